@@ -57,7 +57,9 @@ typedef struct {
 /* The values that change without changing the kernel. Each rounds once to the working type. */
 typedef struct {
   gdouble k[GST_CUDA_OPS_N_PARAMETERS];
-  guint64 frame;
+  guint64 frame; /* n */
+  gdouble time; /* the stream time in seconds of the frame or of the first sample, or NaN */
+  gint64 index; /* of the first sample, counted from the start of the stream */
 } GstCudaOpsParameters;
 
 G_END_DECLS

@@ -8,7 +8,7 @@
 
 #include "enums.h"
 #include "gst/backend/backend.h"
-#include "gst/streams/pairing.h"
+#include "gst/sync/pairing.h"
 #include "pad.h"
 
 G_BEGIN_DECLS

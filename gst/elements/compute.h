@@ -4,21 +4,20 @@
 #pragma once
 
 #include "output.h"
+#include "processor.h"
 #include "results.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
   GstCudaOpsBase *element;
-  GArray *passes;
+  GstCudaOpsProcessor *processor;
   GstCudaOpsFormula *formula; /* of the last job */
   guint64 frame; /* n */
 
   /* History, by pad. It stays where the back end works. */
-  GstCudaOpsSpan *current[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
-  GstCudaOpsSpan *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
-  GstCudaOpsRegion last;
-  GstCudaOpsLayout last_layout; /* of the output that @last belongs to */
+  GstCudaOpsFrame *current[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
+  GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
 } GstCudaOpsCompute;
 
 void gst_cuda_ops_compute_init (GstCudaOpsCompute *self, GstCudaOpsBase *element);
@@ -27,7 +26,7 @@ void gst_cuda_ops_compute_clear (GstCudaOpsCompute *self);
 /* Forgets the history and restarts the count of frames. */
 void gst_cuda_ops_compute_reset (GstCudaOpsCompute *self);
 
-/* See gst_cuda_ops_span_detach(). */
+/* See gst_cuda_ops_frame_detach(). */
 void gst_cuda_ops_compute_detach (GstCudaOpsCompute *self);
 
 /* Settles self->formula for the set of @pairing. */

@@ -3,7 +3,7 @@
 #include "enums.h"
 
 #include "gst/compat.h"
-#include "gst/streams/pairing.h"
+#include "gst/sync/pairing.h"
 
 /* Each value is followed by a comma. */
 #define DEFINE_ENUM(function, name, ...) \

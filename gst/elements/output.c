@@ -3,7 +3,7 @@
 #include "output.h"
 
 #include "gst/memory/interop.h"
-#include "gst/streams/caps.h"
+#include "gst/format/caps.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
@@ -137,8 +137,8 @@ static gboolean
 negotiate_caps (GstCudaOpsOutput *self, GstCudaOpsSampleType type, gboolean may_use_cuda_memory,
     gboolean resident, GError **error)
 {
-  g_autoptr (GstCaps) caps =
-      gst_cuda_ops_caps_with_type (self->main_caps, &self->main, type, error);
+  g_autoptr (GstCaps) caps = gst_cuda_ops_caps_for_result (self->main_caps, &self->main,
+      &(GstCudaOpsShape){ self->main.family, self->main.channels, type }, error);
   g_autoptr (GstCaps) downstream = NULL;
   gboolean accepted;
 

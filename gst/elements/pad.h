@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gst/compat.h"
-#include "gst/streams/input.h"
+#include "gst/sync/input.h"
 
 G_BEGIN_DECLS
 

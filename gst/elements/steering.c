@@ -8,7 +8,7 @@
 #include "base.h"
 
 #include "gst/memory/interop.h"
-#include "gst/streams/caps.h"
+#include "gst/format/caps.h"
 
 /* How long an input with a free choice waits for sink_0 to make its own. */
 #define MAIN_WAIT_MICROSECONDS G_TIME_SPAN_SECOND

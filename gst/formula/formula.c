@@ -17,8 +17,9 @@ void
 gst_cuda_ops_builder_init (GstCudaOpsBuilder *self)
 {
   self->formula = g_new (GstCudaOpsFormula, 1);
-  *self->formula =
-      (GstCudaOpsFormula){ .n_operands = 1, .last_operand = -1, .pads = 1, .ref_count = 1 };
+  *self->formula = (GstCudaOpsFormula){
+    .n_operands = 1, .last_operand = -1, .pads = 1, .aligned_pads = 1, .ref_count = 1
+  };
   self->nodes = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsNode));
   self->numbers = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsNumber));
 }
@@ -59,6 +60,9 @@ gst_cuda_ops_builder_add_operand (GstCudaOpsBuilder *self, GstCudaOpsOperand ope
   }
 
   formula->pads |= 1u << operand.pad;
+  formula->aligned_pads = formula->pads;
+  formula->previous_pads |= (guint32) (operand.kind == GST_CUDA_OPS_OPERAND_PREVIOUS)
+      << operand.pad;
   formula->reads_main |= index == 0;
   formula->uses_history |= operand.kind != GST_CUDA_OPS_OPERAND_INPUT;
   if (operand.kind == GST_CUDA_OPS_OPERAND_LAST)

@@ -94,6 +94,10 @@ typedef struct {
   gint last_operand; /* where `last` stands among the operands, or -1 */
 
   guint32 pads; /* a bit for each pad that it names, in prev() too, and always for sink_0 */
+  guint32 previous_pads; /* those in prev() */
+  guint32 table_pads; /* those that it reads as tables, and in no other way */
+  guint32 aligned_pads; /* those that it reads under the output's pixel, and always sink_0 */
+  gboolean uses_time; /* t or i */
   gboolean uses_position; /* x or y */
   gboolean uses_channel; /* ch or a list */
   gboolean uses_history; /* prev() or last */

@@ -10,7 +10,7 @@ gboolean
 gst_cuda_ops_encoding_equal (const GstCudaOpsEncoding *a, const GstCudaOpsEncoding *b)
 {
   return a->type == b->type && a->swapped == b->swapped && a->shift == b->shift &&
-      a->depth == b->depth && a->scaled == b->scaled;
+      a->depth == b->depth && a->scaled == b->scaled && a->packed == b->packed;
 }
 
 gboolean

@@ -29,16 +29,17 @@ extern const GstCudaOpsSampleInfo gst_cuda_ops_samples[GST_CUDA_OPS_N_SAMPLE_TYP
  * gives 0. All zeros but for @type is a plain native number. */
 typedef struct {
   GstCudaOpsSampleType type;
-  guint8 swapped; /* uint16 only: not in the machine's byte order */
+  guint8 swapped; /* not in the machine's byte order */
   guint8 shift; /* uint16 only: unused low bits, 6 for P010 */
-  guint8 depth; /* uint16 only: stores saturate at 2^depth - 1; 0 for all 16 bits */
-  guint8 scaled; /* int16 and int32 only: full scale reads as 1, as in audio */
+  guint8 depth; /* the bits in use: 10 to 14 of uint16, or 24 of int32; 0 for all */
+  guint8 scaled; /* full scale reads as 1, as in audio; the 128 of uint8 reads as 0 */
+  guint8 packed; /* 24 bits in 3 bytes */
 } GstCudaOpsEncoding;
 
 static inline guint
 gst_cuda_ops_encoding_size (const GstCudaOpsEncoding *encoding)
 {
-  return gst_cuda_ops_samples[encoding->type].size;
+  return encoding->packed ? 3 : gst_cuda_ops_samples[encoding->type].size;
 }
 
 /* The stored integer that stands for 1: a power of two. */

@@ -15,8 +15,8 @@
 
 #include "fuzz.h"
 #include "gst/backend/cpu/evaluator.h"
-#include "gst/streams/caps.h"
-#include "gst/streams/plan.h"
+#include "gst/format/caps.h"
+#include "gst/backend/passes.h"
 
 #define MAX_COMPUTED_BYTES 20000
 

@@ -4,8 +4,8 @@ if cc.get_id() != 'clang' or not get_option('c_args').contains('-fsanitize=fuzze
 endif
 
 layout_sources = []
-foreach name : ['caps', 'formats', 'layout', 'layout-caps', 'plan']
-  layout_sources += files('../../gst/streams/@0@.c'.format(name))
+foreach name : ['caps', 'formats', 'layout', 'layout-caps', '../backend/passes']
+  layout_sources += files('../../gst/format/@0@.c'.format(name))
 endforeach
 
 executable('fuzz-formula', 'formula.c',

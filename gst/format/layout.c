@@ -8,12 +8,14 @@
 #include "formats.h"
 
 void
-gst_cuda_ops_layout_init_raw (GstCudaOpsLayout *self, GstCudaOpsSampleType type,
-    gboolean one_channel, const GstCudaOpsLayout *main)
+gst_cuda_ops_layout_init_raw (
+    GstCudaOpsLayout *self, GstCudaOpsSampleType type, guint channels, const GstCudaOpsLayout *main)
 {
   *self = (GstCudaOpsLayout){
     .encoding.type = type,
-    .channels = main && !one_channel ? main->channels : 1,
+    .channels = channels ? channels
+        : main           ? main->channels
+                         : 1,
     .rate_d = 1,
   };
   self->size = (gsize) self->channels * gst_cuda_ops_samples[type].size;
@@ -192,7 +194,8 @@ raw_frame_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
 }
 
 const gchar *
-gst_cuda_ops_layout_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
+gst_cuda_ops_layout_mismatch (
+    const GstCudaOpsLayout *self, const GstCudaOpsLayout *main, gboolean any_size)
 {
   if (!gst_cuda_ops_layout_has_frames (main))
     return samples_mismatch (self, main);
@@ -202,7 +205,7 @@ gst_cuda_ops_layout_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayo
     return raw_frame_mismatch (self, main);
   if (self->family == GST_CUDA_OPS_FAMILY_TENSOR || main->family == GST_CUDA_OPS_FAMILY_TENSOR)
     return tensor_mismatch (self, main);
-  if (self->width != main->width || self->height != main->height)
+  if (!any_size && (self->width != main->width || self->height != main->height))
     return "Put videoscale in front of it";
   if (self->family == GST_CUDA_OPS_FAMILY_GRAY)
     return NULL;

@@ -49,6 +49,13 @@ typedef struct {
   gint strides[GST_VIDEO_MAX_PLANES];
 } GstCudaOpsLayout;
 
+/* What a formula's result is, before any caps are chosen for it. */
+typedef struct {
+  GstCudaOpsFamily family;
+  guint channels; /* alpha counts */
+  GstCudaOpsSampleType type;
+} GstCudaOpsShape;
+
 /* The sample of pixel (x, y) is at offset + (y >> y_shift) * stride + (x >> x_shift) * step. */
 typedef struct {
   guint plane;
@@ -71,16 +78,18 @@ gboolean gst_cuda_ops_caps_are_raw (const GstCaps *caps);
 gboolean gst_cuda_ops_layout_from_caps (
     GstCudaOpsLayout *self, const GstCaps *caps, GError **error);
 
-/* Tightly packed samples in the shape of @main, or a plain run of them if that is NULL. */
+/* Tightly packed samples in the shape of @main, or a plain run of them if that is NULL. 0 @channels
+ * are those of @main, or else one. */
 void gst_cuda_ops_layout_init_raw (GstCudaOpsLayout *self, GstCudaOpsSampleType type,
-    gboolean one_channel, const GstCudaOpsLayout *main);
+    guint channels, const GstCudaOpsLayout *main);
 
 /* Takes the planes from @buffer's GstVideoMeta, if any, and checks that they lie inside it. */
 gboolean gst_cuda_ops_layout_fit_buffer (GstCudaOpsLayout *self, GstBuffer *buffer, GError **error);
 
-/* NULL if @self can be an operand beside @main, or else what the user can do about it. */
+/* NULL if @self can be an operand beside @main, or else what the user can do about it. With
+ * @any_size their frames may differ in size. */
 const gchar *gst_cuda_ops_layout_mismatch (
-    const GstCudaOpsLayout *self, const GstCudaOpsLayout *main);
+    const GstCudaOpsLayout *self, const GstCudaOpsLayout *main, gboolean any_size);
 
 gchar *gst_cuda_ops_layout_describe (const GstCudaOpsLayout *self);
 

@@ -26,8 +26,8 @@ forget_data (GstCudaOpsInput *self)
   while (!gst_queue_array_is_empty (self->items))
     gst_mini_object_unref (gst_queue_array_pop_head (self->items));
   gst_cuda_ops_input_take (self, self->bytes, NULL);
-  g_clear_pointer (&self->frame, gst_cuda_ops_span_unref);
-  g_clear_pointer (&self->next_frame, gst_cuda_ops_span_unref);
+  g_clear_pointer (&self->frame, gst_cuda_ops_frame_unref);
+  g_clear_pointer (&self->next_frame, gst_cuda_ops_frame_unref);
 
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
   self->ended = self->chosen = self->matched = self->warned_late = FALSE;
@@ -206,7 +206,7 @@ follow_event (GstCudaOpsInput *self, GstEvent *owned, GError **error)
       break;
     default:
       if (gst_cuda_ops_event_is_marker (event)) {
-        gst_cuda_ops_span_detach (self->frame);
+        gst_cuda_ops_frame_detach (self->frame);
         forward = TRUE;
       }
       break;

@@ -11,7 +11,7 @@
 #include <gst/base/gstqueuearray.h>
 
 #include "bell.h"
-#include "layout.h"
+#include "gst/format/layout.h"
 
 G_BEGIN_DECLS
 

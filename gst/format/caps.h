@@ -25,9 +25,9 @@ GstCaps *gst_cuda_ops_caps_leading_to (const GstCaps *downstream, gint type, gbo
 /* Narrows @caps to the size or rate that another input is bound to by @other, its format first. */
 GstCaps *gst_cuda_ops_caps_meeting (GstCaps *caps, GstCaps *other);
 
-/* The caps, in system memory, of a stream like @caps and @layout whose samples are of @type. */
-GstCaps *gst_cuda_ops_caps_with_type (
-    const GstCaps *caps, const GstCudaOpsLayout *layout, GstCudaOpsSampleType type, GError **error);
+/* The caps, in system memory, of a result of @shape where sink_0 has @caps and @layout. */
+GstCaps *gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layout,
+    const GstCudaOpsShape *shape, GError **error);
 
 /* A copy of fixed @caps in memory:CUDAMemory. */
 GstCaps *gst_cuda_ops_caps_in_cuda_memory (const GstCaps *caps);

@@ -42,7 +42,7 @@ void
 gst_cuda_ops_pairing_clear_set (GstCudaOpsPairing *self)
 {
   for (guint i = 0; i < self->n_slots; i++)
-    g_clear_pointer (&self->set.spans[i], gst_cuda_ops_span_unref);
+    g_clear_pointer (&self->set.spans[i], gst_cuda_ops_frame_unref);
   g_array_set_size (self->set.parts, 0);
   self->set.samples = 0;
   self->set.end_time = GST_CLOCK_STIME_NONE;
@@ -74,7 +74,7 @@ gst_cuda_ops_pairing_check (
     GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error)
 {
   const GstCudaOpsLayout *main = gst_cuda_ops_pairing_main_layout (self);
-  const gchar *remedy = gst_cuda_ops_layout_mismatch (layout, main);
+  const gchar *remedy = gst_cuda_ops_layout_mismatch (layout, main, FALSE);
 
   if (remedy && error) {
     g_autofree gchar *own = gst_cuda_ops_layout_describe (layout);

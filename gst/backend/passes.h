@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gst/backend/pass.h"
-#include "layout.h"
+#include "gst/format/layout.h"
 
 G_BEGIN_DECLS
 

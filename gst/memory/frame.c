@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "span.h"
+#include "frame.h"
 
-GstCudaOpsSpan *
-gst_cuda_ops_span_new (const GstCudaOpsLayout *layout)
+GstCudaOpsFrame *
+gst_cuda_ops_frame_new (const GstCudaOpsLayout *layout)
 {
-  GstCudaOpsSpan *self = g_new (GstCudaOpsSpan, 1);
+  GstCudaOpsFrame *self = g_new (GstCudaOpsFrame, 1);
 
-  *self = (GstCudaOpsSpan){ .ref_count = 1, .layout = *layout, .time = GST_CLOCK_STIME_NONE };
+  *self = (GstCudaOpsFrame){ .ref_count = 1, .layout = *layout, .time = GST_CLOCK_STIME_NONE };
   return self;
 }
 
-GstCudaOpsSpan *
-gst_cuda_ops_span_ref (GstCudaOpsSpan *self)
+GstCudaOpsFrame *
+gst_cuda_ops_frame_ref (GstCudaOpsFrame *self)
 {
   self->ref_count++;
   return self;
 }
 
 void
-gst_cuda_ops_span_unref (GstCudaOpsSpan *self)
+gst_cuda_ops_frame_unref (GstCudaOpsFrame *self)
 {
   if (--self->ref_count > 0)
     return;
@@ -30,7 +30,7 @@ gst_cuda_ops_span_unref (GstCudaOpsSpan *self)
 }
 
 void
-gst_cuda_ops_span_detach (GstCudaOpsSpan *self)
+gst_cuda_ops_frame_detach (GstCudaOpsFrame *self)
 {
   GstBuffer *copy;
   gsize size;

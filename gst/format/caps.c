@@ -266,9 +266,10 @@ format_with_type (const GstCudaOpsLayout *layout, GstCudaOpsSampleType type)
 }
 
 GstCaps *
-gst_cuda_ops_caps_with_type (
-    const GstCaps *caps, const GstCudaOpsLayout *layout, GstCudaOpsSampleType type, GError **error)
+gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layout,
+    const GstCudaOpsShape *result_shape, GError **error)
 {
+  GstCudaOpsSampleType type = result_shape->type;
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
   g_autoptr (GstCaps) result = gst_caps_new_full (gst_structure_copy (structure), NULL);
   g_autofree gchar *format = NULL;

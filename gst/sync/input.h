@@ -5,7 +5,7 @@
 #pragma once
 
 #include "inlet.h"
-#include "span.h"
+#include "gst/memory/frame.h"
 
 G_BEGIN_DECLS
 
@@ -78,8 +78,8 @@ typedef struct {
   GstCudaOpsTimeline timeline;
   gboolean warned_late;
 
-  GstCudaOpsSpan *frame; /* the one in use */
-  GstCudaOpsSpan *next_frame;
+  GstCudaOpsFrame *frame; /* the one in use */
+  GstCudaOpsFrame *next_frame;
   gboolean chosen; /* @frame is settled for the next output */
   gboolean matched; /* some frame has fitted sink_0 */
   guint64 n_frames;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gst/memory/region.h"
-#include "layout.h"
+#include "gst/format/layout.h"
 
 G_BEGIN_DECLS
 
@@ -20,15 +20,15 @@ typedef struct {
   guint64 uses;
   gboolean lasting; /* likely to be read again, so worth keeping where the back end works */
   gboolean kept; /* @region is the back end's */
-} GstCudaOpsSpan;
+} GstCudaOpsFrame;
 
-GstCudaOpsSpan *gst_cuda_ops_span_new (const GstCudaOpsLayout *layout);
-GstCudaOpsSpan *gst_cuda_ops_span_ref (GstCudaOpsSpan *self);
-void gst_cuda_ops_span_unref (GstCudaOpsSpan *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsSpan, gst_cuda_ops_span_unref)
+GstCudaOpsFrame *gst_cuda_ops_frame_new (const GstCudaOpsLayout *layout);
+GstCudaOpsFrame *gst_cuda_ops_frame_ref (GstCudaOpsFrame *self);
+void gst_cuda_ops_frame_unref (GstCudaOpsFrame *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsFrame, gst_cuda_ops_frame_unref)
 
 /* Trades a frame's pooled buffer for a copy, because a source that drains wants them all back.
  * @self may be NULL. */
-void gst_cuda_ops_span_detach (GstCudaOpsSpan *self);
+void gst_cuda_ops_frame_detach (GstCudaOpsFrame *self);
 
 G_END_DECLS

@@ -39,13 +39,13 @@ period_of (const GstCudaOpsInput *input, const GstCudaOpsLayout *layout)
 }
 
 static GstClockTimeDiff
-end_of (const GstCudaOpsSpan *frame)
+end_of (const GstCudaOpsFrame *frame)
 {
   return frame->time + (GstClockTimeDiff) frame->duration;
 }
 
 static gboolean
-fits (GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsSpan *frame)
+fits (GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsFrame *frame)
 {
   return gst_cuda_ops_pairing_check (self, input, &frame->layout, NULL);
 }
@@ -82,7 +82,7 @@ fetch_raw (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
     gst_cuda_ops_input_insert (input, -1, chunk);
   }
 
-  input->next_frame = gst_cuda_ops_span_new (&input->layout);
+  input->next_frame = gst_cuda_ops_frame_new (&input->layout);
   gst_cuda_ops_input_take (input, input->layout.size, &input->next_frame->region);
   return GST_CUDA_OPS_READY;
 }
@@ -90,7 +90,7 @@ fetch_raw (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 static gboolean
 fetch_buffer (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 {
-  g_autoptr (GstCudaOpsSpan) frame = gst_cuda_ops_span_new (&input->layout);
+  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&input->layout);
   GstCudaOpsChunk chunk;
 
   if ((!gst_cuda_ops_layout_has_frames (&input->layout) &&
@@ -151,7 +151,7 @@ step_forward (GstCudaOpsPairing *self, GstCudaOpsInput *input)
 {
   if (input->frame) {
     self->set.frames_skipped += input->frame->uses == 0;
-    gst_cuda_ops_span_unref (input->frame);
+    gst_cuda_ops_frame_unref (input->frame);
   }
   input->frame = g_steal_pointer (&input->next_frame);
 }
@@ -172,7 +172,7 @@ is_held (const GstCudaOpsPairing *self, const GstCudaOpsInput *input)
 static gboolean
 is_settled (const GstCudaOpsInput *input, GstClockTimeDiff time)
 {
-  const GstCudaOpsSpan *frame = input->frame;
+  const GstCudaOpsFrame *frame = input->frame;
   GstClockTimeDiff period = period_of (input, &frame->layout);
 
   if (time <= frame->time + period / 2 + TIE)
@@ -184,7 +184,7 @@ is_settled (const GstCudaOpsInput *input, GstClockTimeDiff time)
 static gboolean
 next_is_better (GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time)
 {
-  const GstCudaOpsSpan *frame = input->frame, *next = input->next_frame;
+  const GstCudaOpsFrame *frame = input->frame, *next = input->next_frame;
 
   if (!frame)
     return TRUE;
@@ -203,7 +203,7 @@ choose_by_time (
     GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time, GError **error)
 {
   for (;;) {
-    const GstCudaOpsSpan *frame = input->frame;
+    const GstCudaOpsFrame *frame = input->frame;
     gboolean usable = frame && fits (self, input, frame);
     GstCudaOpsStatus status;
 
@@ -263,7 +263,7 @@ choose (GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time, 
 }
 
 static gboolean
-is_past (const GstCudaOpsPairing *self, const GstCudaOpsInput *input, const GstCudaOpsSpan *frame)
+is_past (const GstCudaOpsPairing *self, const GstCudaOpsInput *input, const GstCudaOpsFrame *frame)
 {
   return is_timed (input) && GST_CLOCK_STIME_IS_VALID (self->end_time) &&
       frame->time < self->end_time - MIN (ROUNDING, (GstClockTimeDiff) frame->duration / 2);
@@ -351,7 +351,7 @@ find_lead (GstCudaOpsPairing *self, GError **error)
 
 /* A raw lead has no timestamps of its own, and goes on at the pace of sink_0. */
 static void
-add_part (GstCudaOpsPairing *self, const GstCudaOpsSpan *frame)
+add_part (GstCudaOpsPairing *self, const GstCudaOpsFrame *frame)
 {
   const GstCudaOpsInput *main = self->inputs[0];
   GstBuffer *source = frame->source;
@@ -379,7 +379,7 @@ add_part (GstCudaOpsPairing *self, const GstCudaOpsSpan *frame)
 static void
 use_frame (GstCudaOpsPairing *self, GstCudaOpsInput *input)
 {
-  GstCudaOpsSpan *frame = input->frame;
+  GstCudaOpsFrame *frame = input->frame;
   GstClockTime own = frame->duration, lead = self->lead->frame->duration;
 
   /* A first frame may be a still, and the frames of a slower stream come up again. */
@@ -387,7 +387,7 @@ use_frame (GstCudaOpsPairing *self, GstCudaOpsInput *input)
       (frame->uses > 0 || input->n_frames == 1 ||
           (is_timed (input) && (own == 0 || own > lead + ROUNDING)));
   self->set.frames_reused += frame->uses++ > 0;
-  self->set.spans[input->index] = gst_cuda_ops_span_ref (frame);
+  self->set.spans[input->index] = gst_cuda_ops_frame_ref (frame);
   input->chosen = FALSE;
 }
 
@@ -424,6 +424,6 @@ gst_cuda_ops_pair_frames (GstCudaOpsPairing *self, GError **error)
 
   /* Upstream's pool gets the buffer back, unless it may have to be repeated. */
   if (lead->index == 0 && !lead->settings.repeat)
-    g_clear_pointer (&lead->frame, gst_cuda_ops_span_unref);
+    g_clear_pointer (&lead->frame, gst_cuda_ops_frame_unref);
   return GST_CUDA_OPS_READY;
 }

@@ -345,7 +345,7 @@ take_set (GstCudaOpsPairing *self, guint64 samples)
 
   GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
     gboolean has_data = pending (input) > 0;
-    GstCudaOpsSpan *span;
+    GstCudaOpsFrame *span;
 
     if (!has_data && input->ended) {
       input->timeline.position += (gint64) samples;
@@ -353,8 +353,8 @@ take_set (GstCudaOpsPairing *self, guint64 samples)
     }
 
     /* A late input that has not even sent its caps is silent in the format of sink_0. */
-    span =
-        gst_cuda_ops_span_new (has_data ? &input->layout : gst_cuda_ops_pairing_main_layout (self));
+    span = gst_cuda_ops_frame_new (
+        has_data ? &input->layout : gst_cuda_ops_pairing_main_layout (self));
     span->layout.width = samples;
     if (has_data)
       gst_cuda_ops_input_take (input, samples * input->layout.size, &span->region);

@@ -26,7 +26,7 @@ typedef struct {
 
 /* The data of one job. */
 typedef struct {
-  GstCudaOpsSpan *spans[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; NULL if absent or ended */
+  GstCudaOpsFrame *spans[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; NULL if absent or ended */
   GArray *parts;
   guint64 samples; /* of all parts */
   GstClockTimeDiff end_time; /* running time at the end of a frame, if it has one */

@@ -1,0 +1,6 @@
+format_sources = files(
+  'caps.c',
+  'formats.c',
+  'layout-caps.c',
+  'layout.c',
+)

@@ -1,0 +1,3 @@
+plan_sources = files(
+  'request.c',
+)
