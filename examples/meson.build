@@ -1,4 +1,4 @@
-# Name -> program, for tests/examples.
+# Name -> program, for tests/element/examples.
 examples = {'camera' : executable('camera', 'camera.c', dependencies : [gst_dep, m_dep])}
 if not gst_app_dep.found()
   subdir_done()

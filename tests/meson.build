@@ -2,7 +2,7 @@
 #   test_env       the environment of every test, as a list of NAME=value
 #   test_backends  suite name -> a complete environment that runs tests on that back end
 #   test_depends   what must be built before a test loads the plugin
-#   harness_dep    the library in common/
+#   harness_dep    the library in support/
 
 gst_check_dep = dependency('gstreamer-check-1.0', version : gst_version,
   required : get_option('tests'))
@@ -24,12 +24,9 @@ test_backends = {
   'standin' : test_env + standin_env + ['CUDAOPS_TEST_BACKEND=cuda', 'CK_FORK=no'],
 }
 
-subdir('common')
-subdir('bench')
-subdir('frames')
-subdir('driver')
-subdir('check')
-subdir('formula')
+subdir('support')
+subdir('unit')
+subdir('element')
+subdir('cuda')
 subdir('fuzz')
-subdir('examples')
-subdir('docs')
+subdir('bench')

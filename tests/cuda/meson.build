@@ -1,0 +1,70 @@
+# Building this is the test, of gst/driver/api.h against the toolkit's headers.
+toolkit_include = '-isystem' + standin_toolkit / 'include'
+if (standin_toolkit != '' and cpp.has_header('cuda.h', args : toolkit_include) and
+    cpp.has_header('nvrtc.h', args : toolkit_include))
+  static_library('declarations', 'declarations.cpp',
+    cpp_args : standin_toolkit == '/usr' ? [] : toolkit_include,
+    dependencies : standin_dep)
+else
+  message('SKIP: no CUDA Toolkit headers to check gst/driver/api.h against')
+endif
+
+application_dep = declare_dependency(dependencies : standin_dep,
+  link_with : static_library('application', 'application.c', dependencies : standin_dep))
+
+test('standin', executable('standin', 'standin.c', dependencies : application_dep),
+  env : test_backends['standin'],
+  depends : standin_built,
+  suite : 'standin',
+  timeout : 300)
+
+driver_deps = [harness_dep, application_dep]
+scenarios_lib = static_library('scenarios', 'scenarios.c', dependencies : driver_deps)
+
+opening = executable('opening', 'opening.c',
+  c_args : '-DHAVE_BUILTIN_KERNELS=@0@'.format(nvcc.found().to_int()),
+  link_with : scenarios_lib,
+  dependencies : driver_deps)
+faults = executable('faults', 'faults.c', link_with : scenarios_lib, dependencies : driver_deps)
+policies = executable('test-policies', 'policies.c',
+  link_with : scenarios_lib,
+  dependencies : driver_deps)
+device = executable('test-device', 'device.c', 'library.c',
+  link_with : scenarios_lib,
+  dependencies : [driver_deps, cudaops_dep])
+
+test('no-driver', opening, env : test_env, suite : 'unit', depends : test_depends, timeout : 600)
+
+foreach pose, programs : {
+  'discrete' : {'opening' : opening, 'faults' : faults, 'policies' : policies, 'device' : device},
+  'nano' : {'faults' : faults, 'policies' : policies, 'device' : device},
+  'orin' : {'policies' : policies, 'device' : device},
+  'thor' : {'policies' : policies, 'device' : device},
+}
+  foreach name, program : programs
+    test(name + '-' + pose, program,
+      env : test_env + standin_pose_envs[pose] + ['CUDAOPS_TEST_BACKEND=cuda', 'CK_FORK=no'],
+      suite : 'standin',
+      depends : test_depends,
+      timeout : 600)
+  endforeach
+endforeach
+
+cudamemory = executable('test-cudamemory', 'cudamemory.c', dependencies : harness_dep)
+test('cudamemory-twin', cudamemory,
+  env : test_backends['cpu'] + ['CUDAOPS_TEST_TWIN=1'],
+  suite : 'cpu',
+  depends : test_depends,
+  timeout : 600)
+if gst_cuda_dep.found()
+  test('cudamemory', cudamemory,
+    env : test_env + ['CUDAOPS_TEST_BACKEND=cuda', 'CK_FORK=no'],
+    suite : 'unit',
+    depends : test_depends,
+    timeout : 600)
+  test('cudamemory-standin', cudamemory,
+    env : test_backends['standin'] + standin_nvcodec_env,
+    suite : 'standin',
+    depends : test_depends,
+    timeout : 600)
+endif

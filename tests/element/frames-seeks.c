@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Seeks keep the frames of several inputs together. */
+
+#include <string.h>
+
+#include "tests/support/frames.h"
+
+#define FLUSH GST_SEEK_FLAG_FLUSH
+
+/* Shows, beside endless video, a raw file of 8 frames whose marks are 10, 20 and so on. */
+static Rig *
+preroll (const gchar *properties)
+{
+  guint8 frames[8][12];
+
+  for (guint n = 0; n < G_N_ELEMENTS (frames); n++)
+    memset (frames[n], 10 * (n + 1), sizeof frames[n]);
+  Rig *rig = rig_new ("cudaexpr name=op expr=b sample-type=uint8 %s ! fakesink name=out  "
+                      "videotestsrc ! %s ! op.sink_0  filesrc location=%s ! op.sink_1",
+      properties, MARK_CAPS_AT ("25/1"), temp_file_new (frames, sizeof frames));
+
+  rig_set_state (rig, GST_STATE_PAUSED);
+  rig_wait_state (rig);
+  rig_clear_output (rig);
+  return rig;
+}
+
+/* To the frames from @first on that begin before @end. */
+static gboolean
+seek (Rig *rig, gdouble rate, GstSeekFlags flags, guint first, gdouble end)
+{
+  return gst_element_seek (rig->pipeline, rate, GST_FORMAT_TIME, flags, GST_SEEK_TYPE_SET,
+      first * PERIOD, GST_SEEK_TYPE_SET, (gint64) (end * PERIOD));
+}
+
+GST_START_TEST (a_raw_input_has_the_frame_that_the_stop_cuts)
+{
+  Rig *rig = preroll ("");
+
+  fail_unless (seek (rig, 1, FLUSH, 2, 4.5));
+  rig_run (rig);
+  rig_assert_marks (rig, 30, 40, 50);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (the_last_frame_after_a_seek_is_no_still)
+{
+  Rig *rig = preroll ("");
+
+  fail_unless (seek (rig, 1, FLUSH, 7, 9.5));
+  rig_run (rig);
+  rig_assert_marks (rig, 80);
+  rig_expect_warning (rig, "sink_1");
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_repeated_frame_outlives_a_seek_past_it)
+{
+  Rig *rig = preroll ("sink_1::repeat-after-eos=true");
+
+  fail_unless (seek (rig, 1, FLUSH, 50, 52.5));
+  rig_run (rig);
+  rig_assert_marks (rig, 80, 80, 80);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_raw_input_cannot_play_backwards)
+{
+  Rig *rig = preroll ("");
+
+  fail_if (seek (rig, -1, FLUSH, 2, 5));
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_loop_stops_with_the_shortest_input)
+{
+  Rig *rig = preroll ("");
+
+  fail_unless (seek (rig, 1, FLUSH | GST_SEEK_FLAG_SEGMENT, 6, 20));
+  rig_play (rig);
+  rig_wait_event (rig, GST_EVENT_SEGMENT_DONE, 0);
+  rig_expect_message (rig, GST_MESSAGE_SEGMENT_DONE, NULL);
+  fail_unless (seek (rig, 1, GST_SEEK_FLAG_NONE, 1, 2.5));
+  rig_assert_marks (rig, 70, 80, 20, 30);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_loop_cannot_outlast_an_input)
+{
+  Rig *rig = preroll (__i__ ? "eos-policy=longest" : "sink_1::repeat-after-eos=true");
+
+  fail_if (seek (rig, 1, FLUSH | GST_SEEK_FLAG_SEGMENT, 6, 20));
+  rig_expect_warning (rig, "segment seek", "sink_1");
+  rig_finish (rig);
+}
+GST_END_TEST
+
+static Rig *
+start_seekable_feeds (guint n_feeds)
+{
+  Rig *rig = rig_new_for_marks ("cudaadd min-inputs=1", n_feeds);
+
+  for (guint i = 0; i < n_feeds; i++) {
+    rig->feeds[i]->accepts_seeks = TRUE;
+    feed_wait (rig->feeds[i]);
+  }
+  return rig;
+}
+
+GST_START_TEST (only_a_lone_input_may_snap_to_a_key_frame)
+{
+  const GstSeekFlags snapping = FLUSH | GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE;
+  Rig *rig = start_seekable_feeds (1 + __i__);
+  GstSeekFlags flags;
+
+  fail_unless (seek (rig, 1, snapping, 5, 10));
+  for (guint i = 0; i < rig->n_feeds; i++) {
+    gst_event_parse_seek (feed_find_upstream_event (rig->feeds[i], GST_EVENT_SEEK), NULL, NULL,
+        &flags, NULL, NULL, NULL, NULL);
+    fail_unless_equals_int (flags, __i__ ? FLUSH | GST_SEEK_FLAG_ACCURATE : snapping);
+  }
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_seek_keeps_its_trickmode_interval)
+{
+#if GST_CHECK_VERSION(1, 16, 0)
+  Rig *rig = start_seekable_feeds (2);
+  GstEvent *event = gst_event_new_seek (8, GST_FORMAT_TIME,
+      FLUSH | GST_SEEK_FLAG_TRICKMODE_KEY_UNITS, GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_NONE, -1);
+  GstClockTime interval;
+
+  gst_event_set_seek_trickmode_interval (event, GST_SECOND);
+  fail_unless (gst_element_send_event (rig->pipeline, event));
+  for (guint i = 0; i < rig->n_feeds; i++) {
+    gst_event_parse_seek_trickmode_interval (
+        feed_find_upstream_event (rig->feeds[i], GST_EVENT_SEEK), &interval);
+    fail_unless_equals_clocktime (interval, GST_SECOND);
+  }
+  rig_finish (rig);
+#else
+  g_print ("SKIP: %s needs GStreamer 1.16\n", G_STRFUNC);
+#endif
+}
+GST_END_TEST
+
+/* A demuxer that another sink has reached first accepts the seek, and does not flush again. */
+GST_START_TEST (a_seek_that_has_already_happened)
+{
+  Rig *rig = start_seekable_feeds (1);
+  GstEvent *event = gst_event_new_seek (
+      1, GST_FORMAT_TIME, FLUSH, GST_SEEK_TYPE_SET, 5 * PERIOD, GST_SEEK_TYPE_NONE, -1);
+
+  feed_flush (rig->feeds[0], event);
+  feed_segment (rig->feeds[0], GST_FORMAT_TIME, 5 * PERIOD, 0);
+  feed_wait (rig->feeds[0]);
+  fail_unless (gst_element_send_event (rig->pipeline, event));
+  feed_marks (rig->feeds[0], 1, 5, 2);
+  feed_eos (rig->feeds[0]);
+  rig_assert_marks (rig, 6, 7);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+static Suite *
+seeks_suite (void)
+{
+  Suite *suite = suite_create ("seeks");
+  TCase *tc = test_case_new (suite, "seeks");
+
+  tcase_add_test (tc, a_raw_input_has_the_frame_that_the_stop_cuts);
+  tcase_add_test (tc, the_last_frame_after_a_seek_is_no_still);
+  tcase_add_test (tc, a_repeated_frame_outlives_a_seek_past_it);
+  tcase_add_test (tc, a_raw_input_cannot_play_backwards);
+  tcase_add_test (tc, a_loop_stops_with_the_shortest_input);
+  tcase_add_loop_test (tc, a_loop_cannot_outlast_an_input, 0, 2);
+  tcase_add_loop_test (tc, only_a_lone_input_may_snap_to_a_key_frame, 0, 2);
+  tcase_add_test (tc, a_seek_keeps_its_trickmode_interval);
+  tcase_add_test (tc, a_seek_that_has_already_happened);
+  return suite;
+}
+
+GST_CHECK_MAIN (seeks);

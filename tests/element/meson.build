@@ -1,0 +1,65 @@
+# Tests of the elements in pipelines, on each back end.
+
+gst_controller_dep = dependency('gstreamer-controller-1.0', version : gst_version)
+
+# NAME.c becomes test-NAME, linked with what is listed.
+element_tests = {
+  'arithmetic' : [],
+  'audio' : [],
+  'audiotime' : [],
+  'badinput' : [],
+  'elements' : [],
+  'eos' : [],
+  'events' : [],
+  'expr' : gst_controller_dep,
+  'frames-formats' : [],
+  'frames-live' : [],
+  'frames-mixing' : [],
+  'frames-negotiation' : [],
+  'frames-pairing' : [],
+  'frames-refusals' : [],
+  'frames-seeks' : [],
+  'frames-stills' : [],
+  'manual' : formula_dep,
+  'property' : [],
+  'raw' : [],
+  'samples-seeks' : [],
+  'waiting' : [],
+}
+
+foreach name, uses : element_tests
+  program = executable('test-' + name, name + '.c', dependencies : [harness_dep, uses])
+  foreach backend, env : test_backends
+    test(name, program, env : env, suite : backend, depends : test_depends, timeout : 600)
+  endforeach
+endforeach
+
+# The script runs this machine's gst-launch-1.0, which cannot load a plugin built for another.
+if not meson.is_cross_build()
+  foreach backend, env : test_backends
+    test('numpy', python, args : files('test-numpy.py'),
+      env : env, suite : backend, depends : test_depends, timeout : 600)
+  endforeach
+endif
+
+# The recipes start gst-launch-1.0. Distributions install NumPy for their own Python only.
+if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+  recipes_python = find_program('/usr/bin/python3', 'python3')
+  foreach backend, env : test_backends
+    test('recipes', recipes_python, args : files('recipes.py'),
+      env : env, suite : backend, depends : test_depends, timeout : 600)
+  endforeach
+endif
+
+element_reference = executable('element-reference', 'element-reference.c',
+  dependencies : [gst_dep, gst_video_dep])
+element_page = meson.source_root() / 'docs' / 'elements.md'
+
+test('element-reference', element_reference,
+  args : ['check', plugin, element_page], suite : 'unit', env : test_env)
+if not meson.is_cross_build()
+  run_target('update-docs', command : [element_reference, 'write', plugin, element_page])
+endif
+
+subdir('examples')
+subdir('stress')

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Settings, time limits, skips and temporary files. */
+
+#include "testcase.h"
+
+#include <gmodule.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+const gchar *
+test_backend (void)
+{
+  const gchar *backend = g_getenv ("CUDAOPS_TEST_BACKEND");
+
+  return backend ? backend : "cpu";
+}
+
+gboolean
+test_backend_is_cuda (void)
+{
+  return g_str_equal (test_backend (), "cuda");
+}
+
+void
+test_hold_gpu (void)
+{
+  static GModule *driver;
+  int (*init) (unsigned flags), (*retain) (gpointer * context, int device);
+  gpointer context;
+
+  if (driver || !test_backend_is_cuda () || g_getenv ("CUDAOPS_STANDIN"))
+    return;
+  driver = g_module_open ("libcuda.so.1", G_MODULE_BIND_LOCAL);
+  if (driver && g_module_symbol (driver, "cuInit", (gpointer *) &init) &&
+      g_module_symbol (driver, "cuDevicePrimaryCtxRetain", (gpointer *) &retain) && init (0) == 0)
+    retain (&context, 0);
+}
+
+guint64
+test_setting (const gchar *name, guint64 fallback)
+{
+  const gchar *value = g_getenv (name);
+
+  return value ? g_ascii_strtoull (value, NULL, 0) : fallback;
+}
+
+static gint64
+timeout_seconds (void)
+{
+  return test_setting ("CUDAOPS_TEST_TIMEOUT", 60);
+}
+
+gint64
+test_deadline (void)
+{
+  return g_get_monotonic_time () + timeout_seconds () * G_TIME_SPAN_SECOND;
+}
+
+TCase *
+test_case_new (Suite *suite, const gchar *name)
+{
+  TCase *test_case = tcase_create (name);
+
+  tcase_set_timeout (test_case, 5 * timeout_seconds ());
+  tcase_add_checked_fixture (test_case, rig_stop_abandoned, NULL);
+  tcase_add_unchecked_fixture (test_case, NULL, rig_stop_abandoned);
+  suite_add_tcase (suite, test_case);
+  return test_case;
+}
+
+gboolean
+test_have_elements (const gchar *test, const gchar *names)
+{
+  g_auto (GStrv) list = g_strsplit (names, " ", -1);
+
+  for (gchar **name = list; *name; name++) {
+    if (!gst_registry_check_feature_version (gst_registry_get (), *name, 0, 0, 0)) {
+      g_print ("SKIP: %s needs the element %s\n", test, *name);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+const gchar *
+temp_file_new (gconstpointer data, gsize size)
+{
+  /* The file has no name in any folder, so not even a crash leaves it behind. */
+  FILE *file = tmpfile ();
+
+  fail_unless (file != NULL);
+  fail_unless (size == 0 || fwrite (data, size, 1, file) == 1);
+  gint fd = dup (fileno (file));
+  fail_unless (fclose (file) == 0 && fd >= 0);
+
+  g_autofree gchar *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+  return g_intern_string (path);
+}
+
+const gchar *
+temp_file_new_samples (const Samples *samples)
+{
+  return temp_file_new (samples->data, samples_size (samples));
+}

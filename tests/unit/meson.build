@@ -1,0 +1,11 @@
+# Tests of one module, with no pipeline. NAME.c becomes test-NAME, linked with what is listed.
+unit_tests = {
+  'evaluator' : evaluator_dep,
+  'parser' : evaluator_dep,
+}
+
+# In some versions of GLib, thread pools hang in a forked child.
+foreach name, uses : unit_tests
+  program = executable('test-' + name, name + '.c', dependencies : [harness_dep, uses])
+  test(name, program, env : test_env + ['CK_FORK=no'], suite : 'unit', timeout : 600)
+endforeach
