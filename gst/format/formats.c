@@ -171,6 +171,23 @@ gst_cuda_ops_video_format_with_type (const GstVideoFormatInfo *format, GstCudaOp
   return best;
 }
 
+const GstVideoFormatInfo *
+gst_cuda_ops_video_format_for_shape (const GstCudaOpsShape *shape)
+{
+  const GstCudaOpsEncoding plain = { shape->type };
+
+  for (const GstVideoFormatInfo *const *format = gst_cuda_ops_video_formats (); *format; format++) {
+    GstCudaOpsEncoding encoding = gst_cuda_ops_video_format_encoding (*format);
+
+    if (gst_cuda_ops_video_format_family (*format) == shape->family &&
+        (*format)->n_components == shape->channels &&
+        !gst_cuda_ops_video_format_is_subsampled (*format) &&
+        gst_cuda_ops_encoding_equal (&encoding, &plain))
+      return *format;
+  }
+  return NULL;
+}
+
 const GstAudioFormatInfo *
 gst_cuda_ops_audio_format_with_type (GstCudaOpsSampleType type)
 {

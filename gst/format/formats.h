@@ -33,6 +33,8 @@ gboolean gst_cuda_ops_video_format_is_subsampled (const GstVideoFormatInfo *form
 /* The format most like @format with samples of @type, or NULL if its family has none. */
 const GstVideoFormatInfo *gst_cuda_ops_video_format_with_type (
     const GstVideoFormatInfo *format, GstCudaOpsSampleType type);
+/* The plainest format for @shape, with every bit of its type and no subsampling, or NULL. */
+const GstVideoFormatInfo *gst_cuda_ops_video_format_for_shape (const GstCudaOpsShape *shape);
 const GstAudioFormatInfo *gst_cuda_ops_audio_format_with_type (GstCudaOpsSampleType type);
 
 /* Reads a name like "rggb" or "rggb12le". */

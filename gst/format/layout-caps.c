@@ -75,6 +75,27 @@ read_picture_size (GstCudaOpsLayout *self, const GstStructure *structure, GError
   return TRUE;
 }
 
+/* What the caps leave open is as in @defaults for YUV, and full range BT.709 for the rest. */
+static void
+read_colorimetry (
+    GstCudaOpsLayout *self, const GstStructure *structure, const GstVideoColorimetry *defaults)
+{
+  const gchar *text = gst_structure_get_string (structure, "colorimetry");
+  GstVideoColorimetry stated = { 0 };
+  gdouble kr, kb;
+
+  if (self->family == GST_CUDA_OPS_FAMILY_YUV) {
+    self->matrix = defaults->matrix;
+    self->full_range = FALSE;
+  }
+  if (!text || !gst_video_colorimetry_from_string (&stated, text))
+    return;
+  if (gst_video_color_matrix_get_Kr_Kb (stated.matrix, &kr, &kb))
+    self->matrix = stated.matrix;
+  if (stated.range == GST_VIDEO_COLOR_RANGE_0_255 || stated.range == GST_VIDEO_COLOR_RANGE_16_235)
+    self->full_range = stated.range == GST_VIDEO_COLOR_RANGE_0_255;
+}
+
 static gboolean
 read_video (GstCudaOpsLayout *self, const GstStructure *structure, GError **error)
 {
@@ -103,6 +124,7 @@ read_video (GstCudaOpsLayout *self, const GstStructure *structure, GError **erro
   self->family = gst_cuda_ops_video_format_family (self->video);
   self->encoding = gst_cuda_ops_video_format_encoding (self->video);
   self->channels = self->video->n_components;
+  read_colorimetry (self, structure, &info.colorimetry);
   self->size = info.size;
   memcpy (self->offsets, info.offset, sizeof self->offsets);
   memcpy (self->strides, info.stride, sizeof self->strides);
@@ -228,7 +250,8 @@ gst_cuda_ops_layout_from_caps (GstCudaOpsLayout *self, const GstCaps *caps, GErr
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
 
-  *self = (GstCudaOpsLayout){ .rate_d = 1 };
+  *self =
+      (GstCudaOpsLayout){ .rate_d = 1, .matrix = GST_VIDEO_COLOR_MATRIX_BT709, .full_range = TRUE };
   if (!check_memory (caps, error))
     return FALSE;
   if (gst_structure_has_name (structure, "audio/x-raw"))

@@ -16,7 +16,10 @@ gst_cuda_ops_layout_init_raw (
     .channels = channels ? channels
         : main           ? main->channels
                          : 1,
+    .inherits_channels = main && !channels,
     .rate_d = 1,
+    .matrix = GST_VIDEO_COLOR_MATRIX_BT709,
+    .full_range = TRUE,
   };
   self->size = (gsize) self->channels * gst_cuda_ops_samples[type].size;
 
@@ -26,6 +29,18 @@ gst_cuda_ops_layout_init_raw (
     self->strides[0] = (gint) MIN (self->size * self->width, G_MAXINT);
     self->size *= self->width * self->height;
   }
+}
+
+gboolean
+gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
+{
+  return a->family == b->family && a->video == b->video && a->channels == b->channels &&
+      a->height == b->height &&
+      (gst_cuda_ops_layout_has_frames (a) ? a->width == b->width : a->rate_n == b->rate_n) &&
+      a->planar == b->planar && a->matrix == b->matrix && a->full_range == b->full_range &&
+      gst_cuda_ops_encoding_equal (&a->encoding, &b->encoding) &&
+      memcmp (a->pattern, b->pattern, sizeof a->pattern) == 0 &&
+      memcmp (a->dimensions, b->dimensions, sizeof a->dimensions) == 0;
 }
 
 static gboolean

@@ -32,6 +32,7 @@ typedef struct {
   GstCudaOpsFamily family;
   GstCudaOpsEncoding encoding;
   guint channels; /* alpha counts, padding does not */
+  gboolean inherits_channels; /* raw: its pad names no count, so it took that of sink_0 */
 
   /* A stream without frames has a height of 0. A run of its samples is one row of @width. */
   guint64 width;
@@ -40,6 +41,8 @@ typedef struct {
 
   gboolean planar; /* audio: one channel after another */
   const GstVideoFormatInfo *video; /* video/x-raw; everything else is packed in channel order */
+  GstVideoColorMatrix matrix; /* between RGB and YUV; never UNKNOWN or RGB */
+  gboolean full_range;
   gchar pattern[5]; /* Bayer */
   guint dimensions[GST_CUDA_OPS_MAX_RANK]; /* tensors: innermost first, filled up with 1 */
 
@@ -70,6 +73,18 @@ gst_cuda_ops_layout_has_frames (const GstCudaOpsLayout *self)
 {
   return self->height > 0;
 }
+
+/* The bits of a sample that are in use. */
+static inline guint
+gst_cuda_ops_layout_depth (const GstCudaOpsLayout *self)
+{
+  return self->encoding.depth ? self->encoding.depth
+                              : 8 * gst_cuda_ops_encoding_size (&self->encoding);
+}
+
+/* Whether they are equal in all but offsets, strides, size, frame rate, and the length of a run of
+ * samples. */
+gboolean gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b);
 
 /* Whether a stream with @caps, which may be NULL, is bare samples. */
 gboolean gst_cuda_ops_caps_are_raw (const GstCaps *caps);

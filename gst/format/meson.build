@@ -3,4 +3,5 @@ format_sources = files(
   'formats.c',
   'layout-caps.c',
   'layout.c',
+  'output-caps.c',
 )

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The caps that a result leaves with. */
+
+#include "caps.h"
+
+#include <string.h>
+
+#include "formats.h"
+
+static gboolean
+keeps_form (const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  return shape->family == layout->family && shape->channels == layout->channels;
+}
+
+static GstStructure *
+audio_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  const GstAudioFormatInfo *format = gst_cuda_ops_audio_format_with_type (shape->type);
+  GstStructure *result;
+
+  if (!format)
+    return NULL;
+  result = gst_structure_copy (main);
+  if (shape->type != layout->encoding.type)
+    gst_structure_set (result, "format", G_TYPE_STRING, format->name, NULL);
+  if (shape->channels == layout->channels)
+    return result;
+
+  gst_structure_set (result, "channels", G_TYPE_INT, shape->channels, "channel-mask",
+      GST_TYPE_BITMASK, gst_audio_channel_get_fallback_mask ((gint) shape->channels), NULL);
+  if (shape->channels == 1)
+    gst_structure_remove_field (result, "channel-mask");
+  return result;
+}
+
+static GstStructure *
+tensor_from_tensor (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  gboolean plural = gst_structure_has_name (main, "other/tensors");
+  const gchar *field = plural ? "dimensions" : "dimension";
+  GstStructure *result = gst_structure_copy (main);
+
+  gst_structure_set (result, plural ? "types" : "type", G_TYPE_STRING,
+      gst_cuda_ops_samples[shape->type].name, NULL);
+  if (shape->channels != layout->channels) {
+    const gchar *outer = strchr (gst_structure_get_string (main, field), ':');
+    g_autofree gchar *dimensions = g_strdup_printf ("%u%s", shape->channels, outer ? outer : "");
+
+    gst_structure_set (result, field, G_TYPE_STRING, dimensions, NULL);
+  }
+  return result;
+}
+
+static GstStructure *
+tensor_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  g_autofree gchar *dimensions = NULL;
+
+  if (layout->family == GST_CUDA_OPS_FAMILY_TENSOR)
+    return tensor_from_tensor (main, layout, shape);
+
+  dimensions = g_strdup_printf (
+      "%u:%" G_GUINT64_FORMAT ":%u:1", shape->channels, layout->width, layout->height);
+  return gst_structure_new ("other/tensors", "format", G_TYPE_STRING, "static", "num_tensors",
+      G_TYPE_INT, 1, "types", G_TYPE_STRING, gst_cuda_ops_samples[shape->type].name, "dimensions",
+      G_TYPE_STRING, dimensions, "framerate", GST_TYPE_FRACTION, layout->rate_n, layout->rate_d,
+      NULL);
+}
+
+static GstStructure *
+bayer_result (const GstStructure *main, const GstCudaOpsLayout *layout, GstCudaOpsSampleType type)
+{
+  const gchar *wide = G_BYTE_ORDER == G_LITTLE_ENDIAN ? "16le" : "16be";
+  g_autofree gchar *format =
+      g_strconcat (layout->pattern, type == GST_CUDA_OPS_UINT16 ? wide : "", NULL);
+  GstStructure *result;
+
+  if (type != GST_CUDA_OPS_UINT8 && type != GST_CUDA_OPS_UINT16)
+    return NULL;
+  result = gst_structure_copy (main);
+  if (type != layout->encoding.type) {
+    gst_structure_set (result, "format", G_TYPE_STRING, format, NULL);
+    gst_structure_remove_field (result, "bpp");
+  }
+  return result;
+}
+
+/* YUV that is made from other values must name their matrix, since the default goes by size. */
+static void
+change_family (GstStructure *video, const GstCudaOpsLayout *layout, GstCudaOpsFamily family)
+{
+  GstVideoColorimetry colorimetry = { layout->full_range ? GST_VIDEO_COLOR_RANGE_0_255
+                                                         : GST_VIDEO_COLOR_RANGE_16_235,
+    layout->matrix, GST_VIDEO_TRANSFER_SRGB, GST_VIDEO_COLOR_PRIMARIES_BT709 };
+  g_autofree gchar *text = gst_video_colorimetry_to_string (&colorimetry);
+
+  gst_structure_set_name (video, "video/x-raw");
+  gst_structure_remove_fields (video, "colorimetry", "chroma-site", "bpp", NULL);
+  if (family == GST_CUDA_OPS_FAMILY_YUV)
+    gst_structure_set (video, "colorimetry", G_TYPE_STRING, text, NULL);
+}
+
+static GstStructure *
+video_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstVideoFormatInfo *format)
+{
+  GstCudaOpsFamily family = gst_cuda_ops_video_format_family (format);
+  GstStructure *result = layout->family == GST_CUDA_OPS_FAMILY_TENSOR
+      ? gst_structure_new ("video/x-raw", "width", G_TYPE_INT, (gint) layout->width, "height",
+            G_TYPE_INT, layout->height, "framerate", GST_TYPE_FRACTION, layout->rate_n,
+            layout->rate_d, NULL)
+      : gst_structure_copy (main);
+
+  gst_structure_set (result, "format", G_TYPE_STRING, format->name, NULL);
+  if (family != layout->family)
+    change_family (result, layout, family);
+  return result;
+}
+
+static const GstVideoFormatInfo *
+default_video_format (const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  if (!keeps_form (layout, shape))
+    return gst_cuda_ops_video_format_for_shape (shape);
+  if (!layout->video || layout->encoding.type == shape->type)
+    return layout->video;
+  return gst_cuda_ops_video_format_with_type (layout->video, shape->type);
+}
+
+static GstStructure *
+frame_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  const GstVideoFormatInfo *format = default_video_format (layout, shape);
+  GstStructure *result = NULL;
+
+  if (format)
+    return video_result (main, layout, format);
+  if (keeps_form (layout, shape) && layout->family == GST_CUDA_OPS_FAMILY_BAYER)
+    result = bayer_result (main, layout, shape->type);
+  if (keeps_form (layout, shape) && layout->video &&
+      gst_cuda_ops_video_format_is_subsampled (layout->video))
+    return NULL;
+  return result ? result : tensor_result (main, layout, shape);
+}
+
+GstCaps *
+gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layout,
+    const GstCudaOpsShape *shape, GError **error)
+{
+  const GstStructure *main = gst_caps_get_structure (caps, 0);
+  g_autofree gchar *description = NULL;
+  GstStructure *result;
+
+  if (layout->family == GST_CUDA_OPS_FAMILY_RAW)
+    result = gst_structure_copy (main);
+  else if (layout->family == GST_CUDA_OPS_FAMILY_AUDIO)
+    result = audio_result (main, layout, shape);
+  else
+    result = frame_result (main, layout, shape);
+  if (result)
+    return gst_caps_new_full (result, NULL);
+
+  description = gst_cuda_ops_layout_describe (layout);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "sink_0 has %s, which has no form with output-type=%s. %s.", description,
+      gst_cuda_ops_samples[shape->type].name,
+      layout->video ? "Convert it to RGB or Y444 with videoconvert first"
+                    : "Audio can be float32, float64, int16 or int32");
+  return NULL;
+}
