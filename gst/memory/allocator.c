@@ -8,7 +8,6 @@ GST_DEBUG_CATEGORY_STATIC (allocator_debug);
 #define GST_CAT_DEFAULT allocator_debug
 
 #define MEMORY_TYPE "CudaOpsMemory"
-#define UPSTREAM_MEMORY_TYPE "gst.cuda.memory"
 
 #define MIN_CAPACITY ((gsize) 4096)
 #define FINE_CLASSES_FROM ((gsize) 1 << 20)
@@ -254,17 +253,6 @@ gst_cuda_ops_memory_slice (GstMemory *memory, gsize offset, gsize size)
   if (whole->block->kind == GST_CUDA_OPS_BLOCK_DEVICE)
     return gst_memory_share (memory, (gssize) offset, (gssize) size);
   return memory_new (memory->allocator, whole->block, whole->start + memory->offset + offset, size);
-}
-
-gboolean
-gst_cuda_ops_buffer_is_on_device (GstBuffer *buffer)
-{
-  GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
-  const GstCudaOpsBlock *block = memory ? gst_cuda_ops_memory_block (memory, NULL) : NULL;
-
-  if (block)
-    return block->kind == GST_CUDA_OPS_BLOCK_DEVICE;
-  return memory && memory->allocator && gst_memory_is_type (memory, UPSTREAM_MEMORY_TYPE);
 }
 
 guint64

@@ -3,34 +3,15 @@
 #include "transfer.h"
 
 #include "gst/driver/trace.h"
-#include "gst/memory/interop.h"
+#include "gst/memory/domain.h"
 
 /* For a piece this large, a copy engine is quicker than the CPU. */
 #define MIN_ENGINE_COPY_BYTES ((gsize) 256 * 1024)
 
-typedef enum {
-  ZEROS,
-  PAGEABLE, /* or anything else that only the CPU can map */
-  PINNED,
-  DEVICE,
-  OTHER_DEVICE,
-  UPSTREAM_DEVICE, /* GstCudaMemory */
-} Place;
-
-static Place
-place_of (const GstCudaOpsTransfer *self, GstMemory *memory)
+static GstCudaOpsReach
+reach_of (const GstCudaOpsTransfer *self, GstMemory *memory)
 {
-  const GstCudaOpsDevice *device = self->backend->device;
-  const GstCudaOpsBlock *block;
-
-  if (!memory)
-    return ZEROS;
-  block = gst_cuda_ops_memory_block (memory, NULL);
-  if (!block)
-    return gst_cuda_ops_interop_owns (memory, device) ? UPSTREAM_DEVICE : PAGEABLE;
-  if (block->kind == GST_CUDA_OPS_BLOCK_DEVICE)
-    return block->device == device ? DEVICE : OTHER_DEVICE;
-  return block->device == device ? PINNED : PAGEABLE;
+  return gst_cuda_ops_domain_of (memory)->reach (memory, self->backend->device);
 }
 
 /* Takes the reference. */
@@ -52,25 +33,25 @@ alloc_held (const GstCudaOpsTransfer *self, GstCudaOpsBlockKind kind, gsize size
   return memory;
 }
 
-/* The address of @memory itself. For pageable memory that is the CPU's. */
+/* The address of @memory itself. For memory that is reached by mapping, that is the CPU's. */
 static gboolean
 locate (const GstCudaOpsTransfer *self, GstMemory *memory, gboolean write,
     GstCudaOpsAddress *address, GError **error)
 {
-  GstCudaOpsDevice *device = self->backend->device;
-  Place place = place_of (self, memory);
-  GstCudaOpsBlock *block;
+  const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
+  GstCudaOpsAccess access = { self->backend->device, self->stream, write };
+  const GstCudaOpsBlock *block;
   GstMapInfo map;
   gsize offset;
 
-  if (place == UPSTREAM_DEVICE)
-    return gst_cuda_ops_interop_acquire (memory, device, self->stream, write, address, error);
+  if (domain->reach (memory, access.device) != GST_CUDA_OPS_REACH_MAPPED)
+    return domain->acquire (memory, &access, address, error);
 
+  /* Our own host memory needs no map. */
   block = gst_cuda_ops_memory_block (memory, &offset);
   if (block) {
-    *address = (place == PAGEABLE ? (guintptr) block->host : block->address) + offset;
-    return block->kind != GST_CUDA_OPS_BLOCK_DEVICE ||
-        gst_cuda_ops_block_acquire (block, device, self->stream, write, error);
+    *address = (guintptr) block->host + offset;
+    return TRUE;
   }
 
   if (!gst_cuda_ops_map_memory (memory, &map, GST_MAP_READ, error))
@@ -154,23 +135,22 @@ copy_piece (const GstCudaOpsTransfer *self, GstCudaOpsAddress to, const GstCudaO
     GError **error)
 {
   GstCudaOpsDevice *device = self->backend->device;
-  Place place = place_of (self, piece->memory);
   const GstCudaOpsBlock *block;
   GstCudaOpsAddress from;
 
-  if (place == ZEROS)
+  if (!piece->memory)
     return GST_CUDA_OPS_CALL (device, error, cuMemsetD8Async, to, 0, piece->size, self->stream);
   if (!locate_piece (self, piece, &from, error))
     return FALSE;
 
   block = gst_cuda_ops_memory_block (piece->memory, NULL);
-  switch (place) {
-    case PAGEABLE:
+  switch (reach_of (self, piece->memory)) {
+    case GST_CUDA_OPS_REACH_MAPPED:
       /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
       return copy_from_host (self, to, (const guint8 *) (guintptr) from, piece->size, error);
-    case PINNED:
+    case GST_CUDA_OPS_REACH_HOST:
       return copy_from_host (self, to, block->host + (from - block->address), piece->size, error);
-    case OTHER_DEVICE:
+    case GST_CUDA_OPS_REACH_PEER:
       return GST_CUDA_OPS_CALL (device, error, cuMemcpyPeerAsync, to, device->context, from,
           block->device->context, piece->size, self->stream);
     default:
@@ -187,11 +167,12 @@ wants_staging (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
   gboolean pageable = FALSE;
 
   for (guint i = 0; i < region->n_pieces; i++) {
-    Place place = place_of (self, region->pieces[i].memory);
+    GstMemory *memory = region->pieces[i].memory;
+    GstCudaOpsReach reach = reach_of (self, memory);
 
-    if (place >= DEVICE)
+    if (reach >= GST_CUDA_OPS_REACH_DEVICE)
       return FALSE;
-    pageable |= place == PAGEABLE;
+    pageable |= memory && reach == GST_CUDA_OPS_REACH_MAPPED;
   }
   return small || (pageable && gst_cuda_ops_device_pins_memory (self->backend->device));
 }
@@ -224,10 +205,9 @@ gst_cuda_ops_transfer_upload (const GstCudaOpsTransfer *self, const GstCudaOpsRe
 gboolean
 gst_cuda_ops_transfer_is_on_device (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
 {
-  Place place = place_of (self, region->pieces[0].memory);
   GstCudaOpsPiece run;
 
-  return (place == DEVICE || place == UPSTREAM_DEVICE) &&
+  return reach_of (self, region->pieces[0].memory) == GST_CUDA_OPS_REACH_DEVICE &&
       find_run (region, 0, &run) == region->n_pieces;
 }
 
@@ -238,10 +218,10 @@ reads_in_place (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
 {
   GstMemory *memory = region->pieces[0].memory;
 
-  if (region->n_pieces > 1)
+  if (region->n_pieces > 1 || !memory)
     return FALSE;
-  if (place_of (self, memory) != PAGEABLE)
-    return place_of (self, memory) == PINNED;
+  if (reach_of (self, memory) != GST_CUDA_OPS_REACH_MAPPED)
+    return reach_of (self, memory) == GST_CUDA_OPS_REACH_HOST;
   return self->backend->device->policy == GST_CUDA_OPS_POLICY_SYSTEM &&
       (gst_cuda_ops_memory_block (memory, NULL) ||
           gst_memory_is_type (memory, GST_ALLOCATOR_SYSMEM));
@@ -287,10 +267,61 @@ gboolean
 gst_cuda_ops_transfer_written (
     const GstCudaOpsTransfer *self, GstMemory *memory, GstCudaOpsFence *fence, GError **error)
 {
-  Place place = place_of (self, memory);
+  const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
 
-  if (place == DEVICE)
-    gst_cuda_ops_block_release (gst_cuda_ops_memory_block (memory, NULL), fence, TRUE);
-  return place != UPSTREAM_DEVICE ||
-      gst_cuda_ops_interop_release (memory, self->backend->device, fence, error);
+  return !domain->written || domain->written (memory, self->backend->device, fence, error);
+}
+
+gboolean
+gst_cuda_ops_transfer_read_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
+    GstCudaOpsStorage *storage, GError **error)
+{
+  GstCudaOpsAddress address;
+
+  *storage = (GstCudaOpsStorage){ .n_items = 1 };
+  if (!gst_cuda_ops_transfer_read (self, &frame->region, &address, &storage->on_host, error))
+    return FALSE;
+  storage->item = gst_cuda_ops_item_at (&frame->layout, address);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_ops_transfer_write_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
+    GstCudaOpsStorage *storage, GError **error)
+{
+  const GstCudaOpsPiece *piece = frame->region.pieces;
+  GstCudaOpsAddress address;
+
+  *storage = (GstCudaOpsStorage){ .n_items = 1 };
+  g_return_val_if_fail (frame->region.n_pieces == 1 && piece->memory, FALSE);
+
+  if (!gst_cuda_ops_transfer_write (self, piece->memory, &address, error))
+    return FALSE;
+  storage->on_host = reach_of (self, piece->memory) != GST_CUDA_OPS_REACH_DEVICE;
+  storage->item = gst_cuda_ops_item_at (&frame->layout, address + piece->offset);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
+    GstCudaOpsFence *fence, GError **error)
+{
+  return gst_cuda_ops_transfer_written (self, frame->region.pieces[0].memory, fence, error);
+}
+
+gboolean
+gst_cuda_ops_transfer_keep_frame (
+    const GstCudaOpsTransfer *self, GstCudaOpsFrame *frame, GError **error)
+{
+  GstCudaOpsAddress address;
+  GstMemory *memory;
+
+  if (gst_cuda_ops_transfer_is_on_device (self, &frame->region))
+    return TRUE;
+
+  /* Only this stream ever sees the copy, so it needs no fence. */
+  memory = gst_cuda_ops_transfer_upload (self, &frame->region, &address, error);
+  if (memory)
+    gst_cuda_ops_region_set (&frame->region, gst_memory_ref (memory));
+  return memory != NULL;
 }

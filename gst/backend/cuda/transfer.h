@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gst/backend/backend.h"
+#include "gst/memory/storage.h"
 
 G_BEGIN_DECLS
 
@@ -12,6 +13,22 @@ typedef struct {
   GstCudaOpsStream stream;
   GstCudaOpsTask *task; /* is given whatever must last until the stream has caught up */
 } GstCudaOpsTransfer;
+
+/* Give the addresses at which later work on the stream can read or write @frame. @storage must be
+ * cleared, also after a failure, and may be as soon as that work is queued. */
+gboolean gst_cuda_ops_transfer_read_frame (const GstCudaOpsTransfer *self,
+    const GstCudaOpsFrame *frame, GstCudaOpsStorage *storage, GError **error);
+gboolean gst_cuda_ops_transfer_write_frame (const GstCudaOpsTransfer *self,
+    const GstCudaOpsFrame *frame, GstCudaOpsStorage *storage, GError **error);
+
+/* Notes that @frame is written by the work up to @fence. */
+gboolean gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self,
+    const GstCudaOpsFrame *frame, GstCudaOpsFence *fence, GError **error);
+
+/* Makes @frame, which this stream will use many times, one piece of device memory that may be
+ * kept. Its strides may change. */
+gboolean gst_cuda_ops_transfer_keep_frame (
+    const GstCudaOpsTransfer *self, GstCudaOpsFrame *frame, GError **error);
 
 /* Gives an address at which later work on the stream can read @region in one piece, and says
  * whether that is in host memory. */

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "domain.h"
+
+#include "interop.h"
+
+#define CUDA_MEMORY_TYPE "gst.cuda.memory"
+
+/* Device memory is used up so much faster that it needs a deeper queue. */
+#define DEVICE_BYTES_PER_WEIGHT 16
+
+static gboolean
+is_block (GstMemory *memory, GstCudaOpsBlockKind kind)
+{
+  const GstCudaOpsBlock *block = gst_cuda_ops_memory_block (memory, NULL);
+
+  return block && block->kind == kind;
+}
+
+static GstCudaOpsReach
+system_reach (GstMemory *memory, const GstCudaOpsDevice *device)
+{
+  return GST_CUDA_OPS_REACH_MAPPED;
+}
+
+static gboolean
+pinned_owns (GstMemory *memory)
+{
+  return is_block (memory, GST_CUDA_OPS_BLOCK_PINNED);
+}
+
+static GstCudaOpsReach
+pinned_reach (GstMemory *memory, const GstCudaOpsDevice *device)
+{
+  return gst_cuda_ops_memory_block (memory, NULL)->device == device ? GST_CUDA_OPS_REACH_HOST
+                                                                    : GST_CUDA_OPS_REACH_MAPPED;
+}
+
+static gboolean
+pinned_acquire (
+    GstMemory *memory, const GstCudaOpsAccess *access, GstCudaOpsAddress *address, GError **error)
+{
+  gsize offset;
+  const GstCudaOpsBlock *block = gst_cuda_ops_memory_block (memory, &offset);
+
+  *address = block->address + offset;
+  return TRUE;
+}
+
+static gboolean
+device_owns (GstMemory *memory)
+{
+  return is_block (memory, GST_CUDA_OPS_BLOCK_DEVICE);
+}
+
+static GstCudaOpsReach
+device_reach (GstMemory *memory, const GstCudaOpsDevice *device)
+{
+  return gst_cuda_ops_memory_block (memory, NULL)->device == device ? GST_CUDA_OPS_REACH_DEVICE
+                                                                    : GST_CUDA_OPS_REACH_PEER;
+}
+
+static gboolean
+device_acquire (
+    GstMemory *memory, const GstCudaOpsAccess *access, GstCudaOpsAddress *address, GError **error)
+{
+  gsize offset;
+  GstCudaOpsBlock *block = gst_cuda_ops_memory_block (memory, &offset);
+
+  *address = block->address + offset;
+  return gst_cuda_ops_block_acquire (block, access->device, access->stream, access->write, error);
+}
+
+static gboolean
+device_written (GstMemory *memory, GstCudaOpsDevice *device, GstCudaOpsFence *fence, GError **error)
+{
+  gst_cuda_ops_block_release (gst_cuda_ops_memory_block (memory, NULL), fence, TRUE);
+  return TRUE;
+}
+
+static gboolean
+cuda_memory_owns (GstMemory *memory)
+{
+  return memory->allocator && gst_memory_is_type (memory, CUDA_MEMORY_TYPE);
+}
+
+static GstCudaOpsReach
+cuda_memory_reach (GstMemory *memory, const GstCudaOpsDevice *device)
+{
+  return gst_cuda_ops_interop_owns (memory, device) ? GST_CUDA_OPS_REACH_DEVICE
+                                                    : GST_CUDA_OPS_REACH_MAPPED;
+}
+
+static gboolean
+cuda_memory_acquire (
+    GstMemory *memory, const GstCudaOpsAccess *access, GstCudaOpsAddress *address, GError **error)
+{
+  return gst_cuda_ops_interop_acquire (
+      memory, access->device, access->stream, access->write, address, error);
+}
+
+/* The last row has whatever no other owns. */
+static const GstCudaOpsDomain domains[] = {
+  {
+      .name = "device",
+      .on_device = TRUE,
+      .fenced = TRUE,
+      .owns = device_owns,
+      .reach = device_reach,
+      .acquire = device_acquire,
+      .written = device_written,
+  },
+  {
+      .name = "pinned",
+      .owns = pinned_owns,
+      .reach = pinned_reach,
+      .acquire = pinned_acquire,
+  },
+  {
+      .name = "CUDAMemory",
+      .feature = GST_CUDA_OPS_FEATURE_CUDA_MEMORY,
+      .on_device = TRUE,
+      .fenced = TRUE,
+      .owns = cuda_memory_owns,
+      .reach = cuda_memory_reach,
+      .acquire = cuda_memory_acquire,
+      .written = gst_cuda_ops_interop_release,
+      .new_pool = gst_cuda_ops_interop_new_pool,
+  },
+  {
+      .name = "system",
+      .reach = system_reach,
+  },
+};
+
+static const GstCudaOpsDomain *const system_domain = &domains[G_N_ELEMENTS (domains) - 1];
+
+const GstCudaOpsDomain *
+gst_cuda_ops_domain_of (GstMemory *memory)
+{
+  for (const GstCudaOpsDomain *domain = domains; memory && domain < system_domain; domain++) {
+    if (domain->owns (memory))
+      return domain;
+  }
+  return system_domain;
+}
+
+const GstCudaOpsDomain *
+gst_cuda_ops_domain_for_caps (const GstCaps *caps)
+{
+  const GstCapsFeatures *features =
+      caps && gst_caps_get_size (caps) > 0 ? gst_caps_get_features (caps, 0) : NULL;
+
+  for (const GstCudaOpsDomain *domain = domains; features && domain < system_domain; domain++) {
+    if (domain->feature && gst_caps_features_contains (features, domain->feature))
+      return domain;
+  }
+  return system_domain;
+}
+
+const GstCudaOpsDomain *
+gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index)
+{
+  for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
+    if (domain->feature && shared && index-- == 0)
+      return domain;
+  }
+  return NULL;
+}
+
+gboolean
+gst_cuda_ops_buffer_is_on_device (GstBuffer *buffer)
+{
+  return gst_buffer_n_memory (buffer) > 0 &&
+      gst_cuda_ops_domain_of (gst_buffer_peek_memory (buffer, 0))->on_device;
+}
+
+gsize
+gst_cuda_ops_domain_weigh (const GstCudaOpsDomain *self, GstBuffer *buffer)
+{
+  gsize size = gst_buffer_get_size (buffer);
+
+  return gst_cuda_ops_buffer_is_on_device (buffer) ? size / DEVICE_BYTES_PER_WEIGHT : size;
+}
+
+gboolean
+gst_cuda_ops_domain_fill_frame (
+    const GstCudaOpsDomain *self, GstCudaOpsFrame *frame, GstBuffer *buffer, GError **error)
+{
+  if (!gst_cuda_ops_layout_fit_buffer (&frame->layout, buffer, error))
+    return FALSE;
+  gst_cuda_ops_region_append (&frame->region, buffer, 0, frame->layout.size);
+  return TRUE;
+}
+
+GstBuffer *
+gst_cuda_ops_domain_alloc_frame (const GstCudaOpsDomain *self, GstBufferPool *pool,
+    const GstCudaOpsFrame *input, GstCudaOpsFrame *frame, GError **error)
+{
+  g_autoptr (GstBuffer) buffer = NULL;
+
+  if (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL) != GST_FLOW_OK) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+        "No %s could be allocated for src. Use shorter queues, or free memory on the GPU.",
+        self->name);
+    return NULL;
+  }
+  return gst_cuda_ops_domain_fill_frame (self, frame, buffer, error) ? g_steal_pointer (&buffer)
+                                                                     : NULL;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kinds of memory that frames live in, as one table. A new kind is a new row. */
+
+#pragma once
+
+#include "allocator.h"
+#include "frame.h"
+
+G_BEGIN_DECLS
+
+/* How a kernel on some device gets at a memory. */
+typedef enum {
+  GST_CUDA_OPS_REACH_MAPPED, /* through gst_memory_map(), as the CPU does */
+  GST_CUDA_OPS_REACH_HOST, /* in place, across the link */
+  GST_CUDA_OPS_REACH_DEVICE, /* in place */
+  GST_CUDA_OPS_REACH_PEER, /* by a copy from another context */
+} GstCudaOpsReach;
+
+/* The work that is about to use a memory. */
+typedef struct {
+  GstCudaOpsDevice *device;
+  GstCudaOpsStream stream;
+  gboolean write;
+} GstCudaOpsAccess;
+
+typedef struct {
+  const gchar *name;
+  const gchar *feature; /* of caps; NULL for memory that travels under plain caps */
+  gboolean on_device; /* mapping it would download it */
+  gboolean fenced; /* its next user waits for the GPU, so a result may be pushed unfinished */
+
+  gboolean (*owns) (GstMemory *memory);
+  GstCudaOpsReach (*reach) (GstMemory *memory, const GstCudaOpsDevice *device);
+
+  /* Gives the address of @memory, unless that is reached by mapping, and makes the stream wait
+   * until it may be used. */
+  gboolean (*acquire) (GstMemory *memory, const GstCudaOpsAccess *access,
+      GstCudaOpsAddress *address, GError **error);
+
+  /* Notes that @memory is written by the work up to @fence. May be NULL. */
+  gboolean (*written) (
+      GstMemory *memory, GstCudaOpsDevice *device, GstCudaOpsFence *fence, GError **error);
+
+  /* With a feature: an active pool for output of @caps, or NULL if there can be none. @shared is
+   * the back end's context, and downstream has seen the @allocation query. */
+  GstBufferPool *(*new_pool) (GstContext *shared, GstCaps *caps, GstQuery *allocation);
+} GstCudaOpsDomain;
+
+/* The domain of @memory, or the one that fixed @caps name. Both default to system memory, and both
+ * arguments may be NULL. */
+const GstCudaOpsDomain *gst_cuda_ops_domain_of (GstMemory *memory);
+const GstCudaOpsDomain *gst_cuda_ops_domain_for_caps (const GstCaps *caps);
+
+/* The domains with a caps feature that a back end with the @shared context, which may be NULL,
+ * reads and writes. The best is first, and NULL follows the last. */
+const GstCudaOpsDomain *gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index);
+
+/* In the following, @self is the domain of the stream's caps. */
+
+/* The bytes that @buffer counts as in the bounds of a queue. */
+gsize gst_cuda_ops_domain_weigh (const GstCudaOpsDomain *self, GstBuffer *buffer);
+
+/* Checks that @buffer holds a frame with the layout of @frame, and makes that its strides and its
+ * region. Error messages read on from the name of a pad. */
+gboolean gst_cuda_ops_domain_fill_frame (
+    const GstCudaOpsDomain *self, GstCudaOpsFrame *frame, GstBuffer *buffer, GError **error);
+
+/* Takes a buffer from the domain's @pool, and fills @frame from it. It is for the result of
+ * @input, the frame of sink_0, which may be NULL. The buffer is writable once @frame is gone. */
+GstBuffer *gst_cuda_ops_domain_alloc_frame (const GstCudaOpsDomain *self, GstBufferPool *pool,
+    const GstCudaOpsFrame *input, GstCudaOpsFrame *frame, GError **error);
+
+G_END_DECLS

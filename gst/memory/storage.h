@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where the samples of a frame lie while a job runs, by batch item and plane. */
+
+#pragma once
+
+#include "allocator.h"
+#include "frame.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  guint64 address; /* of the plane's first row */
+  gint stride;
+} GstCudaOpsPlaneAddress;
+
+typedef struct {
+  GstCudaOpsPlaneAddress planes[GST_VIDEO_MAX_PLANES];
+} GstCudaOpsItem;
+
+/* All zeros is cleared. It may be moved. */
+typedef struct GstCudaOpsStorage {
+  guint n_items;
+  gboolean on_host; /* a kernel reaches some of it across the link */
+
+  /*< private >*/
+  GstCudaOpsItem item;
+  GstMapInfo map; /* holds a reference to its memory */
+  struct GstCudaOpsStorage *batch; /* @n_items of them, in place of the two above */
+} GstCudaOpsStorage;
+
+void gst_cuda_ops_storage_clear (GstCudaOpsStorage *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsStorage, gst_cuda_ops_storage_clear)
+
+/* A storage of one item answers every @index. */
+static inline const GstCudaOpsItem *
+gst_cuda_ops_storage_item (const GstCudaOpsStorage *self, guint index)
+{
+  return self->batch ? &self->batch[self->n_items > 1 ? index : 0].item : &self->item;
+}
+
+/* The planes of @layout, in one run of bytes that starts at @address. */
+GstCudaOpsItem gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address);
+
+/* Gives the CPU access to @frame until @self is cleared, and leaves @self cleared if it fails.
+ * A frame that is only read may be scattered, and is then gathered in memory of @for_gathering. */
+gboolean gst_cuda_ops_storage_map (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame,
+    GstMapFlags flags, GstCudaOpsAllocator *for_gathering, GError **error);
+
+/* Makes @frame, which will be used many times, one piece of memory that the CPU may keep. */
+gboolean gst_cuda_ops_storage_keep_frame (
+    GstCudaOpsFrame *frame, GstCudaOpsAllocator *allocator, GError **error);
+
+G_END_DECLS
