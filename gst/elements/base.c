@@ -258,6 +258,7 @@ start (GstAggregator *aggregator)
   self->main_thread = NULL;
   self->live_latency = GST_CLOCK_TIME_NONE;
   self->qos_earliest = GST_CLOCK_STIME_NONE;
+  self->output_unit = 0;
   self->last_seek = GST_SEQNUM_INVALID;
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
   GST_OBJECT_UNLOCK (self);

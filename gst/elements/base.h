@@ -8,6 +8,7 @@
 
 #include "enums.h"
 #include "gst/backend/backend.h"
+#include "gst/plan/request.h"
 #include "gst/sync/pairing.h"
 #include "pad.h"
 
@@ -33,9 +34,11 @@ typedef struct {
   GstCudaOpsPairingMode pairing;
   GstCudaOpsOutputMemory output_memory;
   gboolean process_alpha;
+  GstCudaOpsColorspace colorspace;
 
   guint min_inputs;
   GstCudaOpsFormula *formula; /* NULL in a named element */
+  guint32 table_pads; /* the formula's */
   gdouble k[GST_CUDA_OPS_N_PARAMETERS];
 } GstCudaOpsSettings;
 
@@ -58,6 +61,7 @@ typedef struct {
   GstClockTime live_latency; /* of the element and upstream together, if live */
   GstClockTimeDiff qos_earliest;
   GstSegment segment; /* of the output, with its position */
+  gsize output_unit; /* the bytes of a sample of a raw output, or 0 while unknown */
   guint32 last_seek;
 
   /* Steering of the other inputs by sink_0; object lock. */

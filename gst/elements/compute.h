@@ -13,11 +13,8 @@ typedef struct {
   GstCudaOpsBase *element;
   GstCudaOpsProcessor *processor;
   GstCudaOpsFormula *formula; /* of the last job */
+  GstCudaOpsShape shape; /* of its result */
   guint64 frame; /* n */
-
-  /* History, by pad. It stays where the back end works. */
-  GstCudaOpsFrame *current[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
-  GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
 } GstCudaOpsCompute;
 
 void gst_cuda_ops_compute_init (GstCudaOpsCompute *self, GstCudaOpsBase *element);
@@ -26,8 +23,10 @@ void gst_cuda_ops_compute_clear (GstCudaOpsCompute *self);
 /* Forgets the history and restarts the count of frames. */
 void gst_cuda_ops_compute_reset (GstCudaOpsCompute *self);
 
-/* See gst_cuda_ops_frame_detach(). */
-void gst_cuda_ops_compute_detach (GstCudaOpsCompute *self);
+/* The shape of the result where sink_0 has @main, before there is any data. */
+gboolean gst_cuda_ops_compute_foresee_shape (GstCudaOpsCompute *self,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing,
+    const GstCudaOpsLayout *main, GstCudaOpsShape *shape, GError **error);
 
 /* Settles self->formula for the set of @pairing. */
 gboolean gst_cuda_ops_compute_choose_formula (GstCudaOpsCompute *self,

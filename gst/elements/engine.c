@@ -17,6 +17,7 @@
 struct _GstCudaOpsEngine {
   GstCudaOpsBase *element;
   GstCudaOpsSettings settings;
+  gint output_type; /* as it was at the start */
   GstCudaOpsRoster roster;
   GstCudaOpsPairing pairing;
   GstCudaOpsDeadline deadline;
@@ -40,6 +41,7 @@ gst_cuda_ops_engine_new (GstCudaOpsBase *element)
   self->roster = (GstCudaOpsRoster){ element, &self->pairing, settings.sample_type };
   self->deadline = (GstCudaOpsDeadline){ element, GST_CLOCK_TIME_NONE };
   gst_cuda_ops_pairing_init (&self->pairing);
+  self->output_type = settings.output_type;
   self->pairing.mode = settings.pairing;
   gst_cuda_ops_compute_init (&self->compute, element);
   gst_cuda_ops_output_init (&self->output, element);
@@ -89,12 +91,24 @@ read_settings (GstCudaOpsEngine *self)
 
   GST_OBJECT_LOCK (element);
   self->settings = element->settings;
+  self->settings.output_type = self->output_type;
   if (self->settings.formula)
     gst_cuda_ops_formula_ref (self->settings.formula);
   self->deadline.live_latency = element->live_latency;
   GST_OBJECT_UNLOCK (element);
 
   self->pairing.eos_policy = self->settings.eos_policy;
+}
+
+/* Until a new formula has been found to suit the inputs, they are paired for the old one too. */
+static GstCudaOpsReads
+reads_of (const GstCudaOpsFormula *wanted, const GstCudaOpsFormula *running)
+{
+  if (!wanted)
+    return (GstCudaOpsReads){ .aligned_pads = G_MAXUINT32 };
+  running = running ? running : wanted;
+  return (GstCudaOpsReads){ wanted->aligned_pads & running->aligned_pads,
+    wanted->previous_pads | running->previous_pads, wanted->uses_time || running->uses_time };
 }
 
 static void
@@ -187,6 +201,28 @@ halt (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
 
 /* Events and jobs */
 
+static gboolean
+follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
+{
+  const GstCudaOpsInputSettings *raw = &self->pairing.inputs[0]->settings;
+  GstCaps *caps = self->output.main_caps;
+  GstCudaOpsLayout main;
+  GstCudaOpsShape shape;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
+    gst_event_parse_caps (event, &caps);
+  else if (GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT || caps)
+    return gst_cuda_ops_output_follow_event (&self->output, event, error);
+
+  gst_cuda_ops_layout_init_raw (&main, raw->sample_type, raw->channels, NULL);
+  if ((!gst_cuda_ops_caps_are_raw (caps) && !gst_cuda_ops_layout_from_caps (&main, caps, error)) ||
+      !gst_cuda_ops_compute_foresee_shape (
+          &self->compute, &self->settings, &self->pairing, &main, &shape, error))
+    return FALSE;
+  gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
+  return gst_cuda_ops_output_follow_event (&self->output, event, error);
+}
+
 static GstFlowReturn
 send_outbox (GstCudaOpsEngine *self, GError **error)
 {
@@ -199,11 +235,8 @@ send_outbox (GstCudaOpsEngine *self, GError **error)
   while (!g_queue_is_empty (outbox)) {
     g_autoptr (GstEvent) event = g_queue_pop_head (outbox);
 
-    if (gst_cuda_ops_event_is_marker (event))
-      gst_cuda_ops_compute_detach (&self->compute);
-    else if (flow == GST_FLOW_OK &&
-        !gst_cuda_ops_output_follow_event (
-            &self->output, event, self->pairing.inputs[0]->settings.sample_type, error))
+    if (!gst_cuda_ops_event_is_marker (event) && flow == GST_FLOW_OK &&
+        !follow_event (self, event, error))
       flow = GST_FLOW_ERROR;
   }
   return flow;
@@ -258,13 +291,14 @@ submit (GstCudaOpsEngine *self, GError **error)
 {
   GstCudaOpsResult *result;
 
+  gst_cuda_ops_output_set_format (&self->output, self->output.main_caps,
+      &self->pairing.inputs[0]->layout, &self->compute.shape);
   if (gst_cuda_ops_output_needs_preparing (&self->output)) {
     GstFlowReturn flow = gst_cuda_ops_results_deliver (&self->results, TRUE, error);
 
     if (flow != GST_FLOW_OK)
       return flow;
-    if (!gst_cuda_ops_output_prepare (
-            &self->output, self->pairing.inputs[0]->layout.encoding.type, error))
+    if (!gst_cuda_ops_output_prepare (&self->output, error))
       return GST_FLOW_ERROR;
   }
 
@@ -312,7 +346,10 @@ run_set (GstCudaOpsEngine *self, gboolean controlled, GError **error)
         self->settings.formula ? gst_cuda_ops_formula_ref (self->settings.formula) : NULL;
 
     read_settings (self);
-    if (paired_for && !gst_cuda_ops_roster_covers (&self->roster, self->settings.formula)) {
+    if (paired_for &&
+        (!gst_cuda_ops_roster_covers (&self->roster, self->settings.formula) ||
+            (self->settings.formula->uses_time && !self->pairing.reads.uses_time &&
+                set->parts->len > 1))) {
       gst_cuda_ops_formula_unref (self->settings.formula);
       self->settings.formula = g_steal_pointer (&paired_for);
     }
@@ -320,6 +357,7 @@ run_set (GstCudaOpsEngine *self, gboolean controlled, GError **error)
   if (!gst_cuda_ops_compute_choose_formula (&self->compute, &self->settings, &self->pairing, error))
     return GST_FLOW_ERROR;
 
+  self->pairing.reads.previous_pads = self->compute.formula->previous_pads;
   g_atomic_int_set (&self->element->may_drop_upstream,
       !self->pairing.by_index && !self->compute.formula->uses_history);
   if (drop_if_late (self))
@@ -376,6 +414,7 @@ pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 
   /* Controlled values change from buffer to buffer, so each needs a job of its own. */
   pairing->batch_buffer_bytes = controlled ? 0 : self->element->backend->batch_buffer_bytes;
+  pairing->reads = reads_of (self->settings.formula, self->compute.formula);
   pairing->batch_bytes = self->element->backend->batch_bytes;
   pairing->overdue = gst_cuda_ops_deadline_overdue (&self->deadline);
   pairing->impatient =

@@ -3,6 +3,7 @@
 #include "enums.h"
 
 #include "gst/compat.h"
+#include "gst/plan/request.h"
 #include "gst/sync/pairing.h"
 
 /* Each value is followed by a comma. */
@@ -48,6 +49,11 @@ DEFINE_ENUM (gst_cuda_ops_pairing_mode_get_type, "GstCudaOpsPairingMode",
     { GST_CUDA_OPS_PAIRING_AUTO, "By time where an input and sink_0 have it, else by index", "auto" },
     { GST_CUDA_OPS_PAIRING_INDEX, "Sample i meets sample i, frame i meets frame i", "index" },
     { GST_CUDA_OPS_PAIRING_TIME, "By running time", "time" },)
+
+DEFINE_ENUM (gst_cuda_ops_colorspace_get_type, "GstCudaOpsColorspace",
+    { GST_CUDA_OPS_COLORSPACE_AUTO, "RGB if the formula or the output needs it, else that of sink_0", "auto" },
+    { GST_CUDA_OPS_COLORSPACE_RGB, "Red, green and blue", "rgb" },
+    { GST_CUDA_OPS_COLORSPACE_YUV, "Luma and chroma", "yuv" },)
 
 DEFINE_ENUM (gst_cuda_ops_sample_type_get_type, "GstCudaOpsSampleType",
     GST_CUDA_OPS_SAMPLE_TYPES (SAMPLE_VALUE))

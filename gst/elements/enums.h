@@ -28,6 +28,7 @@ GType gst_cuda_ops_active_backend_get_type (void);
 GType gst_cuda_ops_output_memory_get_type (void);
 GType gst_cuda_ops_eos_policy_get_type (void);
 GType gst_cuda_ops_pairing_mode_get_type (void);
+GType gst_cuda_ops_colorspace_get_type (void);
 GType gst_cuda_ops_sample_type_get_type (void);
 GType gst_cuda_ops_output_type_get_type (void);
 GType gst_cuda_ops_pad_sample_type_get_type (void);

@@ -21,7 +21,8 @@ struct _GstCudaOpsExpr {
 
   /* Object lock. */
   gchar *text; /* of settings.formula, or before the start one that does not parse */
-  gchar *running_text; /* of the formula that last suited the stream */
+  gchar *running_text;
+  GstCudaOpsFormula *running; /* the formula that last suited the stream */
 };
 
 G_DEFINE_TYPE (GstCudaOpsExpr, gst_cuda_ops_expr, GST_TYPE_CUDA_OPS_BASE)
@@ -47,6 +48,7 @@ set_text (GstCudaOpsExpr *self, const gchar *text)
     GstCudaOpsFormula *old = base->settings.formula;
 
     base->settings.formula = formula;
+    base->settings.table_pads = formula ? formula->table_pads : 0;
     formula = old;
     g_free (self->text);
     self->text = g_strdup (text);
@@ -67,7 +69,7 @@ check_formula (GstCudaOpsBase *base, GError **error)
 
   /* From here on, text that does not parse is refused when it is set. */
   GST_OBJECT_LOCK (self);
-  g_clear_pointer (&self->running_text, g_free);
+  g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
   base->running = ok = base->settings.formula != NULL;
   if (!ok)
     gst_cuda_ops_formula_parse (self->text, error);
@@ -81,25 +83,31 @@ static gboolean
 formula_tried (GstCudaOpsBase *base, GstCudaOpsFormula *formula, const GError *error)
 {
   GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (base);
-  g_autofree gchar *old_text = NULL;
-  gboolean current;
+  gboolean current, restored;
 
   GST_OBJECT_LOCK (self);
   current = base->settings.formula == formula;
-  if (error) {
-    old_text = g_strdup (self->running_text);
-  } else if (current || !self->running_text) {
+  restored = error && self->running;
+  if (restored && current) {
+    gst_cuda_ops_formula_unref (base->settings.formula);
+    base->settings.formula = gst_cuda_ops_formula_ref (self->running);
+    base->settings.table_pads = self->running->table_pads;
+    g_free (self->text);
+    self->text = g_strdup (self->running_text);
+  } else if (!error && (current || !self->running)) {
+    g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
+    self->running = gst_cuda_ops_formula_ref (base->settings.formula);
     g_free (self->running_text);
     self->running_text = g_strdup (self->text);
   }
   GST_OBJECT_UNLOCK (self);
 
-  if (!old_text)
-    return FALSE;
-  warn_refused (base, error);
-  if (current)
-    g_object_set (self, "expr", old_text, NULL);
-  return TRUE;
+  if (restored) {
+    warn_refused (base, error);
+    gst_cuda_ops_base_changed (base);
+    g_object_notify (G_OBJECT (self), "expr");
+  }
+  return restored;
 }
 
 static void
@@ -136,6 +144,7 @@ gst_cuda_ops_expr_finalize (GObject *object)
   GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (object);
 
   g_free (self->text);
+  g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
   g_free (self->running_text);
   G_OBJECT_CLASS (gst_cuda_ops_expr_parent_class)->finalize (object);
 }

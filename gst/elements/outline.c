@@ -23,21 +23,30 @@ gst_cuda_ops_outline_init (GstCudaOpsOutline *self, GstCudaOpsPad *pad,
   /* In this order, since the caps come first. */
   g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (GST_PAD (pad), GST_EVENT_SEGMENT, 0);
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (GST_PAD (pad));
+  g_autoptr (GstElement) element = gst_pad_get_parent_element (GST_PAD (pad));
   GstCudaOpsInputSettings own = gst_cuda_ops_pad_settings (pad, settings->sample_type);
 
   *self = (GstCudaOpsOutline){ pad, main ? main : self, .raw = gst_cuda_ops_caps_are_raw (caps),
     .silent = !caps && !segment };
   if (self->raw) {
     gst_cuda_ops_layout_init_raw (
-        &self->layout, own.sample_type, own.one_channel, main ? &main->layout : NULL);
+        &self->layout, own.sample_type, own.channels, main ? &main->layout : NULL);
   } else if (!gst_cuda_ops_layout_from_caps (&self->layout, caps, NULL)) {
     return FALSE;
   }
 
   self->output_unit = settings->output_type == GST_CUDA_OPS_TYPE_UNSET
       ? self->main->layout.size
-      : gst_cuda_ops_samples[settings->output_type].size;
-  if (main && gst_cuda_ops_layout_has_frames (&self->layout)) {
+      : (gsize) gst_cuda_ops_samples[settings->output_type].size * self->main->layout.channels;
+  if (element) {
+    GST_OBJECT_LOCK (element);
+    if (GST_CUDA_OPS_BASE (element)->output_unit)
+      self->output_unit = GST_CUDA_OPS_BASE (element)->output_unit;
+    GST_OBJECT_UNLOCK (element);
+  }
+  if (main && (g_atomic_int_get (&pad->is_table) || settings->table_pads >> pad->index & 1)) {
+    self->still = self->held = TRUE;
+  } else if (main && gst_cuda_ops_layout_has_frames (&self->layout)) {
     self->still = has_one_frame (self);
     self->held = self->still || own.repeat;
   }

@@ -16,7 +16,24 @@ src_of (const GstCudaOpsOutput *self)
 void
 gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstCudaOpsBase *element)
 {
-  *self = (GstCudaOpsOutput){ element, gst_cuda_ops_base_get_settings (element).output_type };
+  *self = (GstCudaOpsOutput){ element };
+}
+
+void
+gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps, const GstCudaOpsLayout *main,
+    const GstCudaOpsShape *shape)
+{
+  if (self->main.size > 0 && caps == self->main_caps && shape->family == self->shape.family &&
+      shape->channels == self->shape.channels && shape->type == self->shape.type)
+    return;
+
+  gst_caps_replace (&self->main_caps, caps);
+  self->main = *main;
+  self->shape = *shape;
+  self->negotiated = FALSE;
+  GST_OBJECT_LOCK (self->element);
+  self->element->output_unit = (gsize) shape->channels * gst_cuda_ops_samples[shape->type].size;
+  GST_OBJECT_UNLOCK (self->element);
 }
 
 static void
@@ -134,11 +151,11 @@ refuse_caps (GstCudaOpsOutput *self, GstCaps *caps, GError **error)
 }
 
 static gboolean
-negotiate_caps (GstCudaOpsOutput *self, GstCudaOpsSampleType type, gboolean may_use_cuda_memory,
-    gboolean resident, GError **error)
+negotiate_caps (
+    GstCudaOpsOutput *self, gboolean may_use_cuda_memory, gboolean resident, GError **error)
 {
-  g_autoptr (GstCaps) caps = gst_cuda_ops_caps_for_result (self->main_caps, &self->main,
-      &(GstCudaOpsShape){ self->main.family, self->main.channels, type }, error);
+  g_autoptr (GstCaps) caps =
+      gst_cuda_ops_caps_for_result (self->main_caps, &self->main, &self->shape, error);
   g_autoptr (GstCaps) downstream = NULL;
   gboolean accepted;
 
@@ -160,27 +177,19 @@ negotiate_caps (GstCudaOpsOutput *self, GstCudaOpsSampleType type, gboolean may_
 }
 
 static gboolean
-negotiate (GstCudaOpsOutput *self, GstCudaOpsSampleType raw_type, GError **error)
+negotiate (GstCudaOpsOutput *self, GError **error)
 {
   GstCudaOpsOutputMemory memory = gst_cuda_ops_base_get_settings (self->element).output_memory;
   gboolean may_stay = self->element->backend->device && memory != GST_CUDA_OPS_OUTPUT_HOST;
   gboolean resident = may_stay && gst_cuda_ops_base_ask_residency (self->element);
-  GstCudaOpsSampleType type;
 
   gst_pad_check_reconfigure (src_of (self));
   ensure_stream_start (self);
   drop_pool (self);
   self->to_host = !resident && !(may_stay && memory == GST_CUDA_OPS_OUTPUT_DEVICE);
 
-  if (gst_cuda_ops_caps_are_raw (self->main_caps))
-    gst_cuda_ops_layout_init_raw (&self->main, raw_type, FALSE, NULL);
-  else if (!gst_cuda_ops_layout_from_caps (&self->main, self->main_caps, error))
-    return FALSE;
-
-  type = self->type == GST_CUDA_OPS_TYPE_UNSET ? self->main.encoding.type
-                                               : (GstCudaOpsSampleType) self->type;
-  gst_cuda_ops_layout_init_raw (&self->layout, type, FALSE, NULL);
-  self->negotiated = !self->main_caps || negotiate_caps (self, type, may_stay, resident, error);
+  gst_cuda_ops_layout_init_raw (&self->layout, self->shape.type, self->shape.channels, NULL);
+  self->negotiated = !self->main_caps || negotiate_caps (self, may_stay, resident, error);
 
   GST_DEBUG_OBJECT (self->element, "Output in %s memory: %" GST_PTR_FORMAT,
       self->to_host ? "host" : "device", self->caps);
@@ -194,10 +203,9 @@ gst_cuda_ops_output_needs_preparing (GstCudaOpsOutput *self)
 }
 
 gboolean
-gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GstCudaOpsSampleType raw_type, GError **error)
+gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error)
 {
-  if ((!self->negotiated || gst_pad_needs_reconfigure (src_of (self))) &&
-      !negotiate (self, raw_type, error))
+  if ((!self->negotiated || gst_pad_needs_reconfigure (src_of (self))) && !negotiate (self, error))
     return FALSE;
   ensure_segment (self);
   self->prepared = TRUE;
@@ -206,20 +214,20 @@ gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GstCudaOpsSampleType raw_ty
 
 /* A segment of raw bytes counts those of the output, whose samples may have another size. */
 static void
-follow_segment (GstCudaOpsOutput *self, GstEvent *event, GstCudaOpsSampleType raw_type)
+follow_segment (GstCudaOpsOutput *self, GstEvent *event)
 {
   GstSegment segment;
 
   gst_event_copy_segment (event, &segment);
   if (segment.format == GST_FORMAT_BYTES && gst_cuda_ops_caps_are_raw (self->main_caps) &&
-      self->type != GST_CUDA_OPS_TYPE_UNSET) {
+      self->element->output_unit != self->main.size) {
     guint64 *fields[] = { &segment.base, &segment.offset, &segment.start, &segment.stop,
       &segment.time, &segment.position, &segment.duration };
 
     for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
       if (*fields[i] != G_MAXUINT64) {
-        *fields[i] /= gst_cuda_ops_samples[raw_type].size;
-        *fields[i] *= gst_cuda_ops_samples[self->type].size;
+        *fields[i] /= self->main.size;
+        *fields[i] *= self->element->output_unit;
       }
     }
   }
@@ -227,21 +235,16 @@ follow_segment (GstCudaOpsOutput *self, GstEvent *event, GstCudaOpsSampleType ra
 }
 
 gboolean
-gst_cuda_ops_output_follow_event (
-    GstCudaOpsOutput *self, GstEvent *event, GstCudaOpsSampleType raw_type, GError **error)
+gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error)
 {
-  GstCaps *caps;
-
   if (GST_EVENT_TYPE (event) != GST_EVENT_STREAM_START)
     ensure_stream_start (self);
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_CAPS:
-      gst_event_parse_caps (event, &caps);
-      gst_caps_replace (&self->main_caps, caps);
-      return negotiate (self, raw_type, error);
+      return negotiate (self, error);
     case GST_EVENT_SEGMENT:
-      follow_segment (self, event, raw_type);
+      follow_segment (self, event);
       return TRUE;
     default:
       gst_pad_push_event (src_of (self), gst_event_ref (event));

@@ -9,10 +9,10 @@ G_BEGIN_DECLS
 
 typedef struct {
   GstCudaOpsBase *element;
-  gint type; /* output-type, as it was at the start */
 
   GstCaps *main_caps; /* of sink_0; NULL if it has none */
   GstCudaOpsLayout main;
+  GstCudaOpsShape shape;
   gboolean negotiated;
   gboolean prepared; /* a segment has been sent since the last flush */
 
@@ -25,18 +25,20 @@ typedef struct {
 void gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstCudaOpsBase *element);
 void gst_cuda_ops_output_clear (GstCudaOpsOutput *self);
 
-/* Sends on what @event of sink_0 means for the output. Earlier results must have been delivered.
- * A raw sink_0 has samples of @raw_type. */
-gboolean gst_cuda_ops_output_follow_event (
-    GstCudaOpsOutput *self, GstEvent *event, GstCudaOpsSampleType raw_type, GError **error);
+/* Says what sink_0 has, and what the result is. @caps may be NULL. */
+void gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps,
+    const GstCudaOpsLayout *main, const GstCudaOpsShape *shape);
+
+/* Sends on what @event of sink_0 means for the output. Earlier results must have been delivered,
+ * and the format be set. */
+gboolean gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error);
 
 /* Whether to call gst_cuda_ops_output_prepare() before the next job. */
 gboolean gst_cuda_ops_output_needs_preparing (GstCudaOpsOutput *self);
 
 /* Negotiates, and sends the events that must come before a buffer. Earlier results must have been
  * delivered. */
-gboolean gst_cuda_ops_output_prepare (
-    GstCudaOpsOutput *self, GstCudaOpsSampleType raw_type, GError **error);
+gboolean gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error);
 
 void gst_cuda_ops_output_send_eos (GstCudaOpsOutput *self);
 

@@ -8,6 +8,7 @@ enum {
   PROP_REPEAT_AFTER_EOS = 1,
   PROP_SAMPLE_TYPE,
   PROP_CHANNELS,
+  PROP_SCALE,
 };
 
 G_DEFINE_TYPE (GstCudaOpsPad, gst_cuda_ops_pad, GST_TYPE_AGGREGATOR_PAD)
@@ -22,7 +23,8 @@ gst_cuda_ops_pad_settings (GstCudaOpsPad *self, GstCudaOpsSampleType inherited)
     .sample_type = self->sample_type == GST_CUDA_OPS_TYPE_UNSET
         ? inherited
         : (GstCudaOpsSampleType) self->sample_type,
-    .one_channel = self->channels == 1,
+    .channels = self->channels,
+    .scale = self->scale,
     .repeat = self->repeat,
   };
   GST_OBJECT_UNLOCK (self);
@@ -86,6 +88,8 @@ gst_cuda_ops_pad_set_property (GObject *object, guint id, const GValue *value, G
     self->repeat = g_value_get_boolean (value);
   else if (id == PROP_SAMPLE_TYPE)
     self->sample_type = g_value_get_enum (value);
+  else if (id == PROP_SCALE)
+    self->scale = g_value_get_boolean (value);
   else
     self->channels = g_value_get_uint (value);
   GST_OBJECT_UNLOCK (self);
@@ -102,6 +106,8 @@ gst_cuda_ops_pad_get_property (GObject *object, guint id, GValue *value, GParamS
     g_value_set_boolean (value, self->repeat);
   else if (id == PROP_SAMPLE_TYPE)
     g_value_set_enum (value, self->sample_type);
+  else if (id == PROP_SCALE)
+    g_value_set_boolean (value, self->scale);
   else
     g_value_set_uint (value, self->channels);
   GST_OBJECT_UNLOCK (self);
@@ -150,8 +156,11 @@ gst_cuda_ops_pad_class_init (GstCudaOpsPadClass *klass)
           GST_CUDA_OPS_PARAM_READY));
   g_object_class_install_property (object_class, PROP_CHANNELS,
       g_param_spec_uint ("channels", "Channels",
-          "For a raw input: 0 has the channels of sink_0, 1 is broadcast over them", 0, 1, 0,
-          GST_CUDA_OPS_PARAM_READY));
+          "The channels of a raw input, where 0 is those of sink_0; 1 takes pictures as grey", 0,
+          GST_CUDA_OPS_MAX_CHANNELS, 0, GST_CUDA_OPS_PARAM_READY));
+  g_object_class_install_property (object_class, PROP_SCALE,
+      g_param_spec_boolean ("scale", "Scale", "Stretch this input's frames to the size of sink_0",
+          FALSE, GST_CUDA_OPS_PARAM_PLAYING));
 }
 
 static void

@@ -20,12 +20,14 @@ struct _GstCudaOpsPad {
   gint sample_type; /* or GST_CUDA_OPS_TYPE_UNSET */
   guint channels;
   gboolean repeat;
+  gboolean scale;
 
   /* Atomic. */
   gint fed; /* has had a buffer since it was activated */
   gint owes_flush; /* a seek has succeeded upstream, but its flush has not come yet */
   gint flushed_seqnum; /* of the last flush */
   gint has_token;
+  gint is_table;
 
   GstPadChainFunction parent_chain;
   GstPadActivateModeFunction parent_activate_mode;

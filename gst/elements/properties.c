@@ -13,6 +13,7 @@ enum {
   PROP_PAIRING,
   PROP_OUTPUT_MEMORY,
   PROP_PROCESS_ALPHA,
+  PROP_COLORSPACE,
   PROP_STATS,
 };
 
@@ -47,6 +48,9 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
       break;
     case PROP_PROCESS_ALPHA:
       settings->process_alpha = g_value_get_boolean (value);
+      break;
+    case PROP_COLORSPACE:
+      settings->colorspace = g_value_get_enum (value);
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
@@ -112,6 +116,9 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
     case PROP_PROCESS_ALPHA:
       g_value_set_boolean (value, settings->process_alpha);
       break;
+    case PROP_COLORSPACE:
+      g_value_set_enum (value, settings->colorspace);
+      break;
     case PROP_STATS:
       g_value_take_boxed (value, stats_structure (self));
       break;
@@ -154,6 +161,9 @@ gst_cuda_ops_base_install_properties (GObjectClass *klass)
     [PROP_PROCESS_ALPHA] = g_param_spec_boolean ("process-alpha", "Process alpha",
         "Compute alpha and padding too, rather than copy them from sink_0", FALSE,
         GST_CUDA_OPS_PARAM_PLAYING),
+    [PROP_COLORSPACE] = g_param_spec_enum ("colorspace", "Colour space",
+        "What a bare input and the result mean", gst_cuda_ops_colorspace_get_type (),
+        GST_CUDA_OPS_COLORSPACE_AUTO, GST_CUDA_OPS_PARAM_PLAYING),
     [PROP_STATS] = g_param_spec_boxed ("stats", "Statistics",
         "Counts of the work done since the element last left READY", GST_TYPE_STRUCTURE, read_only),
   };

@@ -66,6 +66,10 @@ gst_cuda_ops_roster_update (
     if (input->layout.size == 0 && input->segment.format == GST_FORMAT_UNDEFINED)
       input->settings = own;
     input->settings.repeat = own.repeat;
+    input->settings.scale = own.scale;
+    if (input->layout.size == 0 && i > 0)
+      input->is_table = settings->table_pads >> i & 1;
+    g_atomic_int_set (&pad->is_table, input->is_table);
     gst_cuda_ops_inlet_set_latency (
         input->inlet, GST_CLOCK_TIME_IS_VALID (live_latency) ? live_latency : 0);
     self->pads |= 1U << i;

@@ -23,22 +23,6 @@ is_raw (const GstCudaOpsInput *input)
 }
 
 static GstClockTimeDiff
-in_running_time (const GstCudaOpsInput *input, GstClockTime duration)
-{
-  return (GstClockTimeDiff) MIN ((gdouble) duration / ABS (input->segment.rate), G_MAXINT64 / 4.0);
-}
-
-/* 0 without a frame rate. */
-static GstClockTimeDiff
-period_of (const GstCudaOpsInput *input, const GstCudaOpsLayout *layout)
-{
-  if (layout->rate_n == 0)
-    return 0;
-  return in_running_time (
-      input, gst_util_uint64_scale_int (GST_SECOND, layout->rate_d, layout->rate_n));
-}
-
-static GstClockTimeDiff
 end_of (const GstCudaOpsFrame *frame)
 {
   return frame->time + (GstClockTimeDiff) frame->duration;
@@ -90,35 +74,24 @@ fetch_raw (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 static gboolean
 fetch_buffer (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 {
-  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&input->layout);
-  GstCudaOpsChunk chunk;
+  GstCudaOpsFrame *frame = NULL;
 
   if ((!gst_cuda_ops_layout_has_frames (&input->layout) &&
           !gst_cuda_ops_pairing_check (self, input, &input->layout, error)) ||
-      !gst_cuda_ops_input_pop (input, &chunk, error))
+      !gst_cuda_ops_input_pop_frame (input, &frame, error))
     return FALSE;
-
-  frame->source = chunk.buffer;
-  if (chunk.size == 0 && GST_BUFFER_FLAG_IS_SET (chunk.buffer, GST_BUFFER_FLAG_GAP))
+  if (!frame)
     return TRUE;
-  if (!gst_cuda_ops_layout_fit_buffer (&frame->layout, chunk.buffer, error)) {
-    g_prefix_error (error, "%s ", gst_cuda_ops_input_name (input));
-    return FALSE;
-  }
 
-  gst_cuda_ops_region_append (&frame->region, chunk.buffer, 0, frame->layout.size);
-  frame->duration = GST_BUFFER_DURATION_IS_VALID (chunk.buffer)
-      ? in_running_time (input, GST_BUFFER_DURATION (chunk.buffer))
-      : period_of (input, &frame->layout);
   /* A frame without a timestamp follows on from the one before, if that has an end. In a sequence
    * of pictures it has none, and only the first has a timestamp. */
-  if (!GST_CLOCK_STIME_IS_VALID (chunk.time) && is_timed (input) && input->last_was_instant)
+  if (!GST_CLOCK_STIME_IS_VALID (frame->time) && is_timed (input) && input->last_was_instant)
     input->pairing = GST_CUDA_OPS_PAIRING_AUTO;
   input->last_was_instant = frame->duration == 0;
-  frame->time =
-      GST_CLOCK_STIME_IS_VALID (chunk.time) || !is_timed (input) ? chunk.time : input->frames_end;
+  if (!GST_CLOCK_STIME_IS_VALID (frame->time) && is_timed (input))
+    frame->time = input->frames_end;
   input->frames_end = GST_CLOCK_STIME_IS_VALID (frame->time) ? end_of (frame) : 0;
-  input->next_frame = g_steal_pointer (&frame);
+  input->next_frame = frame;
   return TRUE;
 }
 
@@ -151,7 +124,11 @@ step_forward (GstCudaOpsPairing *self, GstCudaOpsInput *input)
 {
   if (input->frame) {
     self->set.frames_skipped += input->frame->uses == 0;
-    gst_cuda_ops_frame_unref (input->frame);
+    g_clear_pointer (&input->previous, gst_cuda_ops_frame_unref);
+    input->previous = input->frame;
+  }
+  if (!(self->reads.previous_pads >> input->index & 1)) {
+    g_clear_pointer (&input->previous, gst_cuda_ops_frame_unref);
   }
   input->frame = g_steal_pointer (&input->next_frame);
 }
@@ -173,7 +150,7 @@ static gboolean
 is_settled (const GstCudaOpsInput *input, GstClockTimeDiff time)
 {
   const GstCudaOpsFrame *frame = input->frame;
-  GstClockTimeDiff period = period_of (input, &frame->layout);
+  GstClockTimeDiff period = gst_cuda_ops_input_period (input, &frame->layout);
 
   if (time <= frame->time + period / 2 + TIE)
     return TRUE;
@@ -212,7 +189,8 @@ choose_by_time (
       return GST_CUDA_OPS_READY;
     input->matched |= usable;
     if (usable)
-      self->latency = MAX (self->latency, (GstClockTime) period_of (input, &frame->layout) / 2);
+      self->latency =
+          MAX (self->latency, (GstClockTime) gst_cuda_ops_input_period (input, &frame->layout) / 2);
     if (usable && is_settled (input, time))
       return GST_CUDA_OPS_READY;
 
@@ -326,7 +304,7 @@ leftover (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 static GstCudaOpsStatus
 find_lead (GstCudaOpsPairing *self, GError **error)
 {
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status = GST_CUDA_OPS_READY;
 
     if (input->index > 0) {
@@ -370,9 +348,11 @@ add_part (GstCudaOpsPairing *self, const GstCudaOpsFrame *frame)
         &main->segment, GST_FORMAT_TIME, self->end_time, &part.pts);
     part.duration =
         gst_util_uint64_scale_int (GST_SECOND, main->layout.rate_d, main->layout.rate_n);
-    self->end_time += period_of (main, &main->layout);
+    self->end_time += gst_cuda_ops_input_period (main, &main->layout);
   }
   self->set.end_time = self->end_time;
+  self->set.time =
+      gst_cuda_ops_stream_seconds (source ? &self->lead->segment : &main->segment, part.pts);
   g_array_append_val (self->set.parts, part);
 }
 
@@ -391,6 +371,18 @@ use_frame (GstCudaOpsPairing *self, GstCudaOpsInput *input)
   input->chosen = FALSE;
 }
 
+/* An input that has ended reads as zeros, and the first of those follows its last frame. */
+static void
+add_previous (GstCudaOpsPairing *self, GstCudaOpsInput *input, gboolean present)
+{
+  GstCudaOpsFrame *previous = present || !input->frame ? input->previous : input->frame;
+
+  if (previous && (present || !input->gone) && self->reads.previous_pads >> input->index & 1 &&
+      fits (self, input, previous))
+    self->set.previous[input->index] = previous;
+  input->gone = !present;
+}
+
 GstCudaOpsStatus
 gst_cuda_ops_pair_frames (GstCudaOpsPairing *self, GError **error)
 {
@@ -401,7 +393,7 @@ gst_cuda_ops_pair_frames (GstCudaOpsPairing *self, GError **error)
   if (status != GST_CUDA_OPS_READY)
     return status;
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus found = choose (self, input, lead->frame->time, error);
 
     if (found == GST_CUDA_OPS_FAILED)
@@ -417,13 +409,10 @@ gst_cuda_ops_pair_frames (GstCudaOpsPairing *self, GError **error)
     return status;
 
   add_part (self, lead->frame);
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
+    add_previous (self, input, present >> input->index & 1);
     if (present >> input->index & 1)
       use_frame (self, input);
   }
-
-  /* Upstream's pool gets the buffer back, unless it may have to be repeated. */
-  if (lead->index == 0 && !lead->settings.repeat)
-    g_clear_pointer (&lead->frame, gst_cuda_ops_frame_unref);
   return GST_CUDA_OPS_READY;
 }

@@ -239,6 +239,14 @@ gst_cuda_ops_inlet_set_latency (GstCudaOpsInlet *self, GstClockTime latency)
   g_mutex_unlock (&self->lock);
 }
 
+void
+gst_cuda_ops_inlet_wake_reader (GstCudaOpsInlet *self)
+{
+  g_mutex_lock (&self->lock);
+  ring (self);
+  g_mutex_unlock (&self->lock);
+}
+
 gboolean
 gst_cuda_ops_inlet_is_full (GstCudaOpsInlet *self)
 {

@@ -76,6 +76,9 @@ void gst_cuda_ops_inlet_set_flow (GstCudaOpsInlet *self, gint epoch, GstFlowRetu
 /* Makes room for @latency of a live stream, which cannot wait, up to a fixed limit. */
 void gst_cuda_ops_inlet_set_latency (GstCudaOpsInlet *self, GstClockTime latency);
 
+/* For a reader that stops before it has used up what it took. */
+void gst_cuda_ops_inlet_wake_reader (GstCudaOpsInlet *self);
+
 gboolean gst_cuda_ops_inlet_is_full (GstCudaOpsInlet *self);
 GstCudaOpsArrivals gst_cuda_ops_inlet_arrivals (GstCudaOpsInlet *self);
 

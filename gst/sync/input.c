@@ -14,6 +14,17 @@ chunk_at (GstCudaOpsInput *self, guint index)
   return &g_array_index (self->chunks, GstCudaOpsChunk, index);
 }
 
+void
+gst_cuda_ops_chunk_detach (GstCudaOpsChunk *self)
+{
+  GstBuffer *copy = self->buffer && self->buffer->pool ? gst_buffer_copy_deep (self->buffer) : NULL;
+
+  if (copy) {
+    gst_buffer_unref (self->buffer);
+    self->buffer = copy;
+  }
+}
+
 static gboolean
 is_raw (const GstCudaOpsInput *self)
 {
@@ -28,13 +39,15 @@ forget_data (GstCudaOpsInput *self)
   gst_cuda_ops_input_take (self, self->bytes, NULL);
   g_clear_pointer (&self->frame, gst_cuda_ops_frame_unref);
   g_clear_pointer (&self->next_frame, gst_cuda_ops_frame_unref);
+  g_clear_pointer (&self->previous, gst_cuda_ops_frame_unref);
 
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  self->ended = self->chosen = self->matched = self->warned_late = FALSE;
+  self->gone = self->ended = self->chosen = self->matched = self->warned_late = FALSE;
   self->pairing = GST_CUDA_OPS_PAIRING_AUTO;
   self->total_bytes = self->n_frames = 0;
   memset (self->signature, 0, sizeof self->signature);
   self->timeline = (GstCudaOpsTimeline){ 0 };
+  self->in_stream = (GstCudaOpsCounter){ 0 };
   self->quiet_until = GST_CLOCK_STIME_NONE;
 }
 
@@ -58,6 +71,7 @@ void
 gst_cuda_ops_input_free (GstCudaOpsInput *self)
 {
   forget_data (self);
+  g_clear_pointer (&self->table, gst_cuda_ops_frame_unref);
   gst_queue_array_free (self->items);
   g_array_unref (self->chunks);
   gst_caps_replace (&self->caps, NULL);
@@ -153,13 +167,18 @@ set_caps (GstCudaOpsInput *self, GstCaps *caps, GError **error)
   }
   if (self->bytes > 0) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "%s changed its caps %" G_GSIZE_FORMAT " bytes into a sample. Send whole samples first.",
-        gst_cuda_ops_input_name (self), self->bytes);
+        "%s changed its caps %" G_GSIZE_FORMAT " bytes into a %s.", gst_cuda_ops_input_name (self),
+        self->bytes,
+        self->is_table ? "table. Send it in one format" : "sample. Send whole samples first");
     return FALSE;
   }
 
-  if (layout.rate_n != self->layout.rate_n)
+  if (layout.rate_n != self->layout.rate_n) {
     self->timeline = (GstCudaOpsTimeline){ 0 };
+    self->in_stream =
+        (GstCudaOpsCounter){ .expected = gst_cuda_ops_scale_signed (self->in_stream.expected,
+                                 layout.rate_n, MAX (self->layout.rate_n, 1)) };
+  }
   self->layout = layout;
   self->verified = FALSE;
   gst_caps_replace (&self->caps, caps);
@@ -185,7 +204,10 @@ follow_event (GstCudaOpsInput *self, GstEvent *owned, GError **error)
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_STREAM_START:
-      self->ended = FALSE;
+      self->ended = self->gone = FALSE;
+      /* A flush repeats the event of the same stream. */
+      self->table_is_current &= gst_event_get_seqnum (event) == self->stream_seqnum;
+      self->stream_seqnum = gst_event_get_seqnum (event);
       break;
     case GST_EVENT_CAPS:
       gst_event_parse_caps (event, &caps);
@@ -194,7 +216,7 @@ follow_event (GstCudaOpsInput *self, GstEvent *owned, GError **error)
       break;
     case GST_EVENT_SEGMENT:
       gst_event_copy_segment (event, &self->segment);
-      self->timeline.placed = self->timeline.following = FALSE;
+      self->timeline.placed = self->timeline.counter.following = self->in_stream.following = FALSE;
       break;
     case GST_EVENT_GAP:
       note_gap (self, event);
@@ -207,6 +229,7 @@ follow_event (GstCudaOpsInput *self, GstEvent *owned, GError **error)
     default:
       if (gst_cuda_ops_event_is_marker (event)) {
         gst_cuda_ops_frame_detach (self->frame);
+        gst_cuda_ops_frame_detach (self->previous);
         forward = TRUE;
       }
       break;
@@ -235,7 +258,7 @@ must_wait (const GstCudaOpsInput *self, GstEvent *event)
 {
   GstEventType type = GST_EVENT_TYPE (event);
 
-  if (type == GST_EVENT_EOS)
+  if (type == GST_EVENT_EOS || self->is_table)
     return FALSE;
   if (self->held_back)
     return TRUE;
@@ -272,7 +295,7 @@ gst_cuda_ops_input_advance (GstCudaOpsInput *self, const GstCudaOpsLayout *main,
 
   if (self->layout.size == 0) {
     gst_cuda_ops_layout_init_raw (
-        &self->layout, self->settings.sample_type, self->settings.one_channel, main);
+        &self->layout, self->settings.sample_type, self->settings.channels, main);
   }
   return status;
 }
@@ -359,24 +382,101 @@ clip_audio (const GstCudaOpsInput *self, GstBuffer *buffer)
   return buffer ? buffer : gst_buffer_new ();
 }
 
+gint64
+gst_cuda_ops_input_index_at (const GstCudaOpsInput *self, GstClockTime pts)
+{
+  guint64 time;
+  gint sign = 0;
+
+  if (self->layout.family == GST_CUDA_OPS_FAMILY_AUDIO && self->segment.format == GST_FORMAT_TIME &&
+      GST_CLOCK_TIME_IS_VALID (pts))
+    sign = gst_segment_to_stream_time_full (&self->segment, GST_FORMAT_TIME, pts, &time);
+  if (sign == 0 || time >= G_MAXINT64 / 4)
+    return GST_CUDA_OPS_NO_POSITION;
+  return gst_cuda_ops_scale_signed (sign * (gint64) time, self->layout.rate_n, GST_SECOND);
+}
+
+static void
+count_samples (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GstClockTime pts)
+{
+  gint64 stamped = gst_cuda_ops_input_index_at (self, pts);
+
+  if (!self->in_stream.following && self->segment.format == GST_FORMAT_BYTES)
+    stamped = (gint64) MIN (self->segment.start / self->layout.size, G_MAXINT64 / 4);
+  chunk->skew = self->in_stream.stray_bytes;
+  chunk->index = gst_cuda_ops_counter_add (&self->in_stream, &self->layout, stamped, chunk->size,
+      chunk->buffer && GST_BUFFER_IS_DISCONT (chunk->buffer));
+}
+
 gboolean
 gst_cuda_ops_input_pop (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GError **error)
 {
   gpointer item = gst_queue_array_pop_head (self->items);
+  GstClockTime pts;
 
-  if (!GST_IS_BUFFER (item)) {
+  if (GST_IS_BUFFER (item)) {
+    item = clip_audio (self, item);
+    pts = GST_BUFFER_PTS (item);
+    *chunk = (GstCudaOpsChunk){ item, 0, gst_buffer_get_size (item), running_time (self, pts) };
+    if (!check_chunk (self, chunk, error)) {
+      gst_buffer_unref (item);
+      return FALSE;
+    }
+    self->total_bytes += chunk->size;
+  } else {
     *chunk = silence_for_gap (self, item);
+    gst_event_parse_gap (item, &pts, NULL);
     gst_event_unref (item);
-    return TRUE;
   }
 
-  item = clip_audio (self, item);
-  *chunk = (GstCudaOpsChunk){ item, 0, gst_buffer_get_size (item),
-    running_time (self, GST_BUFFER_PTS (item)) };
-  if (!check_chunk (self, chunk, error)) {
-    gst_buffer_unref (item);
+  if (chunk->size > 0)
+    count_samples (self, chunk, pts);
+  return TRUE;
+}
+
+void
+gst_cuda_ops_input_skip (GstCudaOpsInput *self)
+{
+  gst_mini_object_unref (gst_queue_array_pop_head (self->items));
+}
+
+static GstClockTimeDiff
+in_running_time (const GstCudaOpsInput *self, GstClockTime duration)
+{
+  return (GstClockTimeDiff) MIN ((gdouble) duration / ABS (self->segment.rate), G_MAXINT64 / 4.0);
+}
+
+GstClockTimeDiff
+gst_cuda_ops_input_period (const GstCudaOpsInput *self, const GstCudaOpsLayout *layout)
+{
+  if (layout->rate_n == 0)
+    return 0;
+  return in_running_time (
+      self, gst_util_uint64_scale_int (GST_SECOND, layout->rate_d, layout->rate_n));
+}
+
+gboolean
+gst_cuda_ops_input_pop_frame (GstCudaOpsInput *self, GstCudaOpsFrame **result, GError **error)
+{
+  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&self->layout);
+  GstCudaOpsChunk chunk;
+
+  if (!gst_cuda_ops_input_pop (self, &chunk, error))
+    return FALSE;
+
+  frame->source = chunk.buffer;
+  if (chunk.size == 0 && GST_BUFFER_FLAG_IS_SET (chunk.buffer, GST_BUFFER_FLAG_GAP))
+    return TRUE;
+  if (!gst_cuda_ops_layout_fit_buffer (&frame->layout, chunk.buffer, error)) {
+    g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
     return FALSE;
   }
-  self->total_bytes += chunk->size;
+
+  gst_cuda_ops_region_append (&frame->region, chunk.buffer, 0, frame->layout.size);
+  frame->time = chunk.time;
+  frame->duration = GST_BUFFER_DURATION_IS_VALID (chunk.buffer)
+      ? in_running_time (self, GST_BUFFER_DURATION (chunk.buffer))
+      : gst_cuda_ops_input_period (self, &frame->layout);
+  *result = g_steal_pointer (&frame);
   return TRUE;
 }

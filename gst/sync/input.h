@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "counter.h"
 #include "inlet.h"
 #include "gst/memory/frame.h"
 
@@ -29,25 +30,27 @@ typedef struct {
   GstBuffer *buffer; /* NULL for silence */
   gsize offset, size;
   GstClockTimeDiff time; /* running time of the whole buffer, or GST_CLOCK_STIME_NONE */
+  gint64 index; /* in the stream, of the sample in which the whole buffer starts */
+  gsize skew; /* the bytes of that sample that came before the buffer */
 } GstCudaOpsChunk;
+
+/* Trades a pooled buffer for a copy. */
+void gst_cuda_ops_chunk_detach (GstCudaOpsChunk *self);
 
 /* The pad's properties, with what it inherits from the element filled in. */
 typedef struct {
   GstCudaOpsSampleType sample_type;
-  gboolean one_channel;
+  guint channels; /* 0 for those of sink_0 */
   gboolean repeat;
+  gboolean scale;
 } GstCudaOpsInputSettings;
 
 /* Where audio lies in running time, in samples. */
 typedef struct {
   gboolean placed;
   gint64 position; /* of the pending data */
-  gboolean following;
-  gint64 expected; /* of the next buffer, if it follows on */
-  gint64 last_length;
-  gsize stray_bytes; /* after the last whole sample */
+  GstCudaOpsCounter counter;
   gboolean covered; /* silence has stood in for data that is still to come */
-  gboolean punctual; /* the last timestamp was just as expected */
 } GstCudaOpsTimeline;
 
 typedef struct {
@@ -60,6 +63,11 @@ typedef struct {
   GstCaps *caps;
   GstCudaOpsLayout layout; /* its size is 0 while unknown */
   gboolean verified; /* against the layout of sink_0 */
+
+  gboolean is_table;
+  GstCudaOpsFrame *table;
+  gboolean table_is_current; /* it is of the stream that is coming in */
+  guint32 stream_seqnum;
 
   gboolean held_back; /* no event but EOS is followed for now */
 
@@ -75,11 +83,14 @@ typedef struct {
 
   GArray *chunks; /* pending */
   gsize bytes; /* in them */
+  GstCudaOpsCounter in_stream; /* counts in stream time */
   GstCudaOpsTimeline timeline;
   gboolean warned_late;
 
   GstCudaOpsFrame *frame; /* the one in use */
   GstCudaOpsFrame *next_frame;
+  GstCudaOpsFrame *previous; /* the one before @frame, where the formula reads it */
+  gboolean gone; /* it has ended, and has been missing from a set */
   gboolean chosen; /* @frame is settled for the next output */
   gboolean matched; /* some frame has fitted sink_0 */
   guint64 n_frames;
@@ -102,6 +113,20 @@ GstCudaOpsStatus gst_cuda_ops_input_advance (
 
 /* Takes the data that gst_cuda_ops_input_advance() found. */
 gboolean gst_cuda_ops_input_pop (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GError **error);
+
+/* The same for an input with caps that describe frames. @frame stays NULL for an empty gap. */
+gboolean gst_cuda_ops_input_pop_frame (
+    GstCudaOpsInput *self, GstCudaOpsFrame **frame, GError **error);
+
+/* Drops it instead. */
+void gst_cuda_ops_input_skip (GstCudaOpsInput *self);
+
+/* The running time that a frame of @layout lasts, or 0 without a frame rate. */
+GstClockTimeDiff gst_cuda_ops_input_period (
+    const GstCudaOpsInput *self, const GstCudaOpsLayout *layout);
+
+/* The audio sample that @pts stands for in stream time, or GST_CUDA_OPS_NO_POSITION. */
+gint64 gst_cuda_ops_input_index_at (const GstCudaOpsInput *self, GstClockTime pts);
 
 /* Adds @chunk, whose buffer it takes, to the pending data at @position, or at its end if -1. */
 void gst_cuda_ops_input_insert (GstCudaOpsInput *self, gint position, GstCudaOpsChunk chunk);

@@ -30,6 +30,9 @@ gboolean gst_cuda_ops_pairing_decide (
 /* Whether a live output that starts at running @time can wait no longer. */
 gboolean gst_cuda_ops_pairing_is_due (GstCudaOpsPairing *self, GstClockTimeDiff time);
 
+/* The stream time of @pts, or NaN. */
+gdouble gst_cuda_ops_stream_seconds (const GstSegment *segment, GstClockTime pts);
+
 void gst_cuda_ops_pairing_set_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead);
 
 /* Reports a flaw that `strict` does not allow: it warns and gives TRUE, or fails under `strict`. */

@@ -2,6 +2,11 @@
 
 #include "pairing-private.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "table.h"
+
 static void
 part_clear (gpointer data)
 {
@@ -41,8 +46,21 @@ gst_cuda_ops_pairing_set_input (GstCudaOpsPairing *self, guint index, GstCudaOps
 void
 gst_cuda_ops_pairing_clear_set (GstCudaOpsPairing *self)
 {
-  for (guint i = 0; i < self->n_slots; i++)
+  GstCudaOpsInput *main = self->inputs[0];
+
+  /* Upstream's pool gets the buffer back, unless it may be read again. */
+  if (main && self->set.spans[0] && self->set.spans[0] == main->frame && !main->settings.repeat) {
+    g_clear_pointer (&main->previous, gst_cuda_ops_frame_unref);
+    main->previous = g_steal_pointer (&main->frame);
+  }
+  for (guint i = 0; i < self->n_slots; i++) {
     g_clear_pointer (&self->set.spans[i], gst_cuda_ops_frame_unref);
+    if (self->inputs[i] && !(self->reads.previous_pads >> i & 1))
+      g_clear_pointer (&self->inputs[i]->previous, gst_cuda_ops_frame_unref);
+  }
+  memset (self->set.previous, 0, sizeof self->set.previous);
+  self->set.time = NAN;
+  self->set.index = 0;
   g_array_set_size (self->set.parts, 0);
   self->set.samples = 0;
   self->set.end_time = GST_CLOCK_STIME_NONE;
@@ -70,11 +88,12 @@ gst_cuda_ops_pairing_advance (GstCudaOpsPairing *self, GstCudaOpsInput *input, G
 }
 
 gboolean
-gst_cuda_ops_pairing_check (
-    GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error)
+gst_cuda_ops_pairing_check_for (const GstCudaOpsPairing *self, guint32 aligned_pads,
+    const GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error)
 {
   const GstCudaOpsLayout *main = gst_cuda_ops_pairing_main_layout (self);
-  const gchar *remedy = gst_cuda_ops_layout_mismatch (layout, main, FALSE);
+  const gchar *remedy = gst_cuda_ops_layout_mismatch (layout, main,
+      input->index > 0 && (input->settings.scale || !(aligned_pads >> input->index & 1)));
 
   if (remedy && error) {
     g_autofree gchar *own = gst_cuda_ops_layout_describe (layout);
@@ -84,6 +103,13 @@ gst_cuda_ops_pairing_check (
         "%s has %s, but sink_0 has %s. %s.", gst_cuda_ops_input_name (input), own, wanted, remedy);
   }
   return !remedy;
+}
+
+gboolean
+gst_cuda_ops_pairing_check (
+    GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error)
+{
+  return gst_cuda_ops_pairing_check_for (self, self->reads.aligned_pads, input, layout, error);
 }
 
 gboolean
@@ -121,6 +147,17 @@ gst_cuda_ops_pairing_is_due (GstCudaOpsPairing *self, GstClockTimeDiff time)
     return TRUE;
   self->deadline = deadline;
   return FALSE;
+}
+
+gdouble
+gst_cuda_ops_stream_seconds (const GstSegment *segment, GstClockTime pts)
+{
+  guint64 time;
+  gint sign = 0;
+
+  if (segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID (pts))
+    sign = gst_segment_to_stream_time_full (segment, GST_FORMAT_TIME, pts, &time);
+  return sign ? sign * (gdouble) time / GST_SECOND : NAN;
 }
 
 void
@@ -187,7 +224,7 @@ gst_cuda_ops_pairing_finish (GstCudaOpsPairing *self, GstCudaOpsInput *ended,
   g_autoptr (GString) cause = g_string_new (NULL);
   gboolean unknown = FALSE;
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status = leftover (self, input, error);
 
     if (status == GST_CUDA_OPS_FAILED)
@@ -221,13 +258,29 @@ gst_cuda_ops_pairing_finish (GstCudaOpsPairing *self, GstCudaOpsInput *ended,
 static void
 follow_main_layout (GstCudaOpsPairing *self)
 {
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     input->verified = input->index == 0;
     if (input->index > 0 && gst_cuda_ops_caps_are_raw (input->caps) && input->layout.size > 0) {
       gst_cuda_ops_layout_init_raw (&input->layout, input->settings.sample_type,
-          input->settings.one_channel, gst_cuda_ops_pairing_main_layout (self));
+          input->settings.channels, gst_cuda_ops_pairing_main_layout (self));
     }
   }
+}
+
+static GstCudaOpsStatus
+read_tables (GstCudaOpsPairing *self, GError **error)
+{
+  GstCudaOpsStatus all = GST_CUDA_OPS_READY;
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+    GstCudaOpsStatus status = input->is_table ? gst_cuda_ops_table_read (input, error) : all;
+
+    if (status == GST_CUDA_OPS_FAILED)
+      return status;
+    if (status != GST_CUDA_OPS_READY)
+      all = status;
+  }
+  return all;
 }
 
 GstCudaOpsStatus
@@ -238,6 +291,11 @@ gst_cuda_ops_pairing_next (GstCudaOpsPairing *self, GError **error)
 
   self->deadline = GST_CLOCK_STIME_NONE;
   self->closing = FALSE;
+
+  /* A table may decide the output's caps, so even the events of sink_0 wait for it. */
+  status = read_tables (self, error);
+  if (status != GST_CUDA_OPS_READY)
+    return status;
 
   /* The events of sink_0 are followed here alone, so its layout holds still during a step. */
   main->held_back = main->chosen || main->next_frame;
@@ -256,7 +314,7 @@ gst_cuda_ops_pairing_next (GstCudaOpsPairing *self, GError **error)
     status = gst_cuda_ops_pair_samples (self, error);
 
   self->by_index = FALSE;
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     self->by_index |= input->index > 0 && !input->ended &&
         (input->pairing != GST_CUDA_OPS_PAIRING_TIME ||
             main->pairing == GST_CUDA_OPS_PAIRING_INDEX);

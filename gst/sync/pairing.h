@@ -27,14 +27,24 @@ typedef struct {
 /* The data of one job. */
 typedef struct {
   GstCudaOpsFrame *spans[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; NULL if absent or ended */
+  GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS]; /* borrowed from the inputs */
+  gdouble time; /* stream time in seconds, or NaN */
+  gint64 index; /* of the first sample in the stream */
   GArray *parts;
   guint64 samples; /* of all parts */
   GstClockTimeDiff end_time; /* running time at the end of a frame, if it has one */
   guint frames_reused, frames_skipped;
 } GstCudaOpsSet;
 
+/* How the formula reads the inputs, with a bit for each pad. */
+typedef struct {
+  guint32 aligned_pads, previous_pads;
+  gboolean uses_time;
+} GstCudaOpsReads;
+
 typedef struct {
   /* For the caller to set. */
+  GstCudaOpsReads reads;
   GstCudaOpsInput *inputs[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; sink_0 is never NULL in a call */
   guint n_slots; /* no input stands here or later */
   GstCudaOpsEosPolicy eos_policy;
@@ -63,6 +73,11 @@ typedef struct {
   for (GstCudaOpsInput *input = gst_cuda_ops_pairing_input_from (pairing, 0); input; \
        input = gst_cuda_ops_pairing_input_from (pairing, input->index + 1))
 
+/* All but the tables. */
+#define GST_CUDA_OPS_FOR_EACH_STREAM(pairing, input) \
+  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) \
+    if (!input->is_table)
+
 static inline GstCudaOpsInput *
 gst_cuda_ops_pairing_input_from (const GstCudaOpsPairing *self, guint index)
 {
@@ -81,6 +96,11 @@ void gst_cuda_ops_pairing_set_input (GstCudaOpsPairing *self, guint index, GstCu
 
 /* Starts over after a flush of sink_0. */
 void gst_cuda_ops_pairing_reset (GstCudaOpsPairing *self);
+
+/* Whether @layout, which belongs to @input, can be combined with sink_0 by a formula that reads
+ * @aligned_pads under the output's pixel. */
+gboolean gst_cuda_ops_pairing_check_for (const GstCudaOpsPairing *self, guint32 aligned_pads,
+    const GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error);
 
 /* Never blocks. READY fills the set, which must be cleared before the next call. */
 GstCudaOpsStatus gst_cuda_ops_pairing_next (GstCudaOpsPairing *self, GError **error);

@@ -37,7 +37,7 @@ may_be_timed (const GstCudaOpsPairing *self, const GstCudaOpsInput *input)
 static gboolean
 has_timed_secondary (const GstCudaOpsPairing *self)
 {
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     if (input->index > 0 && may_be_timed (self, input))
       return TRUE;
   }
@@ -148,7 +148,7 @@ cover_for_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
       !may_be_timed (self, lead) || !has_timed_secondary (self))
     return GST_CUDA_OPS_WAITING;
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     /* Before its first buffer, the lead starts where another input does. */
     if (input == lead || samples > 0)
       continue;
@@ -174,7 +174,7 @@ cover_for_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
 static GstCudaOpsStatus
 attend_to_others (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
 {
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status;
 
     if (input->index <= lead->index)
@@ -193,7 +193,7 @@ attend_to_others (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error
 static GstCudaOpsStatus
 find_lead (GstCudaOpsPairing *self, GError **error)
 {
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status;
 
     if (self->lead && input->index > 0 && input->index < self->lead->index && input->ended)
@@ -241,6 +241,23 @@ gather (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
   return status != GST_CUDA_OPS_FAILED;
 }
 
+static gint64
+index_into (const GstCudaOpsInput *input, const GstCudaOpsChunk *chunk, gsize bytes)
+{
+  return chunk->index + (gint64) ((chunk->skew + chunk->offset + bytes) / input->layout.size);
+}
+
+/* Whether t and i of the chunk at @index follow from those of the one before. Raw samples have no
+ * rate to count their timestamps on by. */
+static gboolean
+follows_on (const GstCudaOpsInput *lead, guint index)
+{
+  const GstCudaOpsChunk *before = chunk_at (lead, index - 1);
+
+  return (lead->layout.rate_n > 0 || lead->segment.format != GST_FORMAT_TIME) &&
+      index_into (lead, before, before->size) == index_into (lead, chunk_at (lead, index), 0);
+}
+
 /* The samples in the most whole output buffers that fit in @limit, or in the first if none does. */
 static guint64
 boundary (const GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 limit)
@@ -253,7 +270,8 @@ boundary (const GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 li
     const GstCudaOpsChunk *chunk = chunk_at (lead, i);
     guint64 end = (bytes += chunk->size) / lead->layout.size;
 
-    may_batch &= is_small (self, chunk);
+    may_batch &=
+        is_small (self, chunk) && (!self->reads.uses_time || samples == 0 || follows_on (lead, i));
     if (samples > 0 && (!may_batch || end > limit))
       break;
     samples = chunk->buffer ? end : MIN (end, silent_buffer_samples (lead));
@@ -338,12 +356,26 @@ add_parts (GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 samples
 }
 
 static void
+locate_set (GstCudaOpsSet *set, const GstCudaOpsInput *lead)
+{
+  const GstCudaOpsChunk *chunk = chunk_at (lead, 0);
+  GstClockTime pts = g_array_index (set->parts, GstCudaOpsPart, 0).pts;
+  gint64 stamped =
+      chunk->buffer ? GST_CUDA_OPS_NO_POSITION : gst_cuda_ops_input_index_at (lead, pts);
+
+  set->index = stamped == GST_CUDA_OPS_NO_POSITION ? index_into (lead, chunk, 0) : stamped;
+  set->time = lead->layout.rate_n > 0 ? (gdouble) set->index / lead->layout.rate_n
+                                      : gst_cuda_ops_stream_seconds (&lead->segment, pts);
+}
+
+static void
 take_set (GstCudaOpsPairing *self, guint64 samples)
 {
   add_parts (self, self->lead, samples);
+  locate_set (&self->set, self->lead);
   self->set.samples = samples;
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     gboolean has_data = pending (input) > 0;
     GstCudaOpsFrame *span;
 
@@ -412,7 +444,7 @@ gst_cuda_ops_pair_samples (GstCudaOpsPairing *self, GError **error)
   if (is_timed (lead) && chunk_at (lead, 0)->buffer && has_timed_secondary (self))
     self->latency = MAX (self->latency, gst_cuda_ops_timeline_duration (lead, first));
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+  GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus met = input == lead ? status : meet (self, input, first, &limit, error);
 
     if (met == GST_CUDA_OPS_FAILED)

@@ -2,19 +2,8 @@
 
 #include "timeline.h"
 
-/* A smaller error in a timestamp is jitter, as for GStreamer's audio sinks and mixers. */
-#define JITTER_LIMIT (40 * GST_MSECOND)
-
 /* Keeps the byte count of any silence within 64 bits. */
 #define MAX_SILENCE_BYTES (G_MAXINT64 / 8)
-
-static gint64
-scale_signed (gint64 value, guint64 numerator, guint64 denominator)
-{
-  guint64 scaled = gst_util_uint64_scale_round (ABS (value), numerator, denominator);
-
-  return (value < 0 ? -1 : 1) * (gint64) MIN (scaled, G_MAXINT64 / 4);
-}
 
 /* Playing faster packs the same samples into less running time. */
 static gint64
@@ -22,13 +11,13 @@ position_at (const GstCudaOpsInput *input, GstClockTimeDiff time)
 {
   if (input->segment.rate != 1.0)
     time = (gint64) MIN ((gdouble) time * ABS (input->segment.rate), G_MAXINT64 / 4.0);
-  return scale_signed (time, input->layout.rate_n, GST_SECOND);
+  return gst_cuda_ops_scale_signed (time, input->layout.rate_n, GST_SECOND);
 }
 
 GstClockTimeDiff
 gst_cuda_ops_timeline_time (const GstCudaOpsInput *input, gint64 position)
 {
-  gint64 time = scale_signed (position, GST_SECOND, MAX (input->layout.rate_n, 1));
+  gint64 time = gst_cuda_ops_scale_signed (position, GST_SECOND, MAX (input->layout.rate_n, 1));
 
   return input->segment.rate == 1.0 ? time : (gint64) ((gdouble) time / ABS (input->segment.rate));
 }
@@ -55,51 +44,16 @@ insert_silence (GstCudaOpsInput *input, gint where, gint64 samples)
           .time = GST_CLOCK_STIME_NONE });
 }
 
-/* Whether an @error of so many samples in @chunk's timestamp is a real break in the stream. */
-static gboolean
-is_break (const GstCudaOpsInput *input, const GstCudaOpsChunk *chunk, gint64 error)
-{
-  const GstCudaOpsTimeline *timeline = &input->timeline;
-
-  if (ABS (error) <= 1)
-    return FALSE;
-  if ((chunk->buffer && GST_BUFFER_IS_DISCONT (chunk->buffer)) ||
-      gst_cuda_ops_timeline_duration (input, ABS (error)) >= JITTER_LIMIT)
-    return TRUE;
-  /* Exact timestamps that skip whole buffers mean that those were dropped. */
-  return timeline->punctual && error > 0 && timeline->last_length > 2 &&
-      (error + 1) % timeline->last_length <= 2;
-}
-
-/* Where @chunk starts: right after the last one, unless its timestamp shows a break. */
-static gint64
-place (GstCudaOpsInput *input, const GstCudaOpsChunk *chunk)
-{
-  GstCudaOpsTimeline *timeline = &input->timeline;
-  gint64 start = timeline->expected;
-
-  if (GST_CLOCK_STIME_IS_VALID (chunk->time)) {
-    gint64 stamped = position_at (input, chunk->time);
-
-    if (!timeline->following || is_break (input, chunk, stamped - start))
-      start = stamped;
-    timeline->punctual = ABS (stamped - start) <= 1;
-  }
-
-  /* A buffer may end inside a sample, so count whole samples of the stream. */
-  timeline->last_length = (gint64) ((timeline->stray_bytes + chunk->size) / input->layout.size);
-  timeline->stray_bytes = (timeline->stray_bytes + chunk->size) % input->layout.size;
-  timeline->expected = start + timeline->last_length;
-  timeline->following = TRUE;
-  return start;
-}
-
 gboolean
 gst_cuda_ops_timeline_append (GstCudaOpsInput *input, GstCudaOpsChunk chunk, gboolean realign)
 {
   GstCudaOpsTimeline *timeline = &input->timeline;
   gsize unit = input->layout.size, overlap = 0;
-  gint64 start = place (input, &chunk), gap;
+  gint64 stamped = GST_CLOCK_STIME_IS_VALID (chunk.time) ? position_at (input, chunk.time)
+                                                         : GST_CUDA_OPS_NO_POSITION;
+  gint64 start = gst_cuda_ops_counter_add (&timeline->counter, &input->layout, stamped, chunk.size,
+      chunk.buffer && GST_BUFFER_IS_DISCONT (chunk.buffer));
+  gint64 gap;
 
   if (!timeline->placed || !realign)
     timeline->position = start - (gint64) (input->bytes / unit);
@@ -163,8 +117,9 @@ gst_cuda_ops_timeline_stamp (const GstCudaOpsInput *input, const GstCudaOpsChunk
   }
 
   start = gst_cuda_ops_timeline_time (input, position);
-  *duration = scale_signed (position + (gint64) samples, GST_SECOND, input->layout.rate_n) -
-      scale_signed (position, GST_SECOND, input->layout.rate_n);
+  *duration =
+      gst_cuda_ops_scale_signed (position + (gint64) samples, GST_SECOND, input->layout.rate_n) -
+      gst_cuda_ops_scale_signed (position, GST_SECOND, input->layout.rate_n);
   if (start >= 0 &&
       gst_segment_position_from_running_time_full (&input->segment, GST_FORMAT_TIME, start, pts) !=
           1)

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "table.h"
+
+/* So that a fast stream whose later frames are dropped cannot keep the output waiting. */
+#define MAX_BUFFERS_AT_ONCE 1024
+
+static gboolean
+refuse (const GstCudaOpsInput *input, GError **error, const gchar *cause_and_remedy)
+{
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "The formula reads %s as a table, but %s.", gst_cuda_ops_input_name (input),
+      cause_and_remedy);
+  return FALSE;
+}
+
+/* Takes @table. */
+static void
+set_table (GstCudaOpsInput *input, GstCudaOpsFrame *table)
+{
+  g_clear_pointer (&input->table, gst_cuda_ops_frame_unref);
+  gst_cuda_ops_frame_detach (table);
+  table->lasting = TRUE;
+  input->table = table;
+  input->table_is_current = TRUE;
+}
+
+static gboolean
+read_frame (GstCudaOpsInput *input, GError **error)
+{
+  GstCudaOpsFrame *frame = NULL;
+
+  if (!gst_cuda_ops_input_pop_frame (input, &frame, error))
+    return FALSE;
+  if (frame)
+    set_table (input, frame);
+  return TRUE;
+}
+
+static gboolean
+read_samples (GstCudaOpsInput *input, GError **error)
+{
+  GstCudaOpsChunk chunk;
+
+  if (!gst_cuda_ops_input_pop (input, &chunk, error))
+    return FALSE;
+  gst_cuda_ops_chunk_detach (&chunk);
+  gst_cuda_ops_input_insert (input, -1, chunk);
+  return input->bytes <= GST_CUDA_OPS_MAX_TABLE_BYTES ||
+      refuse (input, error,
+          "it is past the limit of 64 MiB. Give it a shorter one, or a smaller sample-type");
+}
+
+static gboolean
+finish_samples (GstCudaOpsInput *input, GError **error)
+{
+  GstCudaOpsFrame *table;
+
+  if (input->bytes == 0)
+    return refuse (input, error, "it is empty. Check its source");
+  if (input->bytes % input->layout.size != 0) {
+    g_autofree gchar *shape = gst_cuda_ops_layout_describe (&input->layout);
+    g_autofree gchar *text = g_strdup_printf (
+        "its %" G_GSIZE_FORMAT " bytes end inside a sample of %s. Check that the data is "
+        "complete, and the pad's sample-type and channels",
+        input->bytes, shape);
+
+    return refuse (input, error, text);
+  }
+
+  table = gst_cuda_ops_frame_new (&input->layout);
+  table->layout.width = input->bytes / input->layout.size;
+  gst_cuda_ops_input_take (input, input->bytes, &table->region);
+  set_table (input, table);
+  return TRUE;
+}
+
+static gboolean
+use_data (GstCudaOpsInput *input, GError **error)
+{
+  if (input->table_is_current) {
+    gst_cuda_ops_input_skip (input);
+    return TRUE;
+  }
+  if (!gst_cuda_ops_arrivals_are_whole (gst_cuda_ops_inlet_arrivals (input->inlet), &input->layout))
+    return refuse (input, error, "a seek has cut it off. Give it a source of its own");
+  return gst_cuda_ops_layout_has_frames (&input->layout) ? read_frame (input, error)
+                                                         : read_samples (input, error);
+}
+
+GstCudaOpsStatus
+gst_cuda_ops_table_read (GstCudaOpsInput *input, GError **error)
+{
+  GstCudaOpsStatus status = GST_CUDA_OPS_READY;
+
+  for (guint i = 0; status == GST_CUDA_OPS_READY && i < MAX_BUFFERS_AT_ONCE; i++) {
+    status = gst_cuda_ops_input_advance (input, NULL, error);
+    if (status == GST_CUDA_OPS_READY && !use_data (input, error))
+      return GST_CUDA_OPS_FAILED;
+  }
+
+  if (status == GST_CUDA_OPS_READY)
+    gst_cuda_ops_inlet_wake_reader (input->inlet);
+  if (status == GST_CUDA_OPS_FAILED ||
+      (status == GST_CUDA_OPS_ENDED && !input->table_is_current && !finish_samples (input, error)))
+    return GST_CUDA_OPS_FAILED;
+  return input->table ? GST_CUDA_OPS_READY : GST_CUDA_OPS_WAITING;
+}
