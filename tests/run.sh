@@ -25,4 +25,4 @@ if start_on_gpu &>/dev/null; then
 else
   echo "There is no GPU here, so the CUDA back end ran only on the stand-in driver."
 fi
-summarise_tests build/meson-logs/run-*.json
+tools/summarise-tests build/meson-logs/run-*.json

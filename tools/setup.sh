@@ -90,18 +90,6 @@ start_on_gpu() {
   gst-launch-1.0 -q fakesrc num-buffers=0 ! cudaadd backend=cuda min-inputs=1 ! fakesink
 }
 
-# summarise_tests LOG...: the closing line for Meson's JSON test logs; fails if any test did.
-summarise_tests() {
-  python3 - "$@" <<'END'
-import json, sys
-results = [json.loads(line)["result"] for log in sys.argv[1:] for line in open(log)]
-passed, skipped = results.count("OK"), results.count("SKIP")
-failed = len(results) - passed - skipped
-print("%d passed, %d failed, %d skipped" % (passed, failed, skipped))
-sys.exit(failed > 0 or passed == 0)
-END
-}
-
 # run_steps PREFIX STEP...: runs each function PREFIXSTEP, with $step set, to its first error.
 run_steps() {
   local prefix=$1 step start status verdict report=() failures=0

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* video/x-raw(memory:CUDAMemory) beside the elements of nvcodec, which need a real GPU.
- *
- * With CUDAOPS_TEST_TWIN=1 every one of those is an `identity`, so that the tests themselves are
- * kept honest on machines that could only skip them. */
+/* video/x-raw(memory:CUDAMemory) beside the elements of nvcodec. The stand-in runs its uploads and
+ * downloads; its converter and decoder need a real GPU. */
 
 #include <math.h>
 
@@ -13,20 +11,19 @@
 
 /* Pipelines here are written with these words, which expand() replaces. */
 static const struct {
-  const gchar *word, *real, *twin;
+  const gchar *word, *elements;
 } words[] = {
-  { "UPLOAD", "cudaupload", "identity" },
-  { "DOWNLOAD", "cudadownload ! video/x-raw", "identity" },
-  { "ON_DEVICE", "video/x-raw(" CUDA_MEMORY ")", "identity" },
-  { "TO_RGBA", "cudaconvert ! video/x-raw(" CUDA_MEMORY "),format=RGBA", "identity" },
-  { "TO_BGRA", "cudaconvert ! video/x-raw(" CUDA_MEMORY "),format=BGRA", "identity" },
+  { "UPLOAD", "cudaupload" },
+  { "DOWNLOAD", "cudadownload ! video/x-raw" },
+  { "ON_DEVICE", "video/x-raw(" CUDA_MEMORY ")" },
+  { "TO_RGBA", "cudaconvert ! video/x-raw(" CUDA_MEMORY "),format=RGBA" },
+  { "TO_BGRA", "cudaconvert ! video/x-raw(" CUDA_MEMORY "),format=BGRA" },
 };
 
 /* Those of our formats that CUDAMemory has too. */
 static const gchar *const formats[] = { "RGBA", "BGRx", "ARGB", "RGB", "GBR", "GBRA", "RGBP",
   "I420", "YV12", "NV12", "NV21", "Y42B", "Y444", "YUY2", "UYVY", "P010_10LE" };
 
-static gboolean twin;
 static GstContext *context_of_nvcodec;
 
 static const gchar *
@@ -38,7 +35,7 @@ expand (const gchar *pipeline)
     g_auto (GStrv) parts = g_strsplit (text, words[i].word, -1);
 
     g_free (text);
-    text = g_strjoinv (twin ? words[i].twin : words[i].real, parts);
+    text = g_strjoinv (words[i].elements, parts);
   }
   return g_intern_string (text);
 }
@@ -47,9 +44,6 @@ expand (const gchar *pipeline)
 static void
 assert_traffic (GstElement *element, gboolean host_input, gboolean host_output)
 {
-  if (twin)
-    return;
-
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (element->srcpads->data);
   guint64 uploaded = element_stat (element, "bytes-uploaded");
   guint64 downloaded = element_stat (element, "bytes-downloaded");
@@ -182,10 +176,8 @@ GST_START_TEST (chain_stays_on_the_device)
       { "NV12" }, { "a.sink" }, .formula = gradient_doubled });
 
   /* Between two of our elements, device memory goes without the caps feature. */
-  if (!twin) {
-    fail_unless_equals_uint64 (rig_stat (rig, "bytes-uploaded"), 0);
-    fail_unless_equals_uint64 (rig_stat (rig, "bytes-downloaded"), 0);
-  }
+  fail_unless_equals_uint64 (rig_stat (rig, "bytes-uploaded"), 0);
+  fail_unless_equals_uint64 (rig_stat (rig, "bytes-downloaded"), 0);
   assert_traffic (rig_get (rig, "second"), FALSE, FALSE);
   rig_finish (rig);
 }
@@ -218,9 +210,6 @@ GST_END_TEST
 static void
 use_context_of_nvcodec (Rig *rig)
 {
-  if (twin)
-    return;
-
   if (!context_of_nvcodec) {
     Rig *maker = rig_new ("cudaupload name=a");
     g_autoptr (GstQuery) query = gst_query_new_context ("gst.cuda.context");
@@ -283,13 +272,15 @@ through_nvcodec (GstBuffer *frame, const gchar *caps, const gchar *steps)
 
 GST_START_TEST (cudaconvert_reads_our_output)
 {
+  SKIP_WITHOUT_ELEMENTS ("cudaconvert");
+
   g_autoptr (Picture) input = picture_new_random ("RGBA", 321, 181, 1);
   g_autoptr (Picture) result =
       picture_compute ("RGBA", gradient, (const Picture *[3]){ input }, FALSE);
   g_autofree gchar *caps = picture_caps (input);
   g_autoptr (GstBuffer) converted =
       through_nvcodec (picture_pack (result, PACKING_DEFAULT), caps, "TO_BGRA");
-  g_autoptr (Picture) expected = picture_unpack (twin ? "RGBA" : "BGRA", 321, 181, converted);
+  g_autoptr (Picture) expected = picture_unpack ("BGRA", 321, 181, converted);
   Rig *rig = rig_new (
       "%s", expand ("UPLOAD name=a ! " GRADIENT " ! TO_BGRA ! DOWNLOAD ! fakesink name=out"));
 
@@ -354,7 +345,9 @@ static const struct {
 
 GST_START_TEST (changing_frames_are_never_read_early)
 {
-  const guint width = twin ? 64 : 1920, height = twin ? 36 : 1080, n_frames = 20 * CYCLE;
+  SKIP_WITHOUT_ELEMENTS ("cudaconvert");
+
+  const guint width = 1920, height = 1080, n_frames = 20 * CYCLE;
   const gchar *before = busy_pipelines[__i__].before, *after = busy_pipelines[__i__].after;
   const gchar *format = "video/x-raw,format=%s,width=%u,height=%u,framerate=25/1";
   g_autofree gchar *caps = g_strdup_printf (format, "RGBA", width, height);
@@ -416,19 +409,16 @@ GST_START_TEST (decoded_frames_stay_on_the_device)
       "%s ! cudaexpr name=op expr=\"abs(a - prev(a))\" ! DOWNLOAD ! fakesink name=out",
       decoders[__i__]);
 
-  if (!twin)
-    SKIP_WITHOUT_ELEMENTS ("h264parse nvh264dec");
+  SKIP_WITHOUT_ELEMENTS ("h264parse nvh264dec");
 
-  Rig *rig = twin ? rig_new ("identity name=a %s", expand (strstr (pipeline, "! cudaexpr")))
-                  : rig_new ("h264parse name=a ! %s", expand (pipeline));
+  Rig *rig = rig_new ("h264parse name=a ! %s", expand (pipeline));
   Feed *feed = rig_add_feed (rig, "a.sink");
 
   rig_play (rig);
-  feed_start (
-      feed, twin ? "video/x-raw,format=NV12,width=202,height=150,framerate=25/1" : H264_CAPS);
+  feed_start (feed, H264_CAPS);
   for (guint n = 0; n < N_DECODED; n++) {
     g_autoptr (Picture) picture = decoded_picture (n);
-    GstBuffer *buffer = twin ? picture_pack (picture, PACKING_DEFAULT) : h264_encode (picture, n);
+    GstBuffer *buffer = h264_encode (picture, n);
 
     feed_buffer (feed, buffer_stamp (buffer, n * PERIOD, PERIOD));
   }
@@ -466,11 +456,8 @@ cudamemory_suite (void)
   tcase_add_test (tc, resolution_changes);
   tcase_add_test (tc, context_of_nvcodec_is_shared);
   tcase_add_loop_test (tc, decoded_frames_stay_on_the_device, 0, 2);
-  if (twin || test_have_elements ("the tests beside cudaconvert", "cudaconvert")) {
-    tcase_add_test (tc, cudaconvert_reads_our_output);
-    tcase_add_loop_test (
-        tc, changing_frames_are_never_read_early, 0, G_N_ELEMENTS (busy_pipelines));
-  }
+  tcase_add_test (tc, cudaconvert_reads_our_output);
+  tcase_add_loop_test (tc, changing_frames_are_never_read_early, 0, G_N_ELEMENTS (busy_pipelines));
   return suite;
 }
 
@@ -478,13 +465,16 @@ int
 main (int argc, char **argv)
 {
   gst_check_init (&argc, &argv);
-  twin = test_setting ("CUDAOPS_TEST_TWIN", 0);
 
-  /* nvcodec registers its elements only where it finds a GPU. */
-  if (!twin && !test_have_elements ("cudamemory", "cudaupload cudadownload"))
+  if (!HAVE_GST_CUDA) {
+    test_skip ("cudamemory needs a build with GStreamer's CUDA library");
     return 77;
-  if (!twin && !test_backend_is_cuda ()) {
-    g_print ("SKIP: cudamemory needs CUDAOPS_TEST_BACKEND=cuda\n");
+  }
+  /* nvcodec registers its elements only where it finds a GPU. */
+  if (!test_have_elements ("cudamemory", "cudaupload cudadownload"))
+    return 77;
+  if (!test_backend_is_cuda ()) {
+    test_skip ("cudamemory needs CUDAOPS_TEST_BACKEND=cuda");
     return 77;
   }
   int failures = gst_check_run_suite (cudamemory_suite (), "cudamemory", __FILE__);

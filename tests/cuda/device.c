@@ -372,7 +372,7 @@ GST_END_TEST;
 GST_START_TEST (test_two_devices)
 {
   if (application_count_devices () < 2) {
-    g_print ("SKIP: %s needs two devices\n", G_STRFUNC);
+    test_skip ("%s needs two devices", G_STRFUNC);
     return;
   }
 

@@ -239,7 +239,7 @@ GST_START_TEST (test_primary_context_given_to_the_pipeline)
   GstCudaOpsContext primary;
 
   if (!load || !new_wrapped || !new_context || !load ()) {
-    g_print ("SKIP: %s needs GStreamer's CUDA library\n", G_STRFUNC);
+    test_skip ("%s needs GStreamer's CUDA library", G_STRFUNC);
     return;
   }
 

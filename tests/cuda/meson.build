@@ -50,18 +50,15 @@ foreach pose, programs : {
   endforeach
 endforeach
 
-cudamemory = executable('test-cudamemory', 'cudamemory.c', dependencies : harness_dep)
-test('cudamemory-twin', cudamemory,
-  env : test_backends['cpu'] + ['CUDAOPS_TEST_TWIN=1'],
-  suite : 'cpu',
+cudamemory = executable('test-cudamemory', 'cudamemory.c',
+  c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
+  dependencies : harness_dep)
+test('cudamemory', cudamemory,
+  env : test_env + ['CUDAOPS_TEST_BACKEND=cuda', 'CK_FORK=no'],
+  suite : 'unit',
   depends : test_depends,
   timeout : 600)
 if gst_cuda_dep.found()
-  test('cudamemory', cudamemory,
-    env : test_env + ['CUDAOPS_TEST_BACKEND=cuda', 'CK_FORK=no'],
-    suite : 'unit',
-    depends : test_depends,
-    timeout : 600)
   test('cudamemory-standin', cudamemory,
     env : test_backends['standin'] + standin_nvcodec_env,
     suite : 'standin',

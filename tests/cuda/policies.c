@@ -70,7 +70,7 @@ GST_START_TEST (test_policy)
   else
     g_unsetenv ("GST_CUDAOPS_MEMORY_POLICY");
   if (!can_run_here ()) {
-    g_print ("SKIP: this device cannot use the policy %s\n", forced_policies[__i__]);
+    test_skip ("this device cannot use the policy %s", forced_policies[__i__]);
     return;
   }
   for (ScenarioId id = 0; id < SCENARIO_TWO_DEVICES; id++)

@@ -151,7 +151,7 @@ GST_START_TEST (a_video_meta_that_does_not_fit)
   rig_play (rig);
   feed_start (feed, VIDEO ("NV12", 16, 8));
   feed_buffer (feed, buffer_stamp (buffer, 0, PERIOD));
-  FINISH_WITH_ERROR (rig, 0, "sink_0");
+  FINISH_WITH_ERROR (rig, 0, "sink_0", "GstVideoMeta");
 }
 GST_END_TEST
 
@@ -210,28 +210,31 @@ GST_START_TEST (raw_beside_subsampled_video_needs_one_channel)
 }
 GST_END_TEST
 
+/* A message repeats the caps, and the buffer is of the wrong size for most of these, which is an
+ * error too. So each row needs a word that only the right reason has. */
 static const struct {
   const gchar *properties, *caps;
-  const gchar *words[3];
+  const gchar *words[4];
 } unusable[] = {
-  { "", "other/tensors,format=flexible,framerate=25/1", { "sink_0", "flexible" } },
-  { "", "other/tensors,format=sparse,framerate=25/1", { "sink_0", "sparse" } },
+  { "", "other/tensors,format=flexible,framerate=25/1",
+      { "sink_0", "flexible", "one static tensor" } },
+  { "", "other/tensors,format=sparse,framerate=25/1", { "sink_0", "sparse", "one static tensor" } },
   { "",
       "other/tensors,format=static,num_tensors=2,types=(string)\"uint8\\,uint8\","
       "dimensions=(string)\"3:4:4\\,3:4:4\",framerate=25/1",
-      { "sink_0", "2" } },
-  { "", TENSOR ("int64", "3:4:4"), { "sink_0", "int64" } },
-  { "", TENSOR ("uint8", "3:x:4"), { "sink_0", "3:x:4" } },
-  { "", TENSOR ("float64", "65536:65536:65536:65536"), { "sink_0" } },
-  { "", TENSOR ("uint8", "4294967299:4:4"), { "sink_0" } },
-  { "", VIDEO ("GRAY8", 65537, 2), { "sink_0", "65536" } },
-  { "", VIDEO ("GRAY8", 2, 65537), { "sink_0", "65536" } },
-  { "", VIDEO ("RGBA", 65536, 65536), { "sink_0" } },
+      { "sink_0", "one static tensor", "tensor_demux" } },
+  { "", TENSOR ("int64", "3:4:4"), { "sink_0", "int64", "up to 32 bits" } },
+  { "", TENSOR ("uint8", "3:x:4"), { "sink_0", "3:x:4", "positive dimensions" } },
+  { "", TENSOR ("float64", "65536:65536:65536:65536"), { "sink_0", "limit", "16 GiB" } },
+  { "", TENSOR ("uint8", "4294967299:4:4"), { "sink_0", "positive dimensions" } },
+  { "", VIDEO ("GRAY8", 65537, 2), { "sink_0", "limit", "65536" } },
+  { "", VIDEO ("GRAY8", 2, 65537), { "sink_0", "limit", "65536" } },
+  { "", VIDEO ("RGBA", 65536, 65536), { "sink_0", "limit", "4 GiB" } },
   { "", "video/x-raw(memory:NVMM),format=NV12,width=64,height=48,framerate=25/1",
       { "sink_0", "nvvidconv ! video/x-raw" } },
   { "output-type=float32", VIDEO ("I420", 64, 48), { "I420", "float32" } },
-  { "expr=a*[1,2]", VIDEO ("RGB", 64, 48), { "2", "3" } },
-  { "expr=a*[1,2,3] process-alpha=true", VIDEO ("RGBA", 64, 48), { "3", "4" } },
+  { "expr=a*[1,2]", VIDEO ("RGB", 64, 48), { "3 values", "found 2" } },
+  { "expr=a*[1,2,3] process-alpha=true", VIDEO ("RGBA", 64, 48), { "4 values", "found 3" } },
 };
 
 GST_START_TEST (a_stream_that_cannot_be_used)

@@ -145,7 +145,7 @@ GST_START_TEST (a_seek_keeps_its_trickmode_interval)
   }
   rig_finish (rig);
 #else
-  g_print ("SKIP: %s needs GStreamer 1.16\n", G_STRFUNC);
+  test_skip ("%s needs GStreamer 1.16", G_STRFUNC);
 #endif
 }
 GST_END_TEST

@@ -7,6 +7,8 @@
 #include <glib/gstdio.h>
 #include <locale.h>
 
+#include "testcase.h"
+
 #if defined(__x86_64__)
 #define FLUSH_BITS 0x8040u
 #define get_control __builtin_ia32_stmxcsr
@@ -71,6 +73,6 @@ use_decimal_comma (void)
   g_remove (root);
 
   if (!used)
-    g_print ("SKIP: this C library does not take our locale with a decimal comma\n");
+    test_skip ("this C library does not take our locale with a decimal comma");
   return used;
 }

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 void set_odd_float_mode (gboolean odd);
 gboolean has_odd_float_mode (void);
 
-/* Gives the process a locale that writes 0,5. Prints a SKIP line and returns FALSE if it cannot.
+/* Gives the process a locale that writes 0,5. Skips the case and returns FALSE if it cannot.
  * setlocale (LC_NUMERIC, "C") undoes it. */
 gboolean use_decimal_comma (void);
 

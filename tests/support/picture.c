@@ -123,7 +123,7 @@ picture_format_exists (const gchar *format)
 {
   if (strchr (format, ':') || gst_video_format_from_string (format) != GST_VIDEO_FORMAT_UNKNOWN)
     return TRUE;
-  g_print ("SKIP: this GStreamer has no format %s\n", format);
+  test_skip ("this GStreamer has no format %s", format);
   return FALSE;
 }
 

@@ -9,6 +9,8 @@
 
 #include "rig.h"
 
+static gboolean case_is_skipped;
+
 const gchar *
 test_backend (void)
 {
@@ -58,13 +60,33 @@ test_deadline (void)
   return g_get_monotonic_time () + timeout_seconds () * G_TIME_SPAN_SECOND;
 }
 
+void
+test_skip (const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *reason = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  if (!case_is_skipped)
+    g_print ("SKIP: %s\n", reason);
+  case_is_skipped = TRUE;
+}
+
+static void
+begin_case (void)
+{
+  case_is_skipped = FALSE;
+  rig_stop_abandoned ();
+}
+
 TCase *
 test_case_new (Suite *suite, const gchar *name)
 {
   TCase *test_case = tcase_create (name);
 
   tcase_set_timeout (test_case, 5 * timeout_seconds ());
-  tcase_add_checked_fixture (test_case, rig_stop_abandoned, NULL);
+  tcase_add_checked_fixture (test_case, begin_case, NULL);
   tcase_add_unchecked_fixture (test_case, NULL, rig_stop_abandoned);
   suite_add_tcase (suite, test_case);
   return test_case;
@@ -77,7 +99,7 @@ test_have_elements (const gchar *test, const gchar *names)
 
   for (gchar **name = list; *name; name++) {
     if (!gst_registry_check_feature_version (gst_registry_get (), *name, 0, 0, 0)) {
-      g_print ("SKIP: %s needs the element %s\n", test, *name);
+      test_skip ("%s needs the element %s", test, *name);
       return FALSE;
     }
   }

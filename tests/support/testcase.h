@@ -30,7 +30,11 @@ gint64 test_deadline (void);
 /* Adds a case to @suite whose time limit leaves it to test_deadline() to report hangs. */
 TCase *test_case_new (Suite *suite, const gchar *name);
 
-/* Whether all the elements in the space-separated @names exist. If not, prints a SKIP line. */
+/* Marks the running case as skipped. Check has no such verdict, so this prints one line for the
+ * case that starts with "SKIP: ", and the summaries count those. */
+void test_skip (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Whether all the elements in the space-separated @names exist. If not, calls test_skip(). */
 gboolean test_have_elements (const gchar *test, const gchar *names);
 
 #define SKIP_WITHOUT_ELEMENTS(names) \
