@@ -13,7 +13,36 @@ typedef struct CUstream_st *GstCudaOpsStream;
 typedef struct CUevent_st *GstCudaOpsEvent;
 typedef struct CUmod_st *GstCudaOpsModule;
 typedef struct CUfunc_st *GstCudaOpsFunction;
+typedef struct CUgraphicsResource_st *GstCudaOpsResource;
 typedef struct _nvrtcProgram *GstCudaOpsProgram;
+
+/* CUDA_MEMCPY2D */
+struct CUDA_MEMCPY2D_st;
+
+typedef struct {
+  size_t x, y;
+  int memory_type; /* says which one of the next three counts */
+  void *host;
+  GstCudaOpsAddress device;
+  void *array;
+  size_t pitch;
+} GstCudaOpsCopySide;
+
+typedef struct {
+  GstCudaOpsCopySide from, to;
+  size_t row_bytes, rows;
+} GstCudaOpsCopy2D;
+
+/* CUeglFrame */
+struct CUeglFrame_st;
+
+typedef struct {
+  void *planes[3]; /* arrays or addresses, by @type */
+  unsigned width, height, depth, pitch, n_planes, n_channels;
+  int type, color_format, array_format;
+} GstCudaOpsEglFrame;
+
+#define GST_CU_EGL_FRAME_TYPE_ARRAY 0
 
 /* X (name, value): each is GST_<name> here. */
 /* clang-format off */
@@ -32,7 +61,10 @@ typedef struct _nvrtcProgram *GstCudaOpsProgram;
   X (CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 99) \
   X (CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
   X (CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
+  X (CU_MEMORYTYPE_HOST, 1) \
   X (CU_MEMORYTYPE_DEVICE, 2) \
+  X (CU_MEMORYTYPE_ARRAY, 3) \
+  X (CU_MEMORYTYPE_UNIFIED, 4) \
   X (CU_MEMHOSTALLOC_PORTABLE, 1) \
   X (CU_MEMHOSTALLOC_DEVICEMAP, 2) \
   X (CU_STREAM_NON_BLOCKING, 1) \
@@ -73,11 +105,18 @@ typedef struct _nvrtcProgram *GstCudaOpsProgram;
   X (cuMemcpyDtoHAsync_v2, (void *to, GstCudaOpsAddress from, size_t size, GstCudaOpsStream stream)) \
   X (cuMemcpyDtoDAsync_v2, (GstCudaOpsAddress to, GstCudaOpsAddress from, size_t size, GstCudaOpsStream stream)) \
   X (cuMemcpyPeerAsync, (GstCudaOpsAddress to, GstCudaOpsContext to_context, GstCudaOpsAddress from, GstCudaOpsContext from_context, size_t size, GstCudaOpsStream stream)) \
+  X (cuMemcpy2DAsync_v2, (const struct CUDA_MEMCPY2D_st *copy, GstCudaOpsStream stream)) \
   X (cuMemsetD8Async, (GstCudaOpsAddress to, unsigned char value, size_t size, GstCudaOpsStream stream)) \
   X (cuModuleLoadData, (GstCudaOpsModule *module, const void *image)) \
   X (cuModuleUnload, (GstCudaOpsModule module)) \
   X (cuModuleGetFunction, (GstCudaOpsFunction *function, GstCudaOpsModule module, const char *name)) \
   X (cuLaunchKernel, (GstCudaOpsFunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, GstCudaOpsStream stream, void **parameters, void **extra))
+
+/* Optional, and in this order: if the last is there, all are. */
+#define GST_CUDA_OPS_DRIVER_EGL_FUNCTIONS(X) \
+  X (cuGraphicsUnregisterResource, (GstCudaOpsResource resource)) \
+  X (cuGraphicsEGLRegisterImage, (GstCudaOpsResource *resource, void *image, unsigned flags)) \
+  X (cuGraphicsResourceGetMappedEglFrame, (struct CUeglFrame_st *frame, GstCudaOpsResource resource, unsigned index, unsigned level))
 
 /* X (symbol, parameters): each returns an nvrtcResult, which is 0 for success. */
 #define GST_CUDA_OPS_NVRTC_FUNCTIONS(X) \

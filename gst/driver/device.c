@@ -36,6 +36,7 @@ choose_policy (GstCudaOpsDevice *self, GError **error)
           self, GST_CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED, &coherent, error))
     return FALSE;
 
+  self->integrated = integrated;
   self->on_pcie = !integrated && !coherent;
 
   self->policy = !integrated ? GST_CUDA_OPS_POLICY_DISCRETE

@@ -23,6 +23,7 @@ typedef struct {
   GstCudaOpsContext context;
   GstCudaOpsStream transfers; /* for memory that is mapped outside any element */
   GstCudaOpsPolicy policy;
+  gboolean integrated; /* part of the processor, as on a Jetson */
   gboolean on_pcie; /* neither part of the processor nor on NVLink */
   guint capability; /* 87 for sm_87 */
   gchar name[128];

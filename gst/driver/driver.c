@@ -31,6 +31,8 @@ open_library (gpointer unused)
 {
   static const gchar *const names[] = { GST_CUDA_OPS_DRIVER_FUNCTIONS (GST_CUDA_OPS_FUNCTION_NAME)
         NULL };
+  static const gchar *const egl_names[] = { GST_CUDA_OPS_DRIVER_EGL_FUNCTIONS (
+      GST_CUDA_OPS_FUNCTION_NAME) NULL };
   GModule *library = g_module_open (LIBRARY_NAME, G_MODULE_BIND_LOCAL);
   const gchar *missing;
 
@@ -38,6 +40,8 @@ open_library (gpointer unused)
     return g_strdup ("The NVIDIA driver (" LIBRARY_NAME ") was not found. Install it, or give the "
                      "container access to the GPU.");
   }
+  gst_cuda_ops_resolve_symbols (
+      library, egl_names, &gst_cuda_ops_driver.cuGraphicsUnregisterResource);
   missing = gst_cuda_ops_resolve_symbols (library, names, &gst_cuda_ops_driver);
   return missing
       ? g_strdup_printf ("The NVIDIA driver lacks %s. Update it to CUDA 10.2 or later.", missing)

@@ -23,6 +23,7 @@ typedef enum {
 
 typedef struct {
   GST_CUDA_OPS_DRIVER_FUNCTIONS (GST_CUDA_OPS_FUNCTION_POINTER)
+  GST_CUDA_OPS_DRIVER_EGL_FUNCTIONS (GST_CUDA_OPS_FUNCTION_POINTER)
 } GstCudaOpsDriver;
 
 /* Valid once gst_cuda_ops_driver_load() has succeeded. */

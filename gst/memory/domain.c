@@ -3,6 +3,10 @@
 #include "domain.h"
 
 #include "interop.h"
+#include "nvmm/formats.h"
+#include "nvmm/import.h"
+#include "nvmm/pool.h"
+#include "nvmm/surface.h"
 
 #define CUDA_MEMORY_TYPE "gst.cuda.memory"
 
@@ -128,6 +132,17 @@ static const GstCudaOpsDomain domains[] = {
       .new_pool = gst_cuda_ops_interop_new_pool,
   },
   {
+      .name = "NVMM",
+      .feature = GST_CUDA_OPS_FEATURE_NVMM,
+      .borrowed = TRUE,
+      .owns = gst_cuda_ops_memory_is_surface,
+      .open = gst_cuda_ops_surface_open,
+      .flush = gst_cuda_ops_surface_flush,
+      .weigh = gst_cuda_ops_nvmm_weigh,
+      .fill_frame = gst_cuda_ops_nvmm_fill_frame,
+      .alloc_frame = gst_cuda_ops_nvmm_pool_alloc_frame,
+  },
+  {
       .name = "system",
       .reach = system_reach,
   },
@@ -162,7 +177,7 @@ const GstCudaOpsDomain *
 gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index)
 {
   for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
-    if (domain->feature && shared && index-- == 0)
+    if (domain->new_pool && shared && index-- == 0)
       return domain;
   }
   return NULL;
@@ -175,11 +190,28 @@ gst_cuda_ops_buffer_is_on_device (GstBuffer *buffer)
       gst_cuda_ops_domain_of (gst_buffer_peek_memory (buffer, 0))->on_device;
 }
 
+gboolean
+gst_cuda_ops_frame_check_reach (
+    const GstCudaOpsFrame *frame, GstCudaOpsDevice *device, gboolean write, GError **error)
+{
+  for (guint i = 0; i < gst_cuda_ops_frame_n_items (frame); i++) {
+    GstMemory *memory = gst_cuda_ops_frame_memory (gst_cuda_ops_frame_item (frame, i));
+    const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
+    GstCudaOpsPlanes planes;
+
+    if (domain->open && !domain->open (memory, device, write, &planes, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gsize
 gst_cuda_ops_domain_weigh (const GstCudaOpsDomain *self, GstBuffer *buffer)
 {
   gsize size = gst_buffer_get_size (buffer);
 
+  if (self->weigh)
+    return self->weigh (buffer);
   return gst_cuda_ops_buffer_is_on_device (buffer) ? size / DEVICE_BYTES_PER_WEIGHT : size;
 }
 
@@ -187,6 +219,8 @@ gboolean
 gst_cuda_ops_domain_fill_frame (
     const GstCudaOpsDomain *self, GstCudaOpsFrame *frame, GstBuffer *buffer, GError **error)
 {
+  if (self->fill_frame)
+    return self->fill_frame (frame, buffer, error);
   if (!gst_cuda_ops_layout_fit_buffer (&frame->layout, buffer, error))
     return FALSE;
   gst_cuda_ops_region_append (&frame->region, buffer, 0, frame->layout.size);
@@ -199,6 +233,8 @@ gst_cuda_ops_domain_alloc_frame (const GstCudaOpsDomain *self, GstBufferPool *po
 {
   g_autoptr (GstBuffer) buffer = NULL;
 
+  if (self->alloc_frame)
+    return self->alloc_frame (pool, input, frame, error);
   if (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL) != GST_FLOW_OK) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
         "No %s could be allocated for src. Use shorter queues, or free memory on the GPU.",

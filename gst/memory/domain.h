@@ -5,16 +5,9 @@
 
 #include "allocator.h"
 #include "frame.h"
+#include "planes.h"
 
 G_BEGIN_DECLS
-
-/* How a kernel on some device gets at a memory. */
-typedef enum {
-  GST_CUDA_OPS_REACH_MAPPED, /* through gst_memory_map(), as the CPU does */
-  GST_CUDA_OPS_REACH_HOST, /* in place, across the link */
-  GST_CUDA_OPS_REACH_DEVICE, /* in place */
-  GST_CUDA_OPS_REACH_PEER, /* by a copy from another context */
-} GstCudaOpsReach;
 
 /* The work that is about to use a memory. */
 typedef struct {
@@ -28,8 +21,11 @@ typedef struct {
   const gchar *feature; /* of caps; NULL for memory that travels under plain caps */
   gboolean on_device; /* mapping it would download it */
   gboolean fenced; /* its next user waits for the GPU, so a result may be pushed unfinished */
+  gboolean borrowed; /* it holds a buffer of upstream, whichever buffer it is in */
 
   gboolean (*owns) (GstMemory *memory);
+
+  /* Memory that is one run of bytes has these three. */
   GstCudaOpsReach (*reach) (GstMemory *memory, const GstCudaOpsDevice *device);
 
   /* Gives the address of @memory, unless that is reached by mapping, and makes the stream wait
@@ -40,6 +36,18 @@ typedef struct {
   /* Notes that @memory is written by the work up to @fence. May be NULL. */
   gboolean (*written) (
       GstMemory *memory, GstCudaOpsDevice *device, GstCudaOpsFence *fence, GError **error);
+
+  /* Memory that is a frame with planes of its own has these instead. The first gives the planes for
+   * @device, or for the CPU if that is NULL, and the second follows the CPU's writing. */
+  gboolean (*open) (GstMemory *memory, GstCudaOpsDevice *device, gboolean write,
+      GstCudaOpsPlanes *planes, GError **error);
+  void (*flush) (GstMemory *memory);
+
+  /* Buffers that hold something other than their frame have these, for the calls below. */
+  gsize (*weigh) (GstBuffer *buffer);
+  gboolean (*fill_frame) (GstCudaOpsFrame *frame, GstBuffer *buffer, GError **error);
+  GstBuffer *(*alloc_frame) (
+      GstBufferPool *pool, const GstCudaOpsFrame *input, GstCudaOpsFrame *frame, GError **error);
 
   /* With a feature: an active pool for output of @caps, or NULL if there can be none. @shared is
    * the back end's context, and downstream has seen the @allocation query. */
@@ -54,6 +62,11 @@ const GstCudaOpsDomain *gst_cuda_ops_domain_for_caps (const GstCaps *caps);
 /* The domains with a caps feature that a back end with the @shared context, which may be NULL,
  * reads and writes. The best is first, and NULL follows the last. */
 const GstCudaOpsDomain *gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index);
+
+/* Checks that @device, or the CPU if that is NULL, can read or @write @frame. Error messages read
+ * on from the name of a pad. */
+gboolean gst_cuda_ops_frame_check_reach (
+    const GstCudaOpsFrame *frame, GstCudaOpsDevice *device, gboolean write, GError **error);
 
 /* In the following, @self is the domain of the stream's caps. */
 

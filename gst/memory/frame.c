@@ -2,6 +2,8 @@
 
 #include "frame.h"
 
+#include "domain.h"
+
 GstCudaOpsFrame *
 gst_cuda_ops_frame_new (const GstCudaOpsLayout *layout)
 {
@@ -25,29 +27,77 @@ gst_cuda_ops_frame_unref (GstCudaOpsFrame *self)
     return;
 
   gst_cuda_ops_region_clear (&self->region);
+  g_clear_pointer (&self->items, g_ptr_array_unref);
   g_clear_pointer (&self->source, gst_buffer_unref);
   g_free (self);
 }
 
 void
+gst_cuda_ops_frame_make_batch (GstCudaOpsFrame *self, guint batch_size)
+{
+  self->items = g_ptr_array_new_full (batch_size, (GDestroyNotify) gst_cuda_ops_frame_unref);
+  self->batch_size = batch_size;
+}
+
+GstCudaOpsFrame *
+gst_cuda_ops_frame_add_item (GstCudaOpsFrame *self, guint64 source_id)
+{
+  GstCudaOpsFrame *item = gst_cuda_ops_frame_new (&self->layout);
+
+  item->is_item = TRUE;
+  item->source_id = source_id;
+  g_ptr_array_add (self->items, item);
+  return item;
+}
+
+void
+gst_cuda_ops_frame_mirror_batch (GstCudaOpsFrame *self, const GstCudaOpsFrame *other)
+{
+  if (!other->items)
+    return;
+
+  gst_cuda_ops_frame_make_batch (self, other->batch_size);
+  for (guint i = 0; i < other->items->len; i++)
+    gst_cuda_ops_frame_add_item (self, gst_cuda_ops_frame_item (other, i)->source_id);
+}
+
+/* Returns whether @piece was lent. One that cannot be copied stays as it is. */
+static gboolean
+detach_piece (GstCudaOpsPiece *piece)
+{
+  GstMemory *copy;
+
+  if (!piece->memory || !(piece->buffer->pool || gst_cuda_ops_domain_of (piece->memory)->borrowed))
+    return FALSE;
+
+  copy = gst_memory_copy (piece->memory, 0, -1);
+  if (copy) {
+    gst_buffer_unref (piece->buffer);
+    piece->buffer = gst_buffer_new ();
+    piece->memory = copy;
+    gst_buffer_append_memory (piece->buffer, copy);
+  }
+  return TRUE;
+}
+
+void
 gst_cuda_ops_frame_detach (GstCudaOpsFrame *self)
 {
-  GstBuffer *copy;
-  gsize size;
+  GstBuffer *source = self ? self->source : NULL;
 
-  if (!self || !self->source || !self->source->pool ||
-      self->layout.family == GST_CUDA_OPS_FAMILY_RAW)
-    return;
-  copy = gst_buffer_copy_deep (self->source);
-  if (!copy)
+  if (!self)
     return;
 
-  size = self->region.size;
-  if (self->region.pieces[0].buffer == self->source) {
-    gst_cuda_ops_region_clear (&self->region);
-    gst_cuda_ops_region_append (&self->region, copy, 0, size);
-    self->kept = FALSE;
+  for (guint i = 0; self->items && i < self->items->len; i++)
+    gst_cuda_ops_frame_detach (self->items->pdata[i]);
+  for (guint i = 0; i < self->region.n_pieces; i++) {
+    if (detach_piece (&self->region.pieces[i]))
+      self->kept = FALSE;
   }
-  gst_buffer_unref (self->source);
-  self->source = copy;
+
+  if (source) {
+    self->source = gst_buffer_new ();
+    gst_buffer_copy_into (self->source, source, GST_BUFFER_COPY_METADATA, 0, -1);
+    gst_buffer_unref (source);
+  }
 }

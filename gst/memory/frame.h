@@ -8,10 +8,18 @@
 
 G_BEGIN_DECLS
 
+#define GST_CUDA_OPS_MAX_BATCH 1024
+
 typedef struct {
   guint ref_count;
   GstCudaOpsLayout layout;
   GstCudaOpsRegion region;
+
+  /* A batch has frames of its layout in place of a region. */
+  GPtrArray *items; /* NULL unless it is one */
+  guint batch_size; /* the most items that its stream has at once */
+  gboolean is_item;
+  guint64 source_id; /* of an item: tells the camera or file that it is from */
 
   /* Frames only. */
   GstBuffer *source; /* the buffer that it came in, or began in */
@@ -27,8 +35,37 @@ GstCudaOpsFrame *gst_cuda_ops_frame_ref (GstCudaOpsFrame *self);
 void gst_cuda_ops_frame_unref (GstCudaOpsFrame *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsFrame, gst_cuda_ops_frame_unref)
 
-/* Trades a frame's pooled buffer for a copy, because a source that drains wants them all back.
- * @self may be NULL. */
+/* Makes @self a batch with no item yet. */
+void gst_cuda_ops_frame_make_batch (GstCudaOpsFrame *self, guint batch_size);
+
+/* Returns a new item, which has no region yet and belongs to the batch. */
+GstCudaOpsFrame *gst_cuda_ops_frame_add_item (GstCudaOpsFrame *self, guint64 source_id);
+
+/* If @other is a batch, makes @self one with a new item for each of those. */
+void gst_cuda_ops_frame_mirror_batch (GstCudaOpsFrame *self, const GstCudaOpsFrame *other);
+
+/* A frame that is no batch is its own single item. */
+static inline guint
+gst_cuda_ops_frame_n_items (const GstCudaOpsFrame *self)
+{
+  return self->items ? self->items->len : 1;
+}
+
+static inline GstCudaOpsFrame *
+gst_cuda_ops_frame_item (const GstCudaOpsFrame *self, guint index)
+{
+  return self->items ? self->items->pdata[index] : (GstCudaOpsFrame *) self;
+}
+
+/* The memory that is all of @self, or NULL if it is a batch, scattered or zeros. */
+static inline GstMemory *
+gst_cuda_ops_frame_memory (const GstCudaOpsFrame *self)
+{
+  return self->region.n_pieces == 1 ? self->region.pieces[0].memory : NULL;
+}
+
+/* Trades a frame's pooled buffers for copies, because a source that drains wants them all back.
+ * Its source then has no memory. @self may be NULL. */
 void gst_cuda_ops_frame_detach (GstCudaOpsFrame *self);
 
 G_END_DECLS

@@ -3,3 +3,19 @@ workers_lib = static_library('workers', 'workers.c',
   gnu_symbol_visibility : 'hidden',
   pic : true)
 workers_dep = declare_dependency(link_with : workers_lib, dependencies : glib_dep)
+
+memory_sources = files(
+  '../driver/nvbufsurface.c',
+  'allocator.c',
+  'application.c',
+  'block.c',
+  'domain.c',
+  'frame.c',
+  'nvmm/formats.c',
+  'nvmm/import.c',
+  'nvmm/pool.c',
+  'nvmm/surface.c',
+  'planes.c',
+  'region.c',
+  'storage.c',
+)

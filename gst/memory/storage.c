@@ -2,6 +2,17 @@
 
 #include "storage.h"
 
+#include "domain.h"
+
+void
+gst_cuda_ops_storage_init (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame)
+{
+  guint n_items = gst_cuda_ops_frame_n_items (frame);
+
+  *self = (GstCudaOpsStorage){ n_items,
+    .batch = n_items > 1 ? g_new0 (GstCudaOpsStorage, n_items) : NULL };
+}
+
 void
 gst_cuda_ops_storage_clear (GstCudaOpsStorage *self)
 {
@@ -11,27 +22,14 @@ gst_cuda_ops_storage_clear (GstCudaOpsStorage *self)
     gst_memory_unmap (mapped, &self->map);
     gst_memory_unref (mapped);
   }
+  if (self->to_flush)
+    gst_cuda_ops_domain_of (self->to_flush)->flush (self->to_flush);
   for (guint i = 0; self->batch && i < self->n_items; i++)
     gst_cuda_ops_storage_clear (&self->batch[i]);
   g_clear_pointer (&self->batch, g_free);
   self->map.memory = NULL;
+  self->to_flush = NULL;
   self->n_items = 0;
-}
-
-GstCudaOpsItem
-gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address)
-{
-  GstCudaOpsItem item;
-
-  for (guint i = 0; i < GST_VIDEO_MAX_PLANES; i++)
-    item.planes[i] = (GstCudaOpsPlaneAddress){ address + layout->offsets[i], layout->strides[i] };
-  return item;
-}
-
-static gboolean
-is_one_piece (const GstCudaOpsRegion *region)
-{
-  return region->n_pieces == 1 && region->pieces[0].memory;
 }
 
 static GstMemory *
@@ -46,42 +44,88 @@ gather (const GstCudaOpsRegion *region, GstCudaOpsAllocator *allocator, GError *
   return g_steal_pointer (&memory);
 }
 
-gboolean
-gst_cuda_ops_storage_map (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame, GstMapFlags flags,
+static gboolean
+map_item (GstCudaOpsStorage *self, const GstCudaOpsFrame *item, GstMapFlags flags,
     GstCudaOpsAllocator *for_gathering, GError **error)
 {
-  const GstCudaOpsRegion *region = &frame->region;
-  gboolean whole = is_one_piece (region);
+  GstMemory *whole = gst_cuda_ops_frame_memory (item);
+  const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (whole);
+  gboolean write = (flags & GST_MAP_WRITE) != 0;
   g_autoptr (GstMemory) memory = NULL;
+  GstCudaOpsPlanes planes;
   GstMapInfo map;
 
-  *self = (GstCudaOpsStorage){ 0 };
-  g_return_val_if_fail (whole || !(flags & GST_MAP_WRITE), FALSE);
+  g_return_val_if_fail (whole || !write, FALSE);
 
-  memory =
-      whole ? gst_memory_ref (region->pieces[0].memory) : gather (region, for_gathering, error);
+  if (domain->open) {
+    if (!domain->open (whole, NULL, write, &planes, error))
+      return FALSE;
+    self->item = planes.item;
+    self->to_flush = write ? whole : NULL;
+    return TRUE;
+  }
+
+  memory = whole ? gst_memory_ref (whole) : gather (&item->region, for_gathering, error);
   if (!memory || !gst_cuda_ops_map_memory (memory, &map, flags, error))
     return FALSE;
-
-  self->n_items = 1;
-  self->on_host = TRUE;
   self->item = gst_cuda_ops_item_at (
-      &frame->layout, (guintptr) map.data + (whole ? region->pieces[0].offset : 0));
+      &item->layout, (guintptr) map.data + (whole ? item->region.pieces[0].offset : 0));
   self->map = map;
   self->map.memory = g_steal_pointer (&memory);
   return TRUE;
 }
 
 gboolean
+gst_cuda_ops_storage_map (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame, GstMapFlags flags,
+    GstCudaOpsAllocator *for_gathering, GError **error)
+{
+  gst_cuda_ops_storage_init (self, frame);
+  self->on_host = TRUE;
+  for (guint i = 0; i < self->n_items; i++) {
+    if (!map_item (gst_cuda_ops_storage_part (self, i), gst_cuda_ops_frame_item (frame, i), flags,
+            for_gathering, error)) {
+      gst_cuda_ops_storage_clear (self);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+static GstMemory *
+copy_planes (const GstCudaOpsFrame *item, GstCudaOpsAllocator *allocator, GError **error)
+{
+  g_auto (GstCudaOpsStorage) from = { 0 };
+  GstCudaOpsItem to;
+  GstMemory *memory;
+
+  if (!gst_cuda_ops_storage_map (&from, item, GST_MAP_READ, allocator, error))
+    return NULL;
+  memory =
+      gst_cuda_ops_allocator_alloc (allocator, GST_CUDA_OPS_BLOCK_SYSTEM, item->layout.size, error);
+  if (!memory)
+    return NULL;
+
+  to = gst_cuda_ops_item_at (
+      &item->layout, (guintptr) gst_cuda_ops_memory_block (memory, NULL)->host);
+  gst_cuda_ops_planes_copy_on_cpu (&item->layout, &to, &from.item);
+  return memory;
+}
+
+gboolean
 gst_cuda_ops_storage_keep_frame (
     GstCudaOpsFrame *frame, GstCudaOpsAllocator *allocator, GError **error)
 {
-  GstMemory *memory;
+  for (guint i = 0; i < gst_cuda_ops_frame_n_items (frame); i++) {
+    GstCudaOpsFrame *item = gst_cuda_ops_frame_item (frame, i);
+    GstMemory *memory = gst_cuda_ops_frame_memory (item);
 
-  if (is_one_piece (&frame->region))
-    return TRUE;
-  memory = gather (&frame->region, allocator, error);
-  if (memory)
-    gst_cuda_ops_region_set (&frame->region, memory);
-  return memory != NULL;
+    if (memory && !(item->is_item && gst_cuda_ops_domain_of (memory)->borrowed))
+      continue;
+    memory =
+        memory ? copy_planes (item, allocator, error) : gather (&item->region, allocator, error);
+    if (!memory)
+      return FALSE;
+    gst_cuda_ops_region_set (&item->region, memory);
+  }
+  return TRUE;
 }

@@ -5,17 +5,9 @@
 
 #include "allocator.h"
 #include "frame.h"
+#include "planes.h"
 
 G_BEGIN_DECLS
-
-typedef struct {
-  guint64 address; /* of the plane's first row */
-  gint stride;
-} GstCudaOpsPlaneAddress;
-
-typedef struct {
-  GstCudaOpsPlaneAddress planes[GST_VIDEO_MAX_PLANES];
-} GstCudaOpsItem;
 
 /* All zeros is cleared. It may be moved. */
 typedef struct GstCudaOpsStorage {
@@ -25,28 +17,35 @@ typedef struct GstCudaOpsStorage {
   /*< private >*/
   GstCudaOpsItem item;
   GstMapInfo map; /* holds a reference to its memory */
-  struct GstCudaOpsStorage *batch; /* @n_items of them, in place of the two above */
+  GstMemory *to_flush; /* that the CPU writes; its frame keeps it */
+  struct GstCudaOpsStorage *batch; /* @n_items of them, in place of the above */
 } GstCudaOpsStorage;
 
+/* Makes room for the items of @frame. gst_cuda_ops_storage_part() is then where each belongs. */
+void gst_cuda_ops_storage_init (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame);
 void gst_cuda_ops_storage_clear (GstCudaOpsStorage *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsStorage, gst_cuda_ops_storage_clear)
+
+static inline GstCudaOpsStorage *
+gst_cuda_ops_storage_part (GstCudaOpsStorage *self, guint index)
+{
+  return self->batch ? &self->batch[index] : self;
+}
 
 /* A storage of one item answers every @index. */
 static inline const GstCudaOpsItem *
 gst_cuda_ops_storage_item (const GstCudaOpsStorage *self, guint index)
 {
-  return self->batch ? &self->batch[self->n_items > 1 ? index : 0].item : &self->item;
+  return self->batch ? &self->batch[index].item : &self->item;
 }
-
-/* The planes of @layout, in one run of bytes that starts at @address. */
-GstCudaOpsItem gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address);
 
 /* Gives the CPU access to @frame until @self is cleared, and leaves @self cleared if it fails.
  * A frame that is only read may be scattered, and is then gathered in memory of @for_gathering. */
 gboolean gst_cuda_ops_storage_map (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame,
     GstMapFlags flags, GstCudaOpsAllocator *for_gathering, GError **error);
 
-/* Makes @frame, which will be used many times, one piece of memory that the CPU may keep. */
+/* Makes @frame, which will be used many times, one piece of memory that the CPU may keep. An item
+ * of a batch becomes a copy, so that it does not hold all the others. */
 gboolean gst_cuda_ops_storage_keep_frame (
     GstCudaOpsFrame *frame, GstCudaOpsAllocator *allocator, GError **error);
 

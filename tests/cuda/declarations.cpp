@@ -4,6 +4,12 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#if __has_include(<cudaEGL.h>) && __has_include(<EGL/egl.h>)
+#include <cudaEGL.h>
+#define HAVE_EGL
+#endif
+
+#include <cstddef>
 #include <type_traits>
 
 #include "tests/standin/standin.h"
@@ -48,3 +54,22 @@ GST_CUDA_OPS_NVRTC_OPTIONAL_FUNCTIONS (CHECK_FUNCTION)
 
 static_assert (std::is_same<GstCudaOpsAddress, CUdeviceptr>::value, "an address has another type");
 static_assert (NVRTC_SUCCESS == 0, "success has another value");
+
+#define CHECK_FIELD(ours, field, theirs, their_field) \
+  static_assert (offsetof (ours, field) == offsetof (theirs, their_field), #field " has moved")
+
+static_assert (sizeof (GstCudaOpsCopy2D) == sizeof (CUDA_MEMCPY2D), "a copy has another size");
+CHECK_FIELD (GstCudaOpsCopy2D, from.memory_type, CUDA_MEMCPY2D, srcMemoryType);
+CHECK_FIELD (GstCudaOpsCopy2D, from.host, CUDA_MEMCPY2D, srcHost);
+CHECK_FIELD (GstCudaOpsCopy2D, from.array, CUDA_MEMCPY2D, srcArray);
+CHECK_FIELD (GstCudaOpsCopy2D, to.device, CUDA_MEMCPY2D, dstDevice);
+CHECK_FIELD (GstCudaOpsCopy2D, to.pitch, CUDA_MEMCPY2D, dstPitch);
+CHECK_FIELD (GstCudaOpsCopy2D, row_bytes, CUDA_MEMCPY2D, WidthInBytes);
+
+#ifdef HAVE_EGL
+GST_CUDA_OPS_DRIVER_EGL_FUNCTIONS (CHECK_FUNCTION)
+static_assert (sizeof (GstCudaOpsEglFrame) == sizeof (CUeglFrame), "a frame has another size");
+static_assert (GST_CU_EGL_FRAME_TYPE_ARRAY == CU_EGL_FRAME_TYPE_ARRAY, "a type has another value");
+CHECK_FIELD (GstCudaOpsEglFrame, n_planes, CUeglFrame, planeCount);
+CHECK_FIELD (GstCudaOpsEglFrame, type, CUeglFrame, frameType);
+#endif

@@ -65,3 +65,30 @@ if gst_cuda_dep.found()
     depends : test_depends,
     timeout : 600)
 endif
+
+surfaces_dep = declare_dependency(dependencies : [gst_video_dep, standin_dep],
+  link_with : static_library('surfaces', 'surfaces.c',
+    dependencies : [gst_video_dep, standin_dep],
+    pic : true))
+nvmm_deps = driver_deps + [surfaces_dep]
+nvmm_pictures_lib = static_library('nvmm-pictures', 'nvmm-pictures.c', dependencies : nvmm_deps)
+
+test('standin-nvmm',
+  executable('standin-nvmm', 'standin-nvmm.c', dependencies : [application_dep, gmodule_dep]),
+  env : standin_pose_envs['orin'] + standin_nvmm_env,
+  depends : standin_built,
+  suite : 'standin')
+
+nvmm_frames = executable('test-nvmm-frames', 'nvmm-frames.c',
+  objects : plugin.extract_all_objects(recursive : false),
+  link_with : [launcher_lib, nvmm_pictures_lib],
+  dependencies : [nvmm_deps, plugin_deps])
+
+foreach pose, pose_env : standin_pose_envs
+  nvmm_env = test_env + pose_env + standin_nvmm_env + ['CK_FORK=no']
+  test('nvmm-frames-' + pose, nvmm_frames,
+    env : nvmm_env + ['CUDAOPS_TEST_BACKEND=cuda'],
+    suite : 'standin',
+    depends : standin_built,
+    timeout : 600)
+endforeach

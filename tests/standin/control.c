@@ -220,7 +220,8 @@ static __attribute__ ((destructor)) void
 give_verdict (void)
 {
   static const gchar *const names[STANDIN_N_KINDS] = { "contexts", "pushes of a context", "streams",
-    "events", "modules", "NVRTC programs", "device allocations", "pinned allocations" };
+    "events", "modules", "NVRTC programs", "device allocations", "pinned allocations",
+    "surface arrays", "maps of surfaces", "EGL images", "registrations" };
   gboolean bad;
 
   /* A forked child is not answerable for its parent's objects. */

@@ -14,6 +14,9 @@
 #define ALIGNMENT 256
 #define GARBAGE 0xa5
 
+/* Beside the flags of cuMemHostAlloc(). */
+#define MANAGED (1U << 31)
+
 typedef struct {
   Object object;
   StandinWindow window;
@@ -100,7 +103,7 @@ allocate (StandinKind kind, gsize size, unsigned flags, GstCudaOpsAddress *addre
   allocation = standin_object_new (kind, sizeof *allocation);
   allocation->flags = flags;
   allocation->window = (StandinWindow){ (guintptr) bytes, size, memset (bytes, GARBAGE, size) };
-  if (kind == STANDIN_DEVICE_MEMORY || !state.pose->host_register) {
+  if (kind == STANDIN_DEVICE_MEMORY || !(state.pose->host_register || flags & MANAGED)) {
     allocation->pages = reserve_pages (size + 2 * ALIGNMENT);
     allocation->window.address = (guintptr) allocation->pages + ALIGNMENT;
   }
@@ -108,6 +111,40 @@ allocate (StandinKind kind, gsize size, unsigned flags, GstCudaOpsAddress *addre
   allocated += size;
   *address = allocation->window.address;
   return 0;
+}
+
+static void
+forget (Allocation *allocation)
+{
+  allocations = g_list_remove (allocations, allocation);
+  if (allocation->pages)
+    munmap (allocation->pages, allocation->window.size + 2 * ALIGNMENT);
+  standin_object_free (allocation);
+}
+
+GstCudaOpsAddress
+memory_alias (char *bytes, gsize size)
+{
+  Allocation *allocation = standin_object_new (STANDIN_DEVICE_MEMORY, sizeof *allocation);
+
+  allocation->pages = reserve_pages (size + 2 * ALIGNMENT);
+  allocation->window = (StandinWindow){ (guintptr) allocation->pages + ALIGNMENT, size, bytes };
+  allocations = g_list_prepend (allocations, allocation);
+  return allocation->window.address;
+}
+
+void
+memory_unalias (GstCudaOpsAddress address)
+{
+  forget (find (address, 1));
+}
+
+char *
+standin_memory_bytes (GstCudaOpsAddress address, gsize size)
+{
+  Allocation *allocation = find (address, size);
+
+  return allocation ? allocation->window.bytes + (address - allocation->window.address) : NULL;
 }
 
 /* Freeing waits for every context in which the memory is mapped. */
@@ -124,12 +161,9 @@ release (StandinKind kind, GstCudaOpsAddress address)
   else
     context_finish (allocation->object.context);
 
-  allocations = g_list_remove (allocations, allocation);
   allocated -= allocation->window.size;
-  if (allocation->pages)
-    munmap (allocation->pages, allocation->window.size + 2 * ALIGNMENT);
   free (allocation->window.bytes);
-  standin_object_free (allocation);
+  forget (allocation);
   return 0;
 }
 
@@ -160,6 +194,14 @@ cuMemHostAlloc (void **host, size_t size, unsigned flags)
   if (!(result = allocate (STANDIN_PINNED_MEMORY, size, flags, &address)))
     *host = (void *) (guintptr) address;
   return result;
+}
+
+/* It is pinned memory that the CPU may touch on every board, and is freed as such. */
+int
+cuMemAllocManaged (GstCudaOpsAddress *address, size_t size, unsigned flags)
+{
+  ENTER (NEEDS_CONTEXT);
+  return allocate (STANDIN_PINNED_MEMORY, size, GST_CU_MEMHOSTALLOC_PORTABLE | MANAGED, address);
 }
 
 int
@@ -217,7 +259,7 @@ cuPointerGetAttribute (void *value, int attribute, GstCudaOpsAddress address)
   if (attribute == GST_CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
     *(unsigned *) value = allocation->object.kind == STANDIN_DEVICE_MEMORY
         ? (unsigned) GST_CU_MEMORYTYPE_DEVICE
-        : (unsigned) STANDIN_CU_MEMORYTYPE_HOST;
+        : (unsigned) GST_CU_MEMORYTYPE_HOST;
   else if (attribute == GST_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
     *(int *) value = allocation->object.context->device;
   else if (attribute == STANDIN_CU_POINTER_ATTRIBUTE_CONTEXT)
@@ -262,12 +304,10 @@ memory_resolve (
 static char *
 locate (GstCudaOpsAddress address, gsize size, gboolean pageable)
 {
-  Allocation *allocation;
+  char *bytes = pageable ? (char *) (guintptr) address : standin_memory_bytes (address, size);
 
-  if (pageable)
-    return (char *) (guintptr) address;
-  if ((allocation = find (address, size)))
-    return allocation->window.bytes + (address - allocation->window.address);
+  if (bytes)
+    return bytes;
   state.sticky_error = standin_misuse (
       STANDIN_CUDA_ERROR_ILLEGAL_ADDRESS, "%#llx was freed before a queued copy ran", address);
   return NULL;

@@ -33,7 +33,7 @@ standin_kernels = static_library('standin-kernels', 'builtin.cpp',
 
 standin_dep = declare_dependency(include_directories : top_inc, dependencies : [glib_dep, dl_dep])
 
-standin_cuda = shared_library('cuda', 'context.c', 'control.c', 'memory.c', 'module.c',
+standin_cuda = shared_library('cuda', 'context.c', 'control.c', 'egl.c', 'memory.c', 'module.c',
   'nvcodec.c', 'stream.c',
   soversion : '1',
   link_whole : standin_kernels,
@@ -65,6 +65,7 @@ endforeach
 standin_env = standin_pose_envs['discrete']
 
 subdir('nvcuvid')
+subdir('nvmm')
 
 # Meson would put the libraries on the path of any test that depended on them, in front of a GPU's.
 standin_built = custom_target('standin-built',

@@ -8,34 +8,18 @@
 
 #define PITCH_ALIGNMENT 512
 
-/* One side of CUDA_MEMCPY2D. */
-typedef struct {
-  size_t x, y;
-  int memory_type;
-  char *host;
-  GstCudaOpsAddress device;
-  void *array;
-  size_t pitch;
-} Rectangle;
-
-typedef struct {
-  Rectangle from, to;
-  size_t width, height;
-} Copy2D;
-
 /* clang-format off */
 #define FUNCTIONS(X) \
   X (cuDeviceGetUuid, (char uuid[16], int device)) \
   X (cuDeviceCanAccessPeer, (int *can, int device, int peer)) \
   X (cuCtxGetLimit, (size_t *value, int limit)) \
   X (cuMemAllocHost_v2, (void **host, size_t size)) \
-  X (cuMemAllocPitch_v2, (GstCudaOpsAddress *address, size_t *pitch, size_t width, size_t height, unsigned element_size)) \
-  X (cuMemcpy2DAsync_v2, (const Copy2D *copy, GstCudaOpsStream stream))
+  X (cuMemAllocPitch_v2, (GstCudaOpsAddress *address, size_t *pitch, size_t width, size_t height, unsigned element_size))
 
 /* The library refuses to load without these, and does not call them for those two elements. */
 #define UNUSED_FUNCTIONS(X) \
   X (cuCtxEnablePeerAccess) X (cuCtxDisablePeerAccess) X (cuCtxSetLimit) \
-  X (cuGraphicsMapResources) X (cuGraphicsUnmapResources) X (cuGraphicsUnregisterResource) \
+  X (cuGraphicsMapResources) X (cuGraphicsUnmapResources) \
   X (cuGraphicsResourceSetMapFlags_v2) X (cuGraphicsResourceGetMappedPointer_v2) \
   X (cuGraphicsSubResourceGetMappedArray) X (cuGraphicsGLRegisterImage) \
   X (cuGraphicsGLRegisterBuffer) X (cuGLGetDevices) X (cuGLGetDevices_v2) \
@@ -81,30 +65,4 @@ cuMemAllocPitch_v2 (
 {
   *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
   return cuMemAlloc_v2 (address, *pitch * height);
-}
-
-static GstCudaOpsAddress
-locate_row (const Rectangle *side, size_t row)
-{
-  gboolean on_host = side->memory_type == STANDIN_CU_MEMORYTYPE_HOST;
-
-  return (on_host ? (guintptr) side->host : side->device) + (side->y + row) * side->pitch + side->x;
-}
-
-int
-cuMemcpy2DAsync_v2 (const Copy2D *copy, GstCudaOpsStream stream)
-{
-  int result = 0;
-
-  for (size_t row = 0; row < copy->height && !result; row++) {
-    GstCudaOpsAddress to = locate_row (&copy->to, row), from = locate_row (&copy->from, row);
-
-    if (copy->from.memory_type == STANDIN_CU_MEMORYTYPE_HOST)
-      result = cuMemcpyHtoDAsync_v2 (to, (void *) (guintptr) from, copy->width, stream);
-    else if (copy->to.memory_type == STANDIN_CU_MEMORYTYPE_HOST)
-      result = cuMemcpyDtoHAsync_v2 ((void *) (guintptr) to, from, copy->width, stream);
-    else
-      result = cuMemcpyDtoDAsync_v2 (to, from, copy->width, stream);
-  }
-  return result;
 }

@@ -11,6 +11,7 @@
 
 #define DECLARE(symbol, parameters) EXPORT int symbol parameters;
 GST_CUDA_OPS_DRIVER_FUNCTIONS (DECLARE)
+GST_CUDA_OPS_DRIVER_EGL_FUNCTIONS (DECLARE)
 STANDIN_APPLICATION_FUNCTIONS (DECLARE)
 
 typedef struct {
@@ -125,3 +126,27 @@ void context_finish (GstCudaOpsContext context);
 /* Returns why a kernel in @context may not touch these bytes, or NULL and a window around them. */
 const gchar *memory_resolve (
     GstCudaOpsContext context, GstCudaOpsAddress address, gsize size, StandinWindow *window);
+
+/* Gives @bytes an address for the current context, and takes it away again without waiting. */
+GstCudaOpsAddress memory_alias (char *bytes, gsize size);
+void memory_unalias (GstCudaOpsAddress address);
+
+/* Where these bytes of an allocation are kept, or NULL. */
+EXPORT char *standin_memory_bytes (GstCudaOpsAddress address, gsize size);
+
+/* egl.c */
+
+#define STANDIN_MAX_PLANES 3
+
+typedef struct {
+  char *bytes;
+  gsize pitch, row_bytes, rows;
+} StandinPlane;
+
+/* An EGLImage, which libnvbufsurface makes. */
+typedef struct {
+  Object object;
+  gboolean block_linear;
+  guint n_planes, registrations;
+  StandinPlane planes[STANDIN_MAX_PLANES];
+} StandinImage;

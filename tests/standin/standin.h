@@ -31,14 +31,14 @@
   X (CUDA_ERROR_MISALIGNED_ADDRESS, 716) \
   X (CUDA_ERROR_UNKNOWN, 999) \
   X (CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 14) \
-  X (CU_POINTER_ATTRIBUTE_CONTEXT, 1) \
-  X (CU_MEMORYTYPE_HOST, 1)
+  X (CU_POINTER_ATTRIBUTE_CONTEXT, 1)
 
 #define STANDIN_APPLICATION_FUNCTIONS(X) \
   X (cuCtxCreate_v2, (GstCudaOpsContext *context, unsigned flags, int device)) \
   X (cuCtxDestroy_v2, (GstCudaOpsContext context)) \
   X (cuCtxGetCurrent, (GstCudaOpsContext *context)) \
   X (cuCtxSynchronize, (void)) \
+  X (cuMemAllocManaged, (GstCudaOpsAddress *address, size_t size, unsigned flags)) \
   X (cuMemGetInfo_v2, (size_t *available, size_t *total))
 /* clang-format on */
 
@@ -57,6 +57,10 @@ typedef enum {
   STANDIN_PROGRAM,
   STANDIN_DEVICE_MEMORY,
   STANDIN_PINNED_MEMORY,
+  STANDIN_SURFACE, /* the pixels of a surface array */
+  STANDIN_SURFACE_MAP,
+  STANDIN_EGL_IMAGE,
+  STANDIN_REGISTRATION,
   STANDIN_N_KINDS
 } StandinKind;
 

@@ -272,33 +272,171 @@ gst_cuda_ops_transfer_written (
   return !domain->written || domain->written (memory, self->backend->device, fence, error);
 }
 
+/* Memory with planes of its own. */
+
+static gboolean
+is_in_place (GstCudaOpsReach reach)
+{
+  return reach == GST_CUDA_OPS_REACH_HOST || reach == GST_CUDA_OPS_REACH_DEVICE;
+}
+
+static gboolean
+has_planes (const GstCudaOpsFrame *item)
+{
+  return gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (item))->open != NULL;
+}
+
+static gboolean
+open_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, gboolean write,
+    GstCudaOpsPlanes *planes, GError **error)
+{
+  GstMemory *memory = gst_cuda_ops_frame_memory (item);
+
+  hold (self, gst_memory_ref (memory));
+  return gst_cuda_ops_domain_of (memory)->open (
+      memory, self->backend->device, write, planes, error);
+}
+
+/* New device memory for @item, which the task holds, and its @planes. */
+static GstMemory *
+alloc_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  GstMemory *memory = alloc_held (self, GST_CUDA_OPS_BLOCK_DEVICE, item->layout.size, error);
+  GstCudaOpsAddress address;
+
+  if (!memory || !locate (self, memory, TRUE, &address, error))
+    return NULL;
+  *planes = (GstCudaOpsPlanes){ GST_CUDA_OPS_REACH_DEVICE,
+    gst_cuda_ops_item_at (&item->layout, address) };
+  return memory;
+}
+
+/* Queues a copy of @planes into new device memory, and makes them those of the copy. */
+static GstMemory *
+copy_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  GstCudaOpsPlanes from = *planes;
+  GstMemory *memory = alloc_planes (self, item, planes, error);
+
+  return memory &&
+          gst_cuda_ops_planes_copy (
+              &item->layout, planes, &from, self->backend->device, self->stream, error)
+      ? memory
+      : NULL;
+}
+
+static void
+count_crossing (guint64 *bytes, const GstCudaOpsFrame *item, const GstCudaOpsPlanes *planes)
+{
+  if (planes->reach <= GST_CUDA_OPS_REACH_HOST)
+    *bytes += item->layout.size;
+}
+
+static gboolean
+read_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  if (!open_planes (self, item, FALSE, planes, error))
+    return FALSE;
+  count_crossing (&self->backend->stats.bytes_uploaded, item, planes);
+  return is_in_place (planes->reach) || copy_planes (self, item, planes, error);
+}
+
+static gboolean
+write_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  if (!open_planes (self, item, TRUE, planes, error))
+    return FALSE;
+  count_crossing (&self->backend->stats.bytes_downloaded, item, planes);
+  return is_in_place (planes->reach) || alloc_planes (self, item, planes, error);
+}
+
+/* Frames, item by item. */
+
+static gboolean
+read_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  GstCudaOpsAddress address;
+  gboolean on_host;
+
+  if (!gst_cuda_ops_transfer_read (self, &item->region, &address, &on_host, error))
+    return FALSE;
+  planes->reach = on_host ? GST_CUDA_OPS_REACH_HOST : GST_CUDA_OPS_REACH_DEVICE;
+  planes->item = gst_cuda_ops_item_at (&item->layout, address);
+  return TRUE;
+}
+
+static gboolean
+write_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCudaOpsPlanes *planes,
+    GError **error)
+{
+  GstMemory *memory = gst_cuda_ops_frame_memory (item);
+  GstCudaOpsAddress address;
+
+  g_return_val_if_fail (memory != NULL, FALSE);
+
+  if (!gst_cuda_ops_transfer_write (self, memory, &address, error))
+    return FALSE;
+  planes->reach = reach_of (self, memory);
+  planes->item = gst_cuda_ops_item_at (&item->layout, address + item->region.pieces[0].offset);
+  return TRUE;
+}
+
+typedef gboolean (*Locator) (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item,
+    GstCudaOpsPlanes *planes, GError **error);
+
+static gboolean
+locate_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame, Locator for_bytes,
+    Locator for_planes, GstCudaOpsStorage *storage, GError **error)
+{
+  gst_cuda_ops_storage_init (storage, frame);
+  for (guint i = 0; i < storage->n_items; i++) {
+    const GstCudaOpsFrame *item = gst_cuda_ops_frame_item (frame, i);
+    GstCudaOpsPlanes planes;
+
+    if (!(has_planes (item) ? for_planes : for_bytes) (self, item, &planes, error))
+      return FALSE;
+    gst_cuda_ops_storage_part (storage, i)->item = planes.item;
+    storage->on_host |= planes.reach != GST_CUDA_OPS_REACH_DEVICE;
+  }
+  return TRUE;
+}
+
 gboolean
 gst_cuda_ops_transfer_read_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
     GstCudaOpsStorage *storage, GError **error)
 {
-  GstCudaOpsAddress address;
-
-  *storage = (GstCudaOpsStorage){ .n_items = 1 };
-  if (!gst_cuda_ops_transfer_read (self, &frame->region, &address, &storage->on_host, error))
-    return FALSE;
-  storage->item = gst_cuda_ops_item_at (&frame->layout, address);
-  return TRUE;
+  return locate_frame (self, frame, read_bytes, read_planes, storage, error);
 }
 
 gboolean
 gst_cuda_ops_transfer_write_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
     GstCudaOpsStorage *storage, GError **error)
 {
-  const GstCudaOpsPiece *piece = frame->region.pieces;
-  GstCudaOpsAddress address;
+  return locate_frame (self, frame, write_bytes, write_planes, storage, error);
+}
 
-  *storage = (GstCudaOpsStorage){ .n_items = 1 };
-  g_return_val_if_fail (frame->region.n_pieces == 1 && piece->memory, FALSE);
+gboolean
+gst_cuda_ops_transfer_write_back (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
+    const GstCudaOpsStorage *storage, GError **error)
+{
+  for (guint i = 0; i < storage->n_items; i++) {
+    const GstCudaOpsFrame *item = gst_cuda_ops_frame_item (frame, i);
+    GstCudaOpsPlanes to,
+        from = { GST_CUDA_OPS_REACH_DEVICE, *gst_cuda_ops_storage_item (storage, i) };
 
-  if (!gst_cuda_ops_transfer_write (self, piece->memory, &address, error))
-    return FALSE;
-  storage->on_host = reach_of (self, piece->memory) != GST_CUDA_OPS_REACH_DEVICE;
-  storage->item = gst_cuda_ops_item_at (&frame->layout, address + piece->offset);
+    if (!has_planes (item))
+      continue;
+    if (!open_planes (self, item, TRUE, &to, error) ||
+        (!is_in_place (to.reach) &&
+            !gst_cuda_ops_planes_copy (
+                &item->layout, &to, &from, self->backend->device, self->stream, error)))
+      return FALSE;
+  }
   return TRUE;
 }
 
@@ -306,22 +444,48 @@ gboolean
 gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *frame,
     GstCudaOpsFence *fence, GError **error)
 {
-  return gst_cuda_ops_transfer_written (self, frame->region.pieces[0].memory, fence, error);
+  for (guint i = 0; i < gst_cuda_ops_frame_n_items (frame); i++) {
+    GstMemory *memory = gst_cuda_ops_frame_memory (gst_cuda_ops_frame_item (frame, i));
+
+    if (!gst_cuda_ops_transfer_written (self, memory, fence, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Only this stream ever sees a copy, so it needs no fence. */
+static gboolean
+keep_item (const GstCudaOpsTransfer *self, GstCudaOpsFrame *item, GError **error)
+{
+  GstCudaOpsAddress address;
+  GstCudaOpsPlanes planes;
+  GstMemory *copy;
+
+  if (!has_planes (item)) {
+    if (gst_cuda_ops_transfer_is_on_device (self, &item->region))
+      return TRUE;
+    copy = gst_cuda_ops_transfer_upload (self, &item->region, &address, error);
+  } else {
+    if (!open_planes (self, item, FALSE, &planes, error))
+      return FALSE;
+    if (planes.reach == GST_CUDA_OPS_REACH_DEVICE && !item->is_item)
+      return TRUE;
+    count_crossing (&self->backend->stats.bytes_uploaded, item, &planes);
+    copy = copy_planes (self, item, &planes, error);
+  }
+
+  if (copy)
+    gst_cuda_ops_region_set (&item->region, gst_memory_ref (copy));
+  return copy != NULL;
 }
 
 gboolean
 gst_cuda_ops_transfer_keep_frame (
     const GstCudaOpsTransfer *self, GstCudaOpsFrame *frame, GError **error)
 {
-  GstCudaOpsAddress address;
-  GstMemory *memory;
-
-  if (gst_cuda_ops_transfer_is_on_device (self, &frame->region))
-    return TRUE;
-
-  /* Only this stream ever sees the copy, so it needs no fence. */
-  memory = gst_cuda_ops_transfer_upload (self, &frame->region, &address, error);
-  if (memory)
-    gst_cuda_ops_region_set (&frame->region, gst_memory_ref (memory));
-  return memory != NULL;
+  for (guint i = 0; i < gst_cuda_ops_frame_n_items (frame); i++) {
+    if (!keep_item (self, gst_cuda_ops_frame_item (frame, i), error))
+      return FALSE;
+  }
+  return TRUE;
 }

@@ -21,12 +21,17 @@ gboolean gst_cuda_ops_transfer_read_frame (const GstCudaOpsTransfer *self,
 gboolean gst_cuda_ops_transfer_write_frame (const GstCudaOpsTransfer *self,
     const GstCudaOpsFrame *frame, GstCudaOpsStorage *storage, GError **error);
 
+/* Follows that work for a written @frame: if kernels cannot reach it, queues the copy from where
+ * they have written instead. */
+gboolean gst_cuda_ops_transfer_write_back (const GstCudaOpsTransfer *self,
+    const GstCudaOpsFrame *frame, const GstCudaOpsStorage *storage, GError **error);
+
 /* Notes that @frame is written by the work up to @fence. */
 gboolean gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self,
     const GstCudaOpsFrame *frame, GstCudaOpsFence *fence, GError **error);
 
 /* Makes @frame, which this stream will use many times, one piece of device memory that may be
- * kept. Its strides may change. */
+ * kept. An item of a batch becomes a copy, so that it does not hold all the others. */
 gboolean gst_cuda_ops_transfer_keep_frame (
     const GstCudaOpsTransfer *self, GstCudaOpsFrame *frame, GError **error);
 

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "formats.h"
+
+typedef enum {
+  BT601,
+  BT601_FULL,
+  BT709,
+  BT709_FULL,
+  BT2020,
+  N_VARIANTS
+} Variant;
+
+/* NVIDIA only ever appends numbers. A variant that it lacks is 0. */
+static const struct {
+  const gchar *name;
+  guint8 numbers[N_VARIANTS];
+} formats[] = {
+  { "NV12", { 6, 7, 33, 34, 36 } },
+  { "I420", { 2, 4, 31, 32, 35 } },
+  { "RGBA", { 19 } },
+  { "BGRA", { 20 } },
+  { "ARGB", { 21 } },
+  { "ABGR", { 22 } },
+  { "RGBx", { 23 } },
+  { "BGRx", { 24 } },
+  { "xRGB", { 25 } },
+  { "xBGR", { 26 } },
+  { "RGB", { 27 } },
+  { "BGR", { 28 } },
+  { "RGBP", { 42 } },
+  { "BGRP", { 43 } },
+  { "GRAY8", { 1, 88 } },
+  { "GRAY16_LE", { 92 } },
+  { "YV12", { 3, 5 } },
+  { "NV21", { 8, 9 } },
+  { "UYVY", { 10, 11, 89, 90, 91 } },
+  { "YUY2", { 14, 15 } },
+  { "YVYU", { 16, 17 } },
+  { "Y42B", { 46 } },
+  { "Y444", { 18, 71, 72, 73, 74 } },
+  { "NV16", { 50, 54, 56, 58, 94 } },
+  { "NV24", { 52, 55, 57, 59, 104 } },
+  { "P010_10LE", { 29, 37, 38, 39, 40 } },
+};
+
+/* Only YUV needs a variant, and older releases have no other. */
+static guint
+choose_variant (const guint8 *numbers, const GstCudaOpsLayout *layout)
+{
+  Variant variant = layout->full_range ? BT601_FULL : BT601;
+
+  if (layout->matrix == GST_VIDEO_COLOR_MATRIX_BT709)
+    variant = layout->full_range ? BT709_FULL : BT709;
+  else if (layout->matrix == GST_VIDEO_COLOR_MATRIX_BT2020)
+    variant = BT2020;
+  return numbers[layout->family == GST_CUDA_OPS_FAMILY_YUV && numbers[variant] ? variant : BT601];
+}
+
+guint
+gst_cuda_ops_nvmm_format_number (const GstCudaOpsLayout *layout)
+{
+  for (guint i = 0; layout->video && i < G_N_ELEMENTS (formats); i++) {
+    if (g_str_equal (formats[i].name, layout->video->name))
+      return choose_variant (formats[i].numbers, layout);
+  }
+  return 0;
+}
+
+const gchar *
+gst_cuda_ops_nvmm_format_name (guint number)
+{
+  for (guint i = 0; number > 0 && i < G_N_ELEMENTS (formats); i++) {
+    for (Variant variant = 0; variant < N_VARIANTS; variant++) {
+      if (formats[i].numbers[variant] == number)
+        return formats[i].name;
+    }
+  }
+  return NULL;
+}
+
+static GstStructure *
+any_format (void)
+{
+  g_autoptr (GString) text = g_string_new ("video/x-raw, format = (string) {");
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    g_string_append_printf (text, i ? ", %s" : " %s", formats[i].name);
+  return gst_structure_new_from_string (g_string_append (text, " }")->str);
+}
+
+GstCaps *
+gst_cuda_ops_caps_in_nvmm (const GstCaps *caps)
+{
+  g_autoptr (GstStructure) possible = any_format ();
+  GstCaps *result = gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    GstStructure *video = gst_structure_intersect (gst_caps_get_structure (caps, i), possible);
+
+    if (video) {
+      result = gst_caps_merge_structure_full (
+          result, video, gst_caps_features_from_string (GST_CUDA_OPS_FEATURE_NVMM));
+    }
+  }
+  return result;
+}
