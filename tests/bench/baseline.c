@@ -5,8 +5,9 @@
 #include "data.h"
 #include "formula.h"
 #include "gpu.h"
+#include "limit.h"
+#include "npp.h"
 
-#define BLOCK_THREADS 256
 #define VECTOR_BYTES 16
 
 /* z[i] = x[i] + y[i] on float4. The driver compiles it, so it needs no toolkit on any board. */
@@ -78,17 +79,9 @@ launch (Loop *loop, gsize offset, gpointer on_stream)
   guint vectors = loop->size / VECTOR_BYTES;
   gpointer parameters[] = { &x, &y, &z, &vectors };
 
-  if (!add_kernel) {
-    gpointer module;
-
-    BENCH_CUDA (cuModuleLoadData, (gpointer *, gconstpointer), &module, add_ptx);
-    BENCH_CUDA (
-        cuModuleGetFunction, (gpointer *, gpointer, const char *), &add_kernel, module, "add");
-  }
-  BENCH_CUDA (cuLaunchKernel,
-      (gpointer, guint, guint, guint, guint, guint, guint, guint, gpointer, gpointer *, gpointer *),
-      add_kernel, (vectors + BLOCK_THREADS - 1) / BLOCK_THREADS, 1, 1, BLOCK_THREADS, 1, 1, 0,
-      on_stream, parameters, NULL);
+  if (!add_kernel)
+    add_kernel = bench_gpu_load (add_ptx, "add");
+  bench_gpu_launch (add_kernel, vectors, on_stream, parameters);
 }
 
 static void
@@ -225,8 +218,8 @@ measure (void (*step) (Loop *loop, gsize offset), Home home, const gchar *sum)
 
   if (home != IN_CPU && !stream) {
     bench_gpu_hold ();
-    BENCH_CUDA (cuStreamCreate, (gpointer *, unsigned), &stream, 1 /* non-blocking */);
-    BENCH_CUDA (cuStreamCreate, (gpointer *, unsigned), &other_stream, 1);
+    stream = bench_gpu_stream_new ();
+    other_stream = bench_gpu_stream_new ();
     BENCH_CUDA (cuEventCreate, (gpointer *, unsigned), &uploaded, 2 /* no timing */);
   }
   loop.slots = bench_slots (loop.size, home == IN_CPU || home == IN_PAGEABLE);
@@ -295,6 +288,8 @@ main (int argc, char **argv)
     { "duplex", measure_duplex },
     { "textbook", measure_textbook },
     { "fused", measure_fused },
+    { "limit", bench_measure_limit },
+    { "npp", bench_measure_npp },
     { NULL },
   };
 

@@ -7,17 +7,21 @@ import json
 import os
 import platform
 import re
-import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import cases
+import compare
+import frames
 import page
+import tables
 import targets
-from runner import Runner
+from jobs import JOBS
+from runner import Runner, memory_bytes
 
 SOURCE = Path(__file__).resolve().parents[2]
 QUICK_GROUPS = "device pinned pageable cpu latency".split()
@@ -26,10 +30,39 @@ QUICK_SIZES = [4 * cases.KIB, cases.MIB, 8 * cases.MIB]
 HUGE_NEEDS = 6 * cases.HUGE_BYTES
 
 
+def names_among(known):
+    def names(text):
+        if set(text.split(",")) - set(known):
+            raise argparse.ArgumentTypeError("choose from " + ",".join(known))
+        return text.split(",")
+
+    return {"type": names, "help": ", ".join(known)}
+
+
+def frame_sizes(text):
+    return [size for size in text.split(",") if frames.parse_size(size)]
+
+
+def counts(text):
+    found = [int(count) for count in text.split(",")]
+    if min(found) < 1:
+        raise ValueError(text)
+    return found
+
+
+def add_frame_options(parser):
+    option = parser.add_argument_group("the group frames, which each of these implies").add_argument
+    option("-j", "--jobs", **names_among(JOBS))
+    option("-f", "--frame-sizes", type=frame_sizes, help="1080p, 4K or WIDTHxHEIGHT")
+    option("-w", "--ways", **names_among(frames.KINDS))
+    option("-n", "--pipelines", type=counts, help="how many run together, such as 1,32")
+    option("--backend", choices=["cuda", "cpu"], help="of the pipelines and PyTorch (cuda)")
+
+
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     option = parser.add_argument
-    option("-g", "--groups", type=lambda text: text.split(","), help=",".join(cases.GROUPS))
+    option("-g", "--groups", **names_among(cases.GROUPS))
     option(
         "-s",
         "--sizes",
@@ -43,15 +76,19 @@ def parse_arguments():
     option("-o", "--output", type=Path, help="save the results here, as JSON, after every case")
     option("--seconds", type=float, default=0.1, help="length of a round (%(default)s)")
     option("--rotate", type=cases.parse_size, help="bytes that inputs rotate through (up to 512M)")
-    option("--time-limit", type=float, default=150, help="of the run; 0 for none (%(default)s s)")
+    option("--time-limit", type=float, default=420, help="of the run; 0 for none (%(default)s s)")
     option("--patience", type=float, default=1, help="multiplies each case's time limit")
     option("--programs", type=Path, help="where bench-pipeline is (PATH, or build/tests/bench)")
     option("--report", type=Path, nargs="+", metavar="JSON", help="judge saved results instead")
     option("--page", type=Path, metavar="MD", help="write the tables and plot into this page")
+    option("--against", type=Path, metavar="FOLDER", help="compare with another bundle or build")
+    option("--passes", type=int, default=3, help="of a case that seems slower (%(default)s)")
+    add_frame_options(parser)
 
     options = parser.parse_args()
-    if set(options.groups or ()) - set(cases.GROUPS):
-        parser.error("the groups are " + ", ".join(cases.GROUPS))
+    options.frames = [options.jobs, options.frame_sizes, options.ways, options.pipelines]
+    if (any(options.frames) or options.backend) and "frames" not in (options.groups or ()):
+        options.groups = ["frames"] + (options.groups or [])
     if any(size <= 0 or size % 4096 for size in options.sizes or ()):
         parser.error("sizes must be multiples of 4K")
     return options
@@ -71,16 +108,16 @@ def find_programs(folder):
     return folder
 
 
-def memory_bytes():
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
 def choose_cases(options):
     groups = options.groups or (QUICK_GROUPS if options.quick else cases.GROUPS)
     sizes = options.sizes or (QUICK_SIZES if options.quick else None)
     rotate = options.rotate or min(512 * cases.MIB, memory_bytes() // 32)
-    for case in cases.select(groups, sizes, options.seconds, rotate):
-        if (options.quick or options.no_peers) and case.series.program == cases.PEERS:
+    found = list(cases.select(groups, sizes, options.seconds, rotate))
+    if "frames" in groups:
+        common = f"seconds={options.seconds:g},rotate={rotate}"
+        found[:0] = frames.select(*options.frames, options.backend or "cuda", common)
+    for case in found:
+        if (options.quick or options.no_peers) and case.series.program in cases.SCRIPTS:
             continue
         if options.quick and case.series.name.endswith("-audio"):
             continue
@@ -107,21 +144,16 @@ def describe_machine(programs):
     return "; ".join([gpu or "no GPU", f"{len(os.sched_getaffinity(0))} cores of {cpu}", version])
 
 
-def describe_command():
-    """The options that choose what is measured, without this machine's paths."""
-    words = " ".join(map(shlex.quote, sys.argv[1:]))
-    words = re.sub(r"(^| )(-o|--output|--programs|--page)[ =]('[^']*'|\S+)", "", words)
-    return " ".join(["tests/bench/bench.py"] + words.split())
-
-
 def summarise(result):
-    if "gbps" in result:
+    if "us" in result and "error" not in result:
+        return "{us:8.2f} us   {per_second:9.0f}/s  spread {spread:4.0%}".format(**result)
+    if "gbps" in result and "error" not in result:
         text = "{gbps:8.2f} GB/s {per_second:9.0f}/s  spread {spread:4.0%}".format(**result)
         if "cpu_ms_per_gib" in result:
             text += "  CPU {cpu_ms_per_gib:.0f} ms/GiB".format(**result)
         return text
     return "  ".join(
-        f"{key}: {value if isinstance(value, str) else page.number(value)}"
+        f"{key}: {value if isinstance(value, str) else tables.number(value)}"
         for key, value in result.items()
         if key != "wall_seconds"
     )
@@ -134,55 +166,68 @@ def save(run, path):
         partial.replace(path)
 
 
-def measure(options):
-    start = time.monotonic()
-    programs = find_programs(options.programs)
-    runner = Runner(programs, options.time_limit, options.patience)
-    chosen = list(choose_cases(options))
-    if not chosen:
-        sys.exit("no case is selected: see --list")
-    run = {"machine": describe_machine(programs), "command": describe_command(), "results": {}}
-    print(run["machine"], flush=True)
-
+def measure_one_build(options, chosen, programs, run):
+    runner = Runner(programs, os.environ, options.time_limit, options.patience)
     if memory_bytes() < HUGE_NEEDS and len(chosen) > 1 and chosen[-1].name == "huge":
         print(f"{chosen.pop().name} needs {HUGE_NEEDS // cases.GIB} GiB of memory: left out")
     for case, result in runner.run(chosen):
         run["results"][case.name] = result
         save(run, options.output)
-        print(f"{case.name:21}{summarise(result)}", flush=True)
+        print(f"{case.name:32}{summarise(result)}", flush=True)
+
+
+def measure_two_builds(options, chosen, programs, run):
+    with tempfile.TemporaryDirectory() as folder:
+        other = compare.environment_for(options.against, os.environ, Path(folder))
+        runners = [
+            Runner(programs, environment, options.time_limit, options.patience)
+            for environment in (os.environ, other)
+        ]
+        for case, pair in compare.run(chosen, runners, options.passes):
+            # A wrong result stays on record.
+            if "error" not in run["results"].get(case.name, ()) and "skipped" not in pair[0]:
+                run["results"][case.name] = pair[0]
+            run.setdefault("compared", {}).setdefault(case.name, []).append(pair)
+            save(run, options.output)
+            for name, result in zip((case.name, "  the other build"), pair):
+                print(f"{name:32}{summarise(result)}", flush=True)
+
+
+def measure(options):
+    start = time.monotonic()
+    programs = find_programs(options.programs)
+    chosen = list(choose_cases(options))
+    chosen = compare.comparable(chosen) if options.against else chosen
+    if not chosen:
+        sys.exit("no case is selected: see --list")
+    run = {"machine": describe_machine(programs), "results": {}}
+    print(run["machine"], flush=True)
+    (measure_two_builds if options.against else measure_one_build)(options, chosen, programs, run)
     print(f"{len(chosen)} cases in {time.monotonic() - start:.0f} s")
     return run
-
-
-def print_verdicts(runs):
-    verdicts = list(targets.judge(runs))
-    judged = [verdict for verdict in verdicts if verdict.value is not None]
-    for verdict in judged:
-        print("{0:54}{2:>11}  {1:10}{3}".format(*targets.cells(verdict)))
-    met = sum(verdict.met for verdict in judged)
-    print(
-        f"{met} targets met, {len(judged) - met} missed, {len(verdicts) - len(judged)} not measured"
-    )
 
 
 def main():
     options = parse_arguments()
     if options.list:
         for case in choose_cases(options):
-            print(f"{case.name:21}{case.series.program} {case.spec}")
+            print(f"{case.name:32}{case.series.program} {case.spec}")
         return 0
 
     if options.report:
         runs = [json.loads(path.read_text()) for path in options.report]
     else:
         runs = [measure(options)]
-    print_verdicts(runs)
+    results = tables.merge(runs)
+    reports = [targets.report(runs)] + tables.frame_tables(results)
+    reports += [compare.report(run["compared"]) for run in runs if "compared" in run]
+    print("", *reports, sep="\n\n")
     if options.page:
-        page.write(options.page, runs)
+        print("Rewritten:", " ".join(page.write(options.page, runs)) or "nothing")
 
-    failed = [name for name, result in page.merge(runs).items() if "error" in result]
-    if failed:
-        print("FAILED:", " ".join(failed))
+    failed = [name for name, result in results.items() if "error" in result]
+    for name in failed:
+        print(f"FAILED: {name}: {results[name]['error'][:120]}")
     return 1 if failed else 0
 
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads cases from the command line, and prints their results. */
+/* Reads cases from the command line or the standard input, and prints their results. */
 
 #include "case.h"
 
@@ -78,13 +78,14 @@ bench_report_rounds (gdouble *seconds, guint64 count, gsize size)
   bench_report ("count", count);
 }
 
-/* Streaming threads may be running, so no exit handler may. */
+/* Streaming threads may be running, so no exit handler may. The figures so far go with the reason,
+ * to help in finding it. */
 static G_GNUC_NORETURN void
 leave (const gchar *key, gchar *reason, int status)
 {
   for (gchar *c = reason; *c; c++)
     *c = !g_ascii_isprint (*c) || *c == '\\' ? ' ' : *c == '"' ? '\'' : *c;
-  printf ("{\"%s\": \"%s\"}\n", key, reason);
+  printf ("{%s%s\"%s\": \"%s\"}\n", result->str, result->len ? ", " : "", key, reason);
   fflush (stdout);
   _exit (status);
 }
@@ -143,6 +144,12 @@ run_case (const gchar *text, const BenchMeasure *measure)
 {
   options = g_strsplit (text, ",", -1);
   result = g_string_new (NULL);
+  for (gchar **option = options; *option; option++) {
+    g_autofree gchar *escaped = *option;
+
+    if (!(*option = g_uri_unescape_string (escaped, NULL)))
+      bench_fail ("wrongly escaped: %s", escaped);
+  }
   while (measure->name && g_strcmp0 (measure->name, options[0]) != 0)
     measure++;
   if (!measure->name)
@@ -155,6 +162,16 @@ run_case (const gchar *text, const BenchMeasure *measure)
   g_strfreev (options);
 }
 
+static void
+run_input (const BenchMeasure *measures)
+{
+  g_autofree gchar *line = NULL;
+  gsize size = 0;
+
+  while (getline (&line, &size, stdin) > 0)
+    run_case (g_strchomp (line), measures);
+}
+
 int
 bench_main (int argc, char **argv, const BenchMeasure *measures)
 {
@@ -162,7 +179,11 @@ bench_main (int argc, char **argv, const BenchMeasure *measures)
     g_printerr ("Usage: %s MEASURE[,KEY=VALUE...]...\nbench.py --list prints the cases.\n", *argv);
     return EXIT_FAILURE;
   }
-  for (int i = 1; i < argc; i++)
-    run_case (argv[i], measures);
+  for (int i = 1; i < argc; i++) {
+    if (strcmp (argv[i], "-") == 0)
+      run_input (measures);
+    else
+      run_case (argv[i], measures);
+  }
   return EXIT_SUCCESS;
 }

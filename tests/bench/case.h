@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the benchmark's programs share: cases on the command line, results, and clocks.
+/* What the benchmark's programs share: cases, results, and clocks.
  *
- * Each argument is one case, "measure,key=value,...", and gives one line of JSON. A case that
- * fails or is skipped ends the process, and bench.py starts another for the remaining ones. */
+ * Each argument is one case, "measure,key=value,...", and gives one line of JSON. With "-", each
+ * line of the standard input is. Values are escaped as in a URI. A case that fails or is skipped
+ * ends the process, and bench.py starts another for the remaining ones. */
 
 #pragma once
 

@@ -3,25 +3,30 @@
 
 from collections import OrderedDict, namedtuple
 
+import jobs
+
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 SIZES = (4 * KIB, 64 * KIB, MIB, 8 * MIB, 32 * MIB, 256 * MIB)
 LARGE = (32 * MIB, 256 * MIB)
 UNSIZED = (None,)
 
-# The programs that run cases. Each takes them as arguments and prints a line of JSON for each.
-PIPELINE, BASELINE, PEERS = "bench-pipeline", "bench-baseline", "peers.py"
+# The programs that run cases. Each reads them as lines and prints a line of JSON for each.
+PIPELINE, BASELINE = "bench-pipeline", "bench-baseline"
+PEERS, TORCH = SCRIPTS = "peers.py", "torch_frames.py"
 
-GROUPS = "device types pinned pageable formula cpu latency video fusion ffmpeg soak".split()
+# frames.py has the cases of the first.
+GROUPS = "frames device types pinned pageable formula cpu latency video fusion ffmpeg soak".split()
 
-# threads: GST_CUDAOPS_THREADS, if set. alone: each case needs a fresh process.
-Series = namedtuple("Series", "name groups label program spec sizes threads alone")
+# threads: GST_CUDAOPS_THREADS, if set. process: series that differ in it share no process.
+Series = namedtuple("Series", "name groups label program spec sizes threads process")
+ALONE = "a fresh process for each case"
 Case = namedtuple("Case", "name series spec")
 
 SERIES = OrderedDict()
 
 
-def add(name, groups, label, spec, sizes=SIZES, program=PIPELINE, threads=None, alone=False):
-    SERIES[name] = Series(name, groups.split(), label, program, spec, sizes, threads, alone)
+def add(name, groups, label, spec, sizes=SIZES, program=PIPELINE, threads=None, process=None):
+    SERIES[name] = Series(name, groups.split(), label, program, spec, sizes, threads, process)
 
 
 def stream(name, groups, label, options, sizes=SIZES, threads=None):
@@ -29,7 +34,8 @@ def stream(name, groups, label, options, sizes=SIZES, threads=None):
 
 
 def single(name, groups, label, spec):
-    add(name, groups, label, spec, UNSIZED, alone=spec.startswith("startup") or groups == "soak")
+    alone = spec.startswith("startup") or groups == "soak"
+    add(name, groups, label, spec, UNSIZED, process=ALONE if alone else None)
 
 
 def baseline(name, groups, label, measure, sizes=SIZES):
@@ -67,22 +73,26 @@ baseline("link-limit", "pinned", "link limit", "link")
 baseline("duplex", "pinned", "copies both ways", "duplex", SIZES[2:])
 peer("torch-pinned", "pinned", "PyTorch, pinned round trip")
 
-stream("pageable", "pageable formula", "`cudaadd`, pageable", "memory=pageable")
-baseline("textbook", "pageable", "textbook loop", "textbook")
+stream("pageable", "pageable formula", "`cudaadd`, pageable, up to 8 threads", "memory=pageable")
+baseline("textbook", "pageable", "textbook loop, 1 thread", "textbook")
 
 for kind, memory in (("pinned", "offered"), ("pageable", "pageable")):
     options = f"sum=ratio,memory={memory}"
     stream(f"formula-{kind}", "formula", f"`cudaexpr`, {kind}", options, (8 * MIB, 32 * MIB))
 stream("formula-device", "formula", "`cudaexpr`, device", "sum=ratio,memory=device", LARGE[1:])
 baseline("formula-kernel", "formula", "its kernel, launched directly", "formula", LARGE[1:])
-peer("torch-formula", "formula", "PyTorch, device", LARGE[1:])
+peer("torch-formula", "formula", "PyTorch, eager, device", LARGE[1:])
+peer("compiled-formula", "formula", "`torch.compile`, device", LARGE[1:])
 peer("cupy-formula", "formula", "CuPy `ElementwiseKernel`, device", LARGE[1:])
 
-stream("cpu", "cpu", "`cudaadd backend=cpu`", "backend=cpu,warmup=3")
+stream("cpu", "cpu", "`cudaadd backend=cpu`, up to 8 threads", "backend=cpu,warmup=3")
+stream(
+    "cpu-single", "cpu", "`cudaadd backend=cpu`, 1 thread", "backend=cpu,warmup=3", SIZES[2:5], 1
+)
 stream("cpu-audio", "cpu", "`cudaadd backend=cpu`, as audio", "backend=cpu,audio=1", SIZES[:1])
 stream("pageable-audio", "pageable", "`cudaadd`, pageable, as audio", "audio=1", SIZES[:1])
 for mixer in ("audiomixer", "adder"):
-    stream(mixer, "cpu", f"`{mixer}`", f"element={mixer},backend=cpu,audio=1,warmup=1")
+    stream(mixer, "cpu", f"`{mixer}`, 1 thread", f"element={mixer},backend=cpu,audio=1,warmup=1")
 QUEUED = "element=audiomixer,backend=cpu,audio=1,queue=32"
 stream("audiomixer-queued", "cpu", "`audiomixer`, 32 buffers of `latency`", QUEUED, SIZES[:3])
 
@@ -105,11 +115,11 @@ for suffix, label, options in (
 single("startup-formula", "latency", "`cudaexpr`", "startup,slots=2,sum=ratio")
 
 for name, label, options in (
-    ("4k-pinned", "`cudaadd`, from its pool to host memory", "memory=offered"),
-    ("4k-pageable", "`cudaadd`, from pageable to host memory", "memory=pageable"),
+    ("4k-pinned", "`cudaadd`, pinned to host memory", "memory=offered"),
+    ("4k-pageable", "`cudaadd`, pageable to host memory, up to 8 threads", "memory=pageable"),
     (
         "4k-compositor-host",
-        "`cudaupload ! cudacompositor ! cudadownload`",
+        "`cudaupload ! cudacompositor ! cudadownload`, pageable to host memory",
         "element=cudacompositor,warmup=3",
     ),
     ("4k-cuda", "`cudaadd` in CUDAMemory", "memory=uploaded"),
@@ -123,8 +133,12 @@ stream(
 baseline("fused-loop", "fusion", "hand-fused loop, one CPU thread", "fused", [64 * MIB])
 
 GRAY = "sum=GRAY16_LE,width=1920,height=1080,backend=cpu"
-stream("gray-cpu", "ffmpeg", "`cudaexpr`, 1080p GRAY16, one CPU thread", GRAY, UNSIZED, 1)
+stream("gray-cpu", "ffmpeg", "`cudaexpr`, GRAY16 ratio", GRAY, UNSIZED, 1)
 peer("ffmpeg-blend", "ffmpeg", "FFmpeg `blend=all_expr`, the same", UNSIZED)
+SOBEL = jobs.JOBS["sobel"]._replace(filter=jobs.expr(jobs.SOBEL))
+SOBEL = f"frames,{jobs.options(SOBEL, 1920, 1080)},backend=cpu"
+add("sobel-cpu", "ffmpeg", "`cudaexpr`, Sobel on GRAY8", SOBEL, UNSIZED, threads=1)
+peer("ffmpeg-sobel", "ffmpeg", "FFmpeg `sobel`, the same", UNSIZED)
 
 # Fresh buffers, so that a queue without a bound would show.
 PEAK = f"peak,memory=fresh,size={MIB},count=1024"

@@ -33,6 +33,14 @@ DRAW (uint8, guint8, random % 160)
 DRAW (uint16, guint16, random % 40000 + 1)
 /* Halves in [1, 2) add up to [2, 4), where the sum is the mean of their fractions. */
 DRAW (float16, guint16, HALF_ONE + random % 1024)
+DRAW (byte, guint8, random)
+DRAW (mask, guint8, random % 2 * G_MAXUINT8)
+/* As Y, U and V these stay inside the gamut of RGB. */
+DRAW (muted, guint8, 96 + random % 64)
+DRAW (sensor, guint16, 2000 + random % 40000)
+DRAW (dark, guint16, random % 2000)
+DRAW (flat, guint16, 26000 + random % 10000)
+DRAW (gain, gfloat, 0.75f + (random >> 8) / 33554432.0f)
 
 REFERENCE (add_float32, gfloat, a + b)
 REFERENCE (add_uint8, guint8, MIN (a + b, G_MAXUINT8))
@@ -50,6 +58,14 @@ static const BenchSum sums[] = {
   { "RGBA", "uint8", NULL, 1, draw_uint8, add_rgba },
   { "ratio", "float32", "clamp((a-b)/(a+b)*0.5+0.5, 0, 1)", 4, draw_float32, ratio_float32 },
   { "GRAY16_LE", "uint16", "(a-b)/(a+b)*32767+32768", 2, draw_uint16, ratio_uint16 },
+  /* The inputs of jobs.py, which have their reference elsewhere. */
+  { "bytes", "uint8", NULL, 1, draw_byte },
+  { "mask", "uint8", NULL, 1, draw_mask },
+  { "muted", "uint8", NULL, 1, draw_muted },
+  { "sensor", "uint16", NULL, 2, draw_sensor },
+  { "dark", "uint16", NULL, 2, draw_dark },
+  { "flat", "uint16", NULL, 2, draw_flat },
+  { "gain", "float32", NULL, 4, draw_gain },
 };
 
 static guint8 *tables[G_N_ELEMENTS (sums)];

@@ -17,6 +17,8 @@
   G_STMT_END
 
 gpointer bench_gpu_symbol (const gchar *name);
+/* The function @name of the library at @path, which stays loaded, or skips the case. */
+gpointer bench_gpu_library_symbol (const gchar *path, const gchar *name);
 void bench_gpu_check (const gchar *name, int status);
 
 /* Holds the first GPU's primary context and makes it current, or skips the case. Holding it twice
@@ -31,3 +33,17 @@ void bench_gpu_upload (gpointer device_data, gconstpointer host_data, gsize size
 gpointer bench_gpu_alloc_pinned (gsize size);
 void bench_gpu_free_pinned (gpointer data);
 gsize bench_gpu_memory_used (void);
+guint8 *bench_gpu_alloc (gsize size);
+void bench_gpu_free (gpointer device_data);
+void bench_gpu_download (gpointer host_data, gconstpointer device_data, gsize size);
+int bench_gpu_attribute (int attribute);
+
+/* The stream does not wait for the default one. */
+gpointer bench_gpu_stream_new (void);
+void bench_gpu_stream_wait (gpointer stream);
+void bench_gpu_stream_free (gpointer stream);
+
+/* Returns the kernel @name of @ptx, which stays loaded. */
+gpointer bench_gpu_load (const gchar *ptx, const gchar *name);
+/* Launches at least @threads threads, along x. */
+void bench_gpu_launch (gpointer kernel, guint threads, gpointer stream, gpointer *parameters);

@@ -8,6 +8,11 @@ void bench_measure_latency (void);
 void bench_measure_idle (void);
 void bench_measure_startup (void);
 
+/* frames.c, with the options of job.h: */
+void bench_measure_frames (void);
+void bench_measure_live (void);
+void bench_measure_reference (void);
+
 /* soak.c: */
 void bench_measure_peak (void);
 void bench_measure_buffers (void);

@@ -4,16 +4,17 @@ if not gst_app_dep.found()
 endif
 
 bench_deps = [glib_dep, gmodule_dep, m_dep]
-bench_common = static_library('bench', 'case.c', 'data.c', 'gpu.c', dependencies : bench_deps)
+bench_common = static_library('bench', 'case.c', 'cupti.c', 'data.c', 'gpu.c', 'timing.c',
+  dependencies : bench_deps)
 
 # The flags are the hand-fused loop's.
-bench_baseline = executable('bench-baseline', 'baseline.c', 'formula.c',
+bench_baseline = executable('bench-baseline', 'baseline.c', 'formula.c', 'limit.c', 'npp.c',
   c_args : ['-O3', '-fno-trapping-math'],
   link_with : [bench_common, launcher_lib],
   dependencies : [bench_deps, formula_dep, gst_dep])
 
 bench_pipeline = executable('bench-pipeline',
-  'latency.c', 'pipeline.c', 'rig.c', 'soak.c', 'source.c',
+  'frames.c', 'job.c', 'latency.c', 'pipeline.c', 'rig.c', 'soak.c', 'source.c',
   include_directories : top_inc,
   link_with : bench_common,
   dependencies : [bench_deps, cudaops_dep, gst_app_dep, gst_audio_dep, gst_base_dep, gst_video_dep])

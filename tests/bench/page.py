@@ -2,9 +2,13 @@
 """Writes the tables and the plot of docs/performance.md."""
 
 import re
+from collections import namedtuple
 
-import targets
-from cases import SERIES, SIZES, case_name, size_name
+import frames
+import tables
+from cases import PIPELINE, SERIES, SIZES, case_name, size_name
+from jobs import JOBS
+from tables import cell
 
 PLOT = "images/throughput.svg"
 PANELS = (
@@ -13,37 +17,25 @@ PANELS = (
     ("Pageable memory", "pageable textbook cpu audiomixer adder"),
 )
 
-
-def number(value):
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"
-
-
-def merge(runs):
-    """The latest result of each case. A figure outranks a later skip."""
-    merged = {}
-    for run in runs:
-        for name, result in run["results"].items():
-            if "skipped" not in result or name not in merged:
-                merged[name] = result
-    return merged
-
-
-def table(header, rows):
-    rows = [row for row in rows if any(row[1:])]
-    if not rows:
-        return "Not measured yet."
-    return "\n".join(
-        "| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header)] + rows
-    )
-
-
-def cell(results, name, key):
-    value = results.get(name, {}).get(key)
-    return "" if value is None else number(value)
+# cases: all that it shows. complete: none of the plugin's own rows is missing.
+Section = namedtuple("Section", "header rows cases complete")
 
 
 def size_label(size):
     return re.sub(r"([KMG])", r" \1iB", size_name(size))
+
+
+def own_cases(names):
+    """The cases in which these series run the plugin."""
+    series = [SERIES[name] for name in names.split()]
+    ours = [one for one in series if one.program == PIPELINE and "element=" not in one.spec]
+    return [case_name(one.name, size) for one in ours for size in one.sizes]
+
+
+def series_section(results, names, header, rows):
+    shown = [name for name in results if name.partition("/")[0] in names.split()]
+    complete = all(name in results for name in own_cases(names))
+    return Section(*tables.without_blanks(header, rows), shown, complete)
 
 
 def by_size(results, title, names, key="gbps", sizes=SIZES):
@@ -51,7 +43,7 @@ def by_size(results, title, names, key="gbps", sizes=SIZES):
         [SERIES[name].label] + [cell(results, case_name(name, size), key) for size in sizes]
         for name in names.split()
     ]
-    return table([title] + [size_label(size) for size in sizes], rows)
+    return series_section(results, names, [title] + [size_label(size) for size in sizes], rows)
 
 
 def by_key(results, names, *columns):
@@ -59,111 +51,81 @@ def by_key(results, names, *columns):
         [SERIES[name].label] + [cell(results, name, key) for key, _ in columns]
         for name in names.split()
     ]
-    return table([""] + [title for _, title in columns], rows)
+    return series_section(results, names, [""] + [title for _, title in columns], rows)
 
 
-def sections(runs):
-    results = merge(runs)
-    verdicts = list(targets.judge(runs))
-    kinds = ("host", "pinned", "device")
-    yield (
-        "runs",
-        table(
-            ["Run", "Machine", "Command"],
-            [[str(i), run["machine"], f"`{run['command']}`"] for i, run in enumerate(runs, 1)],
-        ),
+def frames_section(results, table, needed, pattern):
+    shown = [name for name in results if re.fullmatch(pattern, name)]
+    return Section(*table, shown, all(name in results for name in needed))
+
+
+def frame_sections(results):
+    results = {name: results[name] for name in results if "-cpu/" not in name}
+    for size in frames.SIZES:
+        table = tables.jobs_table(results, size, lambda job: job.label)
+        needed = [f"{job.name}/{size}/ours" for job in JOBS.values() if not job.planned]
+        yield f"frames-{size}", frames_section(results, table, needed, rf".*/{size}/[a-z-]+")
+
+    prefix = "/".join(frames.CROWDED)
+    needed = [f"{prefix}/{frames.ours_name(count)}" for count in frames.CROWDS]
+    yield "crowds", frames_section(results, tables.crowds_table(results), needed, r".*/x\d+")
+    needed = [f"{prefix}/live{max(frames.CROWDS)}"]
+    yield "live", frames_section(results, tables.live_table(results), needed, r".*/live\d+")
+
+
+def throughput_sections(results):
+    names = "device device-uint8 device-uint16 device-float16 kernel-limit torch-add"
+    yield "device", by_size(results, "GB/s, device memory", names)
+    names = (
+        "pinned link-limit duplex torch-pinned pageable pageable-audio textbook "
+        "cpu cpu-single cpu-audio audiomixer audiomixer-queued adder"
     )
-    yield (
-        "device",
-        by_size(
-            results,
-            "GB/s, device memory",
-            "device device-uint8 device-uint16 device-float16 kernel-limit torch-add",
-        ),
+    yield "host", by_size(results, "GB/s, host memory", names)
+    names = (
+        "formula-pinned formula-pageable formula-device formula-kernel compiled-formula "
+        "torch-formula cupy-formula formula-cpu fused-loop"
     )
-    yield (
-        "host",
-        by_size(
-            results,
-            "GB/s, host memory",
-            "pinned link-limit duplex torch-pinned pageable pageable-audio textbook "
-            "cpu cpu-audio audiomixer audiomixer-queued adder",
-        ),
+    yield "formula", by_size(results, "GB/s", names, sizes=[n << 20 for n in (8, 32, 64, 256)])
+    rate = ("per_second", "Frames/s")
+    names = "4k-pinned 4k-pageable 4k-compositor-host 4k-cuda 4k-compositor"
+    yield "video", by_key(results, names, rate)
+    yield "ffmpeg", by_key(results, "gray-cpu ffmpeg-blend sobel-cpu ffmpeg-sobel", rate)
+
+
+def cost_sections(results):
+    names = "latency-pads latency-app latency-cpu-pads latency-cpu-app torch-latency"
+    columns = ("median_us", "Median, µs"), ("p99_us", "99th percentile, µs")
+    yield "latency", by_key(results, names, *columns)
+    columns = (
+        ("context_ms", "CUDA context, ms"),
+        ("first_ms", "First pipeline, ms"),
+        ("second_ms", "Second pipeline, ms"),
     )
-    yield (
-        "formula",
-        by_size(
-            results,
-            "GB/s",
-            "formula-pinned formula-pageable formula-device formula-kernel torch-formula "
-            "cupy-formula formula-cpu fused-loop",
-            sizes=[size << 20 for size in (8, 32, 64, 256)],
-        ),
-    )
-    yield (
-        "frames",
-        by_key(
-            results,
-            "4k-pinned 4k-pageable 4k-compositor-host 4k-cuda 4k-compositor gray-cpu ffmpeg-blend",
-            ("per_second", "Frames/s"),
-        ),
-    )
-    yield (
-        "latency",
-        by_key(
-            results,
-            "latency-pads latency-app latency-cpu-pads latency-cpu-app torch-latency",
-            ("median_us", "Median, µs"),
-            ("p99_us", "99th percentile, µs"),
-        ),
-    )
-    yield (
-        "cpu-time",
-        by_size(
-            results,
-            "CPU ms per GiB of output",
-            "pinned pageable cpu audiomixer adder",
-            "cpu_ms_per_gib",
-        ),
-    )
+    yield "startup", by_key(results, "startup startup-formula startup-cpu", *columns)
+    names = "pinned pageable cpu audiomixer adder"
+    yield "cpu-time", by_size(results, "CPU ms per GiB of output", names, "cpu_ms_per_gib")
     yield "idle", by_key(results, "idle idle-cpu", ("cpu_percent", "% of one core when idle"))
-    yield (
-        "startup",
-        by_key(
-            results,
-            "startup startup-formula startup-cpu",
-            ("context_ms", "CUDA context, ms"),
-            ("first_ms", "First pipeline, ms"),
-            ("second_ms", "Second pipeline, ms"),
-        ),
-    )
-    yield (
-        "peak",
-        by_key(
-            results,
-            "peak peak-uneven",
-            *[
-                (f"{length}_{kind}_mib", f"Peak {kind} MiB, {size} GiB stream")
-                for kind in ("host", "device")
-                for length, size in (("short", 1), ("long", 10))
-            ],
-        ),
-    )
-    yield (
-        "growth",
-        by_key(
-            results,
-            "buffers buffers-device cycles cycles-context",
-            *[(f"{kind}_growth_mib", f"Growth of {kind} memory, MiB") for kind in kinds],
-        ),
-    )
-    yield (
-        "targets",
-        table(
-            ["Target (K and M are KiB and MiB)", "Needed", "Measured", "", "Run"],
-            [targets.cells(verdict) + [str(verdict.run or "")] for verdict in verdicts],
-        ),
-    )
+    columns = [
+        (f"{length}_{kind}_mib", f"Peak {kind} MiB, {size} GiB stream")
+        for kind in ("host", "device")
+        for length, size in (("short", 1), ("long", 10))
+    ]
+    yield "peak", by_key(results, "peak peak-uneven", *columns)
+    columns = [
+        (f"{kind}_growth_mib", f"Growth of {kind} memory, MiB")
+        for kind in ("host", "pinned", "device")
+    ]
+    yield "growth", by_key(results, "buffers buffers-device cycles cycles-context", *columns)
+
+
+def caption(runs, results, cases):
+    """The machines on which the figures were taken."""
+    machines = [
+        run["machine"]
+        for run in runs
+        if any(run["results"].get(name) is results[name] for name in cases)
+    ]
+    return "\n".join(f"*{machine}.*" for machine in sorted(set(machines)))
 
 
 def draw_panel(axes, results, title, names):
@@ -198,11 +160,24 @@ def plot(results, path):
 
 
 def write(path, runs):
-    """Replaces what lies between each <!-- bench:NAME --> and the next <!-- /bench -->."""
-    parts = dict(sections(runs))
+    """Replaces what lies between <!-- bench:NAME --> and the next <!-- /bench -->, for each section
+    whose rows of the plugin were all measured. Returns their names."""
+    results = tables.sound(tables.merge(runs))
+    results = {name: result for name, result in results.items() if "skipped" not in result}
+    parts = {
+        name: tables.markdown_table(section.header, section.rows)
+        + "\n\n"
+        + caption(runs, results, section.cases)
+        for sections in (frame_sections, throughput_sections, cost_sections)
+        for name, section in sections(results)
+        if section.complete
+    }
     try:
-        plot(merge(runs), path.parent / PLOT)
-        parts["plot"] = f"![Throughput against buffer size, beside the limits and peers]({PLOT})"
+        if "device" in parts and "host" in parts:
+            plot(results, path.parent / PLOT)
+            parts["plot"] = (
+                f"![Throughput against buffer size, beside the limits and peers]({PLOT})"
+            )
     except ImportError:
         print("The plot needs matplotlib, so it stays as it is.")
 
@@ -217,3 +192,4 @@ def write(path, runs):
     text = path.read_text(encoding="utf-8")
     text = re.sub(r"<!-- bench:(\S+) -->.*?<!-- /bench -->", replace, text, flags=re.DOTALL)
     path.write_text(text, encoding="utf-8")
+    return list(parts)

@@ -5,11 +5,13 @@ import itertools
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 ROUNDS = 3
 MAX_SLOTS = 4096
@@ -25,13 +27,25 @@ def timed(function, *arguments):
     return time.perf_counter() - start
 
 
+def spread(seconds):
+    return (max(seconds) - min(seconds)) / statistics.median(seconds)
+
+
+def calibrate(case, run, count):
+    """Calls run() with growing counts, and returns the count that fills one round."""
+    while True:
+        elapsed = timed(run, count)
+        if elapsed >= case["seconds"] / 8:
+            return max(2, int(count * case["seconds"] / elapsed))
+        count *= 4
+
+
 def summary(seconds, count, size):
-    low, median, high = sorted(seconds)
-    rate = count / median
+    rate = count / statistics.median(seconds)
     return {
         "gbps": 3e-9 * size * rate,
         "per_second": rate,
-        "spread": (high - low) / median,
+        "spread": spread(seconds),
         "count": count,
     }
 
@@ -46,13 +60,7 @@ def throughput(case, step, slots, finish):
         finish()
 
     run(3)
-    count = 4
-    while True:
-        elapsed = timed(run, count)
-        if elapsed >= case["seconds"] / 8:
-            break
-        count *= 4
-    count = max(2, int(count * case["seconds"] / elapsed))
+    count = calibrate(case, run, 4)
     return summary([timed(run, count) for _ in range(ROUNDS)], count, case["size"])
 
 
@@ -109,6 +117,17 @@ def torch_formula(case):
     return result
 
 
+def compiled_formula(case):
+    torch, slots = torch_slots(case)
+    ratio = torch.compile(
+        lambda a, b: torch.clamp((a - b) / (a + b) * 0.5 + 0.5, 0, 1), dynamic=False
+    )
+    result = throughput(case, lambda _, a, b: ratio(a, b), slots, torch.cuda.synchronize)
+    _, a, b = slots[0]
+    torch_check(ratio(a, b), a, b, formula=True)
+    return result
+
+
 def round_trip(z, a, b):
     z.copy_(a.cuda(non_blocking=True) + b.cuda(non_blocking=True), non_blocking=True)
 
@@ -159,20 +178,19 @@ def cupy_formula(case):
     return cupy_throughput(case, make_step)
 
 
-def ffmpeg_blend(case):
+def ffmpeg(graph, pixel_format, inputs, frames):
+    """Times a filter on 1080p grey frames, on one thread."""
     if not shutil.which("ffmpeg"):
         raise Skip("no ffmpeg")
-    size, frames = 1920 * 1080 * 2, 4
+    size = 1920 * 1080 * (1 if pixel_format == "gray" else 2)
 
     with tempfile.TemporaryDirectory() as folder:
         command = "ffmpeg -nostdin -v error -filter_complex_threads 1".split()
-        for name in "ab":
+        for name in "ab"[:inputs]:
             Path(folder, name).write_bytes(os.urandom(size))
-            command += (
-                "-threads 1 -stream_loop -1 -f rawvideo -pix_fmt gray16le -s 1920x1080".split()
-            )
-            command += ["-i", str(Path(folder, name))]
-        command += ["-filter_complex", "blend=all_expr=(A-B)/(A+B)*32767+32768", "-threads", "1"]
+            command += "-threads 1 -stream_loop -1 -f rawvideo -s 1920x1080".split()
+            command += ["-pix_fmt", pixel_format, "-i", str(Path(folder, name))]
+        command += ["-filter_complex", graph, "-threads", "1"]
 
         def run(count):
             return timed(
@@ -184,22 +202,40 @@ def ffmpeg_blend(case):
         return summary([run(1 + frames) - start for _ in range(ROUNDS)], frames, size)
 
 
+def ffmpeg_blend(case):
+    return ffmpeg("blend=all_expr=(A-B)/(A+B)*32767+32768", "gray16le", 2, 4)
+
+
+def ffmpeg_sobel(case):
+    return ffmpeg("sobel", "gray", 1, 40)
+
+
 MEASURES = {
     "torch-add": torch_add,
     "torch-formula": torch_formula,
+    "compiled-formula": compiled_formula,
     "torch-pinned": torch_pinned,
     "torch-latency": torch_latency,
     "cupy-formula": cupy_formula,
     "ffmpeg-blend": ffmpeg_blend,
+    "ffmpeg-sobel": ffmpeg_sobel,
 }
 
 
-def main():
-    for text in sys.argv[1:]:
-        name, *options = text.split(",")
-        case = {key: float(value) for key, value in (option.split("=") for option in options)}
+def parse_value(text):
+    try:
+        return float(text)
+    except ValueError:
+        return unquote(text)
+
+
+def serve(measures):
+    """Runs the cases on the standard input."""
+    for line in sys.stdin:
+        name, *options = line.strip().split(",")
+        case = {key: parse_value(value) for key, value in (text.split("=", 1) for text in options)}
         try:
-            result = MEASURES[name](case)
+            result = measures[name](case)
         except (Skip, ModuleNotFoundError) as reason:
             result = {"skipped": str(reason)}
         except Exception as error:
@@ -208,4 +244,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    serve(MEASURES)

@@ -81,6 +81,9 @@ main (int argc, char **argv)
 {
   static const BenchMeasure measures[] = {
     { "throughput", measure_throughput },
+    { "frames", bench_measure_frames },
+    { "live", bench_measure_live },
+    { "reference", bench_measure_reference },
     { "latency", bench_measure_latency },
     { "idle", bench_measure_idle },
     { "startup", bench_measure_startup },

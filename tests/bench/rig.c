@@ -110,6 +110,7 @@ describe (const BenchStream *stream, const gchar *source, const gchar *sink)
 static GstBusSyncReply
 on_message (GstBus *bus, GstMessage *message, gpointer data)
 {
+  BenchRig *rig = data;
   g_autoptr (GError) error = NULL;
 
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
@@ -118,6 +119,10 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
   } else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING) {
     gst_message_parse_warning (message, &error, NULL);
     g_printerr ("Warning from %s: %s\n", GST_MESSAGE_SRC_NAME (message), error->message);
+  } else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT) {
+    g_mutex_lock (&rig->lock);
+    gst_message_replace (&rig->report, message);
+    g_mutex_unlock (&rig->lock);
   }
   gst_message_unref (message);
   return GST_BUS_DROP;
@@ -161,8 +166,8 @@ on_output (GstPad *pad, GstPadProbeInfo *info, gpointer rig)
   return GST_PAD_PROBE_OK;
 }
 
-static void
-add_probe (GstElement *element, const gchar *pad_name, GstPadProbeType type,
+void
+bench_add_probe (GstElement *element, const gchar *pad_name, GstPadProbeType type,
     GstPadProbeCallback callback, gpointer data)
 {
   g_autoptr (GstPad) pad = gst_element_get_static_pad (element, pad_name);
@@ -216,44 +221,61 @@ set_up_input (BenchRig *rig, guint input)
 {
   BenchUploads *uploads = &rig->uploads[input];
 
-  rig->sources[input] = find (rig, input ? "source1" : "source0");
   if (BENCH_IS_SOURCE (rig->sources[input]))
     bench_source_configure (BENCH_SOURCE (rig->sources[input]), &rig->stream, input);
 
   uploads->stream = &rig->stream;
-  uploads->frames = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
   if (rig->stream.memory == BENCH_MEMORY_UPLOADED) {
     GstElement *upload = find (rig, input ? "upload1" : "upload0");
 
-    add_probe (upload, "src", GST_PAD_PROBE_TYPE_BUFFER, keep_upload, uploads);
-    add_probe (upload, "sink", GST_PAD_PROBE_TYPE_BUFFER, replay_upload, uploads);
+    bench_add_probe (upload, "src", GST_PAD_PROBE_TYPE_BUFFER, keep_upload, uploads);
+    bench_add_probe (upload, "sink", GST_PAD_PROBE_TYPE_BUFFER, replay_upload, uploads);
   }
 }
 
 BenchRig *
-bench_rig_new (const gchar *source, const gchar *sink)
+bench_rig_launch (const gchar *text)
 {
   BenchRig *rig = g_new0 (BenchRig, 1);
   g_autoptr (GError) error = NULL;
 
   g_mutex_init (&rig->lock);
   g_cond_init (&rig->changed);
-  read_stream (&rig->stream);
+  for (guint i = 0; i < BENCH_INPUTS; i++)
+    rig->uploads[i].frames =
+        g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
 
-  g_autofree gchar *text = describe (&rig->stream, source, sink);
   rig->pipeline = gst_parse_launch_full (text, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   /* Peers and cudaupload are optional. The plugin is not. */
   if (g_error_matches (error, GST_PARSE_ERROR, GST_PARSE_ERROR_NO_SUCH_ELEMENT) &&
-      (bench_text ("element", NULL) || rig->stream.memory == BENCH_MEMORY_UPLOADED))
+      (bench_text ("element", NULL) || bench_is ("memory", "uploaded")))
     bench_skip ("%s", error->message);
   if (error)
     bench_fail ("%s", error->message);
 
   g_autoptr (GstBus) bus = gst_element_get_bus (rig->pipeline);
-  gst_bus_set_sync_handler (bus, on_message, NULL, NULL);
+  gst_bus_set_sync_handler (bus, on_message, rig, NULL);
   rig->element = find (rig, "element");
   rig->sink = find (rig, "sink");
-  add_probe (rig->sink, "sink", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, on_output, rig);
+  bench_add_probe (rig->sink, "sink", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, on_output, rig);
+  for (guint i = 0; i < BENCH_MAX_SOURCES; i++) {
+    g_autofree gchar *name = g_strdup_printf ("source%u", i);
+
+    rig->sources[i] = find (rig, name);
+  }
+  return rig;
+}
+
+BenchRig *
+bench_rig_new (const gchar *source, const gchar *sink)
+{
+  BenchStream stream = { NULL };
+
+  read_stream (&stream);
+  g_autofree gchar *text = describe (&stream, source, sink);
+  BenchRig *rig = bench_rig_launch (text);
+
+  rig->stream = stream;
   for (guint i = 0; i < BENCH_INPUTS; i++)
     set_up_input (rig, i);
   return rig;
@@ -312,6 +334,7 @@ bench_rig_stop (BenchRig *rig)
   for (guint i = 0; i < BENCH_INPUTS; i++)
     g_ptr_array_set_size (rig->uploads[i].frames, 0);
   gst_buffer_replace (&rig->result, NULL);
+  gst_message_replace (&rig->report, NULL);
   rig->awaited = rig->received = 0;
   rig->ended = FALSE;
 }
@@ -329,7 +352,7 @@ void
 bench_rig_send (BenchRig *rig, guint64 count, gboolean last)
 {
   bench_rig_expect (rig, count);
-  for (guint i = 0; i < BENCH_INPUTS; i++)
+  for (guint i = 0; i < BENCH_MAX_SOURCES && rig->sources[i]; i++)
     bench_source_allow (BENCH_SOURCE (rig->sources[i]), g_atomic_int_get (&rig->awaited), last);
 }
 

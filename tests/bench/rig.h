@@ -10,6 +10,8 @@
 #include "case.h"
 #include "source.h"
 
+#define BENCH_MAX_SOURCES 3
+
 /* The frames that one input's cudaupload has made. */
 typedef struct {
   const BenchStream *stream;
@@ -19,7 +21,7 @@ typedef struct {
 typedef struct {
   BenchStream stream;
   GstElement *pipeline, *element, *sink;
-  GstElement *sources[BENCH_INPUTS];
+  GstElement *sources[BENCH_MAX_SOURCES]; /* NULL after the last */
   BenchUploads uploads[BENCH_INPUTS]; /* each input's streaming thread */
 
   gint awaited; /* atomic: the number of the buffer that ends a wait */
@@ -28,10 +30,14 @@ typedef struct {
   GMutex lock; /* guards the rest */
   GCond changed;
   GstBuffer *result; /* the awaited buffer */
+  GstMessage *report; /* the latest element message */
   gboolean ended;
   gdouble time; /* when that buffer or the end reached the sink */
 } BenchRig;
 
+/* The pipeline of @text, which names its parts element, sink and source0 and so on. The caller
+ * configures the sources, and checks the results. */
+BenchRig *bench_rig_launch (const gchar *text);
 /* Each argument describes an element. Without @source, the element's inputs are left unlinked. */
 BenchRig *bench_rig_new (const gchar *source, const gchar *sink);
 /* The usual rig, from benchsrc into fakesink. */
@@ -40,6 +46,9 @@ void bench_rig_free (BenchRig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (BenchRig, bench_rig_free)
 
 #define BENCH_FAKESINK "fakesink sync=false async=false enable-last-sample=false"
+
+void bench_add_probe (GstElement *element, const gchar *pad_name, GstPadProbeType type,
+    GstPadProbeCallback callback, gpointer data);
 
 gboolean bench_rig_uses_gpu (void);
 /* Holds the GPU's context if the case uses CUDA, so that pipelines need not create it. */

@@ -11,30 +11,38 @@ import time
 from collections import Counter, OrderedDict
 from pathlib import Path
 
-from cases import PEERS
+from cases import ALONE, GIB, SCRIPTS, TORCH
 
 CASE_SECONDS = 15
 # Soak cases are long, and so is loading PyTorch.
 SLOW_CASE_SECONDS = 45
+PREPARE_SECONDS = 120
 # After this many hangs in a group, the rest of it would only use up the time.
 MAX_HANGS = 2
+TORCH_PROCESS_BYTES = 4 * GIB
+
+
+def memory_bytes():
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 class Worker:
-    """One process that runs a list of cases."""
+    """One process, which runs the cases that it is sent."""
 
-    def __init__(self, cases, programs):
-        series = cases[0].series
-        if series.program == PEERS:
-            command = [sys.executable, str(Path(__file__).with_name(PEERS))]
+    def __init__(self, series, programs, environment):
+        if series.program in SCRIPTS:
+            command = [sys.executable, str(Path(__file__).with_name(series.program))]
         else:
-            command = [str(programs / series.program)]
-        environment = dict(os.environ, PATH=f"{programs}:{os.environ['PATH']}")
+            command = [str(programs / series.program), "-"]
+        environment = dict(environment, PATH=f"{programs}:{environment['PATH']}")
+        # PyTorch would start a pool of compilers in each process.
+        environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         if series.threads:
             environment["GST_CUDAOPS_THREADS"] = str(series.threads)
 
-        command += [case.spec for case in cases]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment)
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
+        self.usable = True
         self.lines = queue.Queue()
         threading.Thread(target=self.read, daemon=True).start()
 
@@ -45,25 +53,33 @@ class Worker:
                     self.lines.put(line.decode())
         self.lines.put(None)
 
+    def send(self, spec):
+        try:
+            os.write(self.process.stdin.fileno(), spec.encode() + b"\n")
+        except BrokenPipeError:
+            pass  # next_result() tells how it ended
+
     def next_result(self, timeout):
         try:
             line = self.lines.get(timeout=timeout)
-            if line is None:
-                return {"error": f"the process ended with status {self.process.wait()}"}
-            return json.loads(line)
+            if line is not None:
+                return json.loads(line)
+            result = {"error": f"the process ended with status {self.process.wait()}"}
         except queue.Empty:
-            return {"error": f"no result after {timeout:.0f} s", "hung": True}
+            result = {"error": f"no result after {timeout:.0f} s", "hung": True}
         except ValueError:
-            return {"error": f"unreadable result: {line.strip()}"}
+            result = {"error": f"unreadable result: {line.strip()}"}
+        self.usable = False
+        return result
 
-    def close(self, patience):
-        for _ in range(2):
+    def close(self):
+        self.process.stdin.close()
+        for patience in (5 if self.usable else 0, 5):
             try:
                 self.process.wait(patience)
                 return
             except subprocess.TimeoutExpired:
                 self.process.kill()
-                patience = 5
 
 
 def batches(cases):
@@ -71,17 +87,23 @@ def batches(cases):
     found = OrderedDict()
     for case in cases:
         series = case.series
-        key = case.name if series.alone else (series.program, series.threads)
+        alone = series.process == ALONE
+        key = case.name if alone else (series.program, series.threads, series.process)
         found.setdefault(key, []).append(case)
     return found.values()
 
 
 class Runner:
-    def __init__(self, programs, time_limit, patience):
+    """Runs the cases of one batch at a time, in `environment`."""
+
+    def __init__(self, programs, environment, time_limit, patience):
         self.programs = programs
+        self.environment = environment
         self.deadline = time.monotonic() + (time_limit or float("inf"))
         self.patience = patience
         self.hangs = Counter()
+        self.workers = {}
+        self.lanes = {}  # series -> the key of its worker, where a batch has several
 
     def reason_to_skip(self, case):
         if time.monotonic() >= self.deadline:
@@ -90,35 +112,65 @@ class Runner:
             return "other cases of its group hung"
         return None
 
-    def timeout(self, case):
-        slow = case.series.program == PEERS or "soak" in case.series.groups
-        seconds = self.patience * (SLOW_CASE_SECONDS if slow else CASE_SECONDS)
-        return max(0, min(seconds, self.deadline - time.monotonic()))
+    def timeout(self, seconds):
+        return max(0, min(self.patience * seconds, self.deadline - time.monotonic()))
 
-    def run_until_trouble(self, cases):
-        """Yields (case, result), up to the first case that ends its process."""
-        worker, patience = Worker(cases, self.programs), 0
-        try:
-            for case in cases:
-                start = time.monotonic()
-                result = worker.next_result(self.timeout(case))
-                self.hangs[case.series.groups[0]] += result.pop("hung", False)
-                result["wall_seconds"] = round(time.monotonic() - start, 2)
-                yield case, result
-                if "error" in result or ("skipped" in result and case.series.program != PEERS):
-                    return
-            patience = 3
-        finally:
-            worker.close(patience)
+    def worker_for(self, case):
+        lane = self.lanes.get(case.series.name)
+        if lane in self.workers and not self.workers[lane].usable:
+            self.workers.pop(lane).close()
+        if lane not in self.workers:
+            self.workers[lane] = Worker(case.series, self.programs, self.environment)
+        return self.workers[lane]
+
+    def prepare(self, cases):
+        """Compiles the jobs side by side. What fails here fails again, and is told, in its case."""
+        count = max(1, min(2 * len(os.sched_getaffinity(0)), memory_bytes() // TORCH_PROCESS_BYTES))
+        sent = []
+        for case in cases:
+            self.lanes.setdefault(case.series.name, len(self.lanes) % count)
+            sent.append(self.worker_for(case))
+            sent[-1].send("prepare," + case.spec.partition(",")[2])
+        for worker in sent:
+            if worker.usable:
+                worker.next_result(self.timeout(PREPARE_SECONDS))
+
+    def measure(self, case):
+        reason = self.reason_to_skip(case)
+        if reason:
+            return {"skipped": reason}
+
+        series, start = case.series, time.monotonic()
+        slow = series.program in SCRIPTS or "soak" in series.groups
+        worker = self.worker_for(case)
+        worker.send(case.spec)
+        result = worker.next_result(self.timeout(SLOW_CASE_SECONDS if slow else CASE_SECONDS))
+        if result.pop("hung", False):
+            self.hangs[series.groups[0]] += 1
+            if time.monotonic() >= self.deadline:
+                result = {"skipped": "cut short by --time-limit"}
+        result["wall_seconds"] = round(time.monotonic() - start, 2)
+        if series.program not in SCRIPTS and ("error" in result or "skipped" in result):
+            worker.usable = False
+        if series.process == ALONE:
+            self.close()
+        return result
+
+    def close(self):
+        # They end side by side.
+        for worker in self.workers.values():
+            worker.process.stdin.close()
+        while self.workers:
+            self.workers.popitem()[1].close()
+        self.lanes.clear()
 
     def run(self, cases):
-        for pending in batches(cases):
-            while pending:
-                for case in list(pending):
-                    reason = self.reason_to_skip(case)
-                    if reason:
-                        pending.remove(case)
-                        yield case, {"skipped": reason}
-                for case, result in self.run_until_trouble(list(pending)) if pending else ():
-                    pending.remove(case)
-                    yield case, result
+        """Yields (case, result)."""
+        for batch in batches(cases):
+            try:
+                if batch[0].series.program == TORCH and not self.reason_to_skip(batch[0]):
+                    self.prepare(batch)
+                for case in batch:
+                    yield case, self.measure(case)
+            finally:
+                self.close()

@@ -10,8 +10,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import jobs
+import page
+
 HERE = Path(__file__).resolve().parent
-PROGRAMS = Path(sys.argv.pop(1)).parent
+PROGRAMS = Path(sys.argv.pop(1)).resolve().parent
 BACKEND = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
 
 
@@ -43,22 +46,68 @@ class Smoke(unittest.TestCase):
         self.assert_figures("host_growth_mib", "buffers,count=100", "cycles,count=2,context=own")
         self.assert_figures("correct_bytes", "once,sum=uint8,slots=1,size=1000003")
 
+    def test_frames(self):
+        # On the stand-in each formula takes a second to compile.
+        names = ["add-nv12", "flat-field"] if BACKEND == "cuda" else jobs.STREAMING
+        chosen = [jobs.JOBS[name] for name in names]
+        results = run_cases(
+            *[f"frames,pipelines=2,{jobs.options(job, 256, 128)}" for job in chosen]
+        )
+        self.assertEqual([result.get("error") for result in results], [None] * len(chosen))
+        self.assertEqual(
+            [result["result_bytes"] for result in results],
+            [jobs.output_bytes(job, 256, 128) for job in chosen],
+        )
+        self.assert_figures("p99_us", f"live,pipelines=2,{jobs.options(chosen[1], 256, 128)}")
+
+    def test_a_wrong_frame_fails(self):
+        job = jobs.JOBS["motion"]._replace(filter=jobs.expr("n"), inputs=[jobs.GRAY8])
+        (result,) = run_cases(f"frames,{jobs.options(job, 256, 128)}")
+        self.assertIn("wrong result", result["error"])
+
     def test_a_wrong_result_fails(self):
         (result,) = run_cases("throughput,element=cudasub backend=cpu")
         self.assertIn("wrong result", result["error"])
 
-    def test_driver_writes_the_page(self):
-        with tempfile.TemporaryDirectory() as folder:
-            page = Path(shutil.copy(str(HERE.parents[1] / "docs/performance.md"), folder))
-            saved = Path(folder, "results.json")
-            subprocess.check_call(
-                [sys.executable, str(HERE / "bench.py"), "--programs", str(PROGRAMS)]
-                + "-g fusion -s 64K --seconds 0.001 --rotate 1M --patience 10".split()
-                + ["-o", str(saved), "--page", str(page)]
-            )
-            results = json.loads(saved.read_text())["results"]
-            self.assertEqual(sorted(results), ["formula-cpu/64K", "fused-loop/64K"])
-            self.assertIn("-g fusion -s 64K", page.read_text(encoding="utf-8"))
+
+class Driver(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def run_driver(self, options, *more):
+        saved = self.folder / "results.json"
+        subprocess.check_call(
+            [sys.executable, str(HERE / "bench.py"), "--programs", str(PROGRAMS), "-o", str(saved)]
+            + f"{options} --seconds 0.001 --rotate 1M --patience 10".split()
+            + list(more)
+        )
+        return json.loads(saved.read_text())
+
+    def test_cases_are_selected(self):
+        run = self.run_driver("-g fusion -s 64K -j gamma -f 256x128 -w ours -n 1,2 --backend cpu")
+        self.assertEqual(
+            sorted(run["results"]),
+            ["formula-cpu/64K", "fused-loop/64K", "gamma/256x128-cpu/ours", "gamma/256x128-cpu/x2"],
+        )
+
+    def test_builds_are_compared(self):
+        run = self.run_driver("-g fusion -s 64K --passes 1", f"--against={PROGRAMS.parents[1]}")
+        ((this, other),) = run["compared"]["formula-cpu/64K"]
+        self.assertGreater(min(this["per_second"], other["per_second"]), 0)
+
+    def test_only_measured_sections_are_written(self):
+        path = Path(shutil.copy(str(HERE.parents[1] / "docs/performance.md"), str(self.folder)))
+        before = path.read_text(encoding="utf-8")
+        figure = {"us": 12.5, "gbps": 1, "spread": 0.02}
+        results = {f"{name}/4K/ours": figure for name in jobs.JOBS}
+        results.update({"gamma/4K/limit": dict(figure, us=10), "device/4K": figure})
+
+        self.assertEqual(page.write(path, [{"machine": "M", "results": results}]), ["frames-4K"])
+        after = path.read_text(encoding="utf-8")
+        self.assertIn("| gamma, RGBA | 10 (2%) | 12.5 (2%) | 80% |", after)
+        self.assertEqual(*[text.partition("<!-- bench:crowds")[2] for text in (before, after)])
 
 
 if __name__ == "__main__":

@@ -109,6 +109,18 @@ wait_for_turn (BenchSource *self)
   return flow;
 }
 
+static void
+wait_until_due (BenchSource *self)
+{
+  GST_OBJECT_LOCK (self);
+  gint64 due =
+      GST_TIME_AS_USECONDS (GST_ELEMENT (self)->base_time + self->next * self->stream->duration);
+
+  while (!self->flushing && g_cond_wait_until (&self->changed, GST_OBJECT_GET_LOCK (self), due))
+    continue;
+  GST_OBJECT_UNLOCK (self);
+}
+
 static GstFlowReturn
 bench_source_create (GstBaseSrc *base, guint64 offset, guint size, GstBuffer **buffer)
 {
@@ -130,6 +142,8 @@ bench_source_create (GstBaseSrc *base, guint64 offset, guint size, GstBuffer **b
   }
   while (self->slots->len < stream->slots)
     g_ptr_array_add (self->slots, new_buffer (self, self->slots->len));
+  if (stream->live)
+    wait_until_due (self);
   *buffer = bench_stream_stamp (stream, self->slots->pdata[slot], self->next++);
   return GST_FLOW_OK;
 }
@@ -182,9 +196,11 @@ bench_source_stop (GstBaseSrc *base)
 void
 bench_source_allow (BenchSource *self, guint64 total, gboolean last)
 {
+  gboolean ends = self->stream->still && total > 0;
+
   GST_OBJECT_LOCK (self);
-  self->total = total;
-  self->last = last;
+  self->total = ends ? 1 : total;
+  self->last = ends || last;
   g_cond_signal (&self->changed);
   GST_OBJECT_UNLOCK (self);
 }
@@ -195,6 +211,7 @@ bench_source_configure (BenchSource *self, const BenchStream *stream, guint inpu
   self->stream = stream;
   self->input = input;
   gst_base_src_set_format (GST_BASE_SRC (self), stream->caps ? GST_FORMAT_TIME : GST_FORMAT_BYTES);
+  gst_base_src_set_live (GST_BASE_SRC (self), stream->live);
 }
 
 static void

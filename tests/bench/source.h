@@ -16,7 +16,7 @@ typedef enum {
   BENCH_MEMORY_UPLOADED, /* pageable at the source, CUDAMemory at the element */
 } BenchMemory;
 
-/* What both inputs send. Buffer number n holds the data of slot n % slots. */
+/* What an input sends. Buffer number n holds the data of slot n % slots. */
 typedef struct {
   const BenchSum *sum;
   BenchMemory memory;
@@ -25,6 +25,8 @@ typedef struct {
   GstCaps *caps; /* NULL for a raw stream, which has no timestamps either */
   GstClockTime duration;
   gulong delay; /* microseconds that the second input sleeps for each buffer */
+  gboolean still; /* it ends after one buffer */
+  gboolean live; /* each buffer waits for its running time, on the monotonic clock */
 } BenchStream;
 
 #define BENCH_TYPE_SOURCE (bench_source_get_type ())

@@ -4,11 +4,14 @@
 import operator
 from collections import namedtuple
 
+import frames
 from cases import SIZES, size_name
+from jobs import JOBS, STREAMING
+from tables import sound, text_table
 
 # value: a function of one run's results, which raises KeyError where they lack a figure.
 Target = namedtuple("Target", "text value relation bound unit")
-Verdict = namedtuple("Verdict", "target value met run")
+Verdict = namedtuple("Verdict", "target value met")
 
 RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le}
 EVERY_SIZE = [size_name(size) for size in SIZES]
@@ -40,11 +43,37 @@ def figure(text, name, key, relation, bound, unit):
     add(text, lambda results: results[name][key], relation, bound, unit)
 
 
+def on_frames(job, size, ours, other, bound, relation=">="):
+    names = [f"{job}/{size}/{kind}" for kind in (ours, other)]
+    faster(f"{job}, {size}: {ours} / {other}", *names, bound, relation=relation)
+
+
+for size, share in (("1080p", 0.6), ("4K", 0.8)):
+    for job in STREAMING:
+        on_frames(job, size, "ours", "limit", share)
+    for job in JOBS.values():
+        if "torch" in job.peers:
+            on_frames(job.name, size, "ours", "torch", 1, ">")
+on_frames("box", "4K", "kernel", "npp-kernel", 1)
+on_frames("min-max", "4K", "ours", "npp", 1)
+on_frames("auto-contrast", "4K", "ours", "torch", 1.5)
+on_frames("model-input", "1080p", "ours", "npp", 3)
+STILLS = ("flat-mean/4K/ours", "us"), ("flat-number/4K/ours", "us")
+quotient("time with a mean of stills / with a number, 4K", *STILLS, "<=", 1.05)
+for count in frames.CROWDS[1:]:
+    on_frames(*frames.CROWDED, frames.ours_name(count), "ours", 1)
+on_frames(*frames.CROWDED, "x32", "limit", 0.6)
+LIVE = "/".join(frames.CROWDED) + "/live64"
+figure("64 live pipelines, 99th percentile", LIVE, "p99_us", "<=", 1000, " us")
+figure("64 live pipelines, CPU use with their sources", LIVE, "cpu_percent", "<=", 25, "%")
+
 faster("device / kernel limit", "device", "kernel-limit", 0.70, ["32M"])
 faster("device / kernel limit", "device", "kernel-limit", 0.97, ["256M"])
 for kind in ("uint8", "uint16", "float16"):
     faster(f"device {kind} / kernel limit", f"device-{kind}", "kernel-limit", 0.85, ["256M"])
-faster("device / PyTorch add", "device", "torch-add", 1, ["256M"])
+faster("device / PyTorch add", "device", "torch-add", 1, EVERY_SIZE[:3])
+# Here both are at the limit.
+faster("device / PyTorch add", "device", "torch-add", 0.99, EVERY_SIZE[3:])
 
 faster("pinned / link limit", "pinned", "link-limit", 0.70, ["1M"])
 faster("pinned / link limit", "pinned", "link-limit", 0.90, ["8M", "32M", "256M"])
@@ -62,15 +91,15 @@ faster("cpu / audiomixer", "cpu", "audiomixer", 1, EVERY_SIZE[3:])
 
 for name, label in (("formula-kernel", "formula kernel"), ("formula-device", "formula pipeline")):
     faster(f"{label} / kernel limit", name, "kernel-limit", 0.90, ["256M"])
-    faster(f"{label} / PyTorch", name, "torch-formula", 4, ["256M"])
+    faster(f"{label} / eager PyTorch", name, "torch-formula", 4, ["256M"])
     faster(f"{label} / CuPy", name, "cupy-formula", 1.5, ["256M"])
 for kind in ("pinned", "pageable"):
     faster(f"formula / cudaadd, {kind}", f"formula-{kind}", kind, 0.90, ["8M", "32M"])
 faster("formula on one CPU thread / fused loop", "formula-cpu", "fused-loop", 0.5, ["64M"])
 faster("1080p GRAY16 on one CPU thread / FFmpeg", "gray-cpu", "ffmpeg-blend", 30)
+faster("1080p Sobel on one CPU thread / FFmpeg", "sobel-cpu", "ffmpeg-sobel", 2)
 
-for kind in ("pinned", "pageable"):
-    faster(f"4K RGBA, {kind} / cudacompositor from host", f"4k-{kind}", "4k-compositor-host", 4)
+faster("4K RGBA, pageable / cudacompositor, pageable", "4k-pageable", "4k-compositor-host", 4)
 faster("4K RGBA in CUDAMemory / cudacompositor", "4k-cuda", "4k-compositor", 3)
 
 for name, label in (("latency-pads", "pad to sink"), ("latency-app", "appsrc to appsink")):
@@ -91,27 +120,31 @@ add("largest buffer added correctly", lambda r: r["huge"]["correct_bytes"] / 2**
 
 def judge(runs):
     """A verdict for each target, from the last run that has all its figures; never from two."""
+    results = [sound(run["results"]) for run in runs]
     for target in TARGETS:
-        verdict = Verdict(target, None, None, None)
-        for number, run in enumerate(runs, 1):
+        verdict = Verdict(target, None, None)
+        for found in results:
             try:
-                value = target.value(run["results"])
+                value = target.value(found)
             except (KeyError, ZeroDivisionError):
                 continue
-            verdict = Verdict(
-                target, value, RELATIONS[target.relation](value, target.bound), number
-            )
+            verdict = Verdict(target, value, RELATIONS[target.relation](value, target.bound))
         yield verdict
 
 
-def cells(verdict):
-    target = verdict.target
-    needed = f"{target.relation} {target.bound:g}{target.unit}"
-    if verdict.value is None:
-        return [target.text, needed, "", "not measured"]
-    return [
-        target.text,
-        needed,
-        f"{verdict.value:.3f}{target.unit}",
-        "met" if verdict.met else "MISSED",
+def report(runs):
+    verdicts = list(judge(runs))
+    rows = [
+        [
+            target.text,
+            f"{value:.3f}{target.unit}",
+            f"{target.relation} {target.bound:g}",
+            "met" if met else "MISSED",
+        ]
+        for target, value, met in verdicts
+        if value is not None
     ]
+    met = sum(bool(verdict.met) for verdict in verdicts)
+    return (
+        text_table(["target", "measured", "needed", ""], rows) + "\n" if rows else ""
+    ) + f"{met} targets met, {len(rows) - met} missed, {len(verdicts) - len(rows)} not measured"

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "job.h"
+
+#include "timing.h"
+
+#include <gst/video/video.h>
+#include <string.h>
+
+#define FRAME_RATE 30
+
+static gboolean
+read_input (guint input, BenchStream *stream)
+{
+  g_autofree gchar *key = g_strdup_printf ("input%u", input);
+  g_auto (GStrv) words = g_strsplit (bench_text (key, ""), " ", -1);
+  gint width = bench_number ("width", 1920), height = bench_number ("height", 1080);
+  GstVideoInfo info;
+
+  if (g_strv_length (words) < 2)
+    return FALSE;
+  stream->sum = bench_sum_find (words[1]);
+  stream->still = words[2] != NULL;
+  stream->size = stream->sum->sample_size * width * height;
+  if (strcmp (words[0], "raw") == 0)
+    return TRUE;
+
+  gst_video_info_set_format (&info, gst_video_format_from_string (words[0]), width, height);
+  info.fps_n = FRAME_RATE;
+  /* The default depends on the height. */
+  if (GST_VIDEO_INFO_IS_YUV (&info))
+    gst_video_colorimetry_from_string (&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
+  stream->size = info.size;
+  stream->caps = gst_video_info_to_caps (&info);
+  stream->duration = GST_SECOND / FRAME_RATE;
+  return TRUE;
+}
+
+static gchar *
+describe (guint n_inputs, gboolean on_gpu)
+{
+  GString *text = g_string_new (bench_text ("filter", "cudaadd"));
+
+  g_string_append_printf (text, " %s name=element ! " BENCH_FAKESINK " name=sink",
+      on_gpu ? "backend=cuda output-memory=device" : "backend=cpu");
+  for (guint i = 0; i < n_inputs; i++)
+    g_string_append_printf (text, " benchsrc name=source%u ! element.sink_%u", i, i);
+  return g_string_free (text, FALSE);
+}
+
+BenchJob *
+bench_job_new (gboolean on_gpu, guint pipelines, gboolean live)
+{
+  BenchJob *job = g_new0 (BenchJob, 1);
+
+  job->slots = BENCH_CHECKED_FRAMES;
+  while (job->n_inputs < BENCH_MAX_SOURCES &&
+      read_input (job->n_inputs, &job->inputs[job->n_inputs])) {
+    const BenchStream *stream = &job->inputs[job->n_inputs++];
+    guint share = (bench_frame_slots (stream->size) - 1) / pipelines + 1;
+
+    job->slots = stream->still ? job->slots : MAX (job->slots, share);
+  }
+
+  g_autofree gchar *text = describe (job->n_inputs, on_gpu);
+  job->rig = bench_rig_launch (text);
+  for (guint i = 0; i < job->n_inputs; i++) {
+    BenchStream *stream = &job->inputs[i];
+
+    stream->memory = on_gpu ? BENCH_MEMORY_DEVICE : BENCH_MEMORY_PAGEABLE;
+    stream->slots = stream->still ? 1 : job->slots;
+    stream->live = live && !stream->still;
+    bench_source_configure (BENCH_SOURCE (job->rig->sources[i]), stream, i);
+  }
+  return job;
+}
+
+void
+bench_job_free (BenchJob *job)
+{
+  bench_rig_free (job->rig);
+  for (guint i = 0; i < job->n_inputs; i++)
+    gst_caps_replace (&job->inputs[i].caps, NULL);
+  g_free (job);
+}
+
+static GBytes *
+read_report (BenchRig *rig, const gchar *reported)
+{
+  g_auto (GStrv) names = g_strsplit (reported, " ", -1);
+  guint count = g_strv_length (names);
+  gdouble *values = g_new (gdouble, count);
+
+  for (guint i = 0; i < count; i++) {
+    if (!rig->report ||
+        !gst_structure_get_double (gst_message_get_structure (rig->report), names[i], &values[i]))
+      bench_fail ("the element reported no %s", names[i]);
+  }
+  return g_bytes_new_take (values, count * sizeof *values);
+}
+
+static GBytes *
+read_result (BenchRig *rig)
+{
+  const gchar *reported = bench_text ("reported", NULL);
+  gint awaited = g_atomic_int_get (&rig->awaited), received = g_atomic_int_get (&rig->received);
+  gpointer data;
+  gsize size;
+
+  if (received != awaited)
+    bench_fail ("%d frames gave %d results", awaited, received);
+  if (reported)
+    return read_report (rig, reported);
+  gst_buffer_extract_dup (rig->result, 0, gst_buffer_get_size (rig->result), &data, &size);
+  if (size == 0)
+    bench_fail ("cannot read the result");
+  return g_bytes_new_take (data, size);
+}
+
+GBytes *
+bench_job_reference (void)
+{
+  /* As one of countless pipelines it has the fewest slots. */
+  g_autoptr (BenchJob) job = bench_job_new (FALSE, G_MAXUINT, FALSE);
+
+  bench_rig_play (job->rig);
+  bench_rig_send (job->rig, BENCH_CHECKED_FRAMES, TRUE);
+  bench_rig_wait (job->rig, TRUE);
+  return read_result (job->rig);
+}
+
+void
+bench_job_check (BenchJob *job, GBytes *expected)
+{
+  g_autoptr (GBytes) result = read_result (job->rig);
+  gsize size, expected_size;
+  const guint8 *found = g_bytes_get_data (result, &size);
+  const guint8 *wanted = g_bytes_get_data (expected, &expected_size);
+  int tolerance = bench_number ("tolerance", 0);
+
+  if (g_bytes_equal (result, expected))
+    return;
+  if (size != expected_size)
+    bench_fail ("wrong result: %zu bytes, not %zu", size, expected_size);
+  for (gsize i = 0; i < size; i++) {
+    if (ABS (found[i] - wanted[i]) > tolerance)
+      bench_fail ("wrong result: byte %zu is %d, not %d", i, found[i], wanted[i]);
+  }
+}

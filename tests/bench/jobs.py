@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The jobs on real frames. A row here, and a function in torch_jobs.py, make a job."""
+
+from collections import OrderedDict, namedtuple
+from urllib.parse import quote
+
+# data: a row of data.c. The format `raw` is one float32 a pixel, without caps.
+Input = namedtuple("Input", "format data still")
+# written: bytes of output for each pixel of sink_0, or `output_bytes` for a frame of any size.
+# history: it reads and writes a float32 `last`. reported: the names in its report.
+# tolerance: of each byte against the CPU back end, for functions that are not exact.
+# ties: the share of samples in which a peer may land on the other side of a threshold.
+# planned: the plugin cannot do it yet, so it runs only when it is asked for by name.
+OPTIONAL = {
+    "output_bytes": 0,
+    "history": False,
+    "reported": "",
+    "tolerance": 0,
+    "ties": 0,
+    "peers": "torch",
+    "planned": False,
+}
+Job = namedtuple("Job", ["name", "label", "filter", "inputs", "written"] + list(OPTIONAL))
+
+PIXEL_BYTES = {"GRAY8": 1, "NV12": 1.5, "GRAY16_LE": 2, "RGB": 3, "RGBA": 4, "BGRx": 4, "raw": 4}
+MEANS, DEVIATIONS = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+MODEL = 640
+
+JOBS = OrderedDict()
+
+
+def add(name, label, element, inputs, written, **options):
+    JOBS[name] = Job(name, label, element, inputs, written, **dict(OPTIONAL, **options))
+
+
+def expr(formula, properties=""):
+    return f'cudaexpr expr="{formula}" {properties}'.strip()
+
+
+def stream(format, data="bytes"):
+    return Input(format, data, False)
+
+
+def still(format, data):
+    return Input(format, data, True)
+
+
+GRAY8, NV12, RGBA = stream("GRAY8"), stream("NV12"), stream("RGBA")
+SENSOR, DARK = stream("GRAY16_LE", "sensor"), still("GRAY16_LE", "dark")
+CALIBRATED = [SENSOR, DARK, still("GRAY16_LE", "flat")]
+NORMALISE = f"(a / 255 - {MEANS}) / {DEVIATIONS}"
+BOX = " + ".join(f"a(x{u}, y{v})" for v in ("-1", "", "+1") for u in ("-1", "", "+1"))
+SOBEL = (
+    "u = a(x+1, y-1) + 2 * a(x+1, y) + a(x+1, y+1) - a(x-1, y-1) - 2 * a(x-1, y) - a(x-1, y+1); "
+    "v = a(x-1, y+1) + 2 * a(x, y+1) + a(x+1, y+1) - a(x-1, y-1) - 2 * a(x, y-1) - a(x+1, y-1); "
+    "sqrt(u * u + v * v)"
+)
+
+# fmt: off
+add("add-rgba", "add, RGBA", "cudaadd", [RGBA, RGBA], 4)
+add("add-nv12", "add, NV12", "cudaadd", [NV12, NV12], 1.5)
+add("blend", "blend, RGBA", expr("mix(a, b, k0)", "k0=0.3"), [RGBA, RGBA], 4)
+add("flat-field", "flat field, GRAY16, two stills", expr("(a - b) / c"),
+    [SENSOR, DARK, still("raw", "gain")], 2)
+add("motion", "motion, GRAY8", expr("abs(a - b) > k0 ? 255 : 0", "k0=25"), [GRAY8, GRAY8], 1)
+add("mask-nv12", "NV12 by a grey still", expr("b ? a : [16, 128, 128]"),
+    [NV12, still("GRAY8", "mask")], 1.5)
+add("mask-rgba", "RGBA by a grey stream", expr("a * b / 255"), [RGBA, GRAY8], 4)
+add("gamma", "gamma, RGBA", expr("255 * (a / 255) ** 0.4545"), [RGBA], 4, tolerance=1)
+add("to-float32", "RGB to normalised float32", expr(NORMALISE, "output-type=float32"),
+    [stream("RGB")], 12)
+add("to-float16", "BGRx to normalised float16", expr(NORMALISE, "output-type=float16"),
+    [stream("BGRx")], 6)
+add("average", "running average, GRAY8", expr("mix(last, a, k0)", "k0=0.1"), [GRAY8], 1,
+    history=True)
+# Those above do little for each byte, and are held to the limit.
+STREAMING = list(JOBS)
+
+add("green-screen", "green screen, NV12", expr("a.g > 1.3 * max(a.r, a.b) ? b : a"),
+    [NV12, NV12], 1.5, ties=1e-3)
+add("sobel", "Sobel, GRAY8 to 16 bits", expr(SOBEL, "output-type=uint16"), [GRAY8], 2,
+    peers="torch npp")
+add("box", "3 × 3 box, GRAY8", expr(f"({BOX}) / 9"), [GRAY8], 1, peers="torch npp")
+
+add("min-max", "report of min and max, GRAY16", 'cudaexpr report="lo = min(a); hi = max(a)"',
+    [SENSOR], 0, reported="lo hi", peers="torch npp", planned=True)
+add("auto-contrast", "auto-contrast, GRAY16 to GRAY8",
+    expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], 1,
+    planned=True)
+add("flat-mean", "flat field with `mean(c - b)`", expr("(a - b) / (c - b) * mean(c - b)"),
+    CALIBRATED, 2, peers="", planned=True)
+add("flat-number", "flat field with a number instead", expr("(a - b) / (c - b) * 30000"),
+    CALIBRATED, 2, peers="", planned=True)
+add("model-input", f"NV12 to normalised 3 × {MODEL} × {MODEL} float32",
+    expr(NORMALISE, "output-type=float32 output-layout=planar "
+                    f"output-width={MODEL} output-height={MODEL}"),
+    [stream("NV12", "muted")], 0, output_bytes=3 * MODEL * MODEL * 4, peers="torch npp",
+    planned=True)
+# fmt: on
+
+
+def output_bytes(job, width, height):
+    return int(job.written * width * height) + job.output_bytes
+
+
+def moved_bytes(job, width, height):
+    """Each input read once, stills too, and the output written once."""
+    read = sum(PIXEL_BYTES[source.format] for source in job.inputs)
+    return int((read + 8 * job.history) * width * height) + output_bytes(job, width, height)
+
+
+def options(job, width, height):
+    """The job as job.h takes it."""
+    found = [("filter", job.filter), ("width", width), ("height", height)]
+    found += [
+        (f"input{i}", f"{source.format} {source.data}" + " still" * source.still)
+        for i, source in enumerate(job.inputs)
+    ]
+    found += [("tolerance", job.tolerance), ("history", int(job.history))]
+    found += [("reported", job.reported)]
+    return ",".join(f"{key}={escape(value)}" for key, value in found if value)
+
+
+def escape(value):
+    return quote(str(value), safe=' "()*+-/:;<=>?[]')

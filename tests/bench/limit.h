@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The limit of a job on frames: one copy kernel a frame, replayed from a CUDA graph. */
+
+#pragma once
+
+/* Option: bytes, those that the job reads and writes together. Half of them are copied. */
+void bench_measure_limit (void);

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The jobs of jobs.py, written for torch.compile to fuse into as few kernels as it can.
+
+Each takes a frame of each input, as a flat tensor, then `last` if it has history, then the width
+and height. It returns the planes of the result, and then the new `last`."""
+
+import torch
+from jobs import DEVIATIONS, MEANS, MODEL
+
+KR, KB = 0.2126, 0.0722
+KG = 1 - KR - KB
+LUMA_SCALE, CHROMA_SCALE = 255 / 219, 255 / 224
+
+
+def to_uint8(value):
+    return value.clamp(0, 255).round().to(torch.uint8)
+
+
+# PyTorch has few operations on uint16, so such samples travel as int16.
+def from_uint16(frame):
+    return (frame.int() & 0xFFFF).float()
+
+
+def to_uint16(value):
+    return value.clamp(0, 65535).round().int().to(torch.int16)
+
+
+def by_channel(channel, values):
+    return torch.where(channel == 0, values[0], torch.where(channel == 1, values[1], values[2]))
+
+
+def count_to(end, like):
+    return torch.arange(end, device=like.device)
+
+
+def keep_alpha(a, value):
+    return (torch.where(count_to(a.numel(), a) % 4 == 3, a, to_uint8(value)),)
+
+
+def normalise(rgb, channel):
+    return (rgb / 255 - by_channel(channel, MEANS)) / by_channel(channel, DEVIATIONS)
+
+
+def planes(nv12, width, height):
+    luma, chroma = nv12.split([width * height, width * height // 2])
+    return luma.view(height, width), chroma.view(height // 2, width // 2, 2)
+
+
+def to_rgb(y, u, v):
+    y = (y.float() - 16) * LUMA_SCALE
+    blue = (u.float() - 128) * (2 * (1 - KB) * CHROMA_SCALE)
+    red = (v.float() - 128) * (2 * (1 - KR) * CHROMA_SCALE)
+    green = -blue * (KB / KG) - red * (KR / KG)
+    return [(y + colour).clamp(0, 255) for colour in (red, green, blue)]
+
+
+def luminance(r, g, b):
+    return r * KR + g * KG + b * KB
+
+
+def neighbours(a, width, height):
+    """The frame, shifted to each of 3 × 3 places."""
+    padded = torch.nn.functional.pad(a.view(1, height, width).float(), (1, 1, 1, 1), "replicate")
+    return [[padded[0, v : v + height, u : u + width] for u in range(3)] for v in range(3)]
+
+
+def add_rgba(a, b, width, height):
+    return keep_alpha(a, a.float() + b)
+
+
+def add_nv12(a, b, width, height):
+    return ((a.short() + b).clamp(max=255).to(torch.uint8),)
+
+
+def blend(a, b, width, height):
+    return keep_alpha(a, a * 0.7 + b * 0.3)
+
+
+def flat_field(a, b, c, width, height):
+    return (to_uint16((from_uint16(a) - from_uint16(b)) / c),)
+
+
+def motion(a, b, width, height):
+    return (((a.short() - b).abs() > 25).to(torch.uint8) * 255,)
+
+
+def mask_nv12(a, b, width, height):
+    luma, chroma = planes(a, width, height)
+    mask = b.view(height, width) != 0
+    return torch.where(mask, luma, 16), torch.where(mask[::2, ::2, None], chroma, 128)
+
+
+def mask_rgba(a, b, width, height):
+    return keep_alpha(a, a.float() * b[count_to(a.numel(), a) // 4] / 255)
+
+
+def gamma(a, width, height):
+    return keep_alpha(a, 255 * (a / 255) ** 0.4545)
+
+
+def to_float32(a, width, height):
+    return (normalise(a, count_to(a.numel(), a) % 3),)
+
+
+def to_float16(a, width, height):
+    return (normalise(a.view(-1, 4)[:, :3].flip(1), count_to(3, a)).half(),)
+
+
+def average(a, last, width, height):
+    value = last * 0.9 + a * 0.1
+    return to_uint8(value), value
+
+
+def keyed(first, second):
+    (r, g, b), behind = to_rgb(*first), to_rgb(*second)
+    green = g > 1.3 * torch.maximum(r, b)
+    return [torch.where(green, back, front) for front, back in zip((r, g, b), behind)]
+
+
+def green_screen(a, b, width, height):
+    """Chroma is computed from the inputs again, which is cheaper than keeping RGB in memory."""
+    frames = [planes(frame, width, height) for frame in (a, b)]
+    rows, columns = count_to(height, a)[:, None] // 2, count_to(width, a) // 2
+    rgb = keyed(*[(y, uv[rows, columns, 0], uv[rows, columns, 1]) for y, uv in frames])
+    corners = [
+        keyed(*[(y[row::2, column::2], uv[..., 0], uv[..., 1]) for y, uv in frames])
+        for row in (0, 1)
+        for column in (0, 1)
+    ]
+    r, g, b = [sum(channel) / 4 for channel in zip(*corners)]
+    y = luminance(r, g, b)
+    u, v = (b - y) / (2 * (1 - KB) * CHROMA_SCALE), (r - y) / (2 * (1 - KR) * CHROMA_SCALE)
+    chroma = torch.stack([to_uint8(u + 128), to_uint8(v + 128)], -1)
+    return to_uint8(luminance(*rgb) / LUMA_SCALE + 16), chroma
+
+
+def sobel(a, width, height):
+    (nw, n, ne), (w, _, e), (sw, s, se) = neighbours(a, width, height)
+    u, v = ne + 2 * e + se - nw - 2 * w - sw, sw + 2 * s + se - nw - 2 * n - ne
+    return (to_uint16((u * u + v * v).sqrt()),)
+
+
+def box(a, width, height):
+    return (to_uint8(sum(sum(row) for row in neighbours(a, width, height)) / 9),)
+
+
+def min_max(a, width, height):
+    value = from_uint16(a)
+    return value.amin().double(), value.amax().double()
+
+
+def auto_contrast(a, width, height):
+    value = from_uint16(a)
+    low = value.amin()
+    return (to_uint8(255 * (value - low) / (value.amax() - low)),)
+
+
+def taps(length, like):
+    """For each place in the model's input: the pixels on both sides, and the fraction."""
+    place = ((count_to(MODEL, like) + 0.5) * (length / MODEL) - 0.5).clamp(0, length - 1)
+    before = place.floor()
+    return before.long(), (before.long() + 1).clamp(max=length - 1), place - before
+
+
+def model_input(a, width, height):
+    """Converts only the pixels that the resizing reads."""
+    luma, chroma = planes(a, width, height)
+    channel = count_to(3, a).view(3, 1, 1)
+    top, bottom, down = [tap[:, None] for tap in taps(height, a)]
+    left, right, across = taps(width, a)
+
+    def pixel(y, x):
+        rgb = to_rgb(luma[y, x], chroma[y // 2, x // 2, 0], chroma[y // 2, x // 2, 1])
+        return by_channel(channel, rgb)
+
+    upper, lower = [torch.lerp(pixel(y, left), pixel(y, right), across) for y in (top, bottom)]
+    return (normalise(torch.lerp(upper, lower, down), channel),)
