@@ -82,6 +82,10 @@ class Worker:
                 self.process.kill()
 
 
+def job_and_size(case):
+    return case.name.rpartition("/")[0]
+
+
 def batches(cases):
     """Cases share a process where they can: starting CUDA takes longer than most of them."""
     found = OrderedDict()
@@ -103,7 +107,7 @@ class Runner:
         self.patience = patience
         self.hangs = Counter()
         self.workers = {}
-        self.lanes = {}  # series -> the key of its worker, where a batch has several
+        self.lanes = {}  # job and size -> the key of its worker, where a batch has several
 
     def reason_to_skip(self, case):
         if time.monotonic() >= self.deadline:
@@ -116,7 +120,7 @@ class Runner:
         return max(0, min(self.patience * seconds, self.deadline - time.monotonic()))
 
     def worker_for(self, case):
-        lane = self.lanes.get(case.series.name)
+        lane = self.lanes.get(job_and_size(case))
         if lane in self.workers and not self.workers[lane].usable:
             self.workers.pop(lane).close()
         if lane not in self.workers:
@@ -128,7 +132,7 @@ class Runner:
         count = max(1, min(2 * len(os.sched_getaffinity(0)), memory_bytes() // TORCH_PROCESS_BYTES))
         sent = []
         for case in cases:
-            self.lanes.setdefault(case.series.name, len(self.lanes) % count)
+            self.lanes.setdefault(job_and_size(case), len(self.lanes) % count)
             sent.append(self.worker_for(case))
             sent[-1].send("prepare," + case.spec.partition(",")[2])
         for worker in sent:

@@ -144,15 +144,19 @@ def box(a, width, height):
     return (to_uint8(sum(sum(row) for row in neighbours(a, width, height)) / 9),)
 
 
+def extremes(a, width, height):
+    """By rows first, so that both share one pass over the frame."""
+    rows = from_uint16(a).view(height, width)
+    return rows.amin(1).amin(), rows.amax(1).amax()
+
+
 def min_max(a, width, height):
-    value = from_uint16(a)
-    return value.amin().double(), value.amax().double()
+    return [value.double() for value in extremes(a, width, height)]
 
 
 def auto_contrast(a, width, height):
-    value = from_uint16(a)
-    low = value.amin()
-    return (to_uint8(255 * (value - low) / (value.amax() - low)),)
+    low, high = extremes(a, width, height)
+    return (to_uint8(255 * (from_uint16(a) - low) / (high - low)),)
 
 
 def taps(length, like):
