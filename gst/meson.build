@@ -10,7 +10,8 @@ plugin_args = [
   '-DPACKAGE="@0@"'.format(meson.project_name()),
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
-plugin_deps = [gst_dep, gst_base_dep, gst_audio_dep, gst_video_dep, gmodule_dep, evaluator_dep]
+plugin_deps = [gst_dep, gst_base_dep, gst_audio_dep, gst_video_dep, gmodule_dep, formula_dep,
+  workers_dep]
 
 # Two optional parts need headers of the CUDA Toolkit. Nothing links against it.
 toolkit_args = []
@@ -38,38 +39,42 @@ if gst_cuda_dep.found() and cc.has_header_symbol('gst/cuda/gstcuda.h', 'gst_cuda
   plugin_deps += gst_cuda_dep
 endif
 
-# The benchmark also launches kernels without the rest.
-launcher_lib = static_library('launcher',
+# All that computes. Tests and the benchmark use it without the elements.
+compute_lib = static_library('compute',
+  'backend/backend.c',
+  'backend/cuda/backend.c',
+  'backend/cuda/builtin.c',
   'backend/cuda/compiler.c',
-  'backend/cuda/launcher.c',
+  'backend/cuda/kernel.c',
+  'backend/cuda/launch.c',
   'backend/cuda/source.c',
+  'backend/cuda/tiling.c',
+  'backend/cuda/transfer.c',
+  'backend/job.c',
   'driver/device.c',
   'driver/driver.c',
   'driver/fence.c',
   'driver/nvrtc.c',
   'driver/trace.c',
+  cpu_sources,
   embedded_source,
+  format_sources,
+  interop_source,
+  memory_sources,
+  plan_sources,
   c_args : plugin_args,
+  link_with : routine_libs,
   dependencies : plugin_deps,
   gnu_symbol_visibility : 'hidden',
   pic : true)
+compute_dep = declare_dependency(link_with : compute_lib, dependencies : plugin_deps)
 
 plugin = shared_module('gstcudaops',
-  'backend/backend.c',
-  'backend/cpu/backend.c',
-  'backend/cuda/backend.c',
-  'backend/cuda/transfer.c',
   'plugin.c',
-  'backend/passes.c',
-  interop_source,
-  memory_sources,
-  format_sources,
-  plan_sources,
   sync_sources,
   elements_sources,
   c_args : plugin_args,
-  link_with : launcher_lib,
-  dependencies : plugin_deps,
+  dependencies : compute_dep,
   gnu_symbol_visibility : 'hidden',
   install : true,
   install_dir : get_option('libdir') / 'gstreamer-1.0')

@@ -6,14 +6,13 @@
 /* The widest access, and the most that one thread reads of an operand. */
 #define GST_CUDA_OPS_VECTOR_BYTES 16
 #define GST_CUDA_OPS_BLOCK_THREADS 256
-#define GST_CUDA_OPS_FOLD_OPERANDS 32
+#define GST_CUDA_OPS_WARP_THREADS 32
+#define GST_CUDA_OPS_MAX_ARGUMENT_BYTES 4096
 
-/* A sample is at address + row * stride + group * step. Address 0 reads as zeros. */
 typedef struct {
-  unsigned long long address;
-  int stride;
-  unsigned step;
-} GstCudaOpsKernelLane;
+  unsigned long long address; /* of the first row */
+  long long stride;
+} GstCudaOpsKernelPlane;
 
 /* The steps between stored bits and numbers: see GstCudaOpsEncoding. */
 typedef struct {
@@ -24,24 +23,47 @@ typedef struct {
   unsigned shift;
 } GstCudaOpsKernelEncoding;
 
-/* The one argument of a kernel is this header, followed by the lanes of its operands. */
+/* The built-in kernels. Their planes are those of the output and of each operand in turn, and
+ * address 0 reads as zeros. */
+
 typedef struct {
-  GstCudaOpsKernelLane output;
-  unsigned width; /* samples in a row */
-  unsigned rows;
-  unsigned copied; /* bit i: sample i of a row, modulo 4, is copied from operand 0 */
+  GstCudaOpsKernelPlane planes[3];
+  double highest;
+  unsigned width; /* in samples */
+} GstCudaOpsPairArguments;
 
-  /* Built-in kernels only. Compiled ones have these as constants. */
-  unsigned op;
-  unsigned n_operands;
+typedef struct {
+  unsigned width, rows;
+  unsigned passed; /* see GstCudaOpsFlatPlane */
+} GstCudaOpsFoldShape;
+
+/* A frame of four planes with the most operands. */
+#define GST_CUDA_OPS_FOLD_PLANES (4 * 33)
+
+/* Layer z of the grid takes the z-th turn of @planes, and shapes[z % n_shapes]. */
+typedef struct {
   GstCudaOpsKernelEncoding encoding;
+  unsigned op, n_operands, n_shapes;
+  GstCudaOpsFoldShape shapes[4];
+  GstCudaOpsKernelPlane planes[GST_CUDA_OPS_FOLD_PLANES];
+} GstCudaOpsFoldArguments;
 
-  /* Compiled kernels only: see GstCudaOpsPass. The tables hold a byte for each lane. */
-  unsigned first_channel, channels;
-  unsigned x, x_step, x_offsets;
-  unsigned y, y_step;
+/* The argument of a compiled kernel is this header, then a size for each view, and then for each
+ * layer of the grid a plane for each view. */
+
+#define GST_CUDA_OPS_KERNEL_PARAMETERS 11
+
+typedef struct {
+  long long columns; /* of cells */
+  long long length; /* of the job */
+  unsigned rows;
   union {
-    float f32[9];
-    double f64[9];
-  } parameters; /* k0 to k7, then n */
+    float f32[GST_CUDA_OPS_KERNEL_PARAMETERS];
+    double f64[GST_CUDA_OPS_KERNEL_PARAMETERS];
+  } parameters;
 } GstCudaOpsKernelHeader;
+
+typedef struct {
+  int columns; /* for each of the job's length, if the view streams */
+  int rows;
+} GstCudaOpsKernelSize;

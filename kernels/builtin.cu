@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of the named elements, for operands that share the output's type and layout. */
 
-#include "elementwise.cuh"
+#include "flat.cuh"
 
 namespace cudaops {
 
@@ -15,87 +15,91 @@ template <bool SIGNED> struct Working<Integer<4, SIGNED>> {
   typedef double Type;
 };
 
-template <class T> struct Uniform {
-  typedef T Output;
-  typedef typename Working<T>::Type W;
-  enum {
-    V = GST_CUDA_OPS_VECTOR_BYTES / T::SIZE
-  };
-
-  static GST_CUDA_OPS_INLINE void apply (u32 op, W (&values)[V], const W (&next)[V])
-  {
+template <class W, int V>
+GST_CUDA_OPS_INLINE void
+apply (u32 op, W (&values)[V], const W (&next)[V])
+{
 #define APPLY(id, element, title) \
   case GST_CUDA_OPS_OP_##id: \
     _Pragma ("unroll") for (int i = 0; i < V; i++) values[i] = op_##id (values[i], next[i]); \
     break;
-    switch (op) {
-      GST_CUDA_OPS_FOLDS (APPLY)
-    }
+  switch (op) {
+    GST_CUDA_OPS_FOLDS (APPLY)
   }
-};
+}
 
-/* Any number of operands, rows, alignment and encoding. */
-template <class T> struct Fold : Uniform<T> {
-  typedef Uniform<T> Base;
+/* Any number of operands, planes, rows, alignment and encoding. */
+template <class T>
+GST_CUDA_OPS_INLINE void
+fold (const GstCudaOpsFoldArguments &arguments)
+{
+  typedef typename Working<T>::Type W;
+  typedef Vector<T, W, false> Samples;
+  const GstCudaOpsFoldShape shape = arguments.shapes[blockIdx.z % arguments.n_shapes];
+  const u32 n_operands = arguments.n_operands, output = blockIdx.z * (n_operands + 1);
 
-  template <class Vector>
-  static GST_CUDA_OPS_INLINE void run (
-      const Arguments<GST_CUDA_OPS_FOLD_OPERANDS> &arguments, const Vector &vector)
-  {
-    const Header &header = arguments.header;
-    typename Base::W values[Base::V], next[Base::V];
-    Bytes main = vector.template read<T> (arguments.lanes[0]);
-    Bytes ahead = vector.template read<T> (arguments.lanes[1]);
+  Samples::for_each (
+      arguments.planes[output], shape.width, shape.rows, [&] (const Samples &vector) {
+        W values[Samples::V], next[Samples::V];
+        const Bytes first = vector.read (arguments.planes[output + 1]);
+        Bytes ahead = n_operands > 1 ? vector.read (arguments.planes[output + 2]) : first;
 
-    Vector::template decode<T> (main, header.encoding, values);
+        Samples::decode (first, arguments.encoding, values);
 #pragma unroll 1
-    for (u32 i = 2; i <= header.n_operands; i++) {
-      Vector::template decode<T> (ahead, header.encoding, next);
-      if (i < header.n_operands)
-        ahead = vector.template read<T> (arguments.lanes[i]);
-      Base::apply (header.op, values, next);
-    }
-    if (header.copied) {
-      Vector::template decode<T> (main, header.encoding, next);
-      vector.restore (header, next, values);
-    }
-    vector.template write<T> (header.output, Vector::template encode<T> (values, header.encoding));
-  }
-};
+        for (u32 i = 2; i <= n_operands; i++) {
+          Samples::decode (ahead, arguments.encoding, next);
+          if (i < n_operands)
+            ahead = vector.read (arguments.planes[output + 1 + i]);
+          apply (arguments.op, values, next);
+        }
+        if (shape.passed) {
+          const u32 passed = shape.passed * 0x11u >> vector.first % 4;
 
-/* Two flat operands of plain numbers: few enough registers to run at the speed of memory. */
-template <class T, GstCudaOpsOp OP> struct Pair : Uniform<T> {
-  typedef Uniform<T> Base;
+          Samples::decode (
+              arguments.planes[output + 1].address ? first : from_halves (~0ull, ~0ull),
+              arguments.encoding, next);
+#pragma unroll
+          for (int i = 0; i < Samples::V; i++)
+            values[i] = passed >> i % 4 & 1 ? next[i] : values[i];
+        }
+        vector.write (arguments.planes[output], Samples::encode (values, arguments.encoding));
+      });
+}
 
-  template <class Vector>
-  static GST_CUDA_OPS_INLINE void run (const Arguments<2> &arguments, const Vector &vector)
-  {
-    const Encoding plain = { 1, 1, arguments.header.encoding.highest, 0, 0 };
-    typename Base::W values[Base::V], next[Base::V];
+/* Two aligned rows of plain numbers: few enough registers to run at the speed of memory. */
+template <class T, GstCudaOpsOp OP>
+GST_CUDA_OPS_INLINE void
+pair (const GstCudaOpsPairArguments &arguments)
+{
+  typedef typename Working<T>::Type W;
+  typedef Vector<T, W, true> Samples;
 
-    Vector::template decode<T> (vector.template read<T> (arguments.lanes[0]), plain, values);
-    Vector::template decode<T> (vector.template read<T> (arguments.lanes[1]), plain, next);
-    Base::apply (OP, values, next);
-    vector.template write<T> (arguments.header.output, Vector::template encode<T> (values, plain));
-  }
-};
+  Samples::for_each (arguments.planes[0], arguments.width, 1, [&] (const Samples &vector) {
+    const Encoding plain = { 1, 1, arguments.highest, 0, 0 };
+    W values[Samples::V], next[Samples::V];
+
+    Samples::decode (vector.read (arguments.planes[1]), plain, values);
+    Samples::decode (vector.read (arguments.planes[2]), plain, next);
+    apply (OP, values, next);
+    vector.write (arguments.planes[0], Samples::encode (values, plain));
+  });
+}
 
 } // namespace cudaops
 
-#define KERNEL(name, n_operands, flat, ...) \
-  extern "C" __global__ void name (const cudaops::Arguments<n_operands> arguments) \
+#define KERNEL(name, Arguments, ...) \
+  extern "C" __global__ void name (const Arguments arguments) \
   { \
-    cudaops::for_each_vector<__VA_ARGS__, flat> (arguments); \
+    cudaops::__VA_ARGS__ (arguments); \
   }
 
 /* fold_<type> */
-#define FOLD(id, type, ...) \
-  KERNEL (fold_##type, GST_CUDA_OPS_FOLD_OPERANDS, false, cudaops::Fold<cudaops::type>)
+#define FOLD(id, type, ...) KERNEL (fold_##type, GstCudaOpsFoldArguments, fold<cudaops::type>)
 GST_CUDA_OPS_SAMPLE_TYPES (FOLD)
 
 /* pair_<operator>_<type> */
 #define PAIR(id, type) \
-  KERNEL (pair_##id##_##type, 2, true, cudaops::Pair<cudaops::type, GST_CUDA_OPS_OP_##id>)
+  KERNEL (pair_##id##_##type, GstCudaOpsPairArguments, pair<cudaops::type, GST_CUDA_OPS_OP_##id>)
 #define PAIRS(id, type, ...) \
   PAIR (ADD, type) \
   PAIR (SUB, type) \

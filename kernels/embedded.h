@@ -5,7 +5,8 @@
 
 extern const unsigned char gst_cuda_ops_embedded_operators_h[];
 extern const unsigned char gst_cuda_ops_embedded_arguments_h[];
-extern const unsigned char gst_cuda_ops_embedded_elementwise_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_samples_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_cells_cuh[];
 
 /* Only where HAVE_BUILTIN_KERNELS is defined. */
 extern const unsigned char gst_cuda_ops_embedded_builtin_fatbin[];

@@ -1,11 +1,11 @@
-kernel_headers = files('operators.h', 'arguments.h', 'elementwise.cuh')
+kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh')
 
 embedded_files = [kernel_headers]
 if nvcc.found()
   embedded_files += custom_target('fatbin',
     input : 'builtin.cu',
     output : 'builtin.fatbin',
-    depend_files : kernel_headers,
+    depend_files : kernel_headers + files('flat.cuh'),
     command : [python, files('fatbin.py'), nvcc.path(), '@INPUT@', '@OUTPUT@',
       get_option('cuda-archs')])
 endif

@@ -12,6 +12,11 @@
   (((a) > (b)) | ((a) != (a)) | (((a) == (b)) & (FN (copysign) ((W) 1, a) > 0)) ? (a) : (b))
 #endif
 
+/* NaN and -0 give +0. A back end may define a faster one first. */
+#ifndef GST_CUDA_OPS_LIMIT
+#define GST_CUDA_OPS_LIMIT(a, b) ((a) > 0 ? (a) < (b) ? (a) : (b) : (W) 0)
+#endif
+
 /* A choice whose sides may both be constants. A back end may define its own first. */
 #ifndef GST_CUDA_OPS_CHOOSE
 #define GST_CUDA_OPS_CHOOSE(condition, a, b) ((condition) ? (a) : (b))
@@ -24,7 +29,7 @@
 
 /* X (id, spelling, form, arity, precedence, ulp, value, description)
  *
- * form        PREFIX, INFIX, CHOICE or CALL
+ * form        PREFIX, INFIX, CHOICE or CALL; HIDDEN for one that only plans use
  * precedence  higher binds tighter; 0 for a call
  * ulp         the largest distance from the correctly rounded result, on any back end; 0 is exact,
  *             with the same bits everywhere
@@ -70,7 +75,12 @@
   X (FLOOR,  "floor", CALL,   1, 0, 0, FN (floor) (a), "round down") \
   X (CEIL,   "ceil",  CALL,   1, 0, 0, FN (ceil) (a), "round up") \
   X (ROUND,  "round", CALL,   1, 0, 0, FN (rint) (a), "round to nearest, half to even") \
-  X (ISNAN,  "isnan", CALL,   1, 0, 0, GST_CUDA_OPS_TRUTH (a != a), "1 if `a` is NaN")
+  X (SIGN,   "sign",  CALL,   1, 0, 0, a != a ? a : GST_CUDA_OPS_TRUTH (a > 0) - GST_CUDA_OPS_TRUTH (a < 0), "-1, 0 or 1; NaN stays") \
+  X (ASIN,   "asin",  CALL,   1, 0, 4, FN (asin) (a), "arc sine") \
+  X (ACOS,   "acos",  CALL,   1, 0, 4, FN (acos) (a), "arc cosine") \
+  X (ATAN,   "atan",  CALL,   1, 0, 4, FN (atan) (a), "arc tangent") \
+  X (ISNAN,  "isnan", CALL,   1, 0, 0, GST_CUDA_OPS_TRUTH (a != a), "1 if `a` is NaN") \
+  X (LIMIT,  "",      HIDDEN, 2, 0, 0, GST_CUDA_OPS_LIMIT (a, b), "`a` within 0 and `b`, or 0 for NaN")
 
 /* X (id, element, title): the operators that are also elements, with kernels built in. */
 #define GST_CUDA_OPS_FOLDS(X) \

@@ -34,7 +34,8 @@ gst_cuda_ops_task_clear (GstCudaOpsTask *self)
 void
 gst_cuda_ops_backend_free (GstCudaOpsBackend *self)
 {
-  self->finalize (self);
+  if (self->finalize)
+    self->finalize (self);
   if (self->allocator) {
     gst_cuda_ops_allocator_close (self->allocator);
     gst_object_unref (self->allocator);
@@ -42,16 +43,4 @@ gst_cuda_ops_backend_free (GstCudaOpsBackend *self)
   g_clear_pointer (&self->context, gst_context_unref);
   g_clear_pointer (&self->device, gst_cuda_ops_device_unref);
   g_free (self);
-}
-
-const GstCudaOpsRegion *
-gst_cuda_ops_job_operand (const GstCudaOpsJob *job, guint index)
-{
-  const GstCudaOpsRegion *region = job->operands[index];
-
-  for (guint i = 0; region && !gst_cuda_ops_region_is_zeros (region) && i < job->n_passes; i++) {
-    if (gst_cuda_ops_pass_reads (&job->passes[i], job->formula, index))
-      return region;
-  }
-  return NULL;
 }

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "gst/memory/allocator.h"
-#include "gst/memory/region.h"
-#include "pass.h"
+#include "job.h"
 
 G_BEGIN_DECLS
 
@@ -27,17 +26,6 @@ typedef struct {
   GST_CUDA_OPS_STATS (GST_CUDA_OPS_STATS_FIELD)
 } GstCudaOpsStats;
 
-typedef struct {
-  GstCudaOpsFormula *formula;
-  const GstCudaOpsPass *passes;
-  guint n_passes;
-  GstCudaOpsParameters parameters;
-  const GstCudaOpsRegion *operands[GST_CUDA_OPS_MAX_INPUTS]; /* NULL reads as zeros */
-  GstMemory *output; /* from alloc(), or a GstCudaMemory */
-  gboolean to_host; /* as it was given to alloc() */
-  gboolean padded; /* the passes leave bytes of @output out, which must be zeroed */
-} GstCudaOpsJob;
-
 /* A job that has been started. It holds what the GPU may still touch. */
 typedef struct {
   GstCudaOpsFence *fence; /* NULL if the job is done at once */
@@ -54,6 +42,9 @@ void gst_cuda_ops_task_clear (GstCudaOpsTask *self);
 
 typedef struct _GstCudaOpsBackend GstCudaOpsBackend;
 
+/* A plan in the form that one back end runs. */
+typedef struct _GstCudaOpsExecutable GstCudaOpsExecutable;
+
 struct _GstCudaOpsBackend {
   GstCudaOpsDevice *device; /* NULL on the CPU */
   GstContext *context; /* shared with GStreamer's CUDA elements, or NULL */
@@ -65,14 +56,20 @@ struct _GstCudaOpsBackend {
 
   GstMemory *(*alloc) (GstCudaOpsBackend *self, gsize size, gboolean to_host, GError **error);
 
-  /* Moves @region, which will be read many times, to one piece of the back end's own memory. */
-  gboolean (*keep) (GstCudaOpsBackend *self, GstCudaOpsRegion *region, GError **error);
+  /* Moves @frame, which will be read many times, to the back end's own memory. */
+  gboolean (*keep) (GstCudaOpsBackend *self, GstCudaOpsFrame *frame, GError **error);
+
+  /* Makes @plan ready to run, on frames or on @batches of them. @plan must outlive the result,
+   * which may be released while its jobs are still running. */
+  GstCudaOpsExecutable *(*prepare) (
+      GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
+  void (*release) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable);
 
   /* Starts @job. Jobs run in order. @task must be cleared, also after a failure. */
-  gboolean (*submit) (
-      GstCudaOpsBackend *self, const GstCudaOpsJob *job, GstCudaOpsTask *task, GError **error);
+  gboolean (*run) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable,
+      const GstCudaOpsJob *job, GstCudaOpsTask *task, GError **error);
 
-  void (*finalize) (GstCudaOpsBackend *self);
+  void (*finalize) (GstCudaOpsBackend *self); /* may be NULL */
 };
 
 GstCudaOpsBackend *gst_cuda_ops_cpu_backend_new (void);
@@ -82,15 +79,5 @@ GstCudaOpsBackend *gst_cuda_ops_cuda_backend_new (
     GstElement *element, gint device_id, gboolean compiles, GError **error);
 
 void gst_cuda_ops_backend_free (GstCudaOpsBackend *self);
-
-/* Whether operand @index is read, by the formula or to be copied. */
-static inline gboolean
-gst_cuda_ops_pass_reads (const GstCudaOpsPass *pass, const GstCudaOpsFormula *formula, guint index)
-{
-  return index > 0 || formula->reads_main || pass->copied_lanes;
-}
-
-/* The region of operand @index, or NULL if no pass reads it or it is all zeros. */
-const GstCudaOpsRegion *gst_cuda_ops_job_operand (const GstCudaOpsJob *job, guint index);
 
 G_END_DECLS

@@ -173,36 +173,50 @@ samples_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
 {
   if (gst_cuda_ops_layout_has_frames (self))
     return "Link the stream of frames to sink_0";
-  if (self->channels != 1 && self->channels != main->channels) {
-    return main->family == GST_CUDA_OPS_FAMILY_RAW
-        ? "Link the audio to sink_0, or describe the raw stream with rawaudioparse"
-        : "Put audioconvert in front of it, or give it one channel";
-  }
   if (self->rate_n && main->rate_n && self->rate_n != main->rate_n)
     return "Put audioresample in front of it";
   return NULL;
 }
 
-static const gchar *
-tensor_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
+static gboolean
+same_size (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
 {
-  if (self->family == main->family && (self->channels == 1 || self->channels == main->channels) &&
-      memcmp (self->dimensions + 1, main->dimensions + 1,
-          sizeof self->dimensions - sizeof self->dimensions[0]) == 0)
-    return NULL;
-  return "Tensors combine with raw inputs, and with tensors of the same dimensions (the innermost "
-         "may be 1)";
+  return a->width == b->width && a->height == b->height;
+}
+
+/* A tensor's dimensions beyond the third fold into its height, but it is no picture then. */
+static gboolean
+is_picture (const GstCudaOpsLayout *self)
+{
+  return self->family != GST_CUDA_OPS_FAMILY_TENSOR || self->dimensions[2] == self->height;
 }
 
 static const gchar *
-raw_frame_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
+tensor_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main, gboolean any_size)
 {
-  if (self->width != main->width || self->height != main->height ||
-      (self->channels != 1 && self->channels != main->channels))
+  if (is_picture (self) && is_picture (main)) {
+    if (any_size || same_size (self, main))
+      return NULL;
+    return "A tensor's dimensions are channels:width:height. Give both one width and height, or "
+           "set scale=true on its pad";
+  }
+  if (any_size ||
+      memcmp (self->dimensions + 1, main->dimensions + 1,
+          sizeof self->dimensions - sizeof self->dimensions[0]) == 0)
+    return NULL;
+  return "A tensor of more than three dimensions needs one that differs only in the innermost";
+}
+
+static const gchar *
+raw_frame_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main, gboolean any_size)
+{
+  gboolean guessed = self->inherits_channels && self->channels > 1;
+
+  if ((!any_size && !same_size (self, main)) || (guessed && self->channels != main->channels))
     return "A raw frame that is held cannot follow a change of shape; restart the pipeline";
-  if (self->channels > 1 && main->video && gst_cuda_ops_video_format_is_subsampled (main->video))
-    return "Beside a subsampled format a raw input has one value a pixel: set channels=1 on its "
-           "pad";
+  if (guessed && main->video && gst_cuda_ops_video_format_is_subsampled (main->video))
+    return "Beside a subsampled format, say how many values a pixel of a raw input has: set "
+           "channels=1 or channels=3 on its pad";
   if (self->strides[0] == G_MAXINT)
     return "A row must be shorter than 2 GiB; use a smaller sample-type";
   return NULL;
@@ -215,20 +229,21 @@ gst_cuda_ops_layout_mismatch (
   if (!gst_cuda_ops_layout_has_frames (main))
     return samples_mismatch (self, main);
   if (!gst_cuda_ops_layout_has_frames (self))
-    return "Samples and frames cannot be combined";
+    return "Samples and frames cannot be combined, but cudaexpr can read the samples as a table, "
+           "b(u)";
   if (self->family == GST_CUDA_OPS_FAMILY_RAW)
-    return raw_frame_mismatch (self, main);
+    return raw_frame_mismatch (self, main, any_size);
   if (self->family == GST_CUDA_OPS_FAMILY_TENSOR || main->family == GST_CUDA_OPS_FAMILY_TENSOR)
-    return tensor_mismatch (self, main);
-  if (!any_size && (self->width != main->width || self->height != main->height))
-    return "Put videoscale in front of it";
-  if (self->family == GST_CUDA_OPS_FAMILY_GRAY)
+    return tensor_mismatch (self, main, any_size);
+  if (!any_size && !same_size (self, main))
+    return self->video ? "Put videoscale in front of it, or set scale=true on its pad"
+                       : "Bayer frames must have the same size";
+  if (self->family == GST_CUDA_OPS_FAMILY_GRAY || strcmp (self->pattern, main->pattern) == 0)
     return NULL;
-  if (!self->video || !main->video)
-    return strcmp (self->pattern, main->pattern) ? "Bayer needs the same pattern, or grey" : NULL;
-  if (!gst_cuda_ops_video_formats_agree (self->video, main->video))
-    return "Put videoconvert in front of it";
-  return NULL;
+  if (main->video)
+    return "Put `bayer2rgb ! videoconvert` in front of it";
+  return self->video ? "Put `videoconvert ! video/x-raw,format=GRAY8` in front of it"
+                     : "Bayer frames must have the same pattern";
 }
 
 gchar *

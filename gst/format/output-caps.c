@@ -142,9 +142,6 @@ frame_result (
     return video_result (main, layout, format);
   if (keeps_form (layout, shape) && layout->family == GST_CUDA_OPS_FAMILY_BAYER)
     result = bayer_result (main, layout, shape->type);
-  if (keeps_form (layout, shape) && layout->video &&
-      gst_cuda_ops_video_format_is_subsampled (layout->video))
-    return NULL;
   return result ? result : tensor_result (main, layout, shape);
 }
 
@@ -167,9 +164,8 @@ gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layou
 
   description = gst_cuda_ops_layout_describe (layout);
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "sink_0 has %s, which has no form with output-type=%s. %s.", description,
-      gst_cuda_ops_samples[shape->type].name,
-      layout->video ? "Convert it to RGB or Y444 with videoconvert first"
-                    : "Audio can be float32, float64, int16 or int32");
+      "sink_0 has %s, which has no form with output-type=%s. Audio can be float32, float64, "
+      "int16 or int32.",
+      description, gst_cuda_ops_samples[shape->type].name);
   return NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Grows a formula node by node, and keeps its summary fields true. Private to this folder. */
+/* Grows a formula node by node, and sums up what it reads. Private to this folder. */
 
 #pragma once
 
@@ -7,20 +7,35 @@
 
 G_BEGIN_DECLS
 
+#define GST_CUDA_OPS_MAX_MEDIAN_ARGS 9
+
 typedef struct {
-  GstCudaOpsFormula *formula;
   GArray *nodes;
-  GArray *numbers;
 } GstCudaOpsBuilder;
 
 void gst_cuda_ops_builder_init (GstCudaOpsBuilder *self);
+void gst_cuda_ops_builder_clear (GstCudaOpsBuilder *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsBuilder, gst_cuda_ops_builder_clear)
 
-/* These return the index of the node. An operand has one node, however often it is added. */
+/* Valid until the next node is added. */
+static inline const GstCudaOpsNode *
+gst_cuda_ops_builder_node (const GstCudaOpsBuilder *self, guint index)
+{
+  return &g_array_index (self->nodes, GstCudaOpsNode, index);
+}
+
+/* These copy their arguments, and return the index of the new node. */
 guint gst_cuda_ops_builder_add (GstCudaOpsBuilder *self, GstCudaOpsNode node);
-guint gst_cuda_ops_builder_add_operand (
-    GstCudaOpsBuilder *self, GstCudaOpsOperand operand, guint column);
+guint gst_cuda_ops_builder_add_op (
+    GstCudaOpsBuilder *self, GstCudaOpsOp op, guint column, const guint *args);
 
-/* Hands over the formula, and leaves nothing to free in @self. */
-GstCudaOpsFormula *gst_cuda_ops_builder_end (GstCudaOpsBuilder *self);
+/* @op of two arguments, from left to right. */
+guint gst_cuda_ops_builder_add_fold (
+    GstCudaOpsBuilder *self, GstCudaOpsOp op, guint column, const guint *args, guint n_args);
+guint gst_cuda_ops_builder_add_median (
+    GstCudaOpsBuilder *self, guint column, const guint *args, guint n_args);
+
+/* Takes the nodes from @self. Fails if an input is read both as a table and as a stream. */
+GstCudaOpsFormula *gst_cuda_ops_builder_end (GstCudaOpsBuilder *self, guint result, GError **error);
 
 G_END_DECLS

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A parsed formula: an immutable, shared tree that every back end evaluates. */
+/* A parsed formula: an immutable, shared graph of values. Names are resolved, and so a value
+ * that is named stands once, however often it is used. */
 
 #pragma once
 
@@ -28,6 +29,7 @@ typedef enum {
   GST_CUDA_OPS_FORM_INFIX,
   GST_CUDA_OPS_FORM_CHOICE,
   GST_CUDA_OPS_FORM_CALL,
+  GST_CUDA_OPS_FORM_HIDDEN,
 } GstCudaOpsForm;
 
 /* A row of the table in kernels/operators.h. */
@@ -48,7 +50,7 @@ typedef struct {
   enum {
     GST_CUDA_OPS_OPERAND_INPUT,
     GST_CUDA_OPS_OPERAND_PREVIOUS, /* prev() of the input */
-    GST_CUDA_OPS_OPERAND_LAST, /* the previous result, which the new one overwrites */
+    GST_CUDA_OPS_OPERAND_LAST, /* the previous result; its pad is 0 */
   } kind;
   guint pad;
 } GstCudaOpsOperand;
@@ -60,54 +62,74 @@ typedef struct {
 } GstCudaOpsNumber;
 
 typedef enum {
-  GST_CUDA_OPS_NODE_OPERAND, /* operands[index] */
-  GST_CUDA_OPS_NODE_NUMBER, /* numbers[index] */
-  GST_CUDA_OPS_NODE_LIST, /* numbers[index + ch] where ch < length, else 0 */
+  GST_CUDA_OPS_NODE_NUMBER,
   GST_CUDA_OPS_NODE_PARAMETER, /* k<index> */
   GST_CUDA_OPS_NODE_X,
   GST_CUDA_OPS_NODE_Y,
   GST_CUDA_OPS_NODE_CHANNEL,
   GST_CUDA_OPS_NODE_FRAME,
-  GST_CUDA_OPS_NODE_OP, /* op applied to nodes[args[0 .. arity - 1]] */
+  GST_CUDA_OPS_NODE_TIME,
+  GST_CUDA_OPS_NODE_INDEX,
+  GST_CUDA_OPS_NODE_WIDTH,
+  GST_CUDA_OPS_NODE_HEIGHT,
+  GST_CUDA_OPS_NODE_OPERAND_WIDTH,
+  GST_CUDA_OPS_NODE_OPERAND_HEIGHT,
+  GST_CUDA_OPS_NODE_HERE, /* the operand under the output's pixel */
+  GST_CUDA_OPS_NODE_PLACE, /* the operand at (args[0], args[1]) */
+  GST_CUDA_OPS_NODE_TABLE, /* entry args[0] of the operand */
+  GST_CUDA_OPS_NODE_PICK, /* channel @index of args[0], which @letter may name */
+  GST_CUDA_OPS_NODE_LIST,
+  GST_CUDA_OPS_NODE_OP,
 } GstCudaOpsNodeKind;
 
 typedef struct {
   GstCudaOpsNodeKind kind;
-  GstCudaOpsOp op;
-  guint args[3];
-  guint index;
-  guint length;
   guint column;
+  guint *args; /* earlier nodes */
+  guint n_args;
+
+  /* As the kind needs. */
+  GstCudaOpsOp op;
+  GstCudaOpsOperand operand;
+  GstCudaOpsNumber number;
+  guint index;
+  gchar letter;
 } GstCudaOpsNode;
 
 typedef struct {
-  /* Arguments come before the node that uses them, and the last node is the result. A node may be
-   * used more than once: each operand has only one, and so has the base of a square. */
   GstCudaOpsNode *nodes;
   guint n_nodes;
-  GstCudaOpsNumber *numbers;
+  guint result;
 
-  /* Each stands once. The first is always sink_0, read or not, because alpha is copied from it. */
-  GstCudaOpsOperand operands[GST_CUDA_OPS_MAX_INPUTS];
-  guint n_operands;
-  gboolean reads_main; /* some node reads operands[0] */
-  gint last_operand; /* where `last` stands among the operands, or -1 */
+  /* These have a bit for each pad. */
+  guint32 pads; /* that it names, and always sink_0 */
+  guint32 previous_pads; /* in prev() */
+  guint32 table_pads; /* that it reads as tables, and in no other way */
+  guint32 aligned_pads; /* that it reads under the output's pixel, and always sink_0 */
+  guint32 mask_pads; /* that it only tests for zero, and never sink_0 */
+  guint32 alpha_pads; /* whose fourth channel it may pick */
 
-  guint32 pads; /* a bit for each pad that it names, in prev() too, and always for sink_0 */
-  guint32 previous_pads; /* those in prev() */
-  guint32 table_pads; /* those that it reads as tables, and in no other way */
-  guint32 aligned_pads; /* those that it reads under the output's pixel, and always sink_0 */
   gboolean uses_time; /* t or i */
-  gboolean uses_position; /* x or y */
-  gboolean uses_channel; /* ch or a list */
+  gboolean uses_last;
   gboolean uses_history; /* prev() or last */
+  gboolean names_rgb; /* .r, .g or .b */
 
-  /* Made by gst_cuda_ops_formula_new_fold(): @fold_op over all the operands in order. */
+  /* Made by gst_cuda_ops_formula_new_fold(): @fold_op over all the pads in order. */
   gboolean is_fold;
   GstCudaOpsOp fold_op;
 
   gint ref_count;
 } GstCudaOpsFormula;
+
+static inline gboolean
+gst_cuda_ops_node_reads (const GstCudaOpsNode *node)
+{
+  return node->kind == GST_CUDA_OPS_NODE_HERE || node->kind == GST_CUDA_OPS_NODE_PLACE ||
+      node->kind == GST_CUDA_OPS_NODE_TABLE;
+}
+
+/* The name of a node that is a plain word, such as "ch" or "width", or else NULL. */
+const gchar *gst_cuda_ops_node_kind_name (GstCudaOpsNodeKind kind);
 
 /* NULL is refused like an empty @text. */
 GstCudaOpsFormula *gst_cuda_ops_formula_parse (const gchar *text, GError **error);
@@ -119,9 +141,8 @@ GstCudaOpsFormula *gst_cuda_ops_formula_ref (GstCudaOpsFormula *formula);
 void gst_cuda_ops_formula_unref (GstCudaOpsFormula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsFormula, gst_cuda_ops_formula_unref)
 
-/* Whether @formula suits a stream: x, y, n and history need frames, and every list must have
- * from @min_channels to @max_channels values (these differ where alpha is left alone). */
-gboolean gst_cuda_ops_formula_check (const GstCudaOpsFormula *formula, gboolean has_frames,
-    guint min_channels, guint max_channels, GError **error);
+/* Sets an error of @code about @column, and returns FALSE. */
+gboolean gst_cuda_ops_formula_fail (GError **error, GstCudaOpsFormulaError code, guint column,
+    const gchar *format, ...) G_GNUC_PRINTF (4, 5);
 
 G_END_DECLS

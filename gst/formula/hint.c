@@ -11,7 +11,7 @@ static const struct {
   const gchar *advice;
 } habits[] = {
   { "^ \u00b2 \u00b3", "write a power with **, as in a ** 2" },
-  { "=", "compare with ==, !=, <= or >=; a formula is one expression, with no assignment" },
+  { "=", "compare with ==, !=, <= or >=; a definition comes first, as in d = a - b; d * d" },
   { "& and", "write && for 'and'; there are no bitwise operators" },
   { "| or", "write || for 'or' and abs(a) for a magnitude; there are no bitwise operators" },
   { "~ not", "write ! for 'not'; there are no bitwise operators" },
@@ -23,7 +23,7 @@ static const struct {
   { "\u00a0 \u2009 \u200b \u202f \ufeff", "replace it with a plain space" },
   { "\" ' ` \u2018 \u2019 \u201c \u201d", "remove the quotes from inside the formula" },
   { "{ }", "group with ( and )" },
-  { ";", "a formula is one expression, and commas separate arguments" },
+  { ";", "commas separate arguments, and ';' ends a definition" },
   { "if else where select", "write a choice as condition ? a : b" },
   { "ln", "the natural logarithm is log(a)" },
   { "mod fmod", "write a remainder as a % b" },
@@ -31,7 +31,13 @@ static const struct {
   { "lerp blend", "write mix(a, b, t)" },
   { "fabs absdiff", "write abs(a) or abs(a - b)" },
   { "fmin fmax minimum maximum", "write min(a, b) or max(a, b)" },
-  { "atan arctan arctan2", "write atan2(a, b); atan2(a, 1) is the arc tangent of a" },
+  { "arcsin arccos arctan arctan2", "write asin(a), acos(a), atan(a) or atan2(a, b)" },
+  { "sgn signum", "write sign(a)" },
+  { "let var const float double", "define a name with no keyword, as in d = a - b; d * d" },
+  { "r red green blue alpha luma", "write a channel as a.r, a.g, a.b, a.a or a.y" },
+  { "w W H cols rows", "the output's size is width and height" },
+  { "time T", "the stream time in seconds is t" },
+  { "p pixel", "read another pixel as a(x + 1, y)" },
   { "rint int trunc", "write round(a), floor(a) or ceil(a)" },
   { "inf nan", "write infinity as 1/0, and NaN as 0/0" },
   { "true false", "write 1 for true and 0 for false" },
@@ -76,14 +82,12 @@ gst_cuda_ops_hint_for_token (const GstCudaOpsToken *previous, const GstCudaOpsTo
     return habit;
   if (gst_cuda_ops_hint_is_decimal_comma (token))
     return GST_CUDA_OPS_HINT_DECIMAL_COMMA;
-  if (after_value && gst_cuda_ops_token_is (token, "["))
-    return "inputs cannot be indexed; pick a channel with ch, as in ch == 0 ? a : b";
   if (after_value && (is_word (token) || gst_cuda_ops_token_is (token, "(")))
     return "write a product with *, as in 2 * a, and numbers in decimal with no suffix";
 
   /* Operators of other languages, which we read as two. */
-  if (g_str_has_prefix (previous->text, "//"))
-    return "write floor(a / b) for a whole quotient";
+  if (g_str_has_prefix (previous->text, "//") || g_str_has_prefix (previous->text, "/*"))
+    return "write floor(a / b) for a whole quotient, and start a comment with #";
   if (g_str_has_prefix (previous->text, "<<") || g_str_has_prefix (previous->text, ">>"))
     return "there are no shifts; multiply or divide by a power of two";
   if (g_str_has_prefix (previous->text, "<>"))
@@ -100,7 +104,7 @@ list_functions (void)
     if (gst_cuda_ops_operators[i].form == GST_CUDA_OPS_FORM_CALL)
       g_string_append_printf (text, " %s,", gst_cuda_ops_operators[i].spelling);
   }
-  g_string_append (text, " and prev");
+  g_string_append (text, " median and prev");
   return g_string_free (text, FALSE);
 }
 
@@ -113,9 +117,10 @@ gst_cuda_ops_hint_for_name (const GstCudaOpsToken *name)
   if (habit)
     return g_strdup (habit);
   if (strcspn (name->text, G_CSET_A_2_Z) < name->length)
-    return g_strdup ("names are in lower case");
+    return g_strdup ("the built-in names are in lower case");
   if (gst_cuda_ops_token_is (&next, "("))
     return list_functions ();
-  return g_strdup ("the inputs are a to h, and the other values are k0 to k7, pi, x, y, ch, n "
-                   "and last");
+  return g_strdup (
+      "the inputs are a to h, and the other values are k0 to k7, pi, x, y, ch, n, t, i, "
+      "width, height and last; define any other first, as in d = a - b; d * d");
 }

@@ -6,78 +6,29 @@
 
 #include "builder.h"
 #include "hint.h"
+#include "lexer.h"
 
 #include <string.h>
 
 #define PRECEDENCE(id) (gst_cuda_ops_operators[GST_CUDA_OPS_OP_##id].precedence)
 
+#define ADVANCE() gst_cuda_ops_lexer_advance (&self->lexer)
+#define AT(text) gst_cuda_ops_lexer_at (&self->lexer, text)
+#define SKIP(text) gst_cuda_ops_lexer_skip (&self->lexer, text)
+#define CLOSE(closer, opener) gst_cuda_ops_lexer_close (&self->lexer, closer, opener)
+#define FAIL(expected, hint) gst_cuda_ops_lexer_fail (&self->lexer, expected, hint)
+#define FAIL_AT(column, ...) \
+  gst_cuda_ops_formula_fail ( \
+      self->lexer.error, GST_CUDA_OPS_FORMULA_ERROR_SYNTAX, column, __VA_ARGS__)
+
 typedef struct {
-  GstCudaOpsBuilder builder;
-  GstCudaOpsToken previous, token;
+  GstCudaOpsLexer lexer;
+  GstCudaOpsBuilder *builder;
+  GHashTable *names; /* to nodes */
   guint nesting;
-  GError **error;
 } Parser;
 
 static gboolean parse_expression (Parser *self, guint min_precedence, guint *result);
-
-static void
-advance (Parser *self)
-{
-  self->previous = self->token;
-  self->token = gst_cuda_ops_token_next (&self->previous);
-}
-
-static gboolean
-at (Parser *self, const gchar *text)
-{
-  return gst_cuda_ops_token_is (&self->token, text);
-}
-
-static gboolean
-skip (Parser *self, const gchar *text)
-{
-  if (!at (self, text))
-    return FALSE;
-  advance (self);
-  return TRUE;
-}
-
-static gboolean
-fail_at (Parser *self, guint column, const gchar *expected, const gchar *found, const gchar *hint)
-{
-  g_set_error (self->error, GST_CUDA_OPS_FORMULA_ERROR, GST_CUDA_OPS_FORMULA_ERROR_SYNTAX,
-      "column %u: expected %s, found %s%s%s", column, expected, found, hint ? "; " : "",
-      hint ? hint : "");
-  return FALSE;
-}
-
-static gboolean
-fail_with_hint (Parser *self, const gchar *expected, const gchar *hint)
-{
-  g_autofree gchar *found = gst_cuda_ops_token_describe (&self->token);
-
-  return fail_at (self, self->token.column, expected, found, hint);
-}
-
-static gboolean
-fail (Parser *self, const gchar *expected)
-{
-  return fail_with_hint (
-      self, expected, gst_cuda_ops_hint_for_token (&self->previous, &self->token));
-}
-
-/* Consumes the @closer that belongs to @opener. */
-static gboolean
-expect_closer (Parser *self, const gchar *closer, const GstCudaOpsToken *opener)
-{
-  g_autofree gchar *expected = NULL;
-
-  if (skip (self, closer))
-    return TRUE;
-  expected =
-      g_strdup_printf ("'%s' for the '%c' at column %u", closer, opener->text[0], opener->column);
-  return fail (self, expected);
-}
 
 /* All recursion passes through here, but for one call for each level of precedence. */
 static gboolean
@@ -86,10 +37,10 @@ parse_nested (Parser *self, guint min_precedence, guint *result)
   gboolean parsed;
 
   if (self->nesting == GST_CUDA_OPS_MAX_FORMULA_NESTING) {
-    g_set_error (self->error, GST_CUDA_OPS_FORMULA_ERROR, GST_CUDA_OPS_FORMULA_ERROR_LIMIT,
-        "column %u: expected at most %u levels of nesting; split the formula over two elements",
-        self->previous.column, GST_CUDA_OPS_MAX_FORMULA_NESTING);
-    return FALSE;
+    return gst_cuda_ops_formula_fail (self->lexer.error, GST_CUDA_OPS_FORMULA_ERROR_LIMIT,
+        self->lexer.previous.column,
+        "expected at most %u levels of nesting; name a part first, as in d = a - b; d * d",
+        GST_CUDA_OPS_MAX_FORMULA_NESTING);
   }
   self->nesting++;
   parsed = parse_expression (self, min_precedence, result);
@@ -97,222 +48,311 @@ parse_nested (Parser *self, guint min_precedence, guint *result)
   return parsed;
 }
 
-static gboolean
-is_literal_two (const GstCudaOpsBuilder *builder, guint index)
+/* From an opening bracket to its @closer. Sets @decimal_comma if a comma may be meant as one. */
+static GArray *
+parse_arguments (Parser *self, const gchar *closer, gboolean *decimal_comma)
 {
-  const GstCudaOpsNode *node = &g_array_index (builder->nodes, GstCudaOpsNode, index);
+  g_autoptr (GArray) args = g_array_new (FALSE, FALSE, sizeof (guint));
+  GstCudaOpsToken opener = self->lexer.token;
 
-  return node->kind == GST_CUDA_OPS_NODE_NUMBER &&
-      g_array_index (builder->numbers, GstCudaOpsNumber, node->index).f64 == 2;
+  ADVANCE ();
+  *decimal_comma = FALSE;
+  for (gboolean more = !AT (")"); more; more = SKIP (",")) {
+    guint arg = 0;
+
+    if (!parse_nested (self, 0, &arg))
+      return NULL;
+    g_array_append_val (args, arg);
+    *decimal_comma |= gst_cuda_ops_hint_is_decimal_comma (&self->lexer.token);
+  }
+  return CLOSE (closer, &opener) ? g_steal_pointer (&args) : NULL;
 }
 
 static guint
-add_op (Parser *self, GstCudaOpsNode node)
+add_with_args (Parser *self, GstCudaOpsNode node, const GArray *args)
 {
-  /* A square is exact, as in NumPy, and far cheaper than pow(). */
-  if ((node.op == GST_CUDA_OPS_OP_POWER || node.op == GST_CUDA_OPS_OP_POW) &&
-      is_literal_two (&self->builder, node.args[1])) {
-    g_array_set_size (self->builder.nodes, node.args[1]);
-    node.op = GST_CUDA_OPS_OP_MUL;
-    node.args[1] = node.args[0];
-  }
-  node.kind = GST_CUDA_OPS_NODE_OP;
-  return gst_cuda_ops_builder_add (&self->builder, node);
-}
-
-static gboolean
-at_constant (Parser *self)
-{
-  return self->token.kind == GST_CUDA_OPS_TOKEN_NUMBER || at (self, "pi");
-}
-
-static void
-take_constant (Parser *self, gboolean negative)
-{
-  static const GstCudaOpsNumber pi = { G_PI, (gfloat) G_PI };
-  GstCudaOpsNumber number = at (self, "pi") ? pi : gst_cuda_ops_token_to_number (&self->token);
-
-  if (negative)
-    number = (GstCudaOpsNumber){ -number.f64, -number.f32 };
-  g_array_append_val (self->builder.numbers, number);
-  advance (self);
+  node.args = &g_array_index (args, guint, 0);
+  node.n_args = args->len;
+  return gst_cuda_ops_builder_add (self->builder, node);
 }
 
 static gboolean
 parse_list (Parser *self, guint *result)
 {
-  GstCudaOpsToken opener = self->token;
-  GstCudaOpsNode node = {
-    .kind = GST_CUDA_OPS_NODE_LIST, .index = self->builder.numbers->len, .column = opener.column
-  };
+  GstCudaOpsNode node = { GST_CUDA_OPS_NODE_LIST, self->lexer.token.column };
+  gboolean decimal_comma;
+  g_autoptr (GArray) args = parse_arguments (self, "]", &decimal_comma);
 
-  advance (self);
-  do {
-    gboolean negative = !skip (self, "+") && skip (self, "-");
-
-    if (!at_constant (self))
-      return fail (self, "a number in the list of channel values");
-    take_constant (self, negative);
-    node.length++;
-  } while (skip (self, ","));
-
-  if (self->token.kind != GST_CUDA_OPS_TOKEN_END && !at (self, "]"))
-    return fail_with_hint (self, "',' or ']'", "a list holds plain numbers, as in [1, -0.5, 2]");
-  *result = gst_cuda_ops_builder_add (&self->builder, node);
-  return expect_closer (self, "]", &opener);
+  if (args)
+    *result = add_with_args (self, node, args);
+  return args != NULL;
 }
 
-static gboolean
-fail_arity (Parser *self, const GstCudaOpsNode *call, guint n_args, gboolean decimal_comma)
+/* The arguments of the function whose name is next, which takes from @least to @most. */
+static GArray *
+parse_call_arguments (Parser *self, guint least, guint most)
 {
   static const gchar *const signatures[] = { NULL, "a", "a, b", "a, b, c" };
-  const GstCudaOpsOpInfo *info = &gst_cuda_ops_operators[call->op];
-  g_autofree gchar *expected = g_strdup_printf (
-      "%u argument%s for '%s'", info->arity, info->arity == 1 ? "" : "s", info->spelling);
-  g_autofree gchar *found = g_strdup_printf ("%u", n_args);
-  g_autofree gchar *usage =
-      g_strdup_printf ("write %s(%s)", info->spelling, signatures[info->arity]);
+  const GstCudaOpsToken name = self->lexer.token;
+  g_autoptr (GArray) args = NULL;
+  g_autofree gchar *count = NULL;
+  g_autofree gchar *usage = NULL;
+  gboolean decimal_comma;
 
-  return fail_at (self, call->column, expected, found,
-      decimal_comma && n_args > info->arity ? GST_CUDA_OPS_HINT_DECIMAL_COMMA : usage);
+  ADVANCE ();
+  if (!AT ("(")) {
+    FAIL ("'('", "a function's arguments go in brackets, as in sqrt(a)");
+    return NULL;
+  }
+  args = parse_arguments (self, ")", &decimal_comma);
+  if (!args || (args->len >= least && args->len <= most))
+    return g_steal_pointer (&args);
+
+  count = least == most  ? g_strdup_printf ("%u argument%s", least, least == 1 ? "" : "s")
+      : most < G_MAXUINT ? g_strdup_printf ("%u to %u arguments", least, most)
+                         : g_strdup_printf ("%u or more arguments", least);
+  usage = g_strdup_printf ("write %.*s(%s)", (int) name.length, name.text, signatures[least]);
+  FAIL_AT (name.column, "expected %s for '%.*s', found %u; %s", count, (int) name.length, name.text,
+      args->len, decimal_comma && args->len > most ? GST_CUDA_OPS_HINT_DECIMAL_COMMA : usage);
+  return NULL;
 }
 
 static gboolean
 parse_call (Parser *self, GstCudaOpsOp op, guint *result)
 {
-  GstCudaOpsNode node = { .op = op, .column = self->token.column };
-  GstCudaOpsToken opener;
-  gboolean decimal_comma = FALSE;
-  guint n_args = 0;
+  const guint column = self->lexer.token.column, arity = gst_cuda_ops_operators[op].arity;
+  const gboolean folds = op == GST_CUDA_OPS_OP_MIN || op == GST_CUDA_OPS_OP_MAX;
+  g_autoptr (GArray) args = parse_call_arguments (self, arity, folds ? G_MAXUINT : arity);
+  const guint *values = args ? &g_array_index (args, guint, 0) : NULL;
 
-  advance (self);
-  opener = self->token;
-  if (!skip (self, "("))
-    return fail_with_hint (self, "'('", "a function's arguments go in brackets, as in sqrt(a)");
-
-  for (gboolean more = !at (self, ")"); more; more = skip (self, ",")) {
-    /* Spare arguments are only counted. */
-    if (!parse_nested (self, 0, &node.args[MIN (n_args, G_N_ELEMENTS (node.args) - 1)]))
-      return FALSE;
-    n_args++;
-    decimal_comma |= gst_cuda_ops_hint_is_decimal_comma (&self->token);
-  }
-  if (!expect_closer (self, ")", &opener))
+  if (!args)
     return FALSE;
-  if (n_args != gst_cuda_ops_operators[op].arity)
-    return fail_arity (self, &node, n_args, decimal_comma);
-
-  *result = add_op (self, node);
+  *result = folds ? gst_cuda_ops_builder_add_fold (self->builder, op, column, values, args->len)
+                  : gst_cuda_ops_builder_add_op (self->builder, op, column, values);
   return TRUE;
 }
 
 static gboolean
-at_input (Parser *self, guint *pad)
+parse_median (Parser *self, guint *result)
 {
-  *pad = self->token.text[0] - 'a';
-  return self->token.length == 1 && *pad < GST_CUDA_OPS_MAX_FORMULA_INPUTS;
+  const guint column = self->lexer.token.column;
+  g_autoptr (GArray) args = parse_call_arguments (self, 2, GST_CUDA_OPS_MAX_MEDIAN_ARGS);
+
+  if (args) {
+    *result = gst_cuda_ops_builder_add_median (
+        self->builder, column, &g_array_index (args, guint, 0), args->len);
+  }
+  return args != NULL;
+}
+
+static gboolean
+find_definition (Parser *self, guint *result)
+{
+  g_autofree gchar *name = g_strndup (self->lexer.token.text, self->lexer.token.length);
+  gpointer node;
+
+  if (!g_hash_table_lookup_extended (self->names, name, NULL, &node))
+    return FALSE;
+  *result = GPOINTER_TO_UINT (node);
+  return TRUE;
+}
+
+/* Fills in @node if the token is a number, or a built-in name that takes no arguments. */
+static gboolean
+at_leaf (Parser *self, GstCudaOpsNode *node)
+{
+  const GstCudaOpsToken *token = &self->lexer.token;
+  const gchar *text = token->text;
+
+  *node = (GstCudaOpsNode){ GST_CUDA_OPS_NODE_HERE, token->column };
+  if (token->kind == GST_CUDA_OPS_TOKEN_NUMBER || AT ("pi")) {
+    node->kind = GST_CUDA_OPS_NODE_NUMBER;
+    node->number = AT ("pi") ? (GstCudaOpsNumber){ G_PI, (gfloat) G_PI }
+                             : gst_cuda_ops_token_to_number (token);
+  } else if (token->length == 1 && (guint) (text[0] - 'a') < GST_CUDA_OPS_MAX_FORMULA_INPUTS) {
+    node->operand.pad = text[0] - 'a';
+  } else if (AT ("last")) {
+    node->operand.kind = GST_CUDA_OPS_OPERAND_LAST;
+  } else if (token->length == 2 && text[0] == 'k' &&
+      (guint) (text[1] - '0') < GST_CUDA_OPS_N_PARAMETERS) {
+    node->kind = GST_CUDA_OPS_NODE_PARAMETER;
+    node->index = text[1] - '0';
+  } else {
+    for (node->kind = GST_CUDA_OPS_NODE_X; gst_cuda_ops_node_kind_name (node->kind); node->kind++) {
+      if (AT (gst_cuda_ops_node_kind_name (node->kind)))
+        return TRUE;
+    }
+    return FALSE;
+  }
+  return TRUE;
 }
 
 static gboolean
 parse_previous (Parser *self, guint *result)
 {
-  static const gchar hint[] = "prev() takes one input, as in prev(a)";
-  GstCudaOpsOperand operand = { GST_CUDA_OPS_OPERAND_PREVIOUS };
-  guint column = self->token.column;
+  static const gchar hint[] = "prev() takes one input, as in prev(a) or prev(a)(x + 1, y)";
+  const guint column = self->lexer.token.column;
+  GstCudaOpsNode node;
 
-  advance (self);
-  if (!skip (self, "("))
-    return fail_with_hint (self, "'('", hint);
-  if (!at_input (self, &operand.pad))
-    return fail_with_hint (self, "an input from a to h", hint);
-  advance (self);
-  *result = gst_cuda_ops_builder_add_operand (&self->builder, operand, column);
-  return skip (self, ")") || fail_with_hint (self, "')'", hint);
-}
+  ADVANCE ();
+  if (!SKIP ("("))
+    return FAIL ("'('", hint);
+  if (find_definition (self, result))
+    node = *gst_cuda_ops_builder_node (self->builder, *result);
+  else if (!at_leaf (self, &node))
+    node.kind = GST_CUDA_OPS_NODE_OP;
+  if (node.kind != GST_CUDA_OPS_NODE_HERE || node.operand.kind != GST_CUDA_OPS_OPERAND_INPUT)
+    return FAIL ("an input from a to h", hint);
 
-/* Fills in @node if the token is a parameter or a position. */
-static gboolean
-at_variable (Parser *self, GstCudaOpsNode *node)
-{
-  static const gchar *const names[] = {
-    [GST_CUDA_OPS_NODE_X] = "x",
-    [GST_CUDA_OPS_NODE_Y] = "y",
-    [GST_CUDA_OPS_NODE_CHANNEL] = "ch",
-    [GST_CUDA_OPS_NODE_FRAME] = "n",
-  };
-
-  for (node->kind = 0; node->kind < G_N_ELEMENTS (names); node->kind++) {
-    if (names[node->kind] && at (self, names[node->kind]))
-      return TRUE;
-  }
-  node->kind = GST_CUDA_OPS_NODE_PARAMETER;
-  node->index = self->token.text[1] - '0';
-  return self->token.length == 2 && self->token.text[0] == 'k' &&
-      node->index < GST_CUDA_OPS_N_PARAMETERS;
+  ADVANCE ();
+  node.column = column;
+  node.operand.kind = GST_CUDA_OPS_OPERAND_PREVIOUS;
+  *result = gst_cuda_ops_builder_add (self->builder, node);
+  return SKIP (")") || FAIL ("')'", hint);
 }
 
 static gboolean
-fail_unknown_name (Parser *self)
+parse_word (Parser *self, guint *result)
 {
-  g_autofree gchar *name = gst_cuda_ops_token_describe (&self->token);
-  g_autofree gchar *found = g_strconcat ("the unknown name ", name, NULL);
-  g_autofree gchar *hint = gst_cuda_ops_hint_for_name (&self->token);
-
-  return fail_at (self, self->token.column, "a value", found, hint);
-}
-
-static gboolean
-parse_name (Parser *self, guint *result)
-{
-  GstCudaOpsNode node = { .column = self->token.column };
-  GstCudaOpsOperand input = { GST_CUDA_OPS_OPERAND_INPUT }, last = { GST_CUDA_OPS_OPERAND_LAST };
+  g_autofree gchar *name = NULL;
+  g_autofree gchar *hint = NULL;
+  GstCudaOpsNode node;
   GstCudaOpsOp op;
 
-  if (gst_cuda_ops_token_to_op (&self->token, GST_CUDA_OPS_FORM_CALL, &op))
+  if (find_definition (self, result)) {
+    ADVANCE ();
+    return TRUE;
+  }
+  if (at_leaf (self, &node)) {
+    *result = gst_cuda_ops_builder_add (self->builder, node);
+    ADVANCE ();
+    return TRUE;
+  }
+  if (gst_cuda_ops_token_to_op (&self->lexer.token, GST_CUDA_OPS_FORM_CALL, &op))
     return parse_call (self, op, result);
-  if (at (self, "prev"))
+  if (AT ("median"))
+    return parse_median (self, result);
+  if (AT ("prev"))
     return parse_previous (self, result);
 
-  if (at_input (self, &input.pad))
-    *result = gst_cuda_ops_builder_add_operand (&self->builder, input, node.column);
-  else if (at (self, "last"))
-    *result = gst_cuda_ops_builder_add_operand (&self->builder, last, node.column);
-  else if (at_variable (self, &node))
-    *result = gst_cuda_ops_builder_add (&self->builder, node);
-  else
-    return fail_unknown_name (self);
-  advance (self);
+  name = gst_cuda_ops_token_describe (&self->lexer.token);
+  hint = gst_cuda_ops_hint_for_name (&self->lexer.token);
+  return FAIL_AT (
+      self->lexer.token.column, "expected a value, found the unknown name %s; %s", name, hint);
+}
+
+/* The brackets after the operand @node, which was written at its column. */
+static gboolean
+parse_place (Parser *self, GstCudaOpsNode node, guint *result)
+{
+  gboolean decimal_comma;
+  g_autoptr (GArray) args = parse_arguments (self, ")", &decimal_comma);
+
+  if (!args)
+    return FALSE;
+  if (args->len != 1 && args->len != 2) {
+    return FAIL_AT (node.column, "expected 1 or 2 coordinates, found %u; %s", args->len,
+        decimal_comma
+            ? GST_CUDA_OPS_HINT_DECIMAL_COMMA
+            : "write a(u, v) for a place, a(u, v)[2] for its channel, or b(u) for a table");
+  }
+  if (args->len == 1 &&
+      (node.operand.pad == 0 || node.operand.kind != GST_CUDA_OPS_OPERAND_INPUT)) {
+    return FAIL_AT (node.column,
+        "expected 2 coordinates, found 1; only b to h can be tables, a place is written a(u, v), "
+        "and a product with *");
+  }
+  node.kind = args->len == 1 ? GST_CUDA_OPS_NODE_TABLE : GST_CUDA_OPS_NODE_PLACE;
+  *result = add_with_args (self, node, args);
   return TRUE;
+}
+
+/* What follows the dot after *@result. */
+static gboolean
+parse_member (Parser *self, guint *result)
+{
+  static const gchar letters[] = "rgbayuv";
+  const GstCudaOpsNode *owner = gst_cuda_ops_builder_node (self->builder, *result);
+  const GstCudaOpsToken *token = &self->lexer.token;
+  const gchar *letter = token->length == 1 ? strchr (letters, token->text[0]) : NULL;
+  GstCudaOpsNode node = { GST_CUDA_OPS_NODE_PICK, token->column, result, 1 };
+
+  if (letter) {
+    node.letter = *letter;
+    node.index = (letter - letters) % 4;
+  } else if (owner->kind == GST_CUDA_OPS_NODE_HERE && (AT ("width") || AT ("height"))) {
+    node = (GstCudaOpsNode){ AT ("width") ? GST_CUDA_OPS_NODE_OPERAND_WIDTH
+                                          : GST_CUDA_OPS_NODE_OPERAND_HEIGHT,
+      token->column, .operand = owner->operand };
+  } else {
+    return FAIL ("a channel after the dot",
+        "write one of .r .g .b .a .y .u .v, several as in [a.b, a.g, a.r], or an input's .width or "
+        ".height");
+  }
+  *result = gst_cuda_ops_builder_add (self->builder, node);
+  ADVANCE ();
+  return TRUE;
+}
+
+static gboolean
+parse_subscript (Parser *self, guint *result)
+{
+  static const gchar hint[] = "write a channel as a[2], a place as a(u, v), and a table as b(u)";
+  GstCudaOpsNode node = { GST_CUDA_OPS_NODE_PICK, self->lexer.token.column, result, 1 };
+  g_autofree gchar *digits = g_strndup (self->lexer.token.text, self->lexer.token.length);
+  guint64 index;
+
+  if (!g_ascii_string_to_unsigned (digits, 10, 0, G_MAXINT, &index, NULL))
+    return FAIL ("the number of a channel", hint);
+  ADVANCE ();
+  node.index = index;
+  *result = gst_cuda_ops_builder_add (self->builder, node);
+  return SKIP ("]") || FAIL ("']'", hint);
+}
+
+/* Places, channels and sizes of the value *@result, which starts at @column. */
+static gboolean
+parse_suffixes (Parser *self, guint column, guint *result)
+{
+  for (gboolean ok = TRUE; ok;) {
+    GstCudaOpsNode node = *gst_cuda_ops_builder_node (self->builder, *result);
+
+    node.column = column;
+    if (node.kind == GST_CUDA_OPS_NODE_HERE && AT ("("))
+      ok = parse_place (self, node, result);
+    else if (SKIP ("."))
+      ok = parse_member (self, result);
+    else if (SKIP ("["))
+      ok = parse_subscript (self, result);
+    else
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static gboolean
 parse_value (Parser *self, guint *result)
 {
-  GstCudaOpsToken first = self->token;
-  GstCudaOpsNode node = { .column = first.column };
+  const GstCudaOpsToken first = self->lexer.token;
+  GstCudaOpsOp op;
 
-  if (at_constant (self)) {
-    node.kind = GST_CUDA_OPS_NODE_NUMBER;
-    node.index = self->builder.numbers->len;
-    take_constant (self, FALSE);
-    *result = gst_cuda_ops_builder_add (&self->builder, node);
-    return TRUE;
+  if (first.kind == GST_CUDA_OPS_TOKEN_NUMBER || first.kind == GST_CUDA_OPS_TOKEN_NAME)
+    return parse_word (self, result) && parse_suffixes (self, first.column, result);
+  if (AT ("["))
+    return parse_list (self, result) && parse_suffixes (self, first.column, result);
+  if (SKIP ("(")) {
+    return parse_nested (self, 0, result) && CLOSE (")", &first) &&
+        parse_suffixes (self, first.column, result);
   }
-  if (first.kind == GST_CUDA_OPS_TOKEN_NAME)
-    return parse_name (self, result);
-  if (at (self, "["))
-    return parse_list (self, result);
-  if (skip (self, "("))
-    return parse_nested (self, 0, result) && expect_closer (self, ")", &first);
-  if (skip (self, "+"))
+  if (SKIP ("+"))
     return parse_nested (self, PRECEDENCE (NEG), result);
-  if (!gst_cuda_ops_token_to_op (&first, GST_CUDA_OPS_FORM_PREFIX, &node.op))
-    return fail (self, "a value");
+  if (!gst_cuda_ops_token_to_op (&first, GST_CUDA_OPS_FORM_PREFIX, &op))
+    return FAIL ("a value", NULL);
 
-  advance (self);
-  if (!parse_nested (self, gst_cuda_ops_operators[node.op].precedence, &node.args[0]))
+  ADVANCE ();
+  if (!parse_nested (self, gst_cuda_ops_operators[op].precedence, result))
     return FALSE;
-  *result = add_op (self, node);
+  *result = gst_cuda_ops_builder_add_op (self->builder, op, first.column, result);
   return TRUE;
 }
 
@@ -320,32 +360,30 @@ static gboolean
 at_infix (Parser *self, GstCudaOpsOp *op)
 {
   *op = GST_CUDA_OPS_OP_SELECT;
-  return at (self, "?") || gst_cuda_ops_token_to_op (&self->token, GST_CUDA_OPS_FORM_INFIX, op);
+  return AT ("?") || gst_cuda_ops_token_to_op (&self->lexer.token, GST_CUDA_OPS_FORM_INFIX, op);
 }
 
-/* Consumes the operator of @node, and every argument but the first. */
+/* Consumes the operator @op, and every argument but the first. */
 static gboolean
-parse_right_side (Parser *self, GstCudaOpsNode *node)
+parse_right_side (Parser *self, GstCudaOpsOp op, guint *args)
 {
-  guint precedence = gst_cuda_ops_operators[node->op].precedence;
-  GstCudaOpsToken symbol = self->token;
+  const guint precedence = gst_cuda_ops_operators[op].precedence;
+  const GstCudaOpsToken symbol = self->lexer.token;
   GstCudaOpsOp next;
 
-  advance (self);
-  if (node->op == GST_CUDA_OPS_OP_SELECT) {
-    return parse_nested (self, 0, &node->args[1]) && expect_closer (self, ":", &symbol) &&
-        parse_nested (self, precedence, &node->args[2]);
+  ADVANCE ();
+  if (op == GST_CUDA_OPS_OP_SELECT) {
+    return parse_nested (self, 0, &args[1]) && CLOSE (":", &symbol) &&
+        parse_nested (self, precedence, &args[2]);
   }
-  if (node->op == GST_CUDA_OPS_OP_POWER)
-    return parse_nested (self, precedence, &node->args[1]);
+  if (op == GST_CUDA_OPS_OP_POWER)
+    return parse_nested (self, precedence, &args[1]);
 
-  if (!parse_expression (self, precedence + 1, &node->args[1]))
+  if (!parse_expression (self, precedence + 1, &args[1]))
     return FALSE;
   if (precedence == PRECEDENCE (EQ) && at_infix (self, &next) &&
-      gst_cuda_ops_operators[next].precedence == precedence) {
-    return fail_with_hint (
-        self, "the end of the comparison", "comparisons do not chain: write a < b && b < c");
-  }
+      gst_cuda_ops_operators[next].precedence == precedence)
+    return FAIL ("the end of the comparison", "comparisons do not chain: write a < b && b < c");
   return TRUE;
 }
 
@@ -358,49 +396,88 @@ parse_expression (Parser *self, guint min_precedence, guint *result)
     return FALSE;
 
   while (at_infix (self, &op) && gst_cuda_ops_operators[op].precedence >= min_precedence) {
-    GstCudaOpsNode node = { .op = op, .args = { *result }, .column = self->token.column };
+    guint column = self->lexer.token.column, args[3] = { *result };
 
-    if (!parse_right_side (self, &node))
+    if (!parse_right_side (self, op, args))
       return FALSE;
-    *result = add_op (self, node);
+    *result = gst_cuda_ops_builder_add_op (self->builder, op, column, args);
   }
   return TRUE;
 }
 
 static gboolean
-parse_formula (Parser *self)
+at_definition (Parser *self)
 {
-  guint result;
+  GstCudaOpsToken next;
 
-  if (self->token.kind == GST_CUDA_OPS_TOKEN_END)
-    return fail_with_hint (self, "a value", "the formula is empty: write one, such as a + b");
-  if (!parse_expression (self, 0, &result))
+  if (self->lexer.token.kind != GST_CUDA_OPS_TOKEN_NAME)
     return FALSE;
-  if (at (self, ")"))
-    return fail_with_hint (self, "an operator", "no '(' is open");
-  return self->token.kind == GST_CUDA_OPS_TOKEN_END || fail (self, "an operator");
+  next = gst_cuda_ops_token_next (&self->lexer.token);
+  return gst_cuda_ops_token_is (&next, "=");
+}
+
+static gboolean
+parse_definition (Parser *self)
+{
+  const GstCudaOpsToken name = self->lexer.token;
+  guint node;
+
+  ADVANCE ();
+  ADVANCE ();
+  if (!parse_expression (self, 0, &node))
+    return FALSE;
+  g_hash_table_insert (self->names, g_strndup (name.text, name.length), GUINT_TO_POINTER (node));
+  if (SKIP (";") || self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END)
+    return TRUE;
+  return FAIL ("an operator or ';'",
+      self->lexer.token.kind == GST_CUDA_OPS_TOKEN_NAME
+          ? "end a definition with ';', and write a product with *"
+          : NULL);
+}
+
+static gboolean
+parse_formula (Parser *self, guint *result)
+{
+  if (self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END)
+    return FAIL ("a value", "the formula is empty: write one, such as a + b");
+  while (at_definition (self)) {
+    if (!parse_definition (self))
+      return FALSE;
+  }
+  if (self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END) {
+    return FAIL (
+        "the result", "it follows the definitions, as in d = a - b; d * d, and == compares");
+  }
+
+  if (!parse_expression (self, 0, result))
+    return FALSE;
+  if (AT (")"))
+    return FAIL ("an operator", "no '(' is open");
+  if (SKIP (";") && self->lexer.token.kind != GST_CUDA_OPS_TOKEN_END)
+    return FAIL ("the end", "only the last part is the result; name the others, as in d = a - b");
+  return self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END || FAIL ("an operator", NULL);
 }
 
 GstCudaOpsFormula *
 gst_cuda_ops_formula_parse (const gchar *text, GError **error)
 {
   const guint limit = GST_CUDA_OPS_MAX_FORMULA_LENGTH;
-  Parser parser = { .previous.text = "", .error = error };
-  g_autoptr (GstCudaOpsFormula) formula = NULL;
-  gboolean parsed;
+  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_auto (GstCudaOpsBuilder) builder = { NULL };
+  Parser parser = { .builder = &builder, .names = names };
+  guint result = 0;
 
   if (!text)
     text = "";
   if (strnlen (text, limit + 1) > limit) {
-    g_set_error (error, GST_CUDA_OPS_FORMULA_ERROR, GST_CUDA_OPS_FORMULA_ERROR_LIMIT,
-        "column %u: expected at most %u characters; split the formula over two elements", limit + 1,
+    gst_cuda_ops_formula_fail (error, GST_CUDA_OPS_FORMULA_ERROR_LIMIT, limit + 1,
+        "expected at most %u characters; name what repeats, or split the formula over two elements",
         limit);
     return NULL;
   }
 
-  parser.token = gst_cuda_ops_token_first (text);
-  gst_cuda_ops_builder_init (&parser.builder);
-  parsed = parse_formula (&parser);
-  formula = gst_cuda_ops_builder_end (&parser.builder);
-  return parsed ? g_steal_pointer (&formula) : NULL;
+  gst_cuda_ops_lexer_init (&parser.lexer, text, error);
+  gst_cuda_ops_builder_init (&builder);
+  return parse_formula (&parser, &result) ? gst_cuda_ops_builder_end (&builder, result, error)
+                                          : NULL;
 }

@@ -41,11 +41,24 @@ symbol_length (const gchar *text)
   return length;
 }
 
+/* An empty token after the blanks and comments at @text. Only a comment may hold other characters
+ * than ASCII, and each is one column. */
+static GstCudaOpsToken
+skip_blanks (const gchar *text, guint column)
+{
+  for (gboolean comment = FALSE; *text; text++) {
+    comment = *text == '#' || (comment && *text != '\n');
+    if (!comment && !strchr (" \t\r\n", *text))
+      break;
+    column += (*text & 0xc0) != 0x80;
+  }
+  return (GstCudaOpsToken){ GST_CUDA_OPS_TOKEN_END, text, 0, column };
+}
+
 static GstCudaOpsToken
 scan (const gchar *text, guint column)
 {
-  guint blanks = strspn (text, " \t\r\n");
-  GstCudaOpsToken token = { GST_CUDA_OPS_TOKEN_END, text + blanks, 0, column + blanks };
+  GstCudaOpsToken token = skip_blanks (text, column);
 
   text = token.text;
   if (g_ascii_isdigit (text[0]) || (text[0] == '.' && g_ascii_isdigit (text[1]))) {

@@ -17,8 +17,7 @@ typedef struct {
   } kind;
   const gchar *text;
   guint length;
-  /* Counts bytes, which is right because parsing stops at the first that is not ASCII. */
-  guint column;
+  guint column; /* counts characters, also across lines */
 } GstCudaOpsToken;
 
 GstCudaOpsToken gst_cuda_ops_token_first (const gchar *text);

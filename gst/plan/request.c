@@ -2,17 +2,58 @@
 
 #include "request.h"
 
+#include "channels.h"
+#include "gst/format/formats.h"
+
 gboolean
 gst_cuda_ops_request_shape (const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error)
 {
+  g_autofree GstCudaOpsChannels *channels = gst_cuda_ops_channels_infer (self, shape, error);
+
+  if (!channels && error && (*error)->domain == GST_CUDA_OPS_FORMULA_ERROR)
+    g_prefix_error (error, "expr does not suit sink_0: ");
+  return channels != NULL;
+}
+
+gboolean
+gst_cuda_ops_request_is_grey (const GstCudaOpsRequest *self, guint pad)
+{
+  const GstCudaOpsLayout *layout = self->inputs[pad];
+
+  if (!layout || !gst_cuda_ops_layout_has_colour (layout))
+    return FALSE;
+  /* Converted to YUV, the black of a mask would not be zero. */
+  return self->grey >> pad & 1 ||
+      (self->formula->mask_pads >> pad & 1 && layout->family == GST_CUDA_OPS_FAMILY_RGB &&
+          self->inputs[0]->family == GST_CUDA_OPS_FAMILY_YUV);
+}
+
+gboolean
+gst_cuda_ops_request_keeps_form (const GstCudaOpsRequest *self, const GstCudaOpsShape *shape)
+{
+  return shape->family == self->inputs[0]->family && shape->channels == self->inputs[0]->channels &&
+      !gst_cuda_ops_request_is_grey (self, 0);
+}
+
+gboolean
+gst_cuda_ops_request_works_in_yuv (const GstCudaOpsRequest *self, const GstCudaOpsLayout *output)
+{
   const GstCudaOpsLayout *main = self->inputs[0];
 
-  *shape = (GstCudaOpsShape){ main->family, main->channels,
-    self->output_type < 0 ? main->encoding.type : (GstCudaOpsSampleType) self->output_type };
-  if (gst_cuda_ops_formula_check (self->formula, gst_cuda_ops_layout_has_frames (main),
-          self->process_alpha ? main->channels : gst_cuda_ops_layout_n_colours (main),
-          gst_cuda_ops_layout_n_components (main), error))
-    return TRUE;
-  g_prefix_error (error, "expr does not suit sink_0: ");
-  return FALSE;
+  if (self->colorspace != GST_CUDA_OPS_COLORSPACE_AUTO)
+    return self->colorspace == GST_CUDA_OPS_COLORSPACE_YUV;
+  return main->family == GST_CUDA_OPS_FAMILY_YUV && !gst_cuda_ops_request_is_grey (self, 0) &&
+      !self->formula->names_rgb &&
+      (output->video || !gst_cuda_ops_video_format_is_subsampled (main->video));
+}
+
+gboolean
+gst_cuda_ops_request_is_wide (const GstCudaOpsRequest *self, const GstCudaOpsLayout *output)
+{
+  gboolean wide = gst_cuda_ops_sample_type_is_wide (output->encoding.type) ||
+      (self->formula->uses_time && !gst_cuda_ops_layout_has_frames (output));
+
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
+    wide |= self->inputs[i] && gst_cuda_ops_sample_type_is_wide (self->inputs[i]->encoding.type);
+  return wide;
 }

@@ -19,8 +19,11 @@ typedef struct {
   GstCudaOpsFormula *formula;
   /* By pad, for every input that is linked and has a layout. That of sink_0 is never NULL. */
   const GstCudaOpsLayout *inputs[GST_CUDA_OPS_MAX_INPUTS];
+  /* By pad, where the frame before has another format. Its channels must be the same. */
+  const GstCudaOpsLayout *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
   guint32 scaled; /* a bit for each pad that is stretched to the size of sink_0 */
   guint32 grey; /* a bit for each pad whose pictures are taken as grey */
+  guint32 ended; /* a bit for each pad that has no frame, and so reads as 0 */
 
   gint output_type; /* a GstCudaOpsSampleType, or negative for that of sink_0 */
   gboolean process_alpha;
@@ -31,5 +34,32 @@ typedef struct {
  * tables decide that, so it can be asked before the other inputs are known. */
 gboolean gst_cuda_ops_request_shape (
     const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error);
+
+/* Whether the colour pictures of @pad are read as grey. */
+gboolean gst_cuda_ops_request_is_grey (const GstCudaOpsRequest *self, guint pad);
+
+/* Whether a result of @shape has the channels that the formula sees of sink_0. */
+gboolean gst_cuda_ops_request_keeps_form (
+    const GstCudaOpsRequest *self, const GstCudaOpsShape *shape);
+
+/* Whether the formula works in YUV rather than in RGB, if its result leaves as @output. */
+gboolean gst_cuda_ops_request_works_in_yuv (
+    const GstCudaOpsRequest *self, const GstCudaOpsLayout *output);
+
+/* Whether the working type is float64. */
+gboolean gst_cuda_ops_request_is_wide (
+    const GstCudaOpsRequest *self, const GstCudaOpsLayout *output);
+
+static inline gboolean
+gst_cuda_ops_layout_has_colour (const GstCudaOpsLayout *layout)
+{
+  return layout->family == GST_CUDA_OPS_FAMILY_RGB || layout->family == GST_CUDA_OPS_FAMILY_YUV;
+}
+
+static inline gboolean
+gst_cuda_ops_layout_is_picture (const GstCudaOpsLayout *layout)
+{
+  return layout->video || layout->family == GST_CUDA_OPS_FAMILY_BAYER;
+}
 
 G_END_DECLS

@@ -3,44 +3,54 @@
 #include "formula.h"
 
 #include "case.h"
-#include "gst/backend/cuda/launcher.h"
+#include "gst/backend/cuda/kernel.h"
 
-static GstCudaOpsBackend backend;
-static GstCudaOpsLauncher *launcher;
-static GstCudaOpsJob job;
+static GstCudaOpsStats stats;
+static GstCudaOpsQueue queue = { .stats = &stats };
+static GstCudaOpsPlan *plan;
+static GstCudaOpsKernel *kernel;
+static GstCudaOpsLayout floats;
 
 static gboolean
 prepare (const gchar *expr, gpointer stream, GError **error)
 {
+  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (expr, error);
+  const GstCudaOpsRequest request = { formula, { &floats, &floats }, .output_type = -1 };
+
   gst_init (NULL, NULL);
-  return (job.formula = gst_cuda_ops_formula_parse (expr, error)) &&
-      (backend.device = gst_cuda_ops_device_get (0, error)) &&
-      (launcher = gst_cuda_ops_launcher_new (&backend, stream, TRUE, error));
+  gst_cuda_ops_layout_init_raw (&floats, GST_CUDA_OPS_FLOAT32, 1, NULL);
+  queue.stream = stream;
+  return formula && (plan = gst_cuda_ops_plan_new (&request, &floats, error)) &&
+      (queue.device = gst_cuda_ops_device_get (0, error)) &&
+      (kernel = gst_cuda_ops_kernel_new (&queue, plan->stages->pdata[0], FALSE, error));
+}
+
+static GstCudaOpsStorage
+storage_at (guint64 address)
+{
+  return (GstCudaOpsStorage){ .n_items = 1, .item = gst_cuda_ops_item_at (&floats, address) };
 }
 
 void
 bench_formula_launch (
     const gchar *expr, guint64 a, guint64 b, guint64 z, gsize count, gpointer stream)
 {
-  const GstCudaOpsView floats = { { GST_CUDA_OPS_FLOAT32 }, TRUE, { { .step = sizeof (gfloat) } } };
-  const GstCudaOpsPass pass = { .groups = count,
-    .rows = 1,
-    .lanes = 1,
-    .output = floats,
-    .n_operands = 2,
-    .operands = { floats, floats } };
-  const GstCudaOpsAddresses at = { z, { a, b } };
+  static GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
   g_autoptr (GError) error = NULL;
 
-  if ((!launcher && !prepare (expr, stream, &error)) ||
-      !gst_cuda_ops_launcher_run (launcher, &job, &pass, &at, &error))
+  storages[0] = storage_at (a);
+  storages[1] = storage_at (b);
+  storages[GST_CUDA_OPS_SLOT_OUTPUT] = storage_at (z);
+  if ((!kernel && !prepare (expr, stream, &error)) ||
+      !gst_cuda_ops_kernel_run (
+          kernel, &(GstCudaOpsJob){ plan, .length = count }, storages, &error))
     bench_fail ("%s", error->message);
 }
 
 void
 bench_formula_clear (void)
 {
-  g_clear_pointer (&launcher, gst_cuda_ops_launcher_free);
-  g_clear_pointer (&backend.device, gst_cuda_ops_device_unref);
-  g_clear_pointer (&job.formula, gst_cuda_ops_formula_unref);
+  g_clear_pointer (&kernel, gst_cuda_ops_kernel_free);
+  g_clear_pointer (&plan, gst_cuda_ops_plan_free);
+  g_clear_pointer (&queue.device, gst_cuda_ops_device_unref);
 }

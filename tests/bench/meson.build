@@ -10,8 +10,8 @@ bench_common = static_library('bench', 'case.c', 'cupti.c', 'data.c', 'gpu.c', '
 # The flags are the hand-fused loop's.
 bench_baseline = executable('bench-baseline', 'baseline.c', 'formula.c', 'limit.c', 'npp.c',
   c_args : ['-O3', '-fno-trapping-math'],
-  link_with : [bench_common, launcher_lib],
-  dependencies : [bench_deps, formula_dep, gst_dep])
+  link_with : bench_common,
+  dependencies : [bench_deps, compute_dep])
 
 bench_pipeline = executable('bench-pipeline',
   'frames.c', 'job.c', 'latency.c', 'pipeline.c', 'rig.c', 'soak.c', 'source.c',

@@ -80,9 +80,8 @@ test('standin-nvmm',
   suite : 'standin')
 
 nvmm_frames = executable('test-nvmm-frames', 'nvmm-frames.c',
-  objects : plugin.extract_all_objects(recursive : false),
-  link_with : [launcher_lib, nvmm_pictures_lib],
-  dependencies : [nvmm_deps, plugin_deps])
+  link_with : nvmm_pictures_lib,
+  dependencies : [nvmm_deps, compute_dep])
 
 foreach pose, pose_env : standin_pose_envs
   nvmm_env = test_env + pose_env + standin_nvmm_env + ['CK_FORK=no']

@@ -25,10 +25,7 @@ static GstCudaOpsAddress input, output;
 static void
 launch (GstCudaOpsModule from, const gchar *name, GstCudaOpsAddress source, GstCudaOpsAddress to)
 {
-  struct {
-    GstCudaOpsKernelHeader header;
-    GstCudaOpsKernelLane lanes[2];
-  } arguments = { { .output = { to }, .width = N, .rows = 1 }, { { source }, { source } } };
+  GstCudaOpsPairArguments arguments = { { { to }, { source }, { source } }, .width = N };
   GstCudaOpsFunction function;
 
   CU (cuModuleGetFunction (&function, from, name));
@@ -212,7 +209,7 @@ faults (void)
 static gchar *
 compile (const gchar *body, const gchar *architecture)
 {
-  static const gchar *const names[] = { "arguments.h", "operators.h", "elementwise.cuh" };
+  static const gchar *const names[] = { "arguments.h", "operators.h", "samples.cuh" };
   struct {
     GST_CUDA_OPS_NVRTC_FUNCTIONS (APPLICATION_FIELD)
   } nvrtc;
@@ -220,9 +217,9 @@ compile (const gchar *body, const gchar *architecture)
   const gchar *options[] = { "--fmad=false", architecture };
   g_auto (GStrv) headers = g_new0 (gchar *, G_N_ELEMENTS (names) + 1);
   g_autofree gchar *source = g_strdup_printf (
-      "#include \"elementwise.cuh\"\n"
+      "#include \"samples.cuh\"\n"
       "using namespace cudaops;\n"
-      "extern \"C\" __global__ void formula (const Arguments<2> arguments) { %s }\n",
+      "extern \"C\" __global__ void formula (const GstCudaOpsPairArguments arguments) { %s }\n",
       body);
   GstCudaOpsProgram program;
   gchar *image = NULL;
@@ -250,9 +247,9 @@ static void
 compiled_kernel (void)
 {
   const gchar *body = "u32 at = threadIdx.x * 4;"
-                      "if (threadIdx.x < arguments.header.width)"
-                      "  write_global (arguments.header.output.address + at,"
-                      "      2 * read_global<float> (arguments.lanes[0].address + at));";
+                      "if (threadIdx.x < arguments.width)"
+                      "  write_global (arguments.planes[0].address + at,"
+                      "      2 * read_global<float> (arguments.planes[1].address + at));";
   g_autofree gchar *image = compile (body, "--gpu-architecture=compute_75");
   g_autofree gchar *too_new = compile (body, "--gpu-architecture=compute_120");
   GstCudaOpsModule compiled;

@@ -169,7 +169,7 @@ static const struct {
   { "a + \xff", "column 5", "UTF-8" },
   { "", "column 1", "empty" },
   { "-----------------------------------------------------------------a", "column 65", "64" },
-  { "a * [1, 2, 3]", "column 5", "found 3", TRUE },
+  { "[a, 1] * [1, 2, 3]", "column 10", "found 3", TRUE },
   { "a - prev(a)", "column 5", "frames", TRUE },
 };
 

@@ -48,8 +48,6 @@ static const struct {
   { { VIDEO ("RGB", 64, 48), VIDEO ("RGB", 62, 48) }, { "64", "62" } },
   { { VIDEO ("RGB", 64, 48), VIDEO ("GRAY8", 64, 46) }, { "48", "46" } },
   { { VIDEO ("RGB", 64, 48), VIDEO ("RGB", 48, 64) }, { "64", "48" } },
-  { { VIDEO ("RGB", 64, 48), VIDEO ("Y444", 64, 48) }, { "RGB", "Y444" } },
-  { { VIDEO ("I420", 64, 48), VIDEO ("YUY2", 64, 48) }, { "I420", "YUY2" } },
   { { VIDEO ("GRAY8", 64, 48), VIDEO ("BGR", 64, 48) }, { "GRAY8", "BGR" } },
   { { BAYER ("rggb"), BAYER ("bggr") }, { "rggb", "bggr" } },
   { { TENSOR ("uint8", "3:64:48"), TENSOR ("uint8", "3:62:48") }, { "64", "62" } },
@@ -232,7 +230,6 @@ static const struct {
   { "", VIDEO ("RGBA", 65536, 65536), { "sink_0", "limit", "4 GiB" } },
   { "", "video/x-raw(memory:NVMM),format=NV12,width=64,height=48,framerate=25/1",
       { "sink_0", "nvvidconv ! video/x-raw" } },
-  { "output-type=float32", VIDEO ("I420", 64, 48), { "I420", "float32" } },
   { "expr=a*[1,2]", VIDEO ("RGB", 64, 48), { "3 values", "found 2" } },
   { "expr=a*[1,2,3] process-alpha=true", VIDEO ("RGBA", 64, 48), { "4 values", "found 3" } },
 };
@@ -291,7 +288,7 @@ refusals_suite (void)
   TCase *tc = test_case_new (suite, "general");
 
   tcase_add_loop_test (tc, inputs_that_do_not_match, 0, G_N_ELEMENTS (mismatches));
-  tcase_add_loop_test (tc, sources_that_do_not_match, 0, 7);
+  tcase_add_loop_test (tc, sources_that_do_not_match, 0, 5);
   tcase_add_test (tc, a_still_no_longer_fits_after_a_change_of_size);
   tcase_add_loop_test (tc, a_buffer_shorter_than_its_caps, 0, 2);
   tcase_add_test (tc, a_buffer_with_two_small_frames);

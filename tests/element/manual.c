@@ -3,7 +3,7 @@
  *
  * With CUDAOPS_UPDATE_DOCS=1 this rewrites the operator table rather than checking it. */
 
-#include "gst/formula/formula.h"
+#include "gst/plan/request.h"
 #include "tests/support/rig.h"
 
 #define TABLE_START "<!-- generated from kernels/operators.h -->\n"
@@ -60,6 +60,8 @@ append_table (GString *page)
     const GstCudaOpsOpInfo *info = &gst_cuda_ops_operators[i];
     g_autofree gchar *usage = write_usage (info);
 
+    if (info->form == GST_CUDA_OPS_FORM_HIDDEN)
+      continue;
     g_string_append_printf (page, "| `%s` | %s | ", usage, info->description);
     g_string_append_printf (page, info->precedence ? "%u | " : "| ", info->precedence);
     g_string_append_printf (page, info->ulp ? "%u ULP |\n" : "exact |\n", info->ulp);
@@ -151,9 +153,13 @@ check_message (gchar **cells)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (cells[0], &error);
+  g_autoptr (GstCaps) caps = gst_caps_from_string ("video/x-raw,format=RGB,width=4,height=4");
+  GstCudaOpsLayout rgb;
+  const GstCudaOpsRequest request = { formula, { &rgb }, .output_type = -1 };
 
-  fail_if (formula && gst_cuda_ops_formula_check (formula, TRUE, 3, 3, &error));
-  fail_unless_equals_string (error->message, cells[1]);
+  fail_unless (gst_cuda_ops_layout_from_caps (&rgb, caps, NULL));
+  fail_if (formula && gst_cuda_ops_request_shape (&request, &(GstCudaOpsShape){ 0 }, &error));
+  fail_unless_equals_string (strstr (error->message, "column"), cells[1]);
 }
 
 GST_START_TEST (test_messages)

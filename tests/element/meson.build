@@ -20,7 +20,7 @@ element_tests = {
   'frames-refusals' : [],
   'frames-seeks' : [],
   'frames-stills' : [],
-  'manual' : formula_dep,
+  'manual' : compute_dep,
   'property' : [],
   'raw' : [],
   'samples-seeks' : [],

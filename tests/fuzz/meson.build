@@ -3,15 +3,6 @@ if cc.get_id() != 'clang' or not get_option('c_args').contains('-fsanitize=fuzze
   subdir_done()
 endif
 
-layout_sources = []
-foreach name : ['caps', 'formats', 'layout', 'layout-caps', '../backend/passes']
-  layout_sources += files('../../gst/format/@0@.c'.format(name))
+foreach name : ['formula', 'layout']
+  executable('fuzz-' + name, name + '.c', dependencies : compute_dep, link_args : '-fsanitize=fuzzer')
 endforeach
-
-executable('fuzz-formula', 'formula.c',
-  dependencies : evaluator_dep,
-  link_args : '-fsanitize=fuzzer')
-
-executable('fuzz-layout', 'layout.c', layout_sources,
-  dependencies : [evaluator_dep, gst_dep, gst_audio_dep, gst_video_dep],
-  link_args : '-fsanitize=fuzzer')

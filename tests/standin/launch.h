@@ -13,7 +13,7 @@ typedef struct {
 } StandinWindow;
 
 typedef struct {
-  unsigned grid[2], block[2];
+  unsigned grid[3], block[2];
   const void *argument;
   /* Returns a window around a legal access. Any other access ends the kernel instead. */
   StandinWindow (*resolve) (unsigned long long address, unsigned size);

@@ -161,13 +161,14 @@ cuLaunchKernel (GstCudaOpsFunction function, unsigned grid_x, unsigned grid_y, u
       INVALID_VALUE, "a grid of %u x %u blocks of %u x %u", grid_x, grid_y, block_x, block_y);
   size = function->kernel->argument_size;
   REQUIRE (size <= MAX_ARGUMENT_BYTES, INVALID_VALUE, "an argument of %zu bytes", size);
-  REQUIRE (grid_z == 1 && block_z == 1 && shared_bytes == 0 && parameters && !extra, INVALID_VALUE,
-      "the stand-in runs 2-D launches with one parameter and no shared memory");
+  REQUIRE (grid_z > 0 && grid_z <= MAX_GRID_Y && block_z == 1 && shared_bytes == 0 && parameters &&
+          !extra,
+      INVALID_VALUE, "the stand-in runs 2-D blocks with one parameter and no shared memory");
 
   argument = memcpy (g_malloc (size), parameters[0], size);
   launch = g_new (Launch, 1);
-  *launch = (Launch){ { { grid_x, grid_y }, { block_x, block_y }, argument, resolve }, function,
-    argument };
+  *launch = (Launch){ { { grid_x, grid_y, grid_z }, { block_x, block_y }, argument, resolve },
+    function, argument };
   state.pending_launches++;
   stream_enqueue (stream, launch_run, launch, launch_free);
   return 0;

@@ -9,6 +9,7 @@
 #define __device__
 #define __global__ inline
 #define __forceinline__ inline
+#define __noinline__ __attribute__ ((noinline))
 #define __launch_bounds__(...)
 
 #define STANDIN_UNARY(name) \
@@ -18,6 +19,9 @@
   extern "C" double name (double, double) noexcept; \
   extern "C" float name##f (float, float) noexcept;
 
+STANDIN_UNARY (acos)
+STANDIN_UNARY (asin)
+STANDIN_UNARY (atan)
 STANDIN_UNARY (ceil)
 STANDIN_UNARY (cos)
 STANDIN_UNARY (exp)
@@ -36,6 +40,7 @@ STANDIN_BINARY (copysign)
 STANDIN_BINARY (fmod)
 STANDIN_BINARY (hypot)
 STANDIN_BINARY (pow)
+extern "C" float fmaf (float, float, float) noexcept;
 
 /* A GPU ignores any NaN here; the C library does not ignore a signalling one. */
 #define STANDIN_EXTREME(name, T, comparison) \
@@ -76,7 +81,7 @@ __byte_perm (unsigned low, unsigned high, unsigned selector)
 }
 
 static struct {
-  unsigned x, y;
+  unsigned x, y, z;
 } gridDim, blockDim, blockIdx, threadIdx;
 
 namespace standin {
@@ -108,13 +113,14 @@ run (const StandinLaunch *next)
 {
   launch = next;
   n_windows = 0;
-  gridDim = { next->grid[0], next->grid[1] };
-  blockDim = { next->block[0], next->block[1] };
-  for (blockIdx.y = gridDim.y; blockIdx.y-- > 0;)
-    for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;)
-      for (threadIdx.y = 0; threadIdx.y < blockDim.y; threadIdx.y++)
-        for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
-          KERNEL (*(const Argument *) next->argument);
+  gridDim = { next->grid[0], next->grid[1], next->grid[2] };
+  blockDim = { next->block[0], next->block[1], 1 };
+  for (blockIdx.z = gridDim.z; blockIdx.z-- > 0;)
+    for (blockIdx.y = gridDim.y; blockIdx.y-- > 0;)
+      for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;)
+        for (threadIdx.y = 0; threadIdx.y < blockDim.y; threadIdx.y++)
+          for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
+            KERNEL (*(const Argument *) next->argument);
 }
 
 } // namespace standin

@@ -1,7 +1,6 @@
 # Tests of one module, with no pipeline. NAME.c becomes test-NAME, linked with what is listed.
 unit_tests = {
-  'evaluator' : evaluator_dep,
-  'parser' : evaluator_dep,
+  'parser' : formula_dep,
 }
 
 # In some versions of GLib, thread pools hang in a forked child.

@@ -22,33 +22,31 @@ parse (const gchar *text)
 static void
 print_node (GString *text, const GstCudaOpsFormula *formula, const GstCudaOpsNode *node)
 {
-  static const gchar *const names[] = { [GST_CUDA_OPS_NODE_X] = "x",
-    [GST_CUDA_OPS_NODE_Y] = "y",
-    [GST_CUDA_OPS_NODE_CHANNEL] = "ch",
-    [GST_CUDA_OPS_NODE_FRAME] = "n" };
   static const gchar *const operands[] = { "%c", "prev.%c", "last" };
 
-  if (node->kind == GST_CUDA_OPS_NODE_OP) {
+  if (gst_cuda_ops_node_kind_name (node->kind))
+    g_string_append (text, gst_cuda_ops_node_kind_name (node->kind));
+  else if (node->kind == GST_CUDA_OPS_NODE_OP)
     g_string_append (text, gst_cuda_ops_operators[node->op].id);
-    for (guint i = 0; i < gst_cuda_ops_operators[node->op].arity; i++) {
-      g_string_append_c (text, i ? ',' : '(');
-      print_node (text, formula, &formula->nodes[node->args[i]]);
-    }
-    g_string_append_c (text, ')');
-  } else if (node->kind == GST_CUDA_OPS_NODE_OPERAND) {
-    const GstCudaOpsOperand *operand = &formula->operands[node->index];
-
-    g_string_append_printf (text, operands[operand->kind], 'a' + operand->pad);
-  } else if (node->kind == GST_CUDA_OPS_NODE_NUMBER) {
-    g_string_append_printf (text, "%g", formula->numbers[node->index].f64);
-  } else if (node->kind == GST_CUDA_OPS_NODE_LIST) {
-    for (guint i = 0; i < node->length; i++)
-      g_string_append_printf (text, "[%g]", formula->numbers[node->index + i].f32);
-  } else if (node->kind == GST_CUDA_OPS_NODE_PARAMETER) {
+  else if (node->kind == GST_CUDA_OPS_NODE_NUMBER)
+    g_string_append_printf (text, "%g", node->number.f64);
+  else if (node->kind == GST_CUDA_OPS_NODE_PARAMETER)
     g_string_append_printf (text, "k%u", node->index);
-  } else {
-    g_string_append (text, names[node->kind]);
+  else if (node->kind == GST_CUDA_OPS_NODE_LIST)
+    g_string_append (text, "LIST");
+  else if (node->kind == GST_CUDA_OPS_NODE_PICK)
+    g_string_append_printf (text, "%c%u", node->letter ? node->letter : '#', node->index);
+  else
+    g_string_append_printf (text, operands[node->operand.kind], 'a' + node->operand.pad);
+
+  if (node->kind == GST_CUDA_OPS_NODE_OPERAND_WIDTH ||
+      node->kind == GST_CUDA_OPS_NODE_OPERAND_HEIGHT)
+    g_string_append (text, node->kind == GST_CUDA_OPS_NODE_OPERAND_WIDTH ? ".width" : ".height");
+  for (guint i = 0; i < node->n_args; i++) {
+    g_string_append_c (text, i ? ',' : '(');
+    print_node (text, formula, &formula->nodes[node->args[i]]);
   }
+  g_string_append (text, node->n_args ? ")" : "");
 }
 
 static void
@@ -56,7 +54,7 @@ assert_shape (const GstCudaOpsFormula *formula, const gchar *expected)
 {
   GString *text = g_string_new (NULL);
 
-  print_node (text, formula, &formula->nodes[formula->n_nodes - 1]);
+  print_node (text, formula, &formula->nodes[formula->result]);
   fail_unless_equals_string (text->str, expected);
   g_string_free (text, TRUE);
 }
@@ -81,9 +79,18 @@ static const gchar *const shapes[][2] = {
   { "a ** 2.00000001", "POWER(a,2)" },
   { "a ** 2 ** b", "POWER(a,POWER(2,b))" },
   { "1e1*e+1.e-1-.5E+1", "SUB(ADD(MUL(10,e),0.1),5)" },
-  { "[1, -2.5, +3, -pi, -0] * [4]", "MUL([1][-2.5][3][-3.14159][-0],[4])" },
+  { "[1, -2.5, +3, -pi, -0] * [4]", "MUL(LIST(1,NEG(2.5),3,NEG(3.14159),NEG(0)),LIST(4))" },
   { "mix(x, y, ch) + n * k7", "ADD(MIX(x,y,ch),MUL(n,k7))" },
   { "prev ( c ) - last", "SUB(prev.c,last)" },
+  { "d = a - b; d * d;", "MUL(SUB(a,b),SUB(a,b))" },
+  { "a = a + 1; a = a * 2; a", "MUL(ADD(a,1),2)" },
+  { "min = t; t = 2; min ** t + t", "ADD(MUL(t,t),2)" },
+  { "# \u00e9; b\n a # + c", "a" },
+  { "-a.r ** b[2] + (a + b).a * [a, c.v].y",
+      "ADD(NEG(POWER(r0(a),#2(b))),MUL(a3(ADD(a,b)),y0(LIST(a,v2(c)))))" },
+  { "p = b; prev(p)(x, y).g + last(1, 2) + c(i)", "ADD(ADD(g1(prev.b(x,y)),last(1,2)),c(i))" },
+  { "width / b.width + height / a.height", "ADD(DIV(width,b.width),DIV(height,a.height))" },
+  { "max(a, b, c, d)", "MAX(MAX(MAX(a,b),c),d)" },
 };
 
 GST_START_TEST (test_shapes)
@@ -99,16 +106,18 @@ GST_END_TEST
 GST_START_TEST (test_summary)
 {
   g_autoptr (GstCudaOpsFormula) plain = parse ("a + a * n");
-  g_autoptr (GstCudaOpsFormula) rich = parse ("c * last + prev(h) * c + y * [1] + prev(a)");
+  g_autoptr (GstCudaOpsFormula) rich = parse ("c * last + prev(h) * c.g + t * [1] + prev(a)");
+  g_autoptr (GstCudaOpsFormula) roles =
+      parse ("p = b; (e || !f > 0 ? p(x, y) : c(a) / c.width) + (d * 2).a + f + (g != 0)");
 
-  fail_unless (plain->reads_main && plain->n_operands == 1 && plain->pads == 1);
-  fail_unless (plain->last_operand == -1 && !plain->is_fold);
-  fail_if (plain->uses_position || plain->uses_channel || plain->uses_history);
+  fail_unless (plain->pads == 1 && plain->aligned_pads == 1 && !plain->is_fold);
+  fail_if (plain->uses_last || plain->uses_history || plain->uses_time || plain->names_rgb);
 
-  fail_unless (!rich->reads_main && rich->n_operands == 5 && rich->pads == 0x85);
-  fail_unless (rich->operands[0].kind == GST_CUDA_OPS_OPERAND_INPUT && rich->operands[0].pad == 0);
-  fail_unless (rich->operands[rich->last_operand].kind == GST_CUDA_OPS_OPERAND_LAST);
-  fail_unless (rich->uses_position && rich->uses_channel && rich->uses_history);
+  fail_unless (rich->pads == 0x85 && rich->previous_pads == 0x81 && rich->aligned_pads == 0x85);
+  fail_unless (rich->uses_last && rich->uses_history && rich->uses_time && rich->names_rgb);
+
+  fail_unless (roles->pads == 0x7f && roles->table_pads == 0x04 && roles->aligned_pads == 0x79);
+  fail_unless (roles->mask_pads == 0x50 && roles->alpha_pads == 0x08);
 }
 GST_END_TEST
 
@@ -121,7 +130,7 @@ GST_START_TEST (test_folds)
   assert_shape (one, "a");
   assert_shape (some, "SUB(SUB(a,c),e)");
   fail_unless (some->is_fold && some->fold_op == GST_CUDA_OPS_OP_SUB && some->pads == 0x15);
-  fail_unless (all->n_operands == 32 && all->operands[31].pad == 31 && all->pads == ~0u);
+  fail_unless (all->n_nodes == 32 + 31 && all->pads == ~0u);
 }
 GST_END_TEST
 
@@ -152,8 +161,10 @@ check_numbers (gboolean odd)
     formula = parse (cases[i].text);
     fail_unless (has_odd_float_mode () == odd);
     set_odd_float_mode (FALSE);
-    fail_unless (formula->numbers[0].f64 == cases[i].f64 && formula->numbers[0].f32 == cases[i].f32,
-        "%s is read as %a and %a", cases[i].text, formula->numbers[0].f64, formula->numbers[0].f32);
+    fail_unless (formula->nodes[0].number.f64 == cases[i].f64 &&
+            formula->nodes[0].number.f32 == cases[i].f32,
+        "%s is read as %a and %a", cases[i].text, formula->nodes[0].number.f64,
+        formula->nodes[0].number.f32);
   }
 }
 
@@ -204,7 +215,8 @@ static const struct {
   { "a b", 3, "expected an operator" },
   { "a ^ 2", 3, "**" },
   { "(a ^ 2)", 4, "**" },
-  { "a = b", 3, "==" },
+  { "a = b", 6, "==" },
+  { "a + 1 = b", 7, "==" },
   { "a & b", 3, "&&" },
   { "a | b", 3, "||" },
   { "a and b", 3, "&&" },
@@ -220,14 +232,14 @@ static const struct {
   { "0x10", 2, "decimal" },
   { "a * .", 5, "found '.'" },
   { "a * 0,5", 6, "0.5" },
-  { "max(a, 0,5)", 1, "0.5" },
+  { "pow(a, 0,5)", 1, "0.5" },
   { "0 < a < 1", 7, "&&" },
   { "a == b + 1 != c", 12, "do not chain" },
   { "a * (b + c", 11, "')' for the '(' at column 5" },
   { "a + b)", 6, "no '(' is open" },
   { "()", 2, "expected a value" },
   { "a ? b", 6, "':' for the '?' at column 3" },
-  { "a + i", 5, "the inputs are a to h" },
+  { "a + j", 5, "the inputs are a to h" },
   { "k8", 1, "k0 to k7" },
   { "k00", 1, "unknown name 'k00'" },
   { "A + B", 1, "lower case" },
@@ -237,17 +249,30 @@ static const struct {
   { "sqrt a", 6, "expected '('" },
   { "1 + sqrt()", 5, "1 argument for 'sqrt', found 0" },
   { "clamp(a, 0)", 1, "3 arguments for 'clamp', found 2" },
-  { "min(a, b, c, d, e)", 1, "found 5; write min(a, b)" },
+  { "hypot(a, b, c, d, e)", 1, "found 5; write hypot(a, b)" },
   { "min(a, )", 8, "expected a value" },
   { "prev", 5, "prev(a)" },
   { "prev(1)", 6, "an input" },
   { "prev(a + b)", 8, "one input" },
-  { "[]", 2, "a number" },
-  { "[1, a]", 5, "a number" },
-  { "[1, --2]", 6, "a number" },
-  { "[1 / 3]", 4, "plain numbers" },
+  { "[]", 2, "expected a value" },
   { "[1, 2", 6, "']'" },
-  { "a[0]", 2, "ch" },
+  { "a[b]", 3, "a table as b(u)" },
+  { "a[-1]", 3, "number of a channel" },
+  { "a[1, 2]", 4, "a(u, v)" },
+  { "a.rgb", 3, "[a.b, a.g, a.r]" },
+  { "(a + b).width", 9, "an input's .width" },
+  { "a(b + 1)", 1, "only b to h can be tables" },
+  { "prev(b)(1)", 1, "only b to h can be tables" },
+  { "a(x, y, 1)", 1, "a(u, v)[2]" },
+  { "b + b(a)", 5, "also reads it as a stream" },
+  { "(a + b)(x, y)", 8, "product with *" },
+  { "median(a)", 1, "2 to 9 arguments" },
+  { "median(a, a, a, a, a, a, a, a, a, a)", 1, "found 10" },
+  { "d = a\nd * d", 7, "';'" },
+  { "d = d + zz; d", 9, "define any other first" },
+  { "a; b", 4, "only the last part" },
+  { "float z = a; z", 1, "no keyword" },
+  { "# \u00e9\u00e9\n$", 6, "found '$'" },
   { "'a + b'", 1, "quotes" },
   { "a \u2212 b", 3, "(U+2212); write a minus with the ASCII" },
   { "a \u00d7 b", 3, "with *" },
@@ -310,39 +335,6 @@ GST_START_TEST (test_nesting_limit)
 }
 GST_END_TEST
 
-GST_START_TEST (test_stream_check)
-{
-  static const struct {
-    const gchar *text;
-    gboolean has_frames;
-    guint min_channels, max_channels, column;
-    const gchar *words; /* NULL if it suits */
-  } cases[] = {
-    { "a * ch * k0 * [1, 2]", FALSE, 2, 2 },
-    { "x + y + n + last + prev(a)", TRUE, 1, 1 },
-    { "[1, 2, 3] * [1, 2, 3, 4]", TRUE, 3, 4 },
-    { "a + x", FALSE, 1, 1, 5, "'x' needs video or tensor frames" },
-    { "y", FALSE, 1, 1, 1, "'y'" },
-    { "-n", FALSE, 1, 1, 2, "'n'" },
-    { "a - prev(a)", FALSE, 1, 1, 5, "'prev'" },
-    { "a - last", FALSE, 1, 1, 5, "'last'" },
-    { "a * [1, 2]", FALSE, 1, 1, 5, "list of 1 value, found 2" },
-    { "[1, 2, 3] * [1]", TRUE, 3, 4, 13, "list of 3 or 4 values, found 1" },
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (GstCudaOpsFormula) formula = parse (cases[i].text);
-    g_autoptr (GError) error = NULL;
-    gboolean suits = gst_cuda_ops_formula_check (
-        formula, cases[i].has_frames, cases[i].min_channels, cases[i].max_channels, &error);
-
-    fail_unless (suits == !cases[i].words, "wrong verdict on %s", cases[i].text);
-    if (!suits)
-      assert_error (error, GST_CUDA_OPS_FORMULA_ERROR_STREAM, cases[i].column, cases[i].words);
-  }
-}
-GST_END_TEST
-
 static Suite *
 parser_suite (void)
 {
@@ -357,7 +349,6 @@ parser_suite (void)
   tcase_add_test (tc, test_mistakes);
   tcase_add_test (tc, test_length_limit);
   tcase_add_test (tc, test_nesting_limit);
-  tcase_add_test (tc, test_stream_check);
   return suite;
 }
 

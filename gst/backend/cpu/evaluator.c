@@ -1,25 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Chooses the instruction set, and shares a pass's blocks among the cores. */
+/* Chooses the instruction set, and shares a stage's blocks among the cores. */
 
 #include "evaluator.h"
 
-#include "gst/backend/floatmode.h"
 #include "gst/memory/workers.h"
+#include "gst/plan/floatmode.h"
 #include "interpreter.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-/* A task is worth waking a thread for when it has about this many samples times steps. */
+/* A task is worth waking a thread for when it has about this many cells times steps. */
 #define TASK_WORK (256 * 1024)
 /* Every task computes the steady steps again. */
 #define MIN_TASK_BLOCKS 16
 
 struct _GstCudaOpsEvaluator {
-  GstCudaOpsFormula *formula;
-  GstCudaOpsIsa isa;
-  GstCudaOpsProgram *programs[2]; /* by whether lanes are copied; made when first needed */
+  GstCudaOpsBlockProgram *program;
+  const GstCudaOpsRoutines *routines;
 };
 
 typedef struct {
@@ -50,7 +49,7 @@ detect_isa (gpointer unused)
 }
 
 GstCudaOpsIsa
-gst_cuda_ops_evaluator_best_isa (void)
+gst_cuda_ops_best_isa (void)
 {
   static GOnce isa = G_ONCE_INIT;
 
@@ -58,38 +57,20 @@ gst_cuda_ops_evaluator_best_isa (void)
 }
 
 GstCudaOpsEvaluator *
-gst_cuda_ops_evaluator_new (GstCudaOpsFormula *formula)
+gst_cuda_ops_evaluator_new (const GstCudaOpsStage *stage, GstCudaOpsIsa isa)
 {
-  GstCudaOpsEvaluator *self = g_new0 (GstCudaOpsEvaluator, 1);
+  GstCudaOpsEvaluator *self = g_new (GstCudaOpsEvaluator, 1);
 
-  self->formula = gst_cuda_ops_formula_ref (formula);
-  self->isa = gst_cuda_ops_evaluator_best_isa ();
+  *self = (GstCudaOpsEvaluator){ gst_cuda_ops_block_program_new (stage),
+    routines[isa][stage->wide != FALSE] };
   return self;
 }
 
 void
 gst_cuda_ops_evaluator_free (GstCudaOpsEvaluator *self)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (self->programs); i++)
-    g_clear_pointer (&self->programs[i], gst_cuda_ops_program_free);
-  gst_cuda_ops_formula_unref (self->formula);
+  gst_cuda_ops_block_program_free (self->program);
   g_free (self);
-}
-
-void
-gst_cuda_ops_evaluator_set_isa (GstCudaOpsEvaluator *self, GstCudaOpsIsa isa)
-{
-  g_return_if_fail (isa <= gst_cuda_ops_evaluator_best_isa ());
-
-  self->isa = isa;
-}
-
-static const GstCudaOpsProgram *
-get_program (GstCudaOpsEvaluator *self, gboolean copies_lanes)
-{
-  if (!self->programs[copies_lanes])
-    self->programs[copies_lanes] = gst_cuda_ops_program_new (self->formula, copies_lanes);
-  return self->programs[copies_lanes];
 }
 
 static void
@@ -106,15 +87,17 @@ run_task (gsize index, gpointer user_data)
 }
 
 void
-gst_cuda_ops_evaluator_run (GstCudaOpsEvaluator *self, const GstCudaOpsPass *pass,
-    const GstCudaOpsParameters *parameters, guint8 *const *operands, guint8 *output)
+gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint item)
 {
-  const GstCudaOpsProgram *program = get_program (self, pass->copied_lanes != 0);
+  const GstCudaOpsStage *stage = self->program->stage;
+  GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_VIEWS];
+  const GstCudaOpsGrid grid =
+      gst_cuda_ops_stage_bind (stage, storages, item, job->length, G_MAXUINT64, windows);
   Tasks tasks = {
-    .evaluation = { self->formula, program, routines[self->isa][pass->wide != FALSE], pass,
-        parameters, operands, output },
-    .n_blocks = gst_cuda_ops_blocks_per_row (pass) * pass->rows,
-    .task_blocks = MAX (TASK_WORK / GST_CUDA_OPS_BLOCK / program->n_steps, MIN_TASK_BLOCKS),
+    .evaluation = { self->program, self->routines, job, windows, grid },
+    .n_blocks = gst_cuda_ops_blocks_per_row (grid) * grid.rows,
+    .task_blocks = MAX (TASK_WORK / GST_CUDA_OPS_BLOCK / stage->n_steps, MIN_TASK_BLOCKS),
   };
   guint64 n_tasks;
 

@@ -18,10 +18,4 @@ foreach isa, isa_args : instruction_sets
   endforeach
 endforeach
 
-evaluator_lib = static_library('evaluator', 'evaluator.c', 'interpreter.c', 'program.c',
-  link_with : routine_libs,
-  dependencies : [formula_dep, workers_dep],
-  gnu_symbol_visibility : 'hidden',
-  pic : true)
-evaluator_dep = declare_dependency(link_with : evaluator_lib,
-  dependencies : [formula_dep, workers_dep])
+cpu_sources = files('backend.c', 'cells.c', 'evaluator.c', 'interpreter.c', 'program.c')

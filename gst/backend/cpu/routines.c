@@ -40,6 +40,9 @@ VECTORISED (log2);
 VECTORISED (log10);
 VECTORISED (tan);
 VECTORISED (tanh);
+VECTORISED (asin);
+VECTORISED (acos);
+VECTORISED (atan);
 VECTORISED (atan2);
 VECTORISED (hypot);
 #endif
@@ -86,10 +89,17 @@ maximum (W a, W b)
 GST_CUDA_OPS_OPERATORS (DEFINE_APPLY)
 
 static void
-fill (gpointer values, GstCudaOpsNumber number, gsize n_chunks)
+fill (gpointer values, gdouble number, gsize n_chunks)
 {
   for (gsize i = 0; i < n_chunks * GST_CUDA_OPS_CHUNK; i++)
-    ((W *) values)[i] = G_PASTE (number.f, BITS);
+    ((W *) values)[i] = (W) number;
+}
+
+static void
+count_up (gpointer values, gdouble first, guint step, gsize n_chunks)
+{
+  for (gint i = 0; i < (gint) n_chunks * GST_CUDA_OPS_CHUNK; i++)
+    ((W *) values)[i] = (W) (first + i * (gint) step);
 }
 
 /* Sample @i of an array of @Type with any alignment. */
@@ -244,67 +254,117 @@ GST_CUDA_OPS_SAMPLE_TYPES (DEFINE_CONVERTS)
                         : function (8, __VA_ARGS__))
 
 SPECIALISED void
-copy_sized (
-    guint size, guint8 *to, gsize to_step, const guint8 *from, gssize from_step, gsize count)
+copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restrict from,
+    gsize from_step, gsize count)
 {
   for (gsize i = 0; i < count; i++)
-    memcpy (to + i * to_step, from + (gssize) i * from_step, size);
+    memcpy (to + i * to_step, from + i * from_step, size);
 }
 
-static void
-copy (guint8 *to, gsize to_step, const guint8 *from, gssize from_step, guint size, gsize count)
-{
-  WITH_SIZE (copy_sized, size, to, to_step, from, from_step, count);
-}
-
-SPECIALISED void
-interleave_evenly (guint8 *restrict samples, const guint8 *const *lanes, gsize step, guint n_lanes,
-    guint size, gsize n_groups)
-{
-  const guint8 *from[GST_CUDA_OPS_MAX_LISTED_LANES];
-
-  for (guint lane = 0; lane < n_lanes; lane++)
-    from[lane] = lanes[lane];
-  for (gsize i = 0; i < n_groups; i++) {
-    for (guint lane = 0; lane < n_lanes; lane++)
-      memcpy (samples + (i * n_lanes + lane) * size, from[lane] + i * step, size);
+/* Constant distances let the compiler shuffle whole vectors. */
+#define WITH_CONSTANT(number, statement) \
+  switch (number) { \
+    CASE (1, statement) \
+    CASE (2, statement) \
+    CASE (3, statement) \
+    CASE (4, statement) \
+    CASE (8, statement) \
+    default: \
+      break; \
   }
-}
-
-SPECIALISED void
-interleave_sized (guint size, guint8 *restrict samples, const guint8 *const *lanes,
-    const guint32 *steps, guint n_lanes, gsize n_groups)
-{
-  gboolean even = TRUE;
-
-  for (guint lane = 1; lane < n_lanes; lane++)
-    even &= steps[lane] == steps[0];
-
-    /* Constants let the compiler shuffle whole vectors. These are the layouts of masks and planes
-     * beside packed pixels, and of luma or interleaved chroma beside subsampled chroma. */
-#define TRY(lanes_, spacing) \
-  if (even && n_lanes == lanes_ && steps[0] == spacing * size) { \
-    interleave_evenly (samples, lanes, spacing *size, lanes_, size, n_groups); \
+#define CASE(value, statement) \
+  case value: { \
+    const guint constant = value; \
+    statement; \
     return; \
   }
-  TRY (2, 1);
-  TRY (3, 1);
-  TRY (4, 1);
-  TRY (1, 2);
-  TRY (2, 2);
-  TRY (4, 2);
-  TRY (3, 3);
-  TRY (4, 4);
 
-  for (gsize lane = 0; lane < n_lanes; lane++)
-    copy (samples + lane * size, n_lanes * size, lanes[lane], steps[lane], size, n_groups);
+SPECIALISED void
+extract_sized (guint size, guint8 *to, const guint8 *from, gsize step, gsize count)
+{
+  WITH_CONSTANT (step / size, copy_spaced (size, to, size, from, constant * size, count))
+  copy_spaced (size, to, size, from, step, count);
 }
 
 static void
-interleave (guint8 *samples, const guint8 *const *lanes, const guint32 *steps, guint n_lanes,
-    guint size, gsize n_groups)
+extract (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count)
 {
-  WITH_SIZE (interleave_sized, size, samples, lanes, steps, n_lanes, n_groups);
+  WITH_SIZE (extract_sized, size, to, from, from_step, count);
+}
+
+SPECIALISED void
+gather_sized (
+    guint size, guint8 *restrict to, const guint8 *from, const gint64 *offsets, gsize count)
+{
+  for (gsize i = 0; i < count; i++)
+    memcpy (to + i * size, from + offsets[i], size);
+}
+
+static void
+gather (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count)
+{
+  WITH_SIZE (gather_sized, size, to, from, offsets, count);
+}
+
+SPECIALISED void
+interleave_groups (guint size, guint8 *restrict to, const guint8 *restrict lanes, gsize lane_bytes,
+    guint n_lanes, gsize n_groups)
+{
+  for (gsize i = 0; i < n_groups; i++) {
+    for (guint lane = 0; lane < n_lanes; lane++)
+      memcpy (to + (i * n_lanes + lane) * size, lanes + lane * lane_bytes + i * size, size);
+  }
+}
+
+SPECIALISED void
+interleave_sized (
+    guint size, guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, gsize count)
+{
+  const gsize n_groups = count / n_lanes;
+
+  copy_spaced (size, to + n_groups * n_lanes * size, size, lanes + n_groups * size, lane_bytes,
+      count % n_lanes);
+  WITH_CONSTANT (n_lanes, interleave_groups (size, to, lanes, lane_bytes, constant, n_groups))
+  for (gsize lane = 0; lane < n_lanes; lane++)
+    copy_spaced (size, to + lane * size, n_lanes * size, lanes + lane * lane_bytes, size, n_groups);
+}
+
+static void
+interleave (
+    guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count)
+{
+  WITH_SIZE (interleave_sized, size, to, lanes, lane_bytes, n_lanes, count);
+}
+
+static void
+swap (guint8 *to, const guint8 *from, guint size, gsize count)
+{
+#define SWAP(bits) \
+  for (gsize i = 0; i < count; i++) \
+  SAMPLE (guint##bits, to, i) = __builtin_bswap##bits (SAMPLE (guint##bits, from, i))
+
+  if (size == 2)
+    SWAP (16);
+  else if (size == 4)
+    SWAP (32);
+  else if (size == 8)
+    SWAP (64);
+  else
+    memmove (to, from, count);
+}
+
+/* The largest float32 that an int holds. */
+#define MAX_INDEX 0x1.fffffep30
+
+static void
+add_offsets (gint64 *restrict offsets, gconstpointer restrict values, guint shift, gint highest,
+    gint64 unit, gsize count)
+{
+  for (gsize i = 0; i < count; i++) {
+    const gint index = (gint) GST_CUDA_OPS_LIMIT (((const W *) values)[i], (W) MAX_INDEX) >> shift;
+
+    offsets[i] += MIN (index, highest) * unit;
+  }
 }
 
 #define APPLY_NAME(id, ...) apply_##id,
@@ -317,6 +377,10 @@ const GstCudaOpsRoutines ROUTINES = {
   .load = { GST_CUDA_OPS_SAMPLE_TYPES (LOAD_NAME) },
   .store = { GST_CUDA_OPS_SAMPLE_TYPES (STORE_NAME) },
   .fill = fill,
-  .copy = copy,
+  .count = count_up,
+  .extract = extract,
+  .gather = gather,
   .interleave = interleave,
+  .swap = swap,
+  .add_offsets = add_offsets,
 };

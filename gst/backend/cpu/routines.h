@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "gst/backend/pass.h"
+#include "gst/formula/sample.h"
 
 G_BEGIN_DECLS
 
@@ -23,14 +23,22 @@ typedef struct {
   GstCudaOpsApplyFunc apply[GST_CUDA_OPS_N_OPS];
   GstCudaOpsConvertFunc load[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* samples to values */
   GstCudaOpsConvertFunc store[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* values to samples */
-  void (*fill) (gpointer values, GstCudaOpsNumber number, gsize n_chunks);
-  /* Copies @count samples of @size bytes, which lie a step apart. */
-  void (*copy) (
-      guint8 *to, gsize to_step, const guint8 *from, gssize from_step, guint size, gsize count);
-  /* Packs groups of samples of @size bytes, where lane i starts at @lanes[i] and advances by
-   * @steps[i]. Only listed lanes can be given. */
-  void (*interleave) (guint8 *samples, const guint8 *const *lanes, const guint32 *steps,
-      guint n_lanes, guint size, gsize n_groups);
+  void (*fill) (gpointer values, gdouble number, gsize n_chunks);
+  /* The whole numbers from @first on, @step apart. */
+  void (*count) (gpointer values, gdouble first, guint step, gsize n_chunks);
+
+  /* These move @count samples of @size bytes, which are side by side in @to. */
+  void (*extract) (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count);
+  void (*gather) (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count);
+  /* Takes one in turn from each of @n_lanes, which start @lane_bytes apart. */
+  void (*interleave) (
+      guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count);
+  /* Reverses the bytes of each. It may work in place. */
+  void (*swap) (guint8 *to, const guint8 *from, guint size, gsize count);
+
+  /* Adds @unit times each of @values, shifted right and clamped from 0 to @highest. */
+  void (*add_offsets) (
+      gint64 *offsets, gconstpointer values, guint shift, gint highest, gint64 unit, gsize count);
 } GstCudaOpsRoutines;
 
 extern const GstCudaOpsRoutines gst_cuda_ops_routines_baseline_32,

@@ -5,9 +5,11 @@
 
 #include <string.h>
 
+#include "builtin.h"
+#include "gst/driver/nvrtc.h"
 #include "gst/driver/trace.h"
 #include "gst/memory/interop.h"
-#include "launcher.h"
+#include "kernel.h"
 #include "transfer.h"
 
 /* Enough work to hide a launch, and little enough to stay in the CPU's cache. */
@@ -15,8 +17,8 @@
 
 typedef struct {
   GstCudaOpsBackend parent;
-  GstCudaOpsStream stream;
-  GstCudaOpsLauncher *launcher;
+  GstCudaOpsQueue queue;
+  GstCudaOpsBuiltin *builtin; /* NULL in an element with a formula, or if there is none */
   GstCudaOpsTask upkeep; /* what keep() has queued since the last job */
 } Cuda;
 
@@ -31,82 +33,134 @@ cuda_alloc (GstCudaOpsBackend *self, gsize size, gboolean to_host, GError **erro
 }
 
 static gboolean
-cuda_keep (GstCudaOpsBackend *backend, GstCudaOpsRegion *region, GError **error)
+cuda_keep (GstCudaOpsBackend *backend, GstCudaOpsFrame *frame, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  GstCudaOpsTransfer transfer = { backend, self->stream, &self->upkeep };
-  GstCudaOpsAddress address;
-  GstMemory *memory;
+  GstCudaOpsTransfer transfer = { backend, self->queue.stream, &self->upkeep };
 
-  if (gst_cuda_ops_transfer_is_on_device (&transfer, region))
-    return TRUE;
+  return gst_cuda_ops_transfer_keep_frame (&transfer, frame, error);
+}
 
-  /* Only this stream ever sees the copy, so it needs no fence. */
-  memory = gst_cuda_ops_transfer_upload (&transfer, region, &address, error);
-  if (memory)
-    gst_cuda_ops_region_set (region, gst_memory_ref (memory));
-  return memory != NULL;
+/* An executable is an array with a kernel for each stage, or with none for the flat schedule. */
+static GstCudaOpsExecutable *
+cuda_prepare (
+    GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches, GError **error)
+{
+  Cuda *self = (Cuda *) backend;
+  g_autoptr (GPtrArray) kernels =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
+
+  for (guint i = 0; !(self->builtin && plan->flat) && i < plan->stages->len; i++) {
+    GstCudaOpsKernel *kernel =
+        gst_cuda_ops_kernel_new (&self->queue, plan->stages->pdata[i], batches, error);
+
+    if (!kernel)
+      return NULL;
+    g_ptr_array_add (kernels, kernel);
+  }
+  return (GstCudaOpsExecutable *) g_steal_pointer (&kernels);
+}
+
+static void
+cuda_release (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable)
+{
+  GPtrArray *kernels = (GPtrArray *) executable;
+
+  if (kernels->len > 0)
+    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, ((Cuda *) backend)->queue.stream);
+  g_ptr_array_unref (kernels);
 }
 
 static gboolean
-clear_output (Cuda *self, GstMemory *output, GstCudaOpsAddress address, GError **error)
+clear_padding (Cuda *self, const GstCudaOpsJob *job, GError **error)
 {
-  const GstCudaOpsBlock *block = gst_cuda_ops_memory_block (output, NULL);
+  GstMemory *output = gst_cuda_ops_job_padded_output (job);
+  const GstCudaOpsBlock *block = output ? gst_cuda_ops_memory_block (output, NULL) : NULL;
 
-  if (block && block->kind != GST_CUDA_OPS_BLOCK_DEVICE) {
+  if (block && block->kind == GST_CUDA_OPS_BLOCK_DEVICE) {
+    return GST_CUDA_OPS_CALL (self->parent.device, error, cuMemsetD8Async, block->address, 0,
+        output->size, self->queue.stream);
+  }
+  if (block)
     memset (block->host, 0, output->size);
-    return TRUE;
-  }
-  return GST_CUDA_OPS_CALL (
-      self->parent.device, error, cuMemsetD8Async, address, 0, output->size, self->stream);
+  return TRUE;
 }
 
 static gboolean
-queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, const GstCudaOpsJob *job, GError **error)
+launch_all (Cuda *self, const GPtrArray *kernels, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, GError **error)
 {
-  GstCudaOpsAddresses at = { 0 };
-  gboolean ok = TRUE;
-
-  for (guint i = 0; i < job->formula->n_operands; i++) {
-    const GstCudaOpsRegion *region = gst_cuda_ops_job_operand (job, i);
-    gboolean on_host = FALSE;
-
-    if (region && !gst_cuda_ops_transfer_read (transfer, region, &at.operands[i], &on_host, error))
-      return FALSE;
-    at.on_host |= (guint32) on_host << i;
-  }
-  if (!gst_cuda_ops_transfer_write (transfer, job->output, &at.output, error) ||
-      (job->padded && !clear_output (self, job->output, at.output, error)))
-    return FALSE;
+  gboolean ok;
 
   gst_cuda_ops_trace_begin ("cudaops launch");
-  for (guint i = 0; ok && i < job->n_passes; i++)
-    ok = gst_cuda_ops_launcher_run (self->launcher, job, &job->passes[i], &at, error);
+  ok = kernels->len > 0 || gst_cuda_ops_builtin_run (self->builtin, job, storages, error);
+  for (guint i = 0; ok && i < kernels->len; i++)
+    ok = gst_cuda_ops_kernel_run (kernels->pdata[i], job, storages, error);
   gst_cuda_ops_trace_end ();
   return ok;
 }
 
 static gboolean
-cuda_submit (
-    GstCudaOpsBackend *backend, const GstCudaOpsJob *job, GstCudaOpsTask *task, GError **error)
+locate (const GstCudaOpsTransfer *transfer, const GstCudaOpsJob *job, guint slot,
+    GstCudaOpsStorage *storage, GError **error)
+{
+  GstCudaOpsFrame *frame = job->frames[slot];
+
+  *storage = (GstCudaOpsStorage){ 0 };
+  if (job->plan->writes >> slot & 1)
+    return gst_cuda_ops_transfer_write_frame (transfer, frame, storage, error);
+
+  /* Every read of host memory crosses the link anew. */
+  if (job->plan->revisits >> slot & 1 && transfer->backend->device->on_pcie && !frame->items &&
+      !gst_cuda_ops_transfer_keep_frame (transfer, frame, error))
+    return FALSE;
+  return gst_cuda_ops_transfer_read_frame (transfer, frame, storage, error);
+}
+
+static gboolean
+queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, const GPtrArray *kernels,
+    const GstCudaOpsJob *job, GError **error)
+{
+  const guint output = GST_CUDA_OPS_SLOT_OUTPUT;
+  GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
+  guint64 located = 0;
+  gboolean ok = TRUE;
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, job->plan->reads | job->plan->writes) {
+    located |= GST_CUDA_OPS_SLOT_BIT (slot);
+    if (!(ok = locate (transfer, job, slot, &storages[slot], error)))
+      break;
+  }
+  ok = ok && clear_padding (self, job, error) && launch_all (self, kernels, job, storages, error) &&
+      gst_cuda_ops_transfer_write_back (transfer, job->frames[output], &storages[output], error);
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, located)
+    gst_cuda_ops_storage_clear (&storages[slot]);
+  return ok;
+}
+
+static gboolean
+cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const GstCudaOpsJob *job,
+    GstCudaOpsTask *task, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  GstCudaOpsTransfer transfer = { backend, self->stream, task };
+  GstCudaOpsTransfer transfer = { backend, self->queue.stream, task };
+  const GstCudaOpsFrame *output = job->frames[GST_CUDA_OPS_SLOT_OUTPUT];
 
   *task = self->upkeep;
   self->upkeep = (GstCudaOpsTask){ 0 };
 
-  if (!queue_job (self, &transfer, job, error)) {
-    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->stream);
+  if (!queue_job (self, &transfer, (GPtrArray *) executable, job, error)) {
+    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
     return FALSE;
   }
-  task->fence = gst_cuda_ops_fence_new (backend->device, self->stream, error);
-  if (!task->fence || !gst_cuda_ops_transfer_written (&transfer, job->output, task->fence, error))
+  task->fence = gst_cuda_ops_fence_new (backend->device, self->queue.stream, error);
+  if (!task->fence || !gst_cuda_ops_transfer_written_frame (&transfer, output, task->fence, error))
     return FALSE;
 
   if (job->to_host) {
-    backend->stats.bytes_downloaded += job->output->size;
-    task->fetch = job->output;
+    task->fetch = gst_cuda_ops_frame_memory (output);
+    backend->stats.bytes_downloaded += task->fetch->size;
   }
   return TRUE;
 }
@@ -116,13 +170,31 @@ cuda_finalize (GstCudaOpsBackend *backend)
 {
   Cuda *self = (Cuda *) backend;
 
-  if (!self->stream)
+  if (!self->queue.stream)
     return;
 
-  GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->stream);
+  GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
   gst_cuda_ops_task_clear (&self->upkeep);
-  g_clear_pointer (&self->launcher, gst_cuda_ops_launcher_free);
-  GST_CUDA_OPS_RELEASE (backend->device, cuStreamDestroy_v2, self->stream);
+  g_clear_pointer (&self->builtin, gst_cuda_ops_builtin_free);
+  GST_CUDA_OPS_RELEASE (backend->device, cuStreamDestroy_v2, self->queue.stream);
+}
+
+/* A GPU that the built-in kernels were not made for can still have them compiled. */
+static gboolean
+load_builtin (Cuda *self, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (GError) missing = NULL;
+
+  self->builtin = gst_cuda_ops_builtin_new (&self->queue, &failure);
+  if (self->builtin ||
+      (failure->code != GST_CUDA_OPS_DRIVER_ERROR_NO_MEMORY &&
+          gst_cuda_ops_nvrtc_load (self->parent.device->capability, &missing)))
+    return TRUE;
+
+  g_set_error (error, failure->domain, failure->code, "%s%s%s", failure->message,
+      missing ? " " : "", missing ? missing->message : "");
+  return FALSE;
 }
 
 GstCudaOpsBackend *
@@ -137,15 +209,19 @@ gst_cuda_ops_cuda_backend_new (
     .batch_bytes = BATCH_BYTES,
     .alloc = cuda_alloc,
     .keep = cuda_keep,
-    .submit = cuda_submit,
+    .prepare = cuda_prepare,
+    .release = cuda_release,
+    .run = cuda_run,
     .finalize = cuda_finalize,
   };
 
   backend->device = gst_cuda_ops_interop_open_device (element, device_id, &backend->context, error);
+  self->queue = (GstCudaOpsQueue){ backend->device, .stats = &backend->stats };
   if (!backend->device ||
-      !GST_CUDA_OPS_CALL (
-          backend->device, error, cuStreamCreate, &self->stream, GST_CU_STREAM_NON_BLOCKING) ||
-      !(self->launcher = gst_cuda_ops_launcher_new (backend, self->stream, compiles, error))) {
+      !GST_CUDA_OPS_CALL (backend->device, error, cuStreamCreate, &self->queue.stream,
+          GST_CU_STREAM_NON_BLOCKING) ||
+      !(compiles ? gst_cuda_ops_nvrtc_load (backend->device->capability, error)
+                 : load_builtin (self, error))) {
     gst_cuda_ops_backend_free (backend);
     return NULL;
   }

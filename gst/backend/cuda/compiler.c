@@ -51,10 +51,11 @@ remember (const gchar *key, GBytes *image)
 GBytes *
 gst_cuda_ops_compile (const gchar *source, guint capability, guint64 *compiles, GError **error)
 {
-  static const gchar *const names[] = { "operators.h", "arguments.h", "elementwise.cuh" };
+  static const gchar *const names[] = { "operators.h", "arguments.h", "samples.cuh", "cells.cuh" };
   const gchar *const headers[] = { (const gchar *) gst_cuda_ops_embedded_operators_h,
     (const gchar *) gst_cuda_ops_embedded_arguments_h,
-    (const gchar *) gst_cuda_ops_embedded_elementwise_cuh };
+    (const gchar *) gst_cuda_ops_embedded_samples_cuh,
+    (const gchar *) gst_cuda_ops_embedded_cells_cuh };
   g_autofree gchar *key = g_strdup_printf ("%u %s", capability, source);
   GBytes *image = recall (key);
 

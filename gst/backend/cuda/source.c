@@ -1,289 +1,337 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* In the source, v is a view, r a read, s<step>_<cell> a value, and w what a store writes. */
 
 #include "source.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "kernels/arguments.h"
+/* Past this cost, library functions are called and not inlined: the compiler would take minutes. */
+#define MAX_INLINED_COST 2048
 
-/* A thread's samples are unrolled. Past this many instructions, roughly, that only makes the
- * compiler slow: such a formula is not bound by memory. */
-#define MAX_UNROLLED_COST 1024
-#define LIBRARY_CALL_COST 32
-
-/* Longer lists are looked up in memory. */
-#define MAX_INLINE_LIST 4
+/* Between these, dividing by the inverse meets neither an overflow nor a denormal. */
+#define LEAST_SAFE 0x1p-30
+#define MOST_SAFE 0x1p40
 
 typedef struct {
   GString *text;
-  const GstCudaOpsFormula *formula;
-  const GstCudaOpsSignature *signature;
+  const GstCudaOpsTiling *tiling;
+  const GstCudaOpsStage *stage;
 } Printer;
 
 #define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
 
-void
-gst_cuda_ops_signature_init (GstCudaOpsSignature *self, const GstCudaOpsPass *pass)
+static const gchar *
+type_of (const GstCudaOpsView *view)
 {
-  memset (self, 0, sizeof *self);
-  self->lanes = pass->lanes;
-  self->wide = pass->wide;
-  self->copies = pass->copied_lanes != 0;
-  self->output = pass->output.encoding;
-  for (guint i = 0; i < pass->n_operands; i++) {
-    self->dense |= (guint32) (pass->operands[i].dense != 0) << i;
-    self->operands[i] = pass->operands[i].encoding;
+  return gst_cuda_ops_samples[view->encoding.type].name;
+}
+
+/* Numbers go in as their bits, which no locale and no compiler reads differently. */
+static void
+print_bits (Printer *self, gdouble number)
+{
+  const gfloat narrow = (gfloat) number;
+  guint64 wide_bits;
+  guint32 narrow_bits;
+
+  memcpy (&wide_bits, &number, sizeof wide_bits);
+  memcpy (&narrow_bits, &narrow, sizeof narrow_bits);
+  PRINT ("0x%" G_GINT64_MODIFIER "xull", self->stage->wide ? wide_bits : narrow_bits);
+}
+
+static void
+print_number (Printer *self, gdouble number)
+{
+  PRINT ("from_bits<W> (");
+  print_bits (self, number);
+  PRINT (")");
+}
+
+/* What unpack() and pack() need. */
+static void
+print_encoding (Printer *self, const GstCudaOpsView *view)
+{
+  PRINT ("Encoding{ 1, 1, 0, %u, %u }", view->encoding.swapped, view->encoding.shift);
+}
+
+static void
+print_coordinate (Printer *self, const GstCudaOpsCoordinate *at, guint cell)
+{
+  if (at->axis == GST_CUDA_OPS_AXIS_NONE) {
+    PRINT ("%d", at->offset);
+    return;
+  }
+
+  if (at->axis == GST_CUDA_OPS_AXIS_VALUE)
+    PRINT ("(Index) s%u_%u", at->value, cell);
+  else if (at->axis == GST_CUDA_OPS_AXIS_X)
+    PRINT ("(x + %u)", cell);
+  else
+    PRINT ("y");
+  PRINT (" * %u / %u", at->scale, MAX (at->divisor, 1));
+  if (at->modulus)
+    PRINT (" %% %u", at->modulus);
+  PRINT (" + %d", at->offset);
+}
+
+static void
+print_row (Printer *self, guint view, const GstCudaOpsCoordinate *row,
+    const GstCudaOpsCoordinate *channel, guint cell)
+{
+  PRINT ("v%u.row (", view);
+  print_coordinate (self, row, cell);
+  PRINT (", ");
+  print_coordinate (self, channel, cell);
+  PRINT (")");
+}
+
+static void
+print_views (Printer *self)
+{
+  for (guint i = 0; i < self->stage->n_views; i++) {
+    const GstCudaOpsView *view = &self->stage->views[i];
+
+    PRINT ("    const View<Index, %u, %u> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
+           "%s);\n",
+        view->step, view->pitch, i, i, i, view->streams ? "arguments.header.length" : "1");
+  }
+}
+
+/* All of these come first, so that they are in flight together. */
+static void
+print_read (Printer *self, guint index)
+{
+  const GstCudaOpsRead *read = &g_array_index (self->tiling->reads, GstCudaOpsRead, index);
+  const GstCudaOpsStep *load = &self->stage->steps[read->load];
+  const GstCudaOpsView *view = &self->stage->views[load->index];
+  const gint64 step = view->step, in_column = (read->start % step + step) % step;
+
+  PRINT ("    const Bytes r%u = unpack<%s> (", index, type_of (view));
+  print_row (self, load->index, &load->at[1], &load->at[2], 0);
+  if (step % read->size == 0) {
+    PRINT (".at<%u> (x * %u + %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT "), ", read->size,
+        load->at[0].scale, (read->start - in_column) / step, in_column);
+  } else {
+    PRINT (".read<%u> (x * %" G_GINT64_FORMAT " + %" G_GINT64_FORMAT "), ", read->size,
+        load->at[0].scale * step, read->start);
+  }
+  print_encoding (self, view);
+  PRINT (");\n");
+}
+
+static void
+print_load (Printer *self, const GstCudaOpsStep *load, guint cell)
+{
+  const GstCudaOpsView *view = &self->stage->views[load->index];
+  guint place, read;
+
+  PRINT ("%s::decode<W> (", type_of (view));
+  if (gst_cuda_ops_load_is_regular (load)) {
+    read = gst_cuda_ops_tiling_find (self->tiling, load, cell, &place);
+    PRINT ("r%u, %u)", read, place);
+  } else {
+    PRINT ("unpack<%s> (", type_of (view));
+    print_row (self, load->index, &load->at[1], &load->at[2], cell);
+    PRINT (".at<%u> (", gst_cuda_ops_encoding_size (&view->encoding));
+    print_coordinate (self, &load->at[0], cell);
+    PRINT (", %u), ", load->offset);
+    print_encoding (self, view);
+    PRINT ("), 0)");
+  }
+  if (view->encoding.scaled) {
+    PRINT (" * ");
+    print_number (self, 1 / gst_cuda_ops_encoding_full_scale (&view->encoding));
   }
 }
 
 static gboolean
-is_read (const Printer *self, guint operand)
+is_safe_constant (const GstCudaOpsStep *step)
 {
-  return operand > 0 || self->formula->reads_main || self->signature->copies;
+  return step->kind == GST_CUDA_OPS_STEP_CONSTANT && fabs (step->number) >= LEAST_SAFE &&
+      fabs (step->number) <= MOST_SAFE;
 }
 
-static const gchar *
-type_of (const GstCudaOpsEncoding *encoding)
+/* A whole number, or one that a constant has been added to, is 0 or far from it. */
+static gboolean
+divides_by_inverse (const Printer *self, const GstCudaOpsStep *step)
 {
-  return gst_cuda_ops_samples[encoding->type].name;
+  const GstCudaOpsStep *steps = self->stage->steps, *a = &steps[step->args[0]], *b;
+
+  if (step->op != GST_CUDA_OPS_OP_DIV || self->stage->wide)
+    return FALSE;
+  b = &steps[step->args[1]];
+  return is_safe_constant (b) && b->number > 0 && a->range.bounded &&
+      MAX (-a->range.low, a->range.high) <= MOST_SAFE &&
+      (a->range.whole ||
+          (a->kind == GST_CUDA_OPS_STEP_OP &&
+              (a->op == GST_CUDA_OPS_OP_ADD || a->op == GST_CUDA_OPS_OP_SUB) &&
+              is_safe_constant (&steps[a->args[1]])));
 }
 
-guint
-gst_cuda_ops_formula_cost (const GstCudaOpsFormula *formula)
+static gboolean
+is_outlined (const Printer *self, GstCudaOpsOp op)
 {
-  guint cost = 0;
-
-  for (guint i = 0; i < formula->n_nodes; i++) {
-    GstCudaOpsOp op = formula->nodes[i].op;
-
-    if (formula->nodes[i].kind == GST_CUDA_OPS_NODE_OP)
-      cost +=
-          gst_cuda_ops_operators[op].ulp > 0 || op == GST_CUDA_OPS_OP_MOD ? LIBRARY_CALL_COST : 1;
-  }
-  return cost;
-}
-
-static guint
-choose_vector (const Printer *self)
-{
-  const GstCudaOpsFormula *formula = self->formula;
-  guint widest = gst_cuda_ops_encoding_size (&self->signature->output);
-  guint cost = gst_cuda_ops_formula_cost (formula), vector;
-
-  for (guint i = 0; i < formula->n_operands; i++) {
-    if (is_read (self, i))
-      widest = MAX (widest, gst_cuda_ops_encoding_size (&self->signature->operands[i]));
-  }
-
-  vector = GST_CUDA_OPS_VECTOR_BYTES / widest;
-  while (vector > 1 && vector * cost > MAX_UNROLLED_COST)
-    vector /= 2;
-  return vector;
-}
-
-/* Numbers go in as their bits, which no locale and no compiler reads differently. */
-static guint64
-bits_of (const Printer *self, guint index)
-{
-  const GstCudaOpsNumber *number = &self->formula->numbers[index];
-  guint64 wide;
-  guint32 narrow;
-
-  memcpy (&wide, &number->f64, sizeof wide);
-  memcpy (&narrow, &number->f32, sizeof narrow);
-  return self->signature->wide ? wide : narrow;
+  return self->tiling->cost > MAX_INLINED_COST &&
+      (gst_cuda_ops_op_is_call (op) || op == GST_CUDA_OPS_OP_DIV || op == GST_CUDA_OPS_OP_SQRT);
 }
 
 static void
-print_number (Printer *self, guint index)
+print_op (Printer *self, const GstCudaOpsStep *step, guint cell)
 {
-  PRINT ("Working::decode<W> (0x%" G_GINT64_MODIFIER "xull)", bits_of (self, index));
-}
-
-static void
-print_encoding (Printer *self, const GstCudaOpsEncoding *encoding)
-{
-  guint64 full_scale = (guint64) gst_cuda_ops_encoding_full_scale (encoding);
-
-  PRINT ("Encoding{ %" G_GUINT64_FORMAT ".0, 1 / %" G_GUINT64_FORMAT ".0, %" G_GUINT64_FORMAT
-         ".0, %u, %u }",
-      full_scale, full_scale, (guint64) gst_cuda_ops_encoding_highest (encoding), encoding->swapped,
-      encoding->shift);
-}
-
-static void
-print_long_lists (Printer *self)
-{
-  for (guint i = 0; i < self->formula->n_nodes; i++) {
-    const GstCudaOpsNode *node = &self->formula->nodes[i];
-
-    if (node->kind != GST_CUDA_OPS_NODE_LIST || node->length <= MAX_INLINE_LIST)
-      continue;
-    PRINT ("static __device__ const u64 list%u[] = {", i);
-    for (guint j = 0; j < node->length; j++)
-      PRINT (" 0x%" G_GINT64_MODIFIER "xull,", bits_of (self, node->index + j));
-    PRINT (" };\n");
+  if (divides_by_inverse (self, step)) {
+    PRINT ("divide (s%u_%u, s%u_%u, ", step->args[0], cell, step->args[1], cell);
+    print_number (self, 1 / (gfloat) self->stage->steps[step->args[1]].number);
+  } else {
+    PRINT ("%s_%s (", is_outlined (self, step->op) ? "call" : "op",
+        gst_cuda_ops_operators[step->op].id);
+    for (guint i = 0; i < gst_cuda_ops_operators[step->op].arity; i++)
+      PRINT (i ? ", s%u_%u" : "s%u_%u", step->args[i], cell);
   }
+  PRINT (")");
 }
 
 static void
-print_list (Printer *self, const GstCudaOpsNode *node, guint index)
+print_step (Printer *self, guint index, guint cell)
 {
-  if (node->length > MAX_INLINE_LIST) {
-    PRINT ("at.channel () < %u ? Working::decode<W> (list%u[at.channel ()]) : (W) 0", node->length,
-        index);
-    return;
-  }
+  const GstCudaOpsStep *step = &self->stage->steps[index];
 
-  for (guint i = 0; i < node->length; i++) {
-    PRINT ("choose (at.channel () == %u, ", i);
-    print_number (self, node->index + i);
-    PRINT (", ");
-  }
-  PRINT ("(W) 0");
-  for (guint i = 0; i < node->length; i++)
-    PRINT (")");
-}
-
-static void
-print_node (Printer *self, guint index)
-{
-  const GstCudaOpsNode *node = &self->formula->nodes[index];
-
-  PRINT ("      const W t%u = ", index);
-  switch (node->kind) {
-    case GST_CUDA_OPS_NODE_OPERAND:
-      PRINT ("values%u[i]", node->index);
+  PRINT ("    const W s%u_%u = ", index, cell);
+  switch (step->kind) {
+    case GST_CUDA_OPS_STEP_CONSTANT:
+      print_number (self, step->number);
       break;
-    case GST_CUDA_OPS_NODE_NUMBER:
-      print_number (self, node->index);
+    case GST_CUDA_OPS_STEP_PARAMETER:
+      PRINT ("arguments.header.parameters.%s[%u]", self->stage->wide ? "f64" : "f32", step->index);
       break;
-    case GST_CUDA_OPS_NODE_LIST:
-      print_list (self, node, index);
-      break;
-    case GST_CUDA_OPS_NODE_PARAMETER:
-    case GST_CUDA_OPS_NODE_FRAME:
-      PRINT ("header.parameters.%s[%u]", self->signature->wide ? "f64" : "f32",
-          node->kind == GST_CUDA_OPS_NODE_FRAME ? GST_CUDA_OPS_N_PARAMETERS : node->index);
-      break;
-    case GST_CUDA_OPS_NODE_X:
-      PRINT ("(W) at.x ()");
-      break;
-    case GST_CUDA_OPS_NODE_Y:
-      PRINT ("(W) at.y ()");
-      break;
-    case GST_CUDA_OPS_NODE_CHANNEL:
-      PRINT ("(W) at.channel ()");
-      break;
-    case GST_CUDA_OPS_NODE_OP:
-      PRINT ("op_%s (", gst_cuda_ops_operators[node->op].id);
-      for (guint i = 0; i < gst_cuda_ops_operators[node->op].arity; i++)
-        PRINT (i ? ", t%u" : "t%u", node->args[i]);
+    case GST_CUDA_OPS_STEP_COORDINATE:
+      PRINT ("(W) (");
+      print_coordinate (self, &step->at[0], cell);
       PRINT (")");
+      break;
+    case GST_CUDA_OPS_STEP_LOOKUP:
+      PRINT ("from_bits<W> (numbers[%u + ", step->index);
+      print_coordinate (self, &step->at[0], cell);
+      PRINT ("])");
+      break;
+    case GST_CUDA_OPS_STEP_LOAD:
+      print_load (self, step, cell);
+      break;
+    case GST_CUDA_OPS_STEP_OP:
+      print_op (self, step, cell);
       break;
   }
   PRINT (";\n");
 }
 
-static guint
-first_lane_of (const Printer *self, guint operand)
+/* The bits of a sample of @view with the value of the step at @index. */
+static void
+print_sample (Printer *self, const GstCudaOpsView *view, guint index, guint cell)
 {
-  guint lane = 0;
+  const GstCudaOpsEncoding *encoding = &view->encoding;
+  const GstCudaOpsRange *range = &self->stage->steps[index].range;
+  const gdouble highest = gst_cuda_ops_encoding_highest (encoding);
+  const gboolean fits = !encoding->scaled && range->bounded &&
+      range->low >= gst_cuda_ops_samples[encoding->type].lowest && range->high <= highest;
 
-  for (guint i = 0; i < operand; i++)
-    lane += gst_cuda_ops_kernel_lanes (self->signature->dense >> i & 1, self->signature->lanes);
-  return lane;
+  PRINT ("%s::encode (", type_of (view));
+  if (fits) {
+    PRINT ("s%u_%u)", index, cell);
+    return;
+  }
+  PRINT ("%s::saturate (s%u_%u", type_of (view), index, cell);
+  if (encoding->scaled) {
+    PRINT (" * ");
+    print_number (self, gst_cuda_ops_encoding_full_scale (encoding));
+  }
+  PRINT (", ");
+  print_number (self, highest);
+  PRINT ("))");
 }
 
-/* All reads come first, so that they are in flight together. */
 static void
-print_loads (Printer *self)
+print_store (Printer *self, guint index)
 {
-  const GstCudaOpsSignature *signature = self->signature;
+  const GstCudaOpsStore *store = &self->stage->stores[index];
+  const GstCudaOpsView *view = &self->stage->views[store->view];
+  const guint size = gst_cuda_ops_encoding_size (&view->encoding),
+              cell_bytes = store->n_values * size;
+  const guint chunk = gst_cuda_ops_tiling_chunk (self->tiling, cell_bytes), in_chunk = chunk / size;
+  const guint n_samples = self->tiling->cells * store->n_values;
 
-  for (guint i = 0; i < self->formula->n_operands; i++) {
-    if (!is_read (self, i))
+  PRINT ("    Bytes w%u[%u] = {};\n", index, n_samples / in_chunk);
+  for (guint i = 0; i < n_samples; i++) {
+    PRINT ("    w%u[%u].set_sample<%u> (%u, ", index, i / in_chunk, size, i % in_chunk);
+    print_sample (self, view, store->values[i % store->n_values], i / store->n_values);
+    PRINT (");\n");
+  }
+  for (guint i = 0; i < n_samples / in_chunk; i++) {
+    PRINT ("    w%u[%u] = pack<%s> (w%u[%u], ", index, i, type_of (view), index, i);
+    print_encoding (self, view);
+    PRINT (");\n");
+  }
+
+  PRINT ("    if (");
+  print_coordinate (self, &store->row, 0);
+  PRINT (" < v%u.rows)\n      ", store->view);
+  print_row (self, store->view, &store->row, &store->channel, 0);
+  PRINT (".write<%u> (x * %u, w%u);\n", chunk, cell_bytes, index);
+}
+
+/* The numbers that steps look up, and the functions that they call. */
+static void
+print_declarations (Printer *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  gboolean declared[GST_CUDA_OPS_N_OPS] = { FALSE }, looks_up = FALSE;
+
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsOp op = stage->steps[i].op;
+
+    looks_up |= stage->steps[i].kind == GST_CUDA_OPS_STEP_LOOKUP;
+    if (stage->steps[i].kind != GST_CUDA_OPS_STEP_OP || !is_outlined (self, op) || declared[op])
       continue;
-    PRINT ("    const Bytes bytes%u = vector.template ", i);
-    if (signature->dense >> i & 1)
-      PRINT ("read<%s> (", type_of (&signature->operands[i]));
-    else
-      PRINT ("gather<%s, %u> (&", type_of (&signature->operands[i]), signature->lanes);
-    PRINT ("arguments.lanes[%u]);\n", first_lane_of (self, i));
+    declared[op] = TRUE;
+    PRINT ("GST_CUDA_OPS_OUTLINE W call_%s (W a, W b = 0) { return op_%s (a, b); }\n",
+        gst_cuda_ops_operators[op].id, gst_cuda_ops_operators[op].id);
   }
 
-  for (guint i = 0; i < self->formula->n_operands; i++) {
-    if (!is_read (self, i))
-      continue;
-    PRINT ("    W values%u[V];\n    Vector::template decode<%s> (bytes%u, ", i,
-        type_of (&signature->operands[i]), i);
-    print_encoding (self, &signature->operands[i]);
-    PRINT (", values%u);\n", i);
+  for (guint i = 0; looks_up && i < stage->n_numbers; i++) {
+    PRINT (i ? ", " : "static __device__ const u64 numbers[] = { ");
+    print_bits (self, stage->numbers[i]);
   }
-}
-
-static void
-print_store (Printer *self, const GstCudaOpsEncoding *encoding, const gchar *lane)
-{
-  PRINT ("    vector.template write<%s> (%s, Vector::template encode<%s> (result, ",
-      type_of (encoding), lane, type_of (encoding));
-  print_encoding (self, encoding);
-  PRINT ("));\n");
-}
-
-static void
-print_body (Printer *self)
-{
-  const GstCudaOpsFormula *formula = self->formula;
-
-  PRINT ("    const Header &header = arguments.header;\n");
-  print_loads (self);
-
-  PRINT ("    W result[V];\n#pragma unroll\n    for (int i = 0; i < V; i++) {\n");
-  if (formula->uses_channel || formula->uses_position)
-    PRINT ("      const Place<%u> at = { header, vector.row, vector.first + i };\n",
-        self->signature->lanes);
-  for (guint i = 0; i < formula->n_nodes; i++)
-    print_node (self, i);
-  PRINT ("      result[i] = t%u;\n    }\n", formula->n_nodes - 1);
-
-  if (self->signature->copies)
-    PRINT ("    vector.restore (header, values0, result);\n");
-  if (formula->last_operand >= 0) {
-    g_autofree gchar *lane =
-        g_strdup_printf ("arguments.lanes[%u]", first_lane_of (self, formula->last_operand));
-
-    print_store (self, &self->signature->operands[formula->last_operand], lane);
-  }
-  print_store (self, &self->signature->output, "header.output");
+  PRINT (looks_up ? " };\n\n" : "\n");
 }
 
 gchar *
-gst_cuda_ops_print_kernel (
-    const GstCudaOpsFormula *formula, const GstCudaOpsSignature *signature, guint *vector)
+gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers)
 {
-  Printer printer = { g_string_new (NULL), formula, signature }, *self = &printer;
-  guint n_lanes = first_lane_of (self, formula->n_operands);
+  const GstCudaOpsStage *stage = tiling->stage;
+  Printer printer = { g_string_new (NULL), tiling, stage }, *self = &printer;
 
-  *vector = choose_vector (self);
+  PRINT ("#include \"cells.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n"
+         "typedef Arguments<%u, %u> StageArguments;\n",
+      stage->wide ? "double" : "float", stage->n_views, layers);
+  print_declarations (self);
+  PRINT (
+      "struct Stage {\n  typedef %s Index;\n  enum { V = %u };\n\n"
+      "  static GST_CUDA_OPS_INLINE void run (const StageArguments &arguments, u32 layer, Index x, "
+      "Index y)\n  {\n",
+      tiling->long_rows ? "long long" : "int", tiling->cells);
 
-  PRINT ("#include \"elementwise.cuh\"\n\nnamespace cudaops {\n");
-  print_long_lists (self);
-  PRINT ("struct Formula {\n"
-         "  typedef %s Output;\n"
-         "  typedef %s Working;\n"
-         "  typedef %s W;\n"
-         "  enum { V = %u };\n\n"
-         "  template <class Vector>\n"
-         "  static GST_CUDA_OPS_INLINE void run (const Arguments<%u> &arguments, "
-         "const Vector &vector)\n  {\n",
-      type_of (&signature->output), signature->wide ? "float64" : "float32",
-      signature->wide ? "double" : "float", *vector, n_lanes);
-  print_body (self);
-  PRINT ("  }\n};\n}\n\n"
-         "extern \"C\" __global__ void " GST_CUDA_OPS_KERNEL_NAME
-         " (const cudaops::Arguments<%u> arguments)\n"
-         "{\n  cudaops::for_each_vector<cudaops::Formula, false> (arguments);\n}\n",
-      n_lanes);
+  print_views (self);
+  for (guint i = 0; i < tiling->reads->len; i++)
+    print_read (self, i);
+  for (guint cell = 0; cell < tiling->cells; cell++) {
+    for (guint i = 0; i < stage->n_steps; i++)
+      print_step (self, i, cell);
+  }
+  for (guint i = 0; i < stage->n_stores; i++)
+    print_store (self, i);
+
+  PRINT ("  }\n};\n}\n\nextern \"C\" __global__ void __launch_bounds__ "
+         "(GST_CUDA_OPS_BLOCK_THREADS) " GST_CUDA_OPS_KERNEL_NAME
+         " (const cudaops::StageArguments arguments)\n"
+         "{\n  cudaops::for_each_cell<cudaops::Stage> (arguments);\n}\n");
   return g_string_free (self->text, FALSE);
 }

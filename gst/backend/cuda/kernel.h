@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kernel of one stage, compiled and loaded. */
+
+#pragma once
+
+#include "launch.h"
+
+G_BEGIN_DECLS
+
+typedef struct _GstCudaOpsKernel GstCudaOpsKernel;
+
+/* With @batches it takes many items in one launch. @queue and @stage must outlive it. */
+GstCudaOpsKernel *gst_cuda_ops_kernel_new (
+    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error);
+
+/* The stream must be idle. */
+void gst_cuda_ops_kernel_free (GstCudaOpsKernel *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsKernel, gst_cuda_ops_kernel_free)
+
+/* Queues the stage of @job, whose frames are in @storages by slot. */
+gboolean gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How a thread takes its share of a stage: how many cells, and which reads and writes bring their
+ * samples. Loads that lie side by side share one wide read, whatever order they come in. */
+
+#pragma once
+
+#include "gst/plan/stage.h"
+
+G_BEGIN_DECLS
+
+/* One access of a thread to one row. */
+typedef struct {
+  guint load; /* the first step that needs it, which names the view, the row and the scale */
+  gint64 start; /* in bytes, from the place of the thread's first cell */
+  guint size; /* a power of two, which divides @start */
+} GstCudaOpsRead;
+
+typedef struct {
+  const GstCudaOpsStage *stage;
+  guint cells; /* side by side, for each thread */
+  guint cost; /* the instructions for one cell, roughly */
+  gboolean long_rows; /* offsets within a row need 64 bits */
+  GArray *reads; /* GstCudaOpsRead, for all regular loads */
+} GstCudaOpsTiling;
+
+/* The longest row, in bytes, without long_rows. */
+#define GST_CUDA_OPS_SHORT_ROW_BYTES (1U << 28)
+
+/* @stage must outlive it. */
+void gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage);
+void gst_cuda_ops_tiling_clear (GstCudaOpsTiling *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsTiling, gst_cuda_ops_tiling_clear)
+
+/* The index of the read that has the regular @load's sample for @cell, and its @place in there. */
+guint gst_cuda_ops_tiling_find (
+    const GstCudaOpsTiling *self, const GstCudaOpsStep *load, guint cell, guint *place);
+
+/* The widest access that is aligned for every thread, where each cell takes @cell_bytes. */
+guint gst_cuda_ops_tiling_chunk (const GstCudaOpsTiling *self, guint64 cell_bytes);
+
+/* Whether @op is a long call into CUDA's maths library. */
+gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
+
+G_END_DECLS

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "job.h"
+
+gdouble
+gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index)
+{
+  switch (index) {
+    case GST_CUDA_OPS_PARAMETER_FRAME:
+      return (gdouble) self->parameters.frame;
+    case GST_CUDA_OPS_PARAMETER_TIME:
+      return self->parameters.time;
+    case GST_CUDA_OPS_PARAMETER_INDEX:
+      return (gdouble) self->parameters.index;
+    default:
+      return self->parameters.k[index];
+  }
+}
+
+GstMemory *
+gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self)
+{
+  const GstCudaOpsFrame *output = self->frames[GST_CUDA_OPS_SLOT_OUTPUT];
+  GstMemory *memory = gst_cuda_ops_frame_memory (output);
+  guint64 filled =
+      self->plan->samples * self->length * gst_cuda_ops_encoding_size (&output->layout.encoding);
+
+  return memory && filled < memory->size && gst_cuda_ops_memory_block (memory, NULL) ? memory
+                                                                                     : NULL;
+}
+
+GstCudaOpsWindow
+gst_cuda_ops_window_of (
+    const GstCudaOpsView *view, const GstCudaOpsStorage *storage, guint item, guint64 length)
+{
+  const GstCudaOpsPlaneAddress *plane =
+      &gst_cuda_ops_storage_item (storage, item)->planes[view->plane];
+  const guint64 columns = view->streams ? view->columns * length : view->columns;
+
+  return (GstCudaOpsWindow){ plane->address,
+    view->dense_rows ? (gint64) (columns * view->step) : plane->stride, columns, view->rows };
+}
+
+GstCudaOpsGrid
+gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage, const GstCudaOpsStorage *storages,
+    guint item, guint64 length, guint64 longest_row, GstCudaOpsWindow *windows)
+{
+  GstCudaOpsGrid grid = { stage->streams ? stage->columns * length : stage->columns, stage->rows };
+  gboolean one_row = stage->seamless && grid.rows > 1;
+
+  for (guint i = 0; i < stage->n_views; i++) {
+    const GstCudaOpsView *view = &stage->views[i];
+
+    windows[i] = gst_cuda_ops_window_of (view, &storages[view->slot], item, length);
+    one_row &= windows[i].stride == (gint64) (windows[i].columns * view->step) &&
+        (guint64) windows[i].stride * grid.rows <= longest_row;
+  }
+  if (!one_row)
+    return grid;
+
+  for (guint i = 0; i < stage->n_views; i++) {
+    windows[i].columns *= grid.rows;
+    windows[i].rows = 1;
+  }
+  return (GstCudaOpsGrid){ grid.columns * grid.rows, 1 };
+}

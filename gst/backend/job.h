@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One run of a plan: its frames and numbers, and where they put the views of a stage. */
+
+#pragma once
+
+#include "gst/memory/storage.h"
+#include "gst/plan/plan.h"
+
+G_BEGIN_DECLS
+
+/* The values that change without changing the plan. */
+typedef struct {
+  gdouble k[GST_CUDA_OPS_N_PARAMETERS];
+  guint64 frame; /* n */
+  gdouble time; /* the stream time in seconds of the frame or of the first sample, or NaN */
+  gint64 index; /* of the first sample, counted from the start of the stream */
+} GstCudaOpsParameters;
+
+typedef struct {
+  const GstCudaOpsPlan *plan;
+  GstCudaOpsFrame *frames[GST_CUDA_OPS_N_SLOTS]; /* those that the plan reads or writes */
+  guint64 length; /* in samples of each channel, or 1 for frames */
+  GstCudaOpsParameters parameters;
+  gboolean to_host; /* as it was given to alloc() */
+} GstCudaOpsJob;
+
+/* The value of a stage's parameter. */
+gdouble gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index);
+
+/* The output's memory, if it is ours and has gaps between its rows, which must be zeroed. */
+GstMemory *gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self);
+
+/* A view in memory. */
+typedef struct {
+  guint64 address;
+  gint64 stride;
+  guint64 columns;
+  guint rows;
+} GstCudaOpsWindow;
+
+/* @view in the @item of @storage, for a job of @length. */
+GstCudaOpsWindow gst_cuda_ops_window_of (
+    const GstCudaOpsView *view, const GstCudaOpsStorage *storage, guint item, guint64 length);
+
+typedef struct {
+  guint64 columns;
+  guint rows;
+} GstCudaOpsGrid;
+
+/* Fills in a window for each view of @stage, from @storages by slot, and returns the cells to walk.
+ * Where it can, it makes all rows one, unless that would be longer than @longest_row in bytes. */
+GstCudaOpsGrid gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage,
+    const GstCudaOpsStorage *storages, guint item, guint64 length, guint64 longest_row,
+    GstCudaOpsWindow *windows);
+
+/* The most views that a stage can have. */
+#define GST_CUDA_OPS_MAX_VIEWS (GST_CUDA_OPS_N_SLOTS * GST_VIDEO_MAX_PLANES)
+
+G_END_DECLS

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "builder.h"
+
+#include <string.h>
+
+#define ALPHA 3
+
+void
+gst_cuda_ops_builder_init (GstCudaOpsBuilder *self)
+{
+  self->nodes = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsNode));
+}
+
+void
+gst_cuda_ops_builder_clear (GstCudaOpsBuilder *self)
+{
+  for (guint i = 0; self->nodes && i < self->nodes->len; i++)
+    g_free (gst_cuda_ops_builder_node (self, i)->args);
+  g_clear_pointer (&self->nodes, g_array_unref);
+}
+
+guint
+gst_cuda_ops_builder_add (GstCudaOpsBuilder *self, GstCudaOpsNode node)
+{
+  const guint *args = node.args;
+
+  node.args = g_new (guint, node.n_args);
+  for (guint i = 0; i < node.n_args; i++)
+    node.args[i] = args[i];
+  g_array_append_val (self->nodes, node);
+  return self->nodes->len - 1;
+}
+
+static gboolean
+is_number (const GstCudaOpsNode *node, gdouble value)
+{
+  return node->kind == GST_CUDA_OPS_NODE_NUMBER && node->number.f64 == value;
+}
+
+guint
+gst_cuda_ops_builder_add_op (
+    GstCudaOpsBuilder *self, GstCudaOpsOp op, guint column, const guint *args)
+{
+  GstCudaOpsNode node = { GST_CUDA_OPS_NODE_OP, column, (guint *) args,
+    gst_cuda_ops_operators[op].arity, op };
+  guint square[] = { args[0], args[0] };
+
+  /* A square is exact, as in NumPy, and far cheaper than pow(). */
+  if ((op == GST_CUDA_OPS_OP_POWER || op == GST_CUDA_OPS_OP_POW) &&
+      is_number (gst_cuda_ops_builder_node (self, args[1]), 2)) {
+    node.op = GST_CUDA_OPS_OP_MUL;
+    node.args = square;
+  }
+  return gst_cuda_ops_builder_add (self, node);
+}
+
+guint
+gst_cuda_ops_builder_add_fold (
+    GstCudaOpsBuilder *self, GstCudaOpsOp op, guint column, const guint *args, guint n_args)
+{
+  guint result = args[0];
+
+  for (guint i = 1; i < n_args; i++)
+    result = gst_cuda_ops_builder_add_op (self, op, column, (guint[]){ result, args[i] });
+  return result;
+}
+
+/* Batcher's merge exchange. A plan drops the comparisons that the middle does not need. */
+static void
+add_sort (GstCudaOpsBuilder *self, guint column, guint *values, guint count)
+{
+  const guint top = 1U << (g_bit_storage (count - 1) - 1);
+
+  for (guint p = top; p > 0; p /= 2) {
+    for (guint q = top, r = 0, distance = p; q >= p; distance = q - p, q /= 2, r = p) {
+      for (guint i = 0; i + distance < count; i++) {
+        const guint pair[] = { values[i], values[i + distance] };
+
+        if ((i & p) != r)
+          continue;
+        values[i] = gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_MIN, column, pair);
+        values[i + distance] =
+            gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_MAX, column, pair);
+      }
+    }
+  }
+}
+
+guint
+gst_cuda_ops_builder_add_median (
+    GstCudaOpsBuilder *self, guint column, const guint *args, guint n_args)
+{
+  guint sorted[GST_CUDA_OPS_MAX_MEDIAN_ARGS], half[2];
+
+  memcpy (sorted, args, n_args * sizeof *args);
+  add_sort (self, column, sorted, n_args);
+  if (n_args % 2)
+    return sorted[n_args / 2];
+
+  half[0] =
+      gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_ADD, column, &sorted[n_args / 2 - 1]);
+  half[1] = gst_cuda_ops_builder_add (
+      self, (GstCudaOpsNode){ GST_CUDA_OPS_NODE_NUMBER, column, .number = { 0.5, 0.5f } });
+  return gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_MUL, column, half);
+}
+
+/* Whether @node only tests its argument at @place for zero. */
+static gboolean
+tests_for_zero (const GstCudaOpsFormula *formula, const GstCudaOpsNode *node, guint place)
+{
+  if (node->kind != GST_CUDA_OPS_NODE_OP)
+    return FALSE;
+
+  switch (node->op) {
+    case GST_CUDA_OPS_OP_SELECT:
+      return place == 0;
+    case GST_CUDA_OPS_OP_NOT:
+    case GST_CUDA_OPS_OP_AND:
+    case GST_CUDA_OPS_OP_OR:
+      return TRUE;
+    case GST_CUDA_OPS_OP_EQ:
+    case GST_CUDA_OPS_OP_NE:
+    case GST_CUDA_OPS_OP_GT:
+    case GST_CUDA_OPS_OP_LT:
+      return is_number (&formula->nodes[node->args[!place]], 0);
+    default:
+      return FALSE;
+  }
+}
+
+/* A bit for each pad that is read in that way. */
+typedef struct {
+  guint32 streams, tests, values;
+} Uses;
+
+static void
+note_use (GstCudaOpsFormula *formula, const GstCudaOpsNode *node, gboolean tested, Uses *uses)
+{
+  const guint32 pad = 1U << node->operand.pad;
+
+  if (!gst_cuda_ops_node_reads (node))
+    return;
+  if (node->kind == GST_CUDA_OPS_NODE_HERE) {
+    formula->aligned_pads |= pad;
+    uses->streams |= pad;
+  }
+  *(tested && node->kind != GST_CUDA_OPS_NODE_TABLE ? &uses->tests : &uses->values) |= pad;
+}
+
+/* The pads whose fourth channel reaches a pick, or a list that is long enough. */
+static guint32
+find_alpha_pads (const GstCudaOpsFormula *formula)
+{
+  g_autofree gboolean *asked = g_new0 (gboolean, formula->n_nodes);
+  guint32 pads = 0;
+
+  for (guint i = formula->n_nodes; i-- > 0;) {
+    const GstCudaOpsNode *node = &formula->nodes[i];
+
+    if (asked[i] && gst_cuda_ops_node_reads (node) &&
+        node->operand.kind != GST_CUDA_OPS_OPERAND_LAST)
+      pads |= 1U << node->operand.pad;
+    for (guint j = 0; j < node->n_args; j++) {
+      asked[node->args[j]] |= node->kind == GST_CUDA_OPS_NODE_PICK ? node->index == ALPHA
+          : node->kind == GST_CUDA_OPS_NODE_LIST                   ? j == ALPHA
+                                                                   : asked[i];
+    }
+  }
+  return pads;
+}
+
+/* An input's bare name counts only where it is used, since a(u, v) and a.width begin with one. */
+static Uses
+summarise (GstCudaOpsFormula *formula)
+{
+  Uses uses = { 0 };
+
+  for (guint i = 0; i < formula->n_nodes; i++) {
+    const GstCudaOpsNode *node = &formula->nodes[i];
+    const guint32 pad = 1U << node->operand.pad;
+
+    formula->pads |= pad;
+    formula->previous_pads |= node->operand.kind == GST_CUDA_OPS_OPERAND_PREVIOUS ? pad : 0;
+    formula->table_pads |= node->kind == GST_CUDA_OPS_NODE_TABLE ? pad : 0;
+    uses.streams |= node->kind == GST_CUDA_OPS_NODE_PLACE ? pad : 0;
+    formula->uses_last |= node->operand.kind == GST_CUDA_OPS_OPERAND_LAST;
+    formula->uses_time |=
+        node->kind == GST_CUDA_OPS_NODE_TIME || node->kind == GST_CUDA_OPS_NODE_INDEX;
+    formula->names_rgb |= node->letter && strchr ("rgb", node->letter);
+    for (guint j = 0; j < node->n_args; j++)
+      note_use (formula, &formula->nodes[node->args[j]], tests_for_zero (formula, node, j), &uses);
+  }
+  note_use (formula, &formula->nodes[formula->result], FALSE, &uses);
+
+  formula->uses_history = formula->uses_last || formula->previous_pads;
+  formula->mask_pads = uses.tests & ~uses.values & ~1U;
+  formula->alpha_pads = find_alpha_pads (formula);
+  uses.streams |= formula->previous_pads;
+  return uses;
+}
+
+GstCudaOpsFormula *
+gst_cuda_ops_builder_end (GstCudaOpsBuilder *self, guint result, GError **error)
+{
+  g_autoptr (GstCudaOpsFormula) formula = g_new (GstCudaOpsFormula, 1);
+  guint32 streams;
+
+  *formula = (GstCudaOpsFormula){
+    .n_nodes = self->nodes->len, .result = result, .pads = 1, .aligned_pads = 1, .ref_count = 1
+  };
+  formula->nodes = (GstCudaOpsNode *) g_array_free (g_steal_pointer (&self->nodes), FALSE);
+  streams = summarise (formula).streams;
+
+  for (guint i = 0; i < formula->n_nodes; i++) {
+    const GstCudaOpsNode *node = &formula->nodes[i];
+    const gchar name = 'a' + node->operand.pad;
+
+    if (node->kind == GST_CUDA_OPS_NODE_TABLE && streams >> node->operand.pad & 1) {
+      gst_cuda_ops_formula_fail (error, GST_CUDA_OPS_FORMULA_ERROR_SYNTAX, node->column,
+          "%c(u) makes sink_%u a table, but the formula also reads it as a stream; write a place "
+          "as %c(u, v) and a product with *, or give the table a pad of its own",
+          name, node->operand.pad, name);
+      return NULL;
+    }
+  }
+  return g_steal_pointer (&formula);
+}
+
+GstCudaOpsFormula *
+gst_cuda_ops_formula_new_fold (GstCudaOpsOp op, guint32 pads)
+{
+  g_auto (GstCudaOpsBuilder) builder = { NULL };
+  guint inputs[GST_CUDA_OPS_MAX_INPUTS], count = 0;
+  GstCudaOpsFormula *formula;
+
+  g_return_val_if_fail (op < GST_CUDA_OPS_N_OPS && gst_cuda_ops_operators[op].arity == 2, NULL);
+
+  gst_cuda_ops_builder_init (&builder);
+  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
+    if (pad == 0 || pads >> pad & 1) {
+      inputs[count++] = gst_cuda_ops_builder_add (
+          &builder, (GstCudaOpsNode){ GST_CUDA_OPS_NODE_HERE, .operand.pad = pad });
+    }
+  }
+  formula = gst_cuda_ops_builder_end (
+      &builder, gst_cuda_ops_builder_add_fold (&builder, op, 0, inputs, count), NULL);
+  formula->is_fold = TRUE;
+  formula->fold_op = op;
+  return formula;
+}

@@ -1,0 +1,330 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "channels.h"
+
+#define FAIL(node, ...) \
+  gst_cuda_ops_formula_fail ( \
+      self->error, GST_CUDA_OPS_FORMULA_ERROR_STREAM, (node)->column, __VA_ARGS__)
+
+#define COLOURS 3
+
+typedef struct {
+  const GstCudaOpsRequest *request;
+  const GstCudaOpsLayout *main;
+  GstCudaOpsChannels last;
+  GstCudaOpsChannels *values; /* by node */
+  GError **error;
+} Inference;
+
+static GstCudaOpsChannels
+channels_of_pad (const GstCudaOpsRequest *request, guint pad)
+{
+  const GstCudaOpsLayout *layout = request->inputs[pad], *main = request->inputs[0];
+  gboolean has_fourth;
+
+  if (!layout || gst_cuda_ops_request_is_grey (request, pad))
+    return (GstCudaOpsChannels){ 1, 1, .unknown = !layout };
+  if (!gst_cuda_ops_layout_has_colour (layout))
+    return (GstCudaOpsChannels){ layout->channels, layout->channels };
+
+  has_fourth = layout->channels > COLOURS ||
+      (main->video && gst_cuda_ops_layout_n_components (main) > COLOURS);
+  return (GstCudaOpsChannels){ COLOURS, COLOURS + has_fourth };
+}
+
+static gchar *
+describe_count (const GstCudaOpsChannels *channels, const gchar *noun)
+{
+  if (channels->least < channels->most)
+    return g_strdup_printf ("%u or %u %ss", channels->least, channels->most, noun);
+  return g_strdup_printf ("%u %s%s", channels->least, noun, channels->least == 1 ? "" : "s");
+}
+
+static gboolean
+is_list (const GstCudaOpsChannels *channels)
+{
+  return channels->origin && channels->origin->kind == GST_CUDA_OPS_NODE_LIST;
+}
+
+static const gchar *
+remedy_for (const GstCudaOpsLayout *layout, const GstCudaOpsLayout *wanted)
+{
+  if (layout->family == GST_CUDA_OPS_FAMILY_RAW)
+    return "Set the channels property of its pad";
+  if (layout->family == GST_CUDA_OPS_FAMILY_AUDIO && wanted->family == GST_CUDA_OPS_FAMILY_RAW)
+    return "Link the audio to sink_0, or describe the raw stream with rawaudioparse";
+  if (layout->family == GST_CUDA_OPS_FAMILY_AUDIO)
+    return "Put audioconvert in front of it, or give it one channel";
+  if (layout->video)
+    return "Set channels=1 on its pad to take it as grey, or put videoconvert in front of it";
+  return "Give it as many channels (the innermost dimension), or one";
+}
+
+static gboolean
+fail_at_table (Inference *self, const GstCudaOpsChannels *wanted, const GstCudaOpsChannels *found)
+{
+  const gboolean swap = wanted->origin && wanted->origin->kind == GST_CUDA_OPS_NODE_TABLE;
+  const GstCudaOpsChannels *own = swap ? wanted : found;
+  g_autofree gchar *has = describe_count (own, "channel");
+  g_autofree gchar *meets = describe_count (swap ? found : wanted, "channel");
+
+  return FAIL (own->origin,
+      "this value of sink_%u has %s, but meets %s; pick one on either side, as in b(a[0])[0]",
+      own->origin->operand.pad, has, meets);
+}
+
+/* @found cannot be combined with @wanted. */
+static gboolean
+fail_to_combine (Inference *self, const GstCudaOpsChannels *wanted, const GstCudaOpsChannels *found)
+{
+  guint pads[] = { wanted->origin ? wanted->origin->operand.pad : 0, found->origin->operand.pad };
+  g_autofree gchar *first = NULL;
+  g_autofree gchar *second = NULL;
+
+  if (is_list (wanted) || is_list (found)) {
+    const GstCudaOpsChannels *list = is_list (found) ? found : wanted;
+
+    first = describe_count (list == found ? wanted : found, "value");
+    return FAIL (list->origin,
+        "expected a list of %s, found %u; give one value for each channel that it meets", first,
+        list->least);
+  }
+
+  if (pads[0] == pads[1] || found->origin->kind == GST_CUDA_OPS_NODE_TABLE ||
+      (wanted->origin && wanted->origin->kind == GST_CUDA_OPS_NODE_TABLE))
+    return fail_at_table (self, wanted, found);
+
+  pads[0] = MIN (pads[0], pads[1]);
+  pads[1] = MAX (found->origin->operand.pad, wanted->origin ? wanted->origin->operand.pad : 0);
+  first = gst_cuda_ops_layout_describe (self->request->inputs[pads[0]]);
+  second = gst_cuda_ops_layout_describe (self->request->inputs[pads[1]]);
+  g_set_error (self->error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "sink_%u has %s, but sink_%u has %s, and their channels do not match. %s%s.", pads[1], second,
+      pads[0], first, remedy_for (self->request->inputs[pads[1]], self->request->inputs[pads[0]]),
+      self->request->formula->is_fold ? "" : "; or pick channels in the formula, as in b[0]");
+  return FALSE;
+}
+
+static gboolean
+overlap (const GstCudaOpsChannels *a, const GstCudaOpsChannels *b)
+{
+  return MAX (a->least, b->least) <= MIN (a->most, b->most);
+}
+
+static gboolean
+combine (Inference *self, GstCudaOpsChannels *total, const GstCudaOpsChannels *next)
+{
+  const gboolean varies = total->varies || next->varies, unknown = total->unknown || next->unknown;
+
+  if (total->most == 1 && next->most > 1) {
+    *total = *next;
+  } else if (total->most == 1 || next->most > 1) {
+    if (!overlap (total, next))
+      return fail_to_combine (self, total, next);
+    if (next->most - next->least < total->most - total->least)
+      total->origin = next->origin;
+    total->least = MAX (total->least, next->least);
+    total->most = MIN (total->most, next->most);
+    total->listed |= next->listed;
+  }
+  total->varies = varies;
+  total->unknown = unknown;
+  return TRUE;
+}
+
+static gboolean
+check_list (Inference *self, const GstCudaOpsNode *list)
+{
+  for (guint i = 0; i < list->n_args; i++) {
+    const GstCudaOpsChannels *entry = &self->values[list->args[i]];
+
+    if (entry->most > 1 && entry->most <= i) {
+      return FAIL (list,
+          "entry %u of this list would be channel %u of a value that has only %u; pick one, as in "
+          "a[0], or shorten the list",
+          i + 1, i, entry->most);
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+check_pick (Inference *self, const GstCudaOpsNode *pick)
+{
+  const GstCudaOpsNode *arg = &self->request->formula->nodes[pick->args[0]];
+  const GstCudaOpsChannels *value = &self->values[pick->args[0]];
+  const GstCudaOpsLayout *layout =
+      gst_cuda_ops_node_reads (arg) ? self->request->inputs[arg->operand.pad] : self->main;
+  const gchar letter = pick->letter;
+  g_autofree gchar *count = NULL;
+
+  if (value->unknown || (!letter && pick->index < value->most))
+    return TRUE;
+  if (letter && !gst_cuda_ops_layout_has_frames (layout) &&
+      !gst_cuda_ops_layout_has_frames (self->main)) {
+    return FAIL (pick,
+        "'.%c' needs a picture, and sink_0 has none; write a channel as a[0] or a[1]", letter);
+  }
+  if (letter == 'a' && (value->most == COLOURS + 1 || gst_cuda_ops_layout_is_picture (layout)))
+    return TRUE;
+  if (letter && letter != 'a' &&
+      (value->least == COLOURS || value->least == COLOURS + 1 ||
+          (value->most == 1 && letter != 'u' && letter != 'v')))
+    return TRUE;
+
+  count = describe_count (&(GstCudaOpsChannels){ value->most, value->most }, "channel");
+  if (letter)
+    return FAIL (
+        pick, "a value of %s has no '.%c'; write a channel by number, as in a[0]", count, letter);
+  return FAIL (pick, "a value of %s has no channel %u; %s", count, pick->index,
+      layout->family == GST_CUDA_OPS_FAMILY_RAW
+          ? "they count from 0, and a raw input has as many as its pad's channels property"
+          : "they count from 0, so write a[0] for the first");
+}
+
+/* How @node was written, if it has a meaning only in a stream of frames. */
+static const gchar *
+name_needing_frames (const GstCudaOpsFormula *formula, const GstCudaOpsNode *node)
+{
+  if (node->operand.kind != GST_CUDA_OPS_OPERAND_INPUT)
+    return node->operand.kind == GST_CUDA_OPS_OPERAND_LAST ? "last" : "prev";
+
+  switch (node->kind) {
+    case GST_CUDA_OPS_NODE_CHANNEL:
+    case GST_CUDA_OPS_NODE_TIME:
+    case GST_CUDA_OPS_NODE_INDEX:
+      return NULL;
+    case GST_CUDA_OPS_NODE_OPERAND_WIDTH:
+      return formula->table_pads >> node->operand.pad & 1 ? NULL : ".width";
+    case GST_CUDA_OPS_NODE_OPERAND_HEIGHT:
+      return formula->table_pads >> node->operand.pad & 1 ? NULL : ".height";
+    case GST_CUDA_OPS_NODE_PLACE:
+      return "(u, v)";
+    default:
+      return gst_cuda_ops_node_kind_name (node->kind);
+  }
+}
+
+static gboolean
+check_stream (Inference *self, const GstCudaOpsNode *node)
+{
+  const gboolean has_frames = gst_cuda_ops_layout_has_frames (self->main);
+  const gchar *name = has_frames ? NULL : name_needing_frames (self->request->formula, node);
+
+  if (name) {
+    return FAIL (node,
+        "'%s' needs video or tensor frames, and sink_0 has none; a sample's index is i, and "
+        "rawvideoparse cuts a raw file into frames",
+        name);
+  }
+  if (node->kind == GST_CUDA_OPS_NODE_INDEX && has_frames)
+    return FAIL (node, "'i' counts audio or raw samples, and sink_0 has frames; write n, x or y");
+  if (node->kind == GST_CUDA_OPS_NODE_TIME && !has_frames && self->main->rate_n == 0) {
+    return FAIL (node,
+        "'t' needs a sample rate, and sink_0 is raw; write i / rate, or put rawaudioparse in front "
+        "of it");
+  }
+  return TRUE;
+}
+
+static gboolean
+infer_node (Inference *self, const GstCudaOpsNode *node, GstCudaOpsChannels *value)
+{
+  *value = (GstCudaOpsChannels){ 1, 1, .varies = node->kind == GST_CUDA_OPS_NODE_CHANNEL };
+
+  if (node->kind == GST_CUDA_OPS_NODE_PICK)
+    return check_pick (self, node);
+  if (node->kind == GST_CUDA_OPS_NODE_LIST) {
+    *value =
+        (GstCudaOpsChannels){ node->n_args, node->n_args, TRUE, node->n_args > 1, FALSE, node };
+    return check_list (self, node);
+  }
+  if (gst_cuda_ops_node_reads (node)) {
+    *value = node->operand.kind == GST_CUDA_OPS_OPERAND_LAST
+        ? self->last
+        : channels_of_pad (self->request, node->operand.pad);
+    value->varies = value->most > 1;
+    value->listed = value->most > 1 && node->kind == GST_CUDA_OPS_NODE_TABLE;
+    value->origin = node;
+  }
+
+  for (guint i = 0; i < node->n_args; i++) {
+    if (!combine (self, value, &self->values[node->args[i]]))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static GstCudaOpsFamily
+family_with (const GstCudaOpsLayout *main, guint channels)
+{
+  if (!gst_cuda_ops_layout_is_picture (main))
+    return main->family;
+  if (channels == 1)
+    return GST_CUDA_OPS_FAMILY_GRAY;
+  if (channels != COLOURS && channels != COLOURS + 1)
+    return GST_CUDA_OPS_FAMILY_TENSOR;
+  return main->family == GST_CUDA_OPS_FAMILY_YUV ? main->family : GST_CUDA_OPS_FAMILY_RGB;
+}
+
+static gboolean
+find_shape (Inference *self, GstCudaOpsShape *shape)
+{
+  const GstCudaOpsChannels *result = &self->values[self->request->formula->result];
+  const gboolean grey = gst_cuda_ops_request_is_grey (self->request, 0);
+  GstCudaOpsChannels own = channels_of_pad (self->request, 0);
+
+  shape->family = grey ? GST_CUDA_OPS_FAMILY_GRAY : self->main->family;
+  shape->channels = grey ? 1 : self->main->channels;
+
+  if (overlap (result, &own)) {
+    if (self->request->process_alpha)
+      own.least = shape->channels;
+    return overlap (result, &own) || fail_to_combine (self, &own, result);
+  }
+  if (!result->listed)
+    return result->most == 1 || fail_to_combine (self, &own, result);
+
+  if (shape->family != GST_CUDA_OPS_FAMILY_BAYER || result->least != COLOURS) {
+    shape->channels = result->least;
+    shape->family = family_with (self->main, shape->channels);
+  }
+  return TRUE;
+}
+
+static gboolean
+infer (Inference *self, GstCudaOpsShape *shape)
+{
+  const GstCudaOpsFormula *formula = self->request->formula;
+
+  for (guint i = 0; i < formula->n_nodes; i++) {
+    if (!check_stream (self, &formula->nodes[i]) ||
+        !infer_node (self, &formula->nodes[i], &self->values[i]))
+      return FALSE;
+  }
+  return find_shape (self, shape);
+}
+
+GstCudaOpsChannels *
+gst_cuda_ops_channels_infer (
+    const GstCudaOpsRequest *request, GstCudaOpsShape *shape, GError **error)
+{
+  const GstCudaOpsLayout *main = request->inputs[0];
+  g_autofree GstCudaOpsChannels *values = g_new0 (GstCudaOpsChannels, request->formula->n_nodes);
+  Inference inference = { request, main, { 1, 1, .unknown = TRUE }, values, error };
+
+  shape->type =
+      request->output_type < 0 ? main->encoding.type : (GstCudaOpsSampleType) request->output_type;
+  if (!infer (&inference, shape))
+    return NULL;
+
+  /* `last` has the channels of the output, which are known only now. */
+  if (request->formula->uses_last) {
+    inference.last = gst_cuda_ops_request_keeps_form (request, shape)
+        ? channels_of_pad (request, 0)
+        : (GstCudaOpsChannels){ shape->channels, shape->channels };
+    if (!infer (&inference, &(GstCudaOpsShape){ 0 }))
+      return NULL;
+  }
+  return g_steal_pointer (&values);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Works out how many channels each value of a formula has, and checks that the formula suits its
+ * inputs. Private to this folder. */
+
+#pragma once
+
+#include "request.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  /* They differ where the fourth channel is alpha or padding, which may be left out. */
+  guint least, most;
+  gboolean listed; /* a list or a table has set the number, which the output then takes */
+  gboolean varies; /* with the channel that is asked for, as `ch` does though it has only one */
+  gboolean unknown; /* it depends on an input that has no layout yet */
+  const GstCudaOpsNode *origin; /* the list or the operand that the number comes from */
+} GstCudaOpsChannels;
+
+/* Returns those of each node, and gives the @shape of the result. */
+GstCudaOpsChannels *gst_cuda_ops_channels_infer (
+    const GstCudaOpsRequest *request, GstCudaOpsShape *shape, GError **error);
+
+G_END_DECLS

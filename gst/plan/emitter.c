@@ -1,0 +1,396 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "emitter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "range.h"
+
+/* float32 counts exactly up to here. */
+#define EXACT_INTEGERS 0x1p24
+/* Columns that are further apart share no load anyway. */
+#define MAX_SCALE 16
+
+#define KEY_SIZE (G_STRUCT_OFFSET (GstCudaOpsStep, at) + sizeof ((GstCudaOpsStep *) 0)->at)
+
+typedef struct {
+  GstCudaOpsStep step;
+  guint index;
+} Entry;
+
+struct _GstCudaOpsEmitter {
+  GstCudaOpsStage grid;
+  GPtrArray *entries;
+  GHashTable *known; /* the entries, by all of their steps but the range */
+  GArray *views, *stores, *numbers;
+};
+
+static guint
+hash_step (gconstpointer step)
+{
+  guint32 words[KEY_SIZE / sizeof (guint32)];
+  guint hash = 0;
+
+  memcpy (words, step, sizeof words);
+  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
+    hash = hash * 1000003 + words[i];
+  return hash;
+}
+
+static gboolean
+steps_equal (gconstpointer a, gconstpointer b)
+{
+  return memcmp (a, b, KEY_SIZE) == 0;
+}
+
+GstCudaOpsEmitter *
+gst_cuda_ops_emitter_new (guint64 columns, guint rows, gboolean streams, gboolean wide)
+{
+  GstCudaOpsEmitter *self = g_new (GstCudaOpsEmitter, 1);
+
+  *self = (GstCudaOpsEmitter){
+    .grid = { columns, rows, streams, wide },
+    .entries = g_ptr_array_new_with_free_func (g_free),
+    .known = g_hash_table_new (hash_step, steps_equal),
+    .views = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsView)),
+    .stores = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsStore)),
+    .numbers = g_array_new (FALSE, FALSE, sizeof (gdouble)),
+  };
+  return self;
+}
+
+void
+gst_cuda_ops_emitter_free (GstCudaOpsEmitter *self)
+{
+  g_hash_table_unref (self->known);
+  g_ptr_array_unref (self->entries);
+  g_array_unref (self->views);
+  g_array_unref (self->stores);
+  g_array_unref (self->numbers);
+  g_free (self);
+}
+
+const GstCudaOpsStep *
+gst_cuda_ops_emitter_step (const GstCudaOpsEmitter *self, guint index)
+{
+  return self->entries->pdata[index];
+}
+
+static guint
+add (GstCudaOpsEmitter *self, GstCudaOpsStep step)
+{
+  Entry *entry;
+
+  for (guint i = 0; i < G_N_ELEMENTS (step.args); i++) {
+    if (step.at[i].axis == GST_CUDA_OPS_AXIS_VALUE)
+      step.args[i] = step.at[i].value;
+    else if (step.kind != GST_CUDA_OPS_STEP_OP || i >= gst_cuda_ops_operators[step.op].arity)
+      step.args[i] = GST_CUDA_OPS_NO_STEP;
+  }
+
+  entry = g_hash_table_lookup (self->known, &step);
+  if (!entry) {
+    entry = g_new (Entry, 1);
+    *entry = (Entry){ step, self->entries->len };
+    g_ptr_array_add (self->entries, entry);
+    g_hash_table_add (self->known, entry);
+  }
+  return entry->index;
+}
+
+guint
+gst_cuda_ops_emit_number (GstCudaOpsEmitter *self, gdouble number)
+{
+  number = self->grid.wide ? number : (gfloat) number;
+  return add (self,
+      (GstCudaOpsStep){ number, GST_CUDA_OPS_STEP_CONSTANT,
+          .range = gst_cuda_ops_range_between (number, number, number == floor (number)) });
+}
+
+guint
+gst_cuda_ops_emit_parameter (GstCudaOpsEmitter *self, guint index)
+{
+  return add (self,
+      (GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_PARAMETER,
+          .index = index,
+          .range.whole =
+              index == GST_CUDA_OPS_PARAMETER_FRAME || index == GST_CUDA_OPS_PARAMETER_INDEX });
+}
+
+guint
+gst_cuda_ops_emit_coordinate (GstCudaOpsEmitter *self, GstCudaOpsCoordinate at)
+{
+  gdouble cells = at.axis == GST_CUDA_OPS_AXIS_Y ? self->grid.rows
+      : self->grid.streams                       ? INFINITY
+                                                 : (gdouble) self->grid.columns;
+  gdouble high = at.modulus ? at.modulus - 1 : floor ((cells - 1) * at.scale / MAX (at.divisor, 1));
+
+  if (at.axis == GST_CUDA_OPS_AXIS_NONE)
+    return gst_cuda_ops_emit_number (self, at.offset);
+  if (at.axis == GST_CUDA_OPS_AXIS_VALUE)
+    return at.value;
+  return add (self,
+      (GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_COORDINATE,
+          .at[0] = at,
+          .range = gst_cuda_ops_range_between (at.offset, high + at.offset, TRUE) });
+}
+
+/* x + 1 and 2 * x stay coordinates, so that loads at them are regular. */
+static gboolean
+fold_into_coordinate (GstCudaOpsOp op, const GstCudaOpsStep *left, const GstCudaOpsStep *right,
+    GstCudaOpsCoordinate *at)
+{
+  const gdouble number = op == GST_CUDA_OPS_OP_SUB ? -right->number : right->number;
+  const gdouble extent = MAX (-left->range.low, left->range.high);
+
+  if (left->kind != GST_CUDA_OPS_STEP_COORDINATE || right->kind != GST_CUDA_OPS_STEP_CONSTANT ||
+      !right->range.whole)
+    return FALSE;
+
+  *at = left->at[0];
+  if ((op == GST_CUDA_OPS_OP_ADD || op == GST_CUDA_OPS_OP_SUB) &&
+      extent + fabs (number) < EXACT_INTEGERS) {
+    at->offset += (gint) number;
+    return TRUE;
+  }
+  if (op != GST_CUDA_OPS_OP_MUL || at->divisor || at->modulus || number < 1 ||
+      at->scale * number > MAX_SCALE || extent * number >= EXACT_INTEGERS)
+    return FALSE;
+  at->scale *= (guint) number;
+  at->offset *= (gint) number;
+  return TRUE;
+}
+
+static gboolean
+is_number (const GstCudaOpsStep *step, gdouble number)
+{
+  return step->kind == GST_CUDA_OPS_STEP_CONSTANT && step->number == number &&
+      !signbit (step->number);
+}
+
+/* The step that gives @op of @args with less work, or GST_CUDA_OPS_NO_STEP. */
+static guint
+simplify (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args)
+{
+  const GstCudaOpsStep *a = gst_cuda_ops_emitter_step (self, args[0]);
+  const GstCudaOpsStep *b = gst_cuda_ops_emitter_step (self, args[1]);
+  GstCudaOpsCoordinate at;
+
+  if (op == GST_CUDA_OPS_OP_SELECT && (a->kind == GST_CUDA_OPS_STEP_CONSTANT || args[1] == args[2]))
+    return a->number != 0 ? args[1] : args[2];
+  if (fold_into_coordinate (op, a, b, &at) ||
+      (op != GST_CUDA_OPS_OP_SUB && fold_into_coordinate (op, b, a, &at)))
+    return gst_cuda_ops_emit_coordinate (self, at);
+  if ((op == GST_CUDA_OPS_OP_MUL && is_number (b, 1)) ||
+      (op == GST_CUDA_OPS_OP_SUB && is_number (b, 0)) ||
+      (op == GST_CUDA_OPS_OP_FLOOR && a->range.whole))
+    return args[0];
+  return GST_CUDA_OPS_NO_STEP;
+}
+
+guint
+gst_cuda_ops_emit_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args)
+{
+  const GstCudaOpsOpInfo *info = &gst_cuda_ops_operators[op];
+  GstCudaOpsStep step = { .kind = GST_CUDA_OPS_STEP_OP, .op = op };
+  GstCudaOpsRange ranges[3] = { { FALSE } };
+  gdouble numbers[3] = { 0 };
+  /* Each back end has inexact functions of its own. */
+  gboolean folds = info->ulp == 0;
+  guint simpler;
+
+  for (guint i = 0; i < info->arity; i++) {
+    const GstCudaOpsStep *arg = gst_cuda_ops_emitter_step (self, args[i]);
+
+    step.args[i] = args[i];
+    ranges[i] = arg->range;
+    numbers[i] = arg->number;
+    folds &= arg->kind == GST_CUDA_OPS_STEP_CONSTANT;
+  }
+  if (folds) {
+    return gst_cuda_ops_emit_number (
+        self, gst_cuda_ops_apply (op, self->grid.wide, numbers[0], numbers[1], numbers[2]));
+  }
+
+  simpler = simplify (self, op, step.args);
+  step.range = gst_cuda_ops_range_of_op (op, self->grid.wide, ranges);
+  return simpler != GST_CUDA_OPS_NO_STEP ? simpler : add (self, step);
+}
+
+guint
+gst_cuda_ops_emit_choice (
+    GstCudaOpsEmitter *self, GstCudaOpsCoordinate at, const guint *choices, guint n_choices)
+{
+  GstCudaOpsEmitter *emitter = self;
+  const guint first = self->numbers->len;
+  guint result = choices[n_choices - 1];
+
+  for (guint i = 0; i < n_choices; i++) {
+    const GstCudaOpsStep *choice = gst_cuda_ops_emitter_step (self, choices[i]);
+
+    if (choice->kind == GST_CUDA_OPS_STEP_CONSTANT)
+      g_array_append_val (self->numbers, choice->number);
+  }
+  if (self->numbers->len == first + n_choices) {
+    /* So that cells beyond the grid, whose values nobody stores, stay inside the numbers too. */
+    at.modulus = at.modulus ? at.modulus : n_choices;
+    return add (
+        self, (GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_LOOKUP, .index = first, .at[0] = at });
+  }
+
+  g_array_set_size (self->numbers, first);
+  for (guint i = n_choices - 1; i-- > 0;) {
+    result = EMIT (
+        SELECT, EMIT (EQ, gst_cuda_ops_emit_coordinate (self, at), NUMBER (i)), choices[i], result);
+  }
+  return result;
+}
+
+static guint
+add_view (GstCudaOpsEmitter *self, const GstCudaOpsView *view)
+{
+  for (guint i = 0; i < self->views->len; i++) {
+    const GstCudaOpsView *known = &g_array_index (self->views, GstCudaOpsView, i);
+
+    if (known->slot == view->slot && known->plane == view->plane && known->step == view->step &&
+        known->columns == view->columns)
+      return i;
+  }
+  g_array_append_vals (self->views, view, 1);
+  return self->views->len - 1;
+}
+
+guint
+gst_cuda_ops_emit_load (GstCudaOpsEmitter *self, const GstCudaOpsView *view, guint offset,
+    const GstCudaOpsCoordinate *at)
+{
+  return add (self,
+      (GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_LOAD,
+          .index = add_view (self, view),
+          .offset = offset,
+          .at = { at[0], at[1], at[2] },
+          .range = gst_cuda_ops_range_of_load (&view->encoding) });
+}
+
+void
+gst_cuda_ops_emit_store (
+    GstCudaOpsEmitter *self, const GstCudaOpsView *view, const GstCudaOpsStore *store)
+{
+  GstCudaOpsStore own = *store;
+
+  own.view = add_view (self, view);
+  g_array_append_val (self->stores, own);
+}
+
+/* Finishing */
+
+static gboolean *
+find_needed (const GstCudaOpsEmitter *self)
+{
+  gboolean *needed = g_new0 (gboolean, self->entries->len);
+
+  for (guint i = 0; i < self->stores->len; i++) {
+    const GstCudaOpsStore *store = &g_array_index (self->stores, GstCudaOpsStore, i);
+
+    for (guint j = 0; j < store->n_values; j++)
+      needed[store->values[j]] = TRUE;
+  }
+  for (guint i = self->entries->len; i-- > 0;) {
+    const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (self, i);
+
+    for (guint j = 0; needed[i] && j < G_N_ELEMENTS (step->args); j++) {
+      if (step->args[j] != GST_CUDA_OPS_NO_STEP)
+        needed[step->args[j]] = TRUE;
+    }
+  }
+  return needed;
+}
+
+/* @places has, for each of the emitter's views, its index in @stage plus one. */
+static guint
+move_view (const GstCudaOpsEmitter *self, guint index, GstCudaOpsStage *stage, guint *places)
+{
+  if (!places[index]) {
+    stage->views[stage->n_views++] = g_array_index (self->views, GstCudaOpsView, index);
+    places[index] = stage->n_views;
+  }
+  return places[index] - 1;
+}
+
+static gboolean
+walks_whole_view (const GstCudaOpsStage *stage, const GstCudaOpsView *view, guint64 cell_bytes,
+    const GstCudaOpsCoordinate *row)
+{
+  return gst_cuda_ops_coordinate_is_linear (row, GST_CUDA_OPS_AXIS_Y) && row->scale == 1 &&
+      row->offset == 0 && view->pitch && view->rows == stage->rows &&
+      view->columns * view->step == stage->columns * cell_bytes;
+}
+
+static gboolean
+is_seamless (const GstCudaOpsStage *stage)
+{
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+    const GstCudaOpsView *view =
+        step->kind == GST_CUDA_OPS_STEP_LOAD ? &stage->views[step->index] : NULL;
+
+    if (view ? !gst_cuda_ops_load_is_in_cell (step) || step->at[2].axis != GST_CUDA_OPS_AXIS_NONE ||
+                !walks_whole_view (
+                    stage, view, (guint64) step->at[0].scale * view->step, &step->at[1])
+             : step->at[0].axis != GST_CUDA_OPS_AXIS_NONE)
+      return FALSE;
+  }
+  for (guint i = 0; i < stage->n_stores; i++) {
+    const GstCudaOpsStore *store = &stage->stores[i];
+    const GstCudaOpsView *view = &stage->views[store->view];
+
+    if (!walks_whole_view (stage, view,
+            store->n_values * gst_cuda_ops_encoding_size (&view->encoding), &store->row))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+GstCudaOpsStage *
+gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self)
+{
+  g_autofree gboolean *needed = find_needed (self);
+  g_autofree guint *steps = g_new0 (guint, self->entries->len);
+  g_autofree guint *views = g_new0 (guint, self->views->len);
+  GstCudaOpsStage *stage = g_new (GstCudaOpsStage, 1);
+
+  *stage = self->grid;
+  stage->steps = g_new (GstCudaOpsStep, self->entries->len);
+  stage->stores = g_new (GstCudaOpsStore, self->stores->len);
+  stage->views = g_new (GstCudaOpsView, self->views->len);
+  stage->numbers = g_new (gdouble, self->numbers->len);
+  for (; stage->n_numbers < self->numbers->len; stage->n_numbers++)
+    stage->numbers[stage->n_numbers] = g_array_index (self->numbers, gdouble, stage->n_numbers);
+
+  for (guint i = 0; i < self->entries->len; i++) {
+    GstCudaOpsStep step = *gst_cuda_ops_emitter_step (self, i);
+
+    if (!needed[i])
+      continue;
+    for (guint j = 0; j < G_N_ELEMENTS (step.args); j++) {
+      if (step.args[j] != GST_CUDA_OPS_NO_STEP)
+        step.args[j] = step.at[j].value = steps[step.args[j]];
+    }
+    if (step.kind == GST_CUDA_OPS_STEP_LOAD)
+      step.index = move_view (self, step.index, stage, views);
+    steps[i] = stage->n_steps;
+    stage->steps[stage->n_steps++] = step;
+  }
+
+  for (; stage->n_stores < self->stores->len; stage->n_stores++) {
+    GstCudaOpsStore *store = &stage->stores[stage->n_stores];
+
+    *store = g_array_index (self->stores, GstCudaOpsStore, stage->n_stores);
+    store->view = move_view (self, store->view, stage, views);
+    for (guint j = 0; j < store->n_values; j++)
+      store->values[j] = steps[store->values[j]];
+  }
+  stage->seamless = is_seamless (stage);
+  return stage;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Builds a stage. A step that stands already is not added again, constants are folded, and what no
+ * store needs is dropped. None of that changes a bit of the result. Private to this folder. */
+
+#pragma once
+
+#include "stage.h"
+
+G_BEGIN_DECLS
+
+typedef struct _GstCudaOpsEmitter GstCudaOpsEmitter;
+
+/* For a grid of @columns by @rows; see GstCudaOpsStage. */
+GstCudaOpsEmitter *gst_cuda_ops_emitter_new (
+    guint64 columns, guint rows, gboolean streams, gboolean wide);
+void gst_cuda_ops_emitter_free (GstCudaOpsEmitter *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsEmitter, gst_cuda_ops_emitter_free)
+
+/* Valid while the emitter is. */
+const GstCudaOpsStep *gst_cuda_ops_emitter_step (const GstCudaOpsEmitter *self, guint index);
+
+/* These return the index of a step. A number is rounded to the working type. */
+guint gst_cuda_ops_emit_number (GstCudaOpsEmitter *self, gdouble number);
+guint gst_cuda_ops_emit_parameter (GstCudaOpsEmitter *self, guint index);
+guint gst_cuda_ops_emit_coordinate (GstCudaOpsEmitter *self, GstCudaOpsCoordinate at);
+guint gst_cuda_ops_emit_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args);
+
+/* The value of the step in @choices that @at counts to, which must be below @n_choices. */
+guint gst_cuda_ops_emit_choice (
+    GstCudaOpsEmitter *self, GstCudaOpsCoordinate at, const guint *choices, guint n_choices);
+
+/* @at holds the column, the row and the channel. */
+guint gst_cuda_ops_emit_load (GstCudaOpsEmitter *self, const GstCudaOpsView *view, guint offset,
+    const GstCudaOpsCoordinate *at);
+
+/* The store's own view is not read. */
+void gst_cuda_ops_emit_store (
+    GstCudaOpsEmitter *self, const GstCudaOpsView *view, const GstCudaOpsStore *store);
+
+/* The stage of all that has been stored. */
+GstCudaOpsStage *gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self);
+
+/* Shorthands where the emitter is named so. */
+#define EMIT(op, ...) \
+  gst_cuda_ops_emit_op (emitter, GST_CUDA_OPS_OP_##op, (const guint[3]){ __VA_ARGS__ })
+#define NUMBER(number) gst_cuda_ops_emit_number (emitter, number)
+
+G_END_DECLS

@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "lowering.h"
+
+/* Values times pixels and channels. A formula of the greatest length needs a quarter of it. */
+#define MAX_LOWERED_VALUES 65536
+
+#define ALPHA 3
+
+struct _GstCudaOpsLowering {
+  const GstCudaOpsSetting *setting;
+  const GstCudaOpsRequest *request;
+  GstCudaOpsWalk walk;
+  GstCudaOpsEmitter *emitter;
+  GHashTable *lowered; /* from a node and a site to a step, so that a name is lowered once */
+};
+
+GstCudaOpsLowering *
+gst_cuda_ops_lowering_new (const GstCudaOpsSetting *setting, const GstCudaOpsWalk *walk)
+{
+  GstCudaOpsLowering *self = g_new (GstCudaOpsLowering, 1);
+
+  *self = (GstCudaOpsLowering){ setting, setting->request, *walk,
+    gst_cuda_ops_emitter_new (walk->columns, walk->rows,
+        !gst_cuda_ops_layout_has_frames (setting->output), setting->wide),
+    g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
+  return self;
+}
+
+void
+gst_cuda_ops_lowering_free (GstCudaOpsLowering *self)
+{
+  gst_cuda_ops_emitter_free (self->emitter);
+  g_hash_table_unref (self->lowered);
+  g_free (self);
+}
+
+GstCudaOpsEmitter *
+gst_cuda_ops_lowering_emitter (GstCudaOpsLowering *self)
+{
+  return self->emitter;
+}
+
+static gboolean
+is_too_large (const GstCudaOpsLowering *self)
+{
+  return g_hash_table_size (self->lowered) > MAX_LOWERED_VALUES;
+}
+
+GstCudaOpsStage *
+gst_cuda_ops_lowering_finish (GstCudaOpsLowering *self, GError **error)
+{
+  if (!is_too_large (self))
+    return gst_cuda_ops_emitter_finish (self->emitter);
+
+  gst_cuda_ops_formula_fail (error, GST_CUDA_OPS_FORMULA_ERROR_LIMIT, 1,
+      "written out for each channel, the formula has more than %u values; split it over two "
+      "elements",
+      MAX_LOWERED_VALUES);
+  return NULL;
+}
+
+static GstCudaOpsPlace
+place_of (const GstCudaOpsLowering *self, GstCudaOpsSite site)
+{
+  GstCudaOpsPlace place = gst_cuda_ops_walk_place (&self->walk, site.x, site.y, 0);
+
+  if (site.channel != GST_CUDA_OPS_WALKED_CHANNEL)
+    place.channel = gst_cuda_ops_coordinate_fixed (site.channel);
+  return place;
+}
+
+static GstCudaOpsSite
+with_channel (GstCudaOpsSite site, guint channel)
+{
+  return (GstCudaOpsSite){ site.x, site.y, (gint) channel };
+}
+
+/* Operands */
+
+static const GstCudaOpsLayout *
+layout_of (const GstCudaOpsLowering *self, GstCudaOpsOperand operand)
+{
+  const GstCudaOpsLayout *layout = self->request->inputs[operand.pad];
+
+  if (operand.kind == GST_CUDA_OPS_OPERAND_LAST)
+    return self->setting->last;
+  if (operand.kind == GST_CUDA_OPS_OPERAND_PREVIOUS && self->request->previous[operand.pad])
+    return self->request->previous[operand.pad];
+  return layout ? layout : self->request->inputs[0];
+}
+
+static gboolean
+has_size_of (const GstCudaOpsLayout *layout, const GstCudaOpsLayout *output)
+{
+  return !gst_cuda_ops_layout_has_frames (output) ||
+      (layout->width == output->width && layout->height == output->height);
+}
+
+gboolean
+gst_cuda_ops_setting_resamples (const GstCudaOpsSetting *setting, guint pad)
+{
+  return !has_size_of (setting->request->inputs[pad], setting->output);
+}
+
+static GstCudaOpsSampler
+sampler_for (const GstCudaOpsLowering *self, GstCudaOpsOperand operand, GstCudaOpsSite site,
+    GstCudaOpsSpace space)
+{
+  static const guint first_slots[] = {
+    [GST_CUDA_OPS_OPERAND_INPUT] = GST_CUDA_OPS_SLOT_INPUT,
+    [GST_CUDA_OPS_OPERAND_PREVIOUS] = GST_CUDA_OPS_SLOT_PREVIOUS,
+    [GST_CUDA_OPS_OPERAND_LAST] = GST_CUDA_OPS_SLOT_LAST,
+  };
+  const GstCudaOpsLayout *layout = layout_of (self, operand), *output = self->setting->output;
+  const gboolean is_input = operand.kind != GST_CUDA_OPS_OPERAND_LAST;
+  const gboolean is_table = self->request->formula->table_pads >> operand.pad & 1;
+
+  return (GstCudaOpsSampler){
+    .emitter = self->emitter,
+    .surface = { first_slots[operand.kind] + operand.pad, layout,
+        .streams = !is_table && !gst_cuda_ops_layout_has_frames (layout),
+        .fills_grid = !is_table && has_size_of (layout, output) },
+    .grey = is_input && gst_cuda_ops_request_is_grey (self->request, operand.pad),
+    .converts = is_input && gst_cuda_ops_layout_has_colour (layout),
+    .working = self->setting->yuv,
+    .channel = place_of (self, site).channel,
+    .space = space,
+    .fourth = site.fourth,
+  };
+}
+
+/* Where the centre of the pixel at @at lies in a picture of @ratio times the size. */
+static guint
+stretch (GstCudaOpsEmitter *emitter, GstCudaOpsCoordinate at, gdouble ratio)
+{
+  guint centre = gst_cuda_ops_emit_coordinate (emitter, at);
+
+  if (ratio == 1)
+    return centre;
+  centre = EMIT (ADD, centre, NUMBER (0.5));
+  return EMIT (SUB, EMIT (MUL, centre, NUMBER (ratio)), NUMBER (0.5));
+}
+
+static guint
+sample_here (const GstCudaOpsLowering *self, const GstCudaOpsSampler *sampler, GstCudaOpsSite site)
+{
+  const GstCudaOpsLayout *layout = sampler->surface.layout, *output = self->setting->output;
+  const GstCudaOpsPlace place = place_of (self, site);
+
+  if (sampler->surface.fills_grid)
+    return gst_cuda_ops_sample_pixel (sampler, place.x, place.y);
+  return gst_cuda_ops_sample_between (sampler,
+      stretch (self->emitter, place.x, (gdouble) layout->width / (gdouble) output->width),
+      stretch (self->emitter, place.y, (gdouble) layout->height / output->height));
+}
+
+static gboolean
+has_ended (const GstCudaOpsLowering *self, GstCudaOpsOperand operand)
+{
+  return operand.kind != GST_CUDA_OPS_OPERAND_LAST && self->request->ended >> operand.pad & 1;
+}
+
+static guint
+lower_read (GstCudaOpsLowering *self, const GstCudaOpsNode *node, GstCudaOpsSite site,
+    GstCudaOpsSpace space)
+{
+  const GstCudaOpsSampler sampler = sampler_for (self, node->operand, site, space);
+  guint at[2];
+
+  at[0] = at[1] = gst_cuda_ops_emit_number (self->emitter, 0);
+  if (has_ended (self, node->operand))
+    return at[0];
+  if (node->kind == GST_CUDA_OPS_NODE_HERE)
+    return sample_here (self, &sampler, site);
+
+  for (guint i = 0; i < node->n_args; i++)
+    at[i] = gst_cuda_ops_lower_node (self, node->args[i], site);
+  return gst_cuda_ops_sample_between (&sampler, at[0], at[1]);
+}
+
+static GstCudaOpsSpace
+working_space (const GstCudaOpsLowering *self)
+{
+  return self->setting->in_yuv ? GST_CUDA_OPS_SPACE_WORKING_YUV : GST_CUDA_OPS_SPACE_RGB;
+}
+
+guint
+gst_cuda_ops_lower_input (GstCudaOpsLowering *self, guint pad, GstCudaOpsSite site)
+{
+  const GstCudaOpsNode node = { GST_CUDA_OPS_NODE_HERE, .operand.pad = pad };
+
+  return lower_read (self, &node, site, working_space (self));
+}
+
+/* Channels */
+
+static guint
+lower_list (GstCudaOpsLowering *self, const GstCudaOpsNode *list, GstCudaOpsSite site)
+{
+  g_autofree guint *entries = NULL;
+
+  if (site.channel != GST_CUDA_OPS_WALKED_CHANNEL) {
+    /* Only a result's padding is asked of a list that is too short. */
+    return (guint) site.channel < list->n_args
+        ? gst_cuda_ops_lower_node (self, list->args[site.channel], site)
+        : gst_cuda_ops_emit_number (self->emitter, 0);
+  }
+
+  entries = g_new (guint, list->n_args);
+  for (guint i = 0; i < list->n_args; i++)
+    entries[i] = gst_cuda_ops_lower_node (self, list->args[i], with_channel (site, i));
+  return gst_cuda_ops_emit_choice (
+      self->emitter, place_of (self, site).channel, entries, list->n_args);
+}
+
+static guint
+lower_alpha (GstCudaOpsLowering *self, guint index, GstCudaOpsSite site)
+{
+  const GstCudaOpsNode *node = &self->request->formula->nodes[index];
+  const gboolean is_input =
+      gst_cuda_ops_node_reads (node) && node->operand.kind != GST_CUDA_OPS_OPERAND_LAST;
+  const guint depth = is_input ? gst_cuda_ops_layout_depth (layout_of (self, node->operand))
+                               : self->setting->yuv.depth;
+
+  if (self->setting->channels[index].most > ALPHA || (is_input && has_ended (self, node->operand)))
+    return gst_cuda_ops_lower_node (self, index, with_channel (site, ALPHA));
+  return gst_cuda_ops_emit_number (self->emitter, gst_cuda_ops_depth_maximum (depth));
+}
+
+static guint
+lower_pick (GstCudaOpsLowering *self, const GstCudaOpsNode *pick, GstCudaOpsSite site)
+{
+  const GstCudaOpsSetting *setting = self->setting;
+  const GstCudaOpsNode *arg = &self->request->formula->nodes[pick->args[0]];
+  const gboolean wants_yuv = pick->letter == 'y' || pick->letter == 'u' || pick->letter == 'v';
+  guint working[3], converted[3];
+
+  site = with_channel (site, pick->index);
+  if (pick->letter == 'a')
+    return lower_alpha (self, pick->args[0], site);
+  if (!pick->letter || setting->channels[pick->args[0]].most == 1)
+    return gst_cuda_ops_lower_node (self, pick->args[0], site);
+  if (gst_cuda_ops_node_reads (arg) && sampler_for (self, arg->operand, site, 0).converts)
+    return lower_read (
+        self, arg, site, wants_yuv ? GST_CUDA_OPS_SPACE_YUV : GST_CUDA_OPS_SPACE_RGB);
+  if (wants_yuv == setting->in_yuv)
+    return gst_cuda_ops_lower_node (self, pick->args[0], site);
+
+  for (guint i = 0; i < 3; i++)
+    working[i] = gst_cuda_ops_lower_node (self, pick->args[0], with_channel (site, i));
+  (wants_yuv ? gst_cuda_ops_emit_yuv : gst_cuda_ops_emit_rgb) (
+      self->emitter, setting->yuv, working, converted);
+  return converted[pick->index];
+}
+
+/* Nodes */
+
+static guint
+lower_index (GstCudaOpsLowering *self, GstCudaOpsSite site)
+{
+  GstCudaOpsEmitter *emitter = self->emitter;
+
+  return EMIT (ADD, gst_cuda_ops_emit_parameter (emitter, GST_CUDA_OPS_PARAMETER_INDEX),
+      gst_cuda_ops_emit_coordinate (emitter, place_of (self, site).x));
+}
+
+static guint
+lower_op (GstCudaOpsLowering *self, const GstCudaOpsNode *node, GstCudaOpsSite site)
+{
+  guint args[3] = { 0 };
+
+  for (guint i = 0; i < node->n_args; i++)
+    args[i] = gst_cuda_ops_lower_node (self, node->args[i], site);
+  return gst_cuda_ops_emit_op (self->emitter, node->op, args);
+}
+
+static guint
+lower_leaf (GstCudaOpsLowering *self, const GstCudaOpsNode *node, GstCudaOpsSite site)
+{
+  GstCudaOpsEmitter *emitter = self->emitter;
+  const GstCudaOpsLayout *output = self->setting->output;
+
+  switch (node->kind) {
+    case GST_CUDA_OPS_NODE_PARAMETER:
+      return gst_cuda_ops_emit_parameter (emitter, node->index);
+    case GST_CUDA_OPS_NODE_X:
+      return gst_cuda_ops_emit_coordinate (emitter, place_of (self, site).x);
+    case GST_CUDA_OPS_NODE_Y:
+      return gst_cuda_ops_emit_coordinate (emitter, place_of (self, site).y);
+    case GST_CUDA_OPS_NODE_CHANNEL:
+      return gst_cuda_ops_emit_coordinate (emitter, place_of (self, site).channel);
+    case GST_CUDA_OPS_NODE_FRAME:
+      return gst_cuda_ops_emit_parameter (emitter, GST_CUDA_OPS_PARAMETER_FRAME);
+    case GST_CUDA_OPS_NODE_TIME:
+      if (gst_cuda_ops_layout_has_frames (output))
+        return gst_cuda_ops_emit_parameter (emitter, GST_CUDA_OPS_PARAMETER_TIME);
+      return EMIT (DIV, lower_index (self, site), NUMBER (self->request->inputs[0]->rate_n));
+    case GST_CUDA_OPS_NODE_INDEX:
+      return lower_index (self, site);
+    case GST_CUDA_OPS_NODE_WIDTH:
+      return NUMBER ((gdouble) output->width);
+    case GST_CUDA_OPS_NODE_HEIGHT:
+      return NUMBER (output->height);
+    case GST_CUDA_OPS_NODE_OPERAND_WIDTH:
+      return NUMBER ((gdouble) layout_of (self, node->operand)->width);
+    case GST_CUDA_OPS_NODE_OPERAND_HEIGHT:
+      return NUMBER (MAX (layout_of (self, node->operand)->height, 1));
+    default:
+      return NUMBER (self->setting->wide ? node->number.f64 : node->number.f32);
+  }
+}
+
+guint
+gst_cuda_ops_lower_node (GstCudaOpsLowering *self, guint index, GstCudaOpsSite site)
+{
+  const GstCudaOpsNode *node = &self->request->formula->nodes[index];
+  gint64 key, *stored_key;
+  gpointer known;
+  guint step;
+
+  if (!self->setting->channels[index].varies)
+    site = with_channel (site, 0);
+  key = ((site.channel + G_GINT64_CONSTANT (1)) * self->request->formula->n_nodes + index) << 3 |
+      site.fourth << 2 | site.y << 1 | site.x;
+  if (g_hash_table_lookup_extended (self->lowered, &key, NULL, &known))
+    return GPOINTER_TO_UINT (known);
+  if (is_too_large (self))
+    return 0;
+
+  step = node->kind == GST_CUDA_OPS_NODE_OP  ? lower_op (self, node, site)
+      : node->kind == GST_CUDA_OPS_NODE_LIST ? lower_list (self, node, site)
+      : node->kind == GST_CUDA_OPS_NODE_PICK ? lower_pick (self, node, site)
+      : gst_cuda_ops_node_reads (node)       ? lower_read (self, node, site, working_space (self))
+                                             : lower_leaf (self, node, site);
+  stored_key = g_new (gint64, 1);
+  *stored_key = key;
+  g_hash_table_insert (self->lowered, stored_key, GUINT_TO_POINTER (step));
+  return step;
+}

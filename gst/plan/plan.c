@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "plan.h"
+
+#include "floatmode.h"
+#include "result.h"
+
+#define FALLBACK_DEPTH 8
+
+void
+gst_cuda_ops_plan_free (GstCudaOpsPlan *self)
+{
+  g_ptr_array_unref (self->stages);
+  g_free (self->flat);
+  g_free (self);
+}
+
+static GstCudaOpsYuv
+choose_yuv (const GstCudaOpsRequest *request, gboolean in_yuv)
+{
+  const GstCudaOpsLayout *main = request->inputs[0];
+  const gboolean is_picture = gst_cuda_ops_layout_is_picture (main);
+  GstCudaOpsYuv kind = { is_picture ? main->matrix : GST_VIDEO_COLOR_MATRIX_BT709, TRUE,
+    is_picture ? gst_cuda_ops_layout_depth (main) : FALLBACK_DEPTH };
+
+  for (guint pad = 0; in_yuv && pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
+    const GstCudaOpsLayout *layout =
+        request->formula->pads >> pad & 1 ? request->inputs[pad] : NULL;
+
+    if (layout && layout->family == GST_CUDA_OPS_FAMILY_YUV &&
+        !gst_cuda_ops_request_is_grey (request, pad))
+      return (GstCudaOpsYuv){ layout->matrix, layout->full_range, kind.depth };
+  }
+  return kind;
+}
+
+/* Floats with no gaps, which depend on nothing that another formula for the same output would
+ * change. Chroma that is computed once for several pixels is kept once too. */
+static gboolean
+lay_out_last (GstCudaOpsLayout *last, const GstCudaOpsSetting *setting,
+    const GstCudaOpsShape *shape, GError **error)
+{
+  const GstCudaOpsLayout *output = setting->output, *main = setting->request->inputs[0];
+  const GstCudaOpsComponent chroma =
+      gst_cuda_ops_surface_component (output, output->video ? MIN (1, output->channels - 1) : 0);
+  const GstCudaOpsSampleType type = setting->wide ? GST_CUDA_OPS_FLOAT64 : GST_CUDA_OPS_FLOAT32;
+  const guint size = gst_cuda_ops_samples[type].size;
+  guint64 row;
+
+  *last = (GstCudaOpsLayout){ GST_CUDA_OPS_FAMILY_TENSOR, { type },
+    gst_cuda_ops_request_keeps_form (setting->request, shape)
+        ? gst_cuda_ops_layout_n_components (main)
+        : shape->channels,
+    .width = output->width, .height = output->height, .planar = output->planar };
+  row = output->width * (last->planar ? 1 : last->channels) * size;
+  last->size = output->width * last->channels * size * output->height;
+
+  if (setting->in_yuv && chroma.x_shift && last->channels == 3) {
+    last->video =
+        gst_video_format_get_info (chroma.y_shift ? GST_VIDEO_FORMAT_NV12 : GST_VIDEO_FORMAT_NV16);
+    row = GST_ROUND_UP_2 (output->width) * size;
+    last->offsets[1] = row * output->height;
+    last->size = last->offsets[1] + row * (((output->height - 1) >> chroma.y_shift) + 1);
+  }
+  last->strides[0] = last->strides[1] = (gint) MIN (row, G_MAXINT);
+
+  if (row <= G_MAXINT || output->height == 1)
+    return TRUE;
+  g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "A row of sink_0 would take 2 GiB or more in `last`. Give the tensor shorter rows.");
+  return FALSE;
+}
+
+static void
+add_stage (GstCudaOpsPlan *self, GstCudaOpsStage *stage)
+{
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD) {
+      const guint64 slot = GST_CUDA_OPS_SLOT_BIT (stage->views[step->index].slot);
+
+      self->reads |= slot;
+      self->revisits |= gst_cuda_ops_load_is_in_cell (step) ? 0 : slot;
+    }
+  }
+  for (guint i = 0; i < stage->n_stores; i++)
+    self->writes |= GST_CUDA_OPS_SLOT_BIT (stage->views[stage->stores[i].view].slot);
+  g_ptr_array_add (self->stages, stage);
+}
+
+static guint64
+count_samples (const GstCudaOpsLayout *layout)
+{
+  const GstCudaOpsSurface surface = { .layout = layout,
+    .streams = !gst_cuda_ops_layout_has_frames (layout) };
+  guint64 samples[GST_VIDEO_MAX_PLANES] = { 0 };
+
+  for (guint i = 0; i < (layout->video ? layout->channels : 1); i++) {
+    const GstCudaOpsView view = gst_cuda_ops_surface_view (&surface, i);
+
+    samples[view.plane] =
+        view.columns * view.rows * (view.pitch ? view.step / view.pitch : layout->channels);
+  }
+  return samples[0] + samples[1] + samples[2] + samples[3];
+}
+
+static gboolean
+compile (GstCudaOpsPlan *self, const GstCudaOpsRequest *request, const GstCudaOpsLayout *output,
+    GError **error)
+{
+  GstCudaOpsShape shape;
+  g_autofree GstCudaOpsChannels *channels = gst_cuda_ops_channels_infer (request, &shape, error);
+  GstCudaOpsSetting setting = { request, channels, output, &self->last,
+    gst_cuda_ops_request_is_wide (request, output),
+    gst_cuda_ops_request_works_in_yuv (request, output) };
+  GstCudaOpsStage *stage;
+
+  setting.yuv = choose_yuv (request, setting.in_yuv);
+  if (!channels ||
+      (request->formula->uses_last && !lay_out_last (&self->last, &setting, &shape, error)) ||
+      !(stage = gst_cuda_ops_result_stage_new (&setting, &shape, error)))
+    return FALSE;
+
+  add_stage (self, stage);
+  self->flat = gst_cuda_ops_flat_new (request, &shape, output);
+  self->last_is_yuv = setting.in_yuv;
+  self->samples = count_samples (output);
+  return TRUE;
+}
+
+GstCudaOpsPlan *
+gst_cuda_ops_plan_new (
+    const GstCudaOpsRequest *request, const GstCudaOpsLayout *output, GError **error)
+{
+  g_autoptr (GstCudaOpsPlan) self = g_new0 (GstCudaOpsPlan, 1);
+  GstCudaOpsFloatMode mode;
+  gboolean ok;
+
+  self->stages = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_stage_free);
+  gst_cuda_ops_float_mode_enter (&mode);
+  ok = compile (self, request, output, error);
+  gst_cuda_ops_float_mode_leave (&mode);
+  return ok ? g_steal_pointer (&self) : NULL;
+}

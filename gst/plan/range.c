@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "range.h"
+
+#include <math.h>
+
+#define APPLY(id, spelling, form, arity, precedence, ulp, value, description) \
+  case GST_CUDA_OPS_OP_##id: \
+    return value;
+#define DEFINE_APPLY(name) \
+  static W name (GstCudaOpsOp op, W a, W b, W c) \
+  { \
+    switch (op) { \
+      GST_CUDA_OPS_OPERATORS (APPLY) \
+      default: \
+        g_return_val_if_reached (0); \
+    } \
+  }
+
+/* NOLINTBEGIN(bugprone-branch-clone): ** and pow() are one function */
+#define W gfloat
+#define FN(name) name##f
+DEFINE_APPLY (apply_32)
+#undef W
+#undef FN
+
+#define W gdouble
+#define FN(name) name
+DEFINE_APPLY (apply_64)
+/* NOLINTEND(bugprone-branch-clone) */
+
+gdouble
+gst_cuda_ops_apply (GstCudaOpsOp op, gboolean wide, gdouble a, gdouble b, gdouble c)
+{
+  return wide ? apply_64 (op, a, b, c) : apply_32 (op, (gfloat) a, (gfloat) b, (gfloat) c);
+}
+
+GstCudaOpsRange
+gst_cuda_ops_range_between (gdouble low, gdouble high, gboolean whole)
+{
+  return (GstCudaOpsRange){ isfinite (low) && isfinite (high), whole, low, high };
+}
+
+GstCudaOpsRange
+gst_cuda_ops_range_of_load (const GstCudaOpsEncoding *encoding)
+{
+  const GstCudaOpsSampleInfo *info = &gst_cuda_ops_samples[encoding->type];
+
+  if (info->is_float)
+    return (GstCudaOpsRange){ FALSE };
+  if (encoding->scaled)
+    return gst_cuda_ops_range_between (-1, 1, FALSE);
+  /* Nothing makes the bits above a format's depth zero. */
+  return gst_cuda_ops_range_between (
+      info->lowest, floor (info->highest / (1 << encoding->shift)), TRUE);
+}
+
+/* Rounding keeps the order of numbers, so an operator that is monotonic in each argument has its
+ * extremes at the corners. */
+static GstCudaOpsRange
+from_corners (GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange *args, gboolean whole)
+{
+  const guint arity = gst_cuda_ops_operators[op].arity;
+  gdouble low = INFINITY, high = -INFINITY;
+
+  for (guint corner = 0; corner < 1U << arity; corner++) {
+    gdouble at[3] = { 0 }, value;
+
+    for (guint i = 0; i < arity; i++) {
+      if (!args[i].bounded)
+        return (GstCudaOpsRange){ .whole = whole };
+      at[i] = corner >> i & 1 ? args[i].high : args[i].low;
+    }
+    value = gst_cuda_ops_apply (op, wide, at[0], at[1], at[2]);
+    low = MIN (low, value);
+    high = MAX (high, value);
+  }
+  return gst_cuda_ops_range_between (low, high, whole);
+}
+
+static GstCudaOpsRange
+either (GstCudaOpsRange a, GstCudaOpsRange b)
+{
+  return (GstCudaOpsRange){ a.bounded && b.bounded, a.whole && b.whole, MIN (a.low, b.low),
+    MAX (a.high, b.high) };
+}
+
+GstCudaOpsRange
+gst_cuda_ops_range_of_op (GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange *args)
+{
+  gboolean whole = TRUE;
+
+  for (guint i = 0; i < gst_cuda_ops_operators[op].arity; i++)
+    whole &= args[i].whole;
+
+  switch (op) {
+    case GST_CUDA_OPS_OP_ADD:
+    case GST_CUDA_OPS_OP_SUB:
+    case GST_CUDA_OPS_OP_MUL:
+    case GST_CUDA_OPS_OP_NEG:
+    case GST_CUDA_OPS_OP_MIN:
+    case GST_CUDA_OPS_OP_MAX:
+    case GST_CUDA_OPS_OP_CLAMP:
+      return from_corners (op, wide, args, whole);
+    case GST_CUDA_OPS_OP_FLOOR:
+    case GST_CUDA_OPS_OP_CEIL:
+    case GST_CUDA_OPS_OP_ROUND:
+      return from_corners (op, wide, args, TRUE);
+    case GST_CUDA_OPS_OP_DIV:
+      return args[1].low > 0 || args[1].high < 0 ? from_corners (op, wide, args, FALSE)
+                                                 : (GstCudaOpsRange){ FALSE };
+    case GST_CUDA_OPS_OP_ABS:
+      return (GstCudaOpsRange){ args[0].bounded, whole, 0, MAX (-args[0].low, args[0].high) };
+    case GST_CUDA_OPS_OP_LIMIT:
+      return (GstCudaOpsRange){ args[1].bounded && args[1].low >= 0, whole, 0, args[1].high };
+    case GST_CUDA_OPS_OP_SELECT:
+      return either (args[1], args[2]);
+    case GST_CUDA_OPS_OP_OR:
+    case GST_CUDA_OPS_OP_AND:
+    case GST_CUDA_OPS_OP_EQ:
+    case GST_CUDA_OPS_OP_NE:
+    case GST_CUDA_OPS_OP_LT:
+    case GST_CUDA_OPS_OP_LE:
+    case GST_CUDA_OPS_OP_GT:
+    case GST_CUDA_OPS_OP_GE:
+    case GST_CUDA_OPS_OP_NOT:
+    case GST_CUDA_OPS_OP_ISNAN:
+      return gst_cuda_ops_range_between (0, 1, TRUE);
+    default:
+      return (GstCudaOpsRange){ .whole = op == GST_CUDA_OPS_OP_MOD && whole };
+  }
+}

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A stage is one pass over memory, and all that a back end knows of formulas and formats: a list of
+ * scalar steps that runs once for each cell of a grid, and the stores of their values.
+ *
+ * A cell is whatever the plan has made it: a sample, a pixel, or the four pixels of 4:2:0. Cells do
+ * not depend on each other, and nothing that a stage stores is loaded by the same stage. */
+
+#pragma once
+
+#include "gst/formula/formula.h"
+
+G_BEGIN_DECLS
+
+/* The frames that a job binds. */
+enum {
+  GST_CUDA_OPS_SLOT_INPUT, /* plus the pad */
+  GST_CUDA_OPS_SLOT_PREVIOUS = GST_CUDA_OPS_MAX_INPUTS, /* plus the pad */
+  GST_CUDA_OPS_SLOT_LAST = GST_CUDA_OPS_SLOT_PREVIOUS + GST_CUDA_OPS_MAX_FORMULA_INPUTS,
+  GST_CUDA_OPS_SLOT_NEXT_LAST,
+  GST_CUDA_OPS_SLOT_OUTPUT,
+  GST_CUDA_OPS_N_SLOTS
+};
+
+#define GST_CUDA_OPS_SLOT_BIT(slot) (G_GUINT64_CONSTANT (1) << (slot))
+#define GST_CUDA_OPS_FOR_EACH_SLOT(slot, slots) \
+  for (guint64 rest_ = (slots), slot; rest_ && (slot = __builtin_ctzll (rest_), TRUE); \
+       rest_ &= rest_ - 1)
+
+/* The numbers that change from job to job. Each rounds once to the working type. */
+enum {
+  GST_CUDA_OPS_PARAMETER_FRAME = GST_CUDA_OPS_N_PARAMETERS, /* k0 to k7 come first */
+  GST_CUDA_OPS_PARAMETER_TIME,
+  GST_CUDA_OPS_PARAMETER_INDEX,
+  GST_CUDA_OPS_N_STAGE_PARAMETERS
+};
+
+/* One plane of a frame, as rows of columns. The address of a sample is
+ *
+ *   plane + row * stride + column * step + channel * pitch + the load's offset
+ *
+ * with any alignment. Rows and columns are clamped to the view, so nothing outside it is read. */
+typedef struct {
+  guint slot, plane;
+  GstCudaOpsEncoding encoding; /* neither of 24 bits, nor of 8 and scaled */
+  guint64 columns;
+  guint rows;
+  guint step;
+  guint pitch; /* 0 for rows * stride: each channel has rows of its own */
+  gboolean streams; /* @columns is to be multiplied by the length of the job */
+  gboolean dense_rows; /* the stride is columns * step, whatever the frame says */
+} GstCudaOpsView;
+
+typedef enum {
+  GST_CUDA_OPS_AXIS_NONE, /* 0 */
+  GST_CUDA_OPS_AXIS_X, /* the cell's column */
+  GST_CUDA_OPS_AXIS_Y, /* the cell's row */
+  GST_CUDA_OPS_AXIS_VALUE, /* a step's value, which is whole and not negative */
+} GstCudaOpsAxis;
+
+/* The integer (axis * scale / divisor) % modulus + offset. All zeros is 0. */
+typedef struct {
+  GstCudaOpsAxis axis;
+  guint scale;
+  guint divisor; /* 0 for none */
+  guint modulus; /* 0 for none */
+  gint offset;
+  guint value; /* the step, for GST_CUDA_OPS_AXIS_VALUE */
+} GstCudaOpsCoordinate;
+
+/* What is certain about a value in the cells of the grid. */
+typedef struct {
+  gboolean bounded; /* it is a finite number from @low to @high */
+  gboolean whole; /* if it is finite, it has no fraction */
+  gdouble low, high;
+} GstCudaOpsRange;
+
+typedef enum {
+  GST_CUDA_OPS_STEP_CONSTANT, /* @number, which the working type holds exactly */
+  GST_CUDA_OPS_STEP_PARAMETER, /* the one at @index */
+  GST_CUDA_OPS_STEP_COORDINATE, /* at[0], as a number */
+  GST_CUDA_OPS_STEP_LOOKUP, /* the stage's numbers[index + at[0]] */
+  GST_CUDA_OPS_STEP_LOAD, /* from views[index], at[] its column, row and channel, plus @offset */
+  GST_CUDA_OPS_STEP_OP,
+} GstCudaOpsStepKind;
+
+#define GST_CUDA_OPS_NO_STEP G_MAXUINT
+
+typedef struct {
+  gdouble number;
+  GstCudaOpsStepKind kind;
+  GstCudaOpsOp op;
+  guint args[3]; /* earlier steps, or GST_CUDA_OPS_NO_STEP; for a load, those that at[] names */
+  guint index;
+  guint offset;
+  GstCudaOpsCoordinate at[3];
+
+  GstCudaOpsRange range;
+} GstCudaOpsStep;
+
+#define GST_CUDA_OPS_MAX_STORE_VALUES 32
+
+/* Cell x writes @n_values samples side by side, after those of cell x - 1. What falls outside the
+ * view is left out. The row and the channel do not depend on x. */
+typedef struct {
+  guint view;
+  GstCudaOpsCoordinate row, channel;
+  guint n_values;
+  guint values[GST_CUDA_OPS_MAX_STORE_VALUES];
+} GstCudaOpsStore;
+
+typedef struct {
+  guint64 columns;
+  guint rows;
+  gboolean streams; /* @columns is to be multiplied by the length of the job */
+  gboolean wide; /* the working type is float64 */
+  /* No cell depends on where it is, so rows that adjoin in every view can be walked as one. */
+  gboolean seamless;
+
+  GstCudaOpsStep *steps;
+  GstCudaOpsStore *stores;
+  GstCudaOpsView *views;
+  gdouble *numbers;
+  guint n_steps, n_stores, n_views, n_numbers;
+} GstCudaOpsStage;
+
+void gst_cuda_ops_stage_free (GstCudaOpsStage *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsStage, gst_cuda_ops_stage_free)
+
+/* One line for each view, step and store, for logs and tests. */
+gchar *gst_cuda_ops_stage_describe (const GstCudaOpsStage *self);
+
+static inline GstCudaOpsCoordinate
+gst_cuda_ops_coordinate_fixed (gint offset)
+{
+  return (GstCudaOpsCoordinate){ .offset = offset };
+}
+
+static inline gboolean
+gst_cuda_ops_coordinate_is_fixed (const GstCudaOpsCoordinate *self)
+{
+  return self->axis == GST_CUDA_OPS_AXIS_NONE;
+}
+
+static inline gboolean
+gst_cuda_ops_coordinate_is_linear (const GstCudaOpsCoordinate *self, GstCudaOpsAxis axis)
+{
+  return self->axis == axis && !self->divisor && !self->modulus;
+}
+
+/* Whether it is the same for all cells of a row. */
+static inline gboolean
+gst_cuda_ops_coordinate_holds_in_row (const GstCudaOpsCoordinate *self)
+{
+  return self->axis == GST_CUDA_OPS_AXIS_NONE || self->axis == GST_CUDA_OPS_AXIS_Y;
+}
+
+static inline gint64
+gst_cuda_ops_coordinate_at (const GstCudaOpsCoordinate *self, guint64 axis)
+{
+  guint64 value = self->divisor ? axis * self->scale / self->divisor : axis * self->scale;
+
+  return (gint64) (self->modulus ? value % self->modulus : value) + self->offset;
+}
+
+/* Whether the cells of a row read evenly spaced columns of one row. Other loads are gathers. */
+static inline gboolean
+gst_cuda_ops_load_is_regular (const GstCudaOpsStep *load)
+{
+  return gst_cuda_ops_coordinate_is_linear (&load->at[0], GST_CUDA_OPS_AXIS_X) &&
+      gst_cuda_ops_coordinate_holds_in_row (&load->at[1]) &&
+      gst_cuda_ops_coordinate_holds_in_row (&load->at[2]);
+}
+
+/* Whether each cell reads among its own columns, so that a pass meets every byte once. */
+static inline gboolean
+gst_cuda_ops_load_is_in_cell (const GstCudaOpsStep *load)
+{
+  return gst_cuda_ops_load_is_regular (load) && (guint) load->at[0].offset < load->at[0].scale &&
+      (guint) load->at[1].offset < MAX (load->at[1].scale, 1);
+}
+
+G_END_DECLS

@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "surface.h"
+
+#define AXIS(name, ...) ((GstCudaOpsCoordinate){ GST_CUDA_OPS_AXIS_##name, __VA_ARGS__ })
+
+#define FULL_SCALE_8 128
+#define FULL_SCALE_24 0x1p23
+
+static guint64
+divide_up (guint64 value, guint divisor)
+{
+  return (value + divisor - 1) / divisor;
+}
+
+static guint64
+width_of (const GstCudaOpsLayout *layout)
+{
+  return gst_cuda_ops_layout_has_frames (layout) ? layout->width : 1;
+}
+
+GstCudaOpsWalk
+gst_cuda_ops_walk_pixels (const GstCudaOpsLayout *layout, guint cell_width, guint cell_height)
+{
+  return (GstCudaOpsWalk){ divide_up (width_of (layout), cell_width),
+    divide_up (MAX (layout->height, 1), cell_height), cell_width, cell_height,
+    { AXIS (X, cell_width), AXIS (Y, cell_height) } };
+}
+
+GstCudaOpsWalk
+gst_cuda_ops_walk_samples (const GstCudaOpsLayout *layout)
+{
+  GstCudaOpsWalk self = gst_cuda_ops_walk_pixels (layout, 1, 1);
+
+  if (layout->planar) {
+    self.origin.y.modulus = self.rows;
+    self.origin.channel = AXIS (Y, 1, .divisor = self.rows);
+    self.rows *= layout->channels;
+  } else {
+    self.origin.x.divisor = layout->channels;
+    self.origin.channel = AXIS (X, 1, .modulus = layout->channels);
+    self.columns *= layout->channels;
+  }
+  return self;
+}
+
+GstCudaOpsPlace
+gst_cuda_ops_walk_place (const GstCudaOpsWalk *self, guint x, guint y, guint channel)
+{
+  GstCudaOpsPlace place = self->origin;
+
+  place.x.offset = (gint) x;
+  place.y.offset = (gint) y;
+  if (!gst_cuda_ops_walk_has_channel_axis (self))
+    place.channel.offset = (gint) channel;
+  return place;
+}
+
+gboolean
+gst_cuda_ops_layout_is_dense (const GstCudaOpsLayout *layout)
+{
+  return layout->video ? layout->video->format == GST_VIDEO_FORMAT_RGB : !layout->planar;
+}
+
+GstCudaOpsComponent
+gst_cuda_ops_surface_component (const GstCudaOpsLayout *layout, guint index)
+{
+  const guint size = gst_cuda_ops_encoding_size (&layout->encoding);
+  GstCudaOpsComponent component;
+
+  if (layout->planar)
+    return (GstCudaOpsComponent){ .step = size };
+
+  component = gst_cuda_ops_layout_component (layout, index);
+  component.offset -= (gint64) layout->offsets[component.plane];
+  /* `last` keeps floats in the arrangement of a format of bytes. */
+  if (layout->video && layout->video->depth[0] == 8)
+    component.step *= size;
+  return component;
+}
+
+/* Back ends know no audio of 8 or 24 bits. It is put together from plain bytes. */
+static gboolean
+is_bytewise (const GstCudaOpsEncoding *encoding)
+{
+  return encoding->depth == 24 || (encoding->scaled && gst_cuda_ops_encoding_size (encoding) == 1);
+}
+
+static GstCudaOpsView
+view_of (const GstCudaOpsSurface *self, const GstCudaOpsComponent *component)
+{
+  const GstCudaOpsLayout *layout = self->layout;
+  const GstCudaOpsEncoding *encoding = &layout->encoding;
+
+  return (GstCudaOpsView){
+    .slot = self->slot,
+    .plane = component->plane,
+    .encoding = is_bytewise (encoding) ? (GstCudaOpsEncoding){ GST_CUDA_OPS_UINT8 } : *encoding,
+    .columns = self->streams ? 1 : divide_up (layout->width, 1U << component->x_shift),
+    .rows = divide_up (MAX (layout->height, 1), 1U << component->y_shift),
+    .step = component->step,
+    .pitch = layout->planar ? 0 : gst_cuda_ops_encoding_size (encoding),
+    .streams = self->streams,
+    .dense_rows = !gst_cuda_ops_layout_has_frames (layout),
+  };
+}
+
+GstCudaOpsView
+gst_cuda_ops_surface_view (const GstCudaOpsSurface *self, guint index)
+{
+  GstCudaOpsComponent component = gst_cuda_ops_surface_component (
+      self->layout, gst_cuda_ops_layout_pairs_pixels (self->layout) ? GST_VIDEO_COMP_U : index);
+
+  return view_of (self, &component);
+}
+
+/* Makes each sample of @view a column of its own. */
+static void
+flatten (GstCudaOpsView *view, guint channels)
+{
+  view->columns *= channels;
+  view->step /= channels;
+}
+
+/* From pixels to the samples of a component that has one for every 2^@shift. */
+static GstCudaOpsCoordinate
+subsample (GstCudaOpsEmitter *emitter, GstCudaOpsCoordinate at, guint shift)
+{
+  if (shift == 0)
+    return at;
+  if (at.axis != GST_CUDA_OPS_AXIS_VALUE && !at.divisor && !at.modulus &&
+      at.scale % (1U << shift) == 0) {
+    at.scale >>= shift;
+    at.offset >>= shift;
+    return at;
+  }
+  if (at.axis != GST_CUDA_OPS_AXIS_VALUE)
+    at.value = EMIT (MAX, gst_cuda_ops_emit_coordinate (emitter, at), NUMBER (0));
+  return AXIS (VALUE, 1, .divisor = 1U << shift, .value = at.value);
+}
+
+/* Where in a sample its byte of @significance lies. */
+static guint
+place_of_byte (const GstCudaOpsEncoding *encoding, guint significance)
+{
+  gboolean little = (G_BYTE_ORDER == G_LITTLE_ENDIAN) != (encoding->swapped != 0);
+
+  return little ? significance : gst_cuda_ops_encoding_size (encoding) - 1 - significance;
+}
+
+static guint
+load_bytewise (GstCudaOpsEmitter *emitter, const GstCudaOpsEncoding *encoding,
+    const GstCudaOpsView *view, guint offset, const GstCudaOpsCoordinate *at)
+{
+  const guint n_bytes = encoding->depth == 24 ? 3 : 1;
+  const gdouble full_scale = n_bytes == 3 ? FULL_SCALE_24 : FULL_SCALE_8;
+  guint value = NUMBER (0), bias = NUMBER (full_scale);
+
+  for (guint i = n_bytes; i-- > 0;) {
+    guint byte = gst_cuda_ops_emit_load (emitter, view, offset + place_of_byte (encoding, i), at);
+
+    value = EMIT (ADD, EMIT (MUL, value, NUMBER (256)), byte);
+  }
+  if (encoding->type != GST_CUDA_OPS_UINT8)
+    bias = EMIT (MUL, EMIT (GE, value, bias), NUMBER (2 * full_scale));
+  return EMIT (MUL, EMIT (SUB, value, bias), NUMBER (1 / full_scale));
+}
+
+guint
+gst_cuda_ops_surface_load (
+    const GstCudaOpsSurface *self, GstCudaOpsEmitter *emitter, GstCudaOpsPlace place)
+{
+  const GstCudaOpsLayout *layout = self->layout;
+  const gboolean by_address = layout->planar || place.channel.axis != GST_CUDA_OPS_AXIS_NONE;
+  GstCudaOpsComponent component =
+      gst_cuda_ops_surface_component (layout, by_address ? 0 : place.channel.offset);
+  GstCudaOpsView view = view_of (self, &component);
+  GstCudaOpsCoordinate at[] = { subsample (emitter, place.x, component.x_shift),
+    subsample (emitter, place.y, component.y_shift),
+    by_address ? place.channel : gst_cuda_ops_coordinate_fixed (0) };
+
+  if (self->fills_grid && gst_cuda_ops_layout_is_dense (layout) &&
+      place.channel.axis == GST_CUDA_OPS_AXIS_X && place.channel.modulus == layout->channels &&
+      place.x.divisor == layout->channels && place.x.offset == 0) {
+    flatten (&view, layout->channels);
+    at[0] = AXIS (X, 1);
+    at[2] = gst_cuda_ops_coordinate_fixed (0);
+  } else if (self->fills_grid && gst_cuda_ops_layout_pairs_pixels (layout) &&
+      component.x_shift == 0 && layout->width % 2 == 0 &&
+      gst_cuda_ops_coordinate_is_linear (&place.x, GST_CUDA_OPS_AXIS_X) && place.x.scale == 2 &&
+      (guint) place.x.offset < 2) {
+    /* Luma and chroma of the cell's own pixels then come with one load. */
+    view = gst_cuda_ops_surface_view (self, 0);
+    component.offset += (gint64) place.x.offset * component.step;
+    at[0] = AXIS (X, 1);
+  }
+
+  if (is_bytewise (&layout->encoding))
+    return load_bytewise (emitter, &layout->encoding, &view, component.offset, at);
+  return gst_cuda_ops_emit_load (emitter, &view, component.offset, at);
+}
+
+/* Rounds and saturates @value, and fills in one step for each byte of its sample. */
+static void
+split_into_bytes (
+    GstCudaOpsEmitter *emitter, const GstCudaOpsEncoding *encoding, guint value, guint *bytes)
+{
+  const gdouble full_scale = encoding->depth == 24 ? FULL_SCALE_24 : FULL_SCALE_8;
+
+  value = EMIT (SELECT, EMIT (ISNAN, value), NUMBER (0), EMIT (MUL, value, NUMBER (full_scale)));
+  value = EMIT (ROUND, EMIT (CLAMP, value, NUMBER (-full_scale), NUMBER (full_scale - 1)));
+  if (encoding->type == GST_CUDA_OPS_UINT8)
+    value = EMIT (ADD, value, NUMBER (full_scale));
+
+  /* Rounding down carries the sign into the upper bytes, as two's complement has it. */
+  for (guint i = 0; i < gst_cuda_ops_encoding_size (encoding); i++) {
+    guint upper = EMIT (FLOOR, EMIT (MUL, value, NUMBER (1 / 256.0)));
+
+    bytes[place_of_byte (encoding, i)] = EMIT (SUB, value, EMIT (MUL, upper, NUMBER (256)));
+    value = upper;
+  }
+}
+
+/* Puts @value at @offset bytes into what a cell stores. */
+static void
+put (GstCudaOpsStore *store, GstCudaOpsEmitter *emitter, const GstCudaOpsEncoding *encoding,
+    guint offset, guint value)
+{
+  const guint size = gst_cuda_ops_encoding_size (encoding);
+
+  if (is_bytewise (encoding))
+    split_into_bytes (emitter, encoding, value, &store->values[offset]);
+  else
+    store->values[offset / size] = value;
+  store->n_values += is_bytewise (encoding) ? size : 1;
+}
+
+static gboolean
+share_rows (const GstCudaOpsLayout *layout, guint a, guint b)
+{
+  return layout->planar ? a == b
+                        : gst_cuda_ops_surface_component (layout, a).plane ==
+          gst_cuda_ops_surface_component (layout, b).plane;
+}
+
+/* Stores the component @first, and the later ones that share its rows. */
+static void
+store_plane (const GstCudaOpsSurface *self, GstCudaOpsEmitter *emitter, const GstCudaOpsWalk *walk,
+    guint first, GstCudaOpsSampleFunc sample, gpointer user_data)
+{
+  const GstCudaOpsLayout *layout = self->layout;
+  const GstCudaOpsView view = gst_cuda_ops_surface_view (self, first);
+  const guint y_shift = gst_cuda_ops_surface_component (layout, first).y_shift;
+
+  for (guint y = 0; y < walk->cell_height; y += 1U << y_shift) {
+    GstCudaOpsStore store = {
+      .row = subsample (emitter, gst_cuda_ops_walk_place (walk, 0, y, 0).y, y_shift),
+      .channel.offset = layout->planar ? (gint) first : 0,
+    };
+
+    for (guint i = first; i < gst_cuda_ops_layout_n_components (layout); i++) {
+      const GstCudaOpsComponent component = gst_cuda_ops_surface_component (layout, i);
+
+      for (guint x = 0; share_rows (layout, first, i) && x < walk->cell_width;
+           x += 1U << component.x_shift) {
+        put (&store, emitter, &layout->encoding,
+            component.offset + (x >> component.x_shift) * component.step,
+            sample (user_data, x, y, i));
+      }
+    }
+    gst_cuda_ops_emit_store (emitter, &view, &store);
+  }
+}
+
+void
+gst_cuda_ops_surface_store (const GstCudaOpsSurface *self, GstCudaOpsEmitter *emitter,
+    const GstCudaOpsWalk *walk, GstCudaOpsSampleFunc sample, gpointer user_data)
+{
+  const GstCudaOpsLayout *layout = self->layout;
+
+  if (gst_cuda_ops_walk_has_channel_axis (walk)) {
+    GstCudaOpsView view = gst_cuda_ops_surface_view (self, 0);
+    GstCudaOpsStore store = { .row = walk->origin.y };
+
+    if (layout->planar)
+      store.channel = walk->origin.channel;
+    else
+      flatten (&view, layout->channels);
+    put (&store, emitter, &layout->encoding, 0, sample (user_data, 0, 0, 0));
+    gst_cuda_ops_emit_store (emitter, &view, &store);
+    return;
+  }
+
+  for (guint i = 0; i < gst_cuda_ops_layout_n_components (layout); i++) {
+    guint first = 0;
+
+    while (!share_rows (layout, first, i))
+      first++;
+    if (first == i)
+      store_plane (self, emitter, walk, i, sample, user_data);
+  }
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A frame as a stage sees it: the loads and stores of its components, wherever its layout keeps
+ * them and however they are encoded. Private to this folder. */
+
+#pragma once
+
+#include "emitter.h"
+#include "gst/format/layout.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  guint slot;
+  const GstCudaOpsLayout *layout;
+  gboolean streams; /* a run of samples, as long as the job */
+  gboolean fills_grid; /* it has the size that the stage walks */
+} GstCudaOpsSurface;
+
+/* A sample, in pixels and in component order. */
+typedef struct {
+  GstCudaOpsCoordinate x, y, channel;
+} GstCudaOpsPlace;
+
+/* How a stage walks over a picture, or over a run of samples. */
+typedef struct {
+  guint64 columns;
+  guint rows;
+  guint cell_width, cell_height; /* in pixels */
+  /* The cell's first pixel. Where channels are not walked too, a cell has them all. */
+  GstCudaOpsPlace origin;
+} GstCudaOpsWalk;
+
+/* Cell by cell over @layout. */
+GstCudaOpsWalk gst_cuda_ops_walk_pixels (
+    const GstCudaOpsLayout *layout, guint cell_width, guint cell_height);
+
+/* Sample by sample, in the order of memory. @layout must be planar, or dense. */
+GstCudaOpsWalk gst_cuda_ops_walk_samples (const GstCudaOpsLayout *layout);
+
+static inline gboolean
+gst_cuda_ops_walk_has_channel_axis (const GstCudaOpsWalk *self)
+{
+  return self->origin.channel.axis != GST_CUDA_OPS_AXIS_NONE;
+}
+
+/* The place of pixel (@x, @y) of the cell. @channel counts only if channels are not walked. */
+GstCudaOpsPlace gst_cuda_ops_walk_place (
+    const GstCudaOpsWalk *self, guint x, guint y, guint channel);
+
+/* Whether a row is nothing but pixel after pixel, each in component order. */
+gboolean gst_cuda_ops_layout_is_dense (const GstCudaOpsLayout *layout);
+
+/* Like gst_cuda_ops_layout_component(), but its offset counts from the start of its plane. */
+GstCudaOpsComponent gst_cuda_ops_surface_component (const GstCudaOpsLayout *layout, guint index);
+
+/* The view of the plane that holds the component at @index, with whole pixels for its columns. */
+GstCudaOpsView gst_cuda_ops_surface_view (const GstCudaOpsSurface *self, guint index);
+
+/* The channel of video must be fixed. */
+guint gst_cuda_ops_surface_load (
+    const GstCudaOpsSurface *self, GstCudaOpsEmitter *emitter, GstCudaOpsPlace place);
+
+/* Gives the step for @component of pixel (@x, @y) of the cell. */
+typedef guint (*GstCudaOpsSampleFunc) (gpointer user_data, guint x, guint y, guint component);
+
+/* Stores every sample of a cell of @walk. Subsampled ones are asked for at their first pixel. */
+void gst_cuda_ops_surface_store (const GstCudaOpsSurface *self, GstCudaOpsEmitter *emitter,
+    const GstCudaOpsWalk *walk, GstCudaOpsSampleFunc sample, gpointer user_data);
+
+G_END_DECLS

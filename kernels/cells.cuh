@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The pixel schedule, which the kernels that are printed from a stage are built on. A thread owns V
+ * cells of one row, across all planes.
+ *
+ * Index is int where every offset within a row fits one, and else long long. */
+
+#pragma once
+
+#include "samples.cuh"
+
+namespace cudaops {
+
+template <int VIEWS, int LAYERS> struct Arguments {
+  GstCudaOpsKernelHeader header;
+  GstCudaOpsKernelSize sizes[VIEWS];
+  GstCudaOpsKernelPlane planes[LAYERS][VIEWS];
+};
+
+template <class W>
+GST_CUDA_OPS_INLINE W
+from_bits (u64 bits)
+{
+  return Float<sizeof (W)>::template decode<W> (from_halves (bits, 0), 0);
+}
+
+template <class Index>
+GST_CUDA_OPS_INLINE Index
+clamp_to (Index index, Index size)
+{
+  index = index < size ? index : size - 1;
+  return index > 0 ? index : 0;
+}
+
+/* The slow ways stand out of line, or every load would carry a copy of them. */
+
+/* @size bytes from @offset in the row at @row, with its first and last columns repeated beyond its
+ * ends. Away from those, it takes aligned words and shifts them into place. */
+GST_CUDA_OPS_OUTLINE Bytes
+read_unaligned (u64 row, long long row_bytes, int step, long long offset, int size)
+{
+  const u32 skip = (u32) (row + offset) % 4;
+  u64 low = 0, high = 0;
+
+  if (size >= 4 && offset >= skip && offset - skip + size + 4 <= row_bytes) {
+    u32 words[5];
+    Bytes bytes;
+
+#pragma unroll
+    for (int i = 0; i < 5; i++)
+      words[i] = 4 * i <= size ? read_global<u32> (row + offset - skip + 4 * i) : 0;
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      bytes.words[i] = __byte_perm (words[i], words[i + 1], 0x3210 + 0x1111 * skip);
+    return bytes;
+  }
+
+#pragma unroll 4
+  for (int i = size - 1; i >= 0; i--) {
+    long long at = offset + i;
+
+    if (at < 0)
+      at = step - 1 - (int) ((-at - 1) % step);
+    else if (at >= row_bytes)
+      at = row_bytes - step + (int) ((at - row_bytes) % step);
+    high = high << 8 | low >> 56;
+    low = low << 8 | read_global<u8> (row + at);
+  }
+  return from_halves (low, high);
+}
+
+GST_CUDA_OPS_OUTLINE void
+write_unaligned (u64 address, Bytes bytes, int size)
+{
+  if (address % 4 != 0 || size % 4 != 0) {
+    write_bytewise (address, bytes, size);
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    if (4 * i < size)
+      write_global (address + 4 * i, bytes.words[i]);
+  }
+}
+
+/* Each of a warp's threads has K chunks of N bytes that follow each other in memory. This deals
+ * them out again so that each instruction writes one run, and not K-th parts of every sector. */
+template <int N, int K>
+GST_CUDA_OPS_INLINE void
+write_as_warp (u64 address, const Bytes (&chunks)[K])
+{
+#ifdef __CUDACC__
+  struct alignas (N) Chunk {
+    u32 words[(N + 3) / 4];
+  };
+  __shared__ Chunk shared[GST_CUDA_OPS_BLOCK_THREADS * K];
+  const u32 lane = threadIdx.x % GST_CUDA_OPS_WARP_THREADS;
+  Chunk *warp = shared + (threadIdx.y * blockDim.x + threadIdx.x - lane) * K;
+
+#pragma unroll
+  for (int k = 0; k < K; k++)
+    warp[lane * K + k] = *(const Chunk *) &chunks[k];
+  __syncwarp ();
+#pragma unroll
+  for (int k = 0; k < K; k++) {
+    Bytes bytes;
+
+    *(Chunk *) &bytes = warp[k * GST_CUDA_OPS_WARP_THREADS + lane];
+    write_aligned<N> (address - lane * (K - 1) * N + k * GST_CUDA_OPS_WARP_THREADS * N, bytes);
+  }
+  __syncwarp ();
+#else
+  for (int k = 0; k < K; k++)
+    write_aligned<N> (address + k * N, chunks[k]);
+#endif
+}
+
+/* A row of columns that are STEP bytes apart. */
+template <class Index, int STEP> struct Row {
+  u64 address;
+  Index columns;
+
+  /* N bytes from @offset in one column. N is a power of two, here and below. */
+  template <int N> GST_CUDA_OPS_INLINE Bytes at (Index column, int offset) const
+  {
+    const u64 first = address + (clamp_to (column, columns) * STEP + offset);
+
+    return first % N == 0 ? read_aligned<N> (first) : read_unaligned (first, N, N, 0, N);
+  }
+
+  /* N bytes from @offset in the row, across columns. */
+  template <int N> GST_CUDA_OPS_INLINE Bytes read (Index offset) const
+  {
+    if ((address % N == 0) & (offset >= 0) & (offset <= columns * STEP - N))
+      return read_aligned<N> (address + offset);
+    return read_unaligned (address, columns * STEP, STEP, offset, N);
+  }
+
+  /* What lies beyond the row's end is left out. */
+  template <int N, int K>
+  GST_CUDA_OPS_INLINE void write (Index offset, const Bytes (&chunks)[K]) const
+  {
+    const bool SHARES = K > 1 && N >= 4 && N * K <= 64;
+    const Index room = columns * STEP - offset;
+    const int lanes_left = GST_CUDA_OPS_WARP_THREADS - threadIdx.x % GST_CUDA_OPS_WARP_THREADS;
+
+    /* This holds for all of a warp's threads or for none. */
+    if (SHARES && address % N == 0 && blockDim.x >= GST_CUDA_OPS_WARP_THREADS &&
+        room >= lanes_left * N * K) {
+      write_as_warp<N, SHARES ? K : 1> (address + offset, (const Bytes (&)[SHARES ? K : 1]) chunks);
+      return;
+    }
+#pragma unroll
+    for (int k = 0; k < K; k++) {
+      if ((address % N == 0) & (room >= (k + 1) * N))
+        write_aligned<N> (address + offset + k * N, chunks[k]);
+      else if (room > k * N)
+        write_unaligned (
+            address + offset + k * N, chunks[k], room < (k + 1) * N ? (int) room - k * N : N);
+    }
+  }
+};
+
+/* See GstCudaOpsView. */
+template <class Index, int STEP, int PITCH> struct View {
+  u64 address;
+  Index stride, columns, rows;
+
+  GST_CUDA_OPS_INLINE View (
+      const GstCudaOpsKernelPlane &plane, const GstCudaOpsKernelSize &size, Index length)
+      : address (plane.address), stride ((Index) plane.stride), columns (size.columns * length),
+        rows (size.rows)
+  {
+  }
+
+  GST_CUDA_OPS_INLINE Row<Index, STEP> row (Index y, Index channel) const
+  {
+    y = clamp_to (y, rows);
+    if (PITCH == 0)
+      return { address + ((long long) channel * rows + y) * stride, columns };
+    return { address + (long long) y * stride + channel * PITCH, columns };
+  }
+};
+
+/* The correctly rounded a / b from the @inverse of b, for a positive b and an a that can neither
+ * overflow nor underflow on the way (Brisebarre, Muller and Raina, 2004). The signs are chosen so
+ * that -0 stays. */
+GST_CUDA_OPS_INLINE float
+divide (float a, float b, float inverse)
+{
+  const float estimate = a * inverse;
+
+  return fmaf (-fmaf (estimate, b, -a), inverse, estimate);
+}
+
+/* Calls Stage::run() for each V cells of this thread: once, unless the grid is smaller than the
+ * work. */
+template <class Stage, int VIEWS, int LAYERS>
+GST_CUDA_OPS_INLINE void
+for_each_cell (const Arguments<VIEWS, LAYERS> &arguments)
+{
+  typedef typename Stage::Index Index;
+  const Index first = ((Index) blockIdx.x * blockDim.x + threadIdx.x) * Stage::V;
+  const Index grid_width = (Index) gridDim.x * blockDim.x * Stage::V;
+
+#pragma unroll 1
+  for (u32 y = blockIdx.y * blockDim.y + threadIdx.y; y < arguments.header.rows;
+       y += gridDim.y * blockDim.y) {
+#pragma unroll 1
+    for (Index x = first; x < (Index) arguments.header.columns; x += grid_width)
+      Stage::run (arguments, LAYERS > 1 ? blockIdx.z : 0, x, y);
+  }
+}
+
+} // namespace cudaops
