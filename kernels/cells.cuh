@@ -89,7 +89,7 @@ GST_CUDA_OPS_INLINE void
 write_as_warp (u64 address, const Bytes (&chunks)[K])
 {
 #ifdef __CUDACC__
-  struct alignas (N) Chunk {
+  struct alignas (N < 4 ? 4 : N) Chunk {
     u32 words[(N + 3) / 4];
   };
   __shared__ Chunk shared[GST_CUDA_OPS_BLOCK_THREADS * K];
