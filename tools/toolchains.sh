@@ -132,9 +132,19 @@ use_aarch64() {
     qemu-aarch64
 }
 
+# With many more plugins, GLib outgrows its first table of quarks, which it then leaks on purpose.
+use_few_plugins() {
+  export GST_PLUGIN_SYSTEM_PATH_1_0=$source_dir/build-legs/$step-plugins
+  mkdir -p "$GST_PLUGIN_SYSTEM_PATH_1_0"
+  dpkg-query -L libgstreamer1.0-0 gstreamer1.0-plugins-{base,good} | grep 'gstreamer-1.0/.*\.so$' |
+    xargs ln -sf -t "$GST_PLUGIN_SYSTEM_PATH_1_0"
+}
+
 # use_sanitizer LIBRARY. The tools are not checked for leaks, which would be their own.
 use_sanitizer() {
-  export G_SLICE=always-malloc
+  # A process for each case would take most of the time.
+  export G_SLICE=always-malloc CK_FORK=no
+  use_few_plugins
   wrap_gst_tools /usr "$(pkg-config --variable=pluginscannerdir gstreamer-1.0)/gst-plugin-scanner" \
     env "LD_PRELOAD=$(cc -print-file-name="$1")" ASAN_OPTIONS=detect_leaks=0
 }
@@ -155,7 +165,7 @@ build_with_tsan() (
   cd "$1/$2" || exit
   source_apt "$1" source "$2" >/dev/null
   meson setup build ./*-*/ -Db_sanitize=thread -Db_lundef=false -Doptimization=1 \
-    --auto-features=disabled "${@:4}" >/dev/null
+    -Ddebug=false -Dc_args=-g1 --auto-features=disabled "${@:4}" >/dev/null
   mapfile -t targets < <(ninja -C build -t targets all | grep -oE "^[a-z/]*/($3)\.so[.0-9]*:" | tr -d :)
   ninja -C build "${targets[@]}" >/dev/null
   (cd build && cp -t "$1/lib" "${targets[@]}")
@@ -175,7 +185,5 @@ make_tsan_libraries() {
 # them. Building those with it too leaves only the few reports of tsan-suppressions.
 use_tsan_libraries() {
   cached tsan make_tsan_libraries
-  GST_PLUGIN_SYSTEM_PATH_1_0=$(pkg-config --variable=pluginsdir gstreamer-1.0)
-  export GST_PLUGIN_SYSTEM_PATH_1_0
   export LD_LIBRARY_PATH=$cache/tsan/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

@@ -97,19 +97,23 @@ hash_file (GChecksum *checksum, const gchar *path)
   g_checksum_update (checksum, (const guchar *) text, size);
 }
 
-/* Names the shared object after all that goes into it. */
+/* Names the shared object after all that goes into it, so that builds may share a folder. */
 static gchar *
 cache_path (GstCudaOpsProgram program, const GPtrArray *options)
 {
+  static const gchar *const tools[] = { STANDIN_REAL_NVRTC, STANDIN_COMPILER };
+  const gchar *folder = g_getenv ("CUDAOPS_STANDIN_CACHE");
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA1);
 
   hash_strings (checksum, program->files);
   hash_strings (checksum, options);
-  hash_file (checksum, STANDIN_BUILD_DIR "/toolchain.h");
+  for (guint i = 0; i < G_N_ELEMENTS (tools); i++)
+    g_checksum_update (checksum, (const guchar *) tools[i], -1);
   hash_file (checksum, STANDIN_SOURCE_DIR "/compile.py");
   hash_file (checksum, STANDIN_SOURCE_DIR "/launch.h");
   hash_file (checksum, STANDIN_SOURCE_DIR "/shim.h");
-  return g_strdup_printf (STANDIN_BUILD_DIR "/cache/%s.so", g_checksum_get_string (checksum));
+  return g_strdup_printf (
+      "%s/%s.so", folder ? folder : STANDIN_BUILD_DIR "/cache", g_checksum_get_string (checksum));
 }
 
 static void

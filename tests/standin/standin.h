@@ -2,6 +2,7 @@
 /* What a test sees of the stand-in for libcuda and NVRTC.
  *
  * CUDAOPS_STANDIN          discrete (two devices), nano, orin or thor; read by cuInit()
+ * CUDAOPS_STANDIN_CACHE    the folder of compiled kernels, if not the one in the build
  * CUDAOPS_STANDIN_SOURCES  a folder that receives every source given to NVRTC
  *
  * Work on a stream runs only when something waits for it. Misuse is printed at once; misuse and
