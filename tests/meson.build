@@ -25,6 +25,7 @@ test_backends = {
 }
 
 subdir('support')
+subdir('reference')
 subdir('unit')
 subdir('element')
 subdir('cuda')

@@ -10,7 +10,6 @@ harness_lib = static_library('harness',
   'samples.c',
   'streams.c',
   'testcase.c',
-  'tree.c',
   dependencies : harness_deps)
 
 # Tests include "tests/support/rig.h".

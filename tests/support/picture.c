@@ -39,16 +39,50 @@
   F ("UYVY", "UYVY", 2, 1) \
   F ("P010_10LE", "Y UV", 2, 2, .bits = 10)
 
+#define RARE_VIDEO_FORMATS(F) \
+  F ("NV16", "Y UV", 2, 1) \
+  F ("NV24", "Y UV") \
+  F ("YVYU", "YVYU", 2, 1) \
+  F ("AYUV", "AYUV") \
+  F ("VUYA", "VUYA") \
+  F ("P010_10BE", "Y UV", 2, 2, .bits = 10, .big_endian = TRUE) \
+  F ("P012_LE", "Y UV", 2, 2, .bits = 12) \
+  F ("P016_LE", "Y UV", 2, 2, .bits = 16) \
+  F ("I420_10LE", "Y U V", 2, 2, .bits = 10, .low_bits = TRUE) \
+  F ("I420_12LE", "Y U V", 2, 2, .bits = 12, .low_bits = TRUE) \
+  F ("I422_10LE", "Y U V", 2, 1, .bits = 10, .low_bits = TRUE) \
+  F ("I422_12LE", "Y U V", 2, 1, .bits = 12, .low_bits = TRUE) \
+  F ("Y444_10LE", "Y U V", .bits = 10, .low_bits = TRUE) \
+  F ("Y444_12LE", "Y U V", .bits = 12, .low_bits = TRUE) \
+  F ("GBR_10LE", "G B R", .bits = 10, .low_bits = TRUE) \
+  F ("GBR_12LE", "G B R", .bits = 12, .low_bits = TRUE) \
+  F ("GBRA_10LE", "G B R A", .bits = 10, .low_bits = TRUE) \
+  F ("GBRA_12LE", "G B R A", .bits = 12, .low_bits = TRUE) \
+  F ("Y444_16LE", "Y U V", .bits = 16) \
+  F ("GBR_16LE", "G B R", .bits = 16) \
+  F ("AYUV64", "AYUV", .bits = 16) \
+  F ("ARGB64", "ARGB", .bits = 16) \
+  F ("RGBA64_LE", "RGBA", .bits = 16) \
+  F ("RGBA64_BE", "RGBA", .bits = 16, .big_endian = TRUE) \
+  F ("BGRA64_LE", "BGRA", .bits = 16) \
+  F ("BGRA64_BE", "BGRA", .bits = 16, .big_endian = TRUE) \
+  F ("ARGB64_LE", "ARGB", .bits = 16) \
+  F ("ARGB64_BE", "ARGB", .bits = 16, .big_endian = TRUE) \
+  F ("ABGR64_LE", "ABGR", .bits = 16) \
+  F ("ABGR64_BE", "ABGR", .bits = 16, .big_endian = TRUE)
+
 #define FORMAT_NAME(name, ...) name,
 #define FORMAT_ROW(...) { __VA_ARGS__ },
 
 const gchar *const picture_video_formats[] = { VIDEO_FORMATS (FORMAT_NAME) NULL };
+const gchar *const picture_rare_video_formats[] = { RARE_VIDEO_FORMATS (FORMAT_NAME) NULL };
 
 static const struct {
   const gchar *name, *planes;
   guint chroma_width, chroma_height, bits;
   gboolean big_endian;
-} video_formats[] = { VIDEO_FORMATS (FORMAT_ROW) };
+  gboolean low_bits; /* the unused bits are the high ones */
+} video_formats[] = { VIDEO_FORMATS (FORMAT_ROW) RARE_VIDEO_FORMATS (FORMAT_ROW) };
 
 /* Where the planes of one buffer are. */
 typedef struct {
@@ -86,7 +120,7 @@ describe_video (Picture *self)
 
   guint bits = MAX (video_formats[i].bits, 8);
   set_depth (self, bits, video_formats[i].big_endian);
-  self->shift = 8 * sample_size (self) - bits;
+  self->shift = video_formats[i].low_bits ? 0 : 8 * sample_size (self) - bits;
   self->planes = video_formats[i].planes;
   self->chroma_width = MAX (video_formats[i].chroma_width, 1);
   self->chroma_height = MAX (video_formats[i].chroma_height, 1);
@@ -136,6 +170,16 @@ picture_new (const gchar *format, guint width, guint height)
   self->width = width;
   self->height = height;
   self->values = g_new0 (gdouble, (gsize) width * height * self->channels);
+  return self;
+}
+
+Picture *
+picture_new_like (const Picture *other)
+{
+  Picture *self = g_new (Picture, 1);
+
+  *self = *other;
+  self->values = g_new0 (gdouble, (gsize) self->width * self->height * self->channels);
   return self;
 }
 
@@ -301,7 +345,7 @@ offset_of (const Picture *self, const Layout *layout, Position at)
     return layout->offset[0] + (gsize) at.y * layout->stride[0] +
         ((gsize) at.x * self->channels + at.ch) * sample_size (self);
 
-  const gchar *names = strchr (self->planes, 'Y') ? "YUV" : self->alpha ? "RGBA" : "RGBx";
+  const gchar *names = strchr (self->planes, 'Y') ? "YUVA" : self->alpha ? "RGBA" : "RGBx";
   const gchar *found = strchr (self->planes, names[at.ch]), *start = self->planes;
   guint plane = 0;
 
@@ -313,7 +357,7 @@ offset_of (const Picture *self, const Layout *layout, Position at)
   }
 
   guint group = strcspn (start, " ");
-  if (at.ch == 0 && names[0] == 'Y' && group == 4)
+  if (at.ch == 0 && self->chroma_width == 2 && group == 4)
     group = 2; /* YUY2 and UYVY have two Y in their four bytes */
   guint column = at.ch > 0 ? at.x / self->chroma_width : at.x;
   guint row = at.ch > 0 ? at.y / self->chroma_height : at.y;
@@ -405,8 +449,8 @@ picture_assert_caps (const Picture *self, const GstCaps *caps)
   fail_unless (gst_structure_is_subset (actual, structure), "caps are %s, not %s", got, wanted);
 }
 
-static void
-read_samples (Picture *self, GstBuffer *buffer)
+void
+picture_read (Picture *self, GstBuffer *buffer)
 {
   Layout layout = layout_of (self, buffer);
   GstMapInfo map;
@@ -432,21 +476,19 @@ picture_unpack (const gchar *format, guint width, guint height, GstBuffer *buffe
 {
   Picture *self = picture_new (format, width, height);
 
-  read_samples (self, buffer);
+  picture_read (self, buffer);
   return self;
 }
 
 void
 picture_assert_buffer (const Picture *self, GstBuffer *buffer, const gchar *what)
 {
-  g_autofree gdouble *values = g_new (gdouble, (gsize) self->width * self->height * self->channels);
-  Picture actual = *self;
+  g_autoptr (Picture) actual = picture_new_like (self);
 
-  actual.values = values;
-  read_samples (&actual, buffer);
+  picture_read (actual, buffer);
   FOR_EACH_SAMPLE (self, at) {
     gdouble wanted = *value_at (self, at.x, at.y, at.ch),
-            got = *value_at (&actual, at.x, at.y, at.ch);
+            got = *value_at (actual, at.x, at.y, at.ch);
 
     if (isnan (wanted) ? !isnan (got) : memcmp (&wanted, &got, sizeof got) != 0)
       ck_abort_msg ("%s: %s %ux%u has %.17g at x=%u y=%u ch=%u, not %.17g", what, self->name,

@@ -15,6 +15,8 @@
  *   "tensors:uint8:1"    static other/tensors
  *   "raw:float32:3"      no caps, as array.tofile() writes it */
 extern const gchar *const picture_video_formats[];
+/* The rest of the video formats that the elements take. */
+extern const gchar *const picture_rare_video_formats[];
 
 typedef enum {
   PICTURE_VIDEO,
@@ -65,6 +67,8 @@ gboolean picture_format_exists (const gchar *format);
 
 Picture *picture_new (const gchar *format, guint width, guint height);
 Picture *picture_new_random (const gchar *format, guint width, guint height, guint seed);
+/* Zeros, in the format and the size of @other. */
+Picture *picture_new_like (const Picture *other);
 void picture_free (Picture *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Picture, picture_free)
 
@@ -82,6 +86,8 @@ Picture *picture_compute (const gchar *format, Formula formula,
 gchar *picture_caps (const Picture *self);
 GstBuffer *picture_pack (const Picture *self, Packing packing);
 Picture *picture_unpack (const gchar *format, guint width, guint height, GstBuffer *buffer);
+/* The same into a picture that has the format and the size of the frame. */
+void picture_read (Picture *self, GstBuffer *buffer);
 
 /* Fails the test unless @caps describe @self. */
 void picture_assert_caps (const Picture *self, const GstCaps *caps);

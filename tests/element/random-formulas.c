@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Random formulas over random inputs give the reference's bits, in one launch a frame.
+ *
+ * CUDAOPS_TEST_FORMULAS is their number, and CUDAOPS_TEST_SEED chooses them. Each is a case of its
+ * own, and CUDAOPS_TEST_FIRST starts at the one whose number a failure shows. */
+
+#include "tests/reference/generator.h"
+#include "tests/reference/playback.h"
+#include "tests/reference/reference.h"
+
+#define CHECK(condition, playback) \
+  fail_unless (condition, "not so: %s\n%s", #condition, (playback)->description->str)
+
+/* Padding does not reach a tensor, and a mosaic has one colour at each site. */
+static gboolean
+has_expected_channels (const Scene *scene, const Picture *output)
+{
+  const Picture *main = scene_main (scene);
+
+  if (main->family == PICTURE_BAYER && scene->channels == 3)
+    return output->channels == 1;
+  if (scene_has_alpha (scene) && (scene->channels == 3 || scene->channels == 4))
+    return output->channels == (main->padding && !output->padding ? 3 : 4);
+  return output->channels - output->padding == scene->channels;
+}
+
+static void
+check_format (const Scene *scene, const Picture *output, Playback *playback)
+{
+  const Picture *main = scene_main (scene);
+
+  CHECK (output->width == main->width && output->height == main->height, playback);
+  CHECK (output->type == scene->output_type, playback);
+  CHECK (has_expected_channels (scene, output), playback);
+  if (output->type == main->type && output->channels == main->channels)
+    CHECK (output->family == main->family && g_str_equal (output->name, main->name), playback);
+}
+
+/* Each sample must be the reference's, with the inexact function anywhere within its bound. */
+static void
+check_frame (Reference *reference, guint ulp, const Picture *found, guint n, Playback *playback)
+{
+  const gsize size = (gsize) found->width * found->height * found->channels;
+  g_autoptr (Picture) expected = reference_render (reference, 0);
+  g_autofree gboolean *matched = g_new0 (gboolean, size);
+  gsize first = 0;
+
+  FOR_EACH_ERROR (error, ulp) {
+    g_autoptr (Picture) other = error ? reference_render (reference, error) : NULL;
+
+    for (gsize i = first; i < size; i++)
+      matched[i] |= is_same_number ((other ? other : expected)->values[i], found->values[i]);
+    while (first < size && matched[first])
+      first++;
+    if (first == size)
+      return;
+  }
+  ck_abort_msg ("frame %u has %.17g at x=%zu y=%zu ch=%zu, not %.17g within %u ULP\n%s", n,
+      found->values[first], first / found->channels % found->width,
+      first / found->channels / found->width, first % found->channels, expected->values[first], ulp,
+      playback->description->str);
+}
+
+GST_START_TEST (test_random_formula)
+{
+  const guint32 seeds[] = { test_setting ("CUDAOPS_TEST_SEED", 1), __i__ };
+  g_autoptr (GRand) random = g_rand_new_with_seed_array (seeds, G_N_ELEMENTS (seeds));
+  g_autoptr (Scene) scene = scene_new_random (random);
+  g_autoptr (Tree) tree = tree_new_random (scene, random);
+  g_autofree gchar *formula = tree_print (tree, random);
+  Playback *playback = playback_new (scene, formula, random);
+  g_autoptr (GPtrArray) frames = playback_read_output (playback, scene);
+  g_autoptr (Reference) reference = NULL;
+
+  CHECK (frames->len == scene->inputs[0].n_frames, playback);
+  check_format (scene, frames->pdata[0], playback);
+  reference = reference_new (scene, tree, frames->pdata[0]);
+  for (guint n = 0; n < frames->len; n++) {
+    check_frame (reference, tree_ulp (tree), frames->pdata[n], n, playback);
+    reference_advance (reference);
+  }
+  if (test_backend_is_cuda () && scene_has_frames (scene))
+    CHECK (rig_stat (playback->rig, "launches") == frames->len, playback);
+  CHECK (playback_kept_inputs (playback), playback);
+  playback_finish (playback);
+}
+GST_END_TEST
+
+static Suite *
+random_formulas_suite (void)
+{
+  const guint first = test_setting ("CUDAOPS_TEST_FIRST", 0);
+  const guint count = test_setting ("CUDAOPS_TEST_FORMULAS", test_backend_is_cuda () ? 25 : 400);
+  Suite *suite = suite_create ("random-formulas");
+
+  tcase_add_loop_test (test_case_new (suite, "random"), test_random_formula, first, first + count);
+  return suite;
+}
+
+GST_CHECK_MAIN (random_formulas)

@@ -1,0 +1,423 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Trees grow from the top. Each function here is told the number of channels that is wanted, and
+ * gives a value that combines with that number. */
+
+#include "generator.h"
+
+#include "dice.h"
+
+/* Keeps the text within its limit, and kernels quick to compile. */
+#define MAX_NODES 90
+
+typedef struct {
+  const Scene *scene;
+  Tree *tree;
+  GRand *random;
+  gboolean may_be_inexact;
+} Generator;
+
+static const Node *grow (Generator *self, guint channels, guint depth);
+
+static gboolean
+combines (const Node *node, guint channels)
+{
+  return node->channels == 1 || node->channels == channels || (node->has_alpha && channels == 3);
+}
+
+static gboolean
+depends_on (const Tree *tree, const Node *node, NodeKind kind)
+{
+  gboolean found = tree_resolve (tree, node)->kind == kind;
+
+  node = tree_resolve (tree, node);
+  for (guint i = 0; i < node->n_args; i++)
+    found |= depends_on (tree, node->args[i], kind);
+  return found;
+}
+
+static const Node *
+whole (Generator *self, guint value)
+{
+  return tree_add (self->tree, NODE_WHOLE, value);
+}
+
+static const Node *
+grow_number (Generator *self)
+{
+  GRand *random = self->random;
+
+  if (ONE_IN (3))
+    return whole (self, ROLL (1, ONE_IN (2) ? 4 : 200));
+  return tree_add (
+      self->tree, NODE_NUMBER, ROLL (0, (ONE_IN (3) ? N_NUMBERS : N_ORDINARY_NUMBERS) - 1));
+}
+
+/* Grows a value of which one sample of the output may need several. */
+static const Node *
+grow_exact (Generator *self, guint channels, guint depth)
+{
+  const gboolean could = self->may_be_inexact;
+  const Node *node;
+
+  self->may_be_inexact = FALSE;
+  node = grow (self, channels, depth);
+  self->may_be_inexact = could;
+  return node;
+}
+
+/* The channels of some input, or any small number. */
+static guint
+random_channels (Generator *self)
+{
+  GRand *random = self->random;
+
+  return ONE_IN (4) ? ROLL (2, 4)
+                    : scene_input_channels (self->scene, ROLL (0, self->scene->n_inputs - 1));
+}
+
+static const Node *
+grow_list (Generator *self, guint channels, guint depth)
+{
+  GRand *random = self->random;
+  const gboolean of_numbers = ONE_IN (4);
+  Node *list = tree_add (self->tree, NODE_LIST, 0);
+
+  for (guint j = 0; j < channels; j++) {
+    const guint wanted = random_channels (self);
+
+    node_append (
+        list, of_numbers ? grow_number (self) : grow (self, wanted > j ? wanted : 1, depth));
+  }
+  return list;
+}
+
+/* NaN, an infinity, or a number that no 32-bit integer holds. */
+static const Node *
+grow_wild_number (Generator *self)
+{
+  GRand *random = self->random;
+  const Node *node = ONE_IN (2)
+      ? tree_apply (self->tree, FUNCTION_DIV, whole (self, ROLL (0, 1)), whole (self, 0))
+      : tree_apply (self->tree, FUNCTION_MUL, whole (self, 1u << 31), whole (self, ROLL (1, 4)));
+
+  return ONE_IN (3) ? tree_apply (self->tree, FUNCTION_NEG, node, NULL) : node;
+}
+
+/* @axis is NODE_X or NODE_Y. A constant offset is the most common, and has code of its own. */
+static const Node *
+grow_coordinate (Generator *self, NodeKind axis, guint channels, guint depth)
+{
+  GRand *random = self->random;
+  Tree *tree = self->tree;
+  const Function shift = ONE_IN (2) ? FUNCTION_ADD : FUNCTION_SUB;
+
+  switch (ROLL (0, 13)) {
+    case 0:
+      return grow (self, channels, depth);
+    case 1:
+      return tree_apply (tree, FUNCTION_MOD, grow (self, channels, depth),
+          tree_add (tree, axis == NODE_X ? NODE_WIDTH : NODE_HEIGHT, 0));
+    case 2:
+      return tree_apply (tree, shift, tree_add (tree, axis, 0), grow_number (self));
+    case 3:
+      return tree_apply (tree, FUNCTION_MUL, tree_add (tree, ROLL (NODE_X, NODE_Y), 0),
+          tree_add (tree, NODE_NUMBER, ROLL (0, N_ORDINARY_NUMBERS - 1)));
+    case 4:
+      if (ONE_IN (2))
+        return ONE_IN (2) ? grow_wild_number (self) : grow_number (self);
+      return tree_apply (tree, shift, tree_add (tree, axis, 0), grow_wild_number (self));
+    case 5:
+      return tree_apply (tree, shift, tree_add (tree, axis, 0),
+          channels > 1 && channels <= 4 ? grow_list (self, channels, 0) : grow (self, channels, 0));
+    case 6:
+    case 7:
+    case 8:
+      return tree_add (tree, axis, 0);
+    default:
+      return tree_apply (
+          tree, shift, tree_add (tree, axis, 0), whole (self, ROLL (1, ONE_IN (4) ? 40 : 3)));
+  }
+}
+
+/* Picks one channel of @value by its number. */
+static const Node *
+pick_channel (Generator *self, const Node *value)
+{
+  GRand *random = self->random;
+
+  return node_append (tree_add (self->tree, NODE_CHANNEL, ROLL (0, value->channels - 1)), value);
+}
+
+static gboolean
+is_picture (const Input *input)
+{
+  return input->frames[0]->family == PICTURE_VIDEO && !input_is_grey (input);
+}
+
+/* The input that @value reads as a picture, at one place for all channels; else NULL. */
+static const Input *
+picture_of (Generator *self, const Node *value)
+{
+  const Node *read = tree_resolve (self->tree, value);
+
+  if (read->kind != NODE_INPUT && read->kind != NODE_PREVIOUS)
+    return NULL;
+  for (guint i = 0; i < read->n_args; i++) {
+    if (read->args[i]->channels > 1 || depends_on (self->tree, read->args[i], NODE_CH))
+      return NULL;
+  }
+  return is_picture (&self->scene->inputs[read->index]) ? &self->scene->inputs[read->index] : NULL;
+}
+
+/* Picks one channel of @value, by a name where the manual gives that name a meaning. */
+static const Node *
+pick (Generator *self, const Node *value)
+{
+  GRand *random = self->random;
+  const NodeKind kind = tree_resolve (self->tree, value)->kind;
+  const gboolean is_read = kind == NODE_INPUT || kind == NODE_PREVIOUS;
+  const gboolean is_colour = value->channels == 3 || value->has_alpha;
+  Component component = ROLL (COMPONENT_R, COMPONENT_A);
+  gboolean has_meaning;
+
+  if (is_read && picture_of (self, value))
+    has_meaning = is_colour || component <= COMPONENT_Y || component == COMPONENT_A;
+  else if (!is_read && scene_main (self->scene)->family == PICTURE_TENSORS)
+    has_meaning =
+        value->channels == 3 && component <= COMPONENT_B && self->scene->colorspace != SPACE_YUV;
+  else if (is_read || !is_picture (&self->scene->inputs[0]))
+    has_meaning = FALSE;
+  else if (value->channels == 1)
+    has_meaning = component <= COMPONENT_Y && !depends_on (self->tree, value, NODE_CH);
+  else
+    has_meaning = component == COMPONENT_A ? value->has_alpha : is_colour;
+
+  if (!has_meaning || ONE_IN (5))
+    return pick_channel (self, value);
+  return node_append (tree_add (self->tree, NODE_COMPONENT, component), value);
+}
+
+static void
+append_place (Generator *self, Node *read, guint channels, guint depth)
+{
+  node_append (read, grow_coordinate (self, NODE_X, channels, depth));
+  node_append (read, grow_coordinate (self, NODE_Y, channels, depth));
+}
+
+static const Node *
+test_for_zero (Generator *self, const Node *value, guint channels)
+{
+  static const Function tests[] = { FUNCTION_EQ, FUNCTION_NE, FUNCTION_GT, FUNCTION_OR };
+  GRand *random = self->random;
+
+  if (ONE_IN (2))
+    return ONE_IN (4) ? tree_apply (self->tree, FUNCTION_NOT, value, NULL)
+                      : tree_apply (self->tree, PICK (tests), value, whole (self, 0));
+  return node_append (tree_apply (self->tree, FUNCTION_CHOOSE, value, grow (self, channels, 0)),
+      grow_number (self));
+}
+
+static const Node *
+grow_read (Generator *self, guint index, guint channels, guint depth)
+{
+  GRand *random = self->random;
+  const Input *input = &self->scene->inputs[index];
+  const gboolean has_places = scene_has_frames (self->scene) && input->role != ROLE_TABLE;
+  Node *read = tree_add (self->tree, has_places && ONE_IN (6) ? NODE_PREVIOUS : NODE_INPUT, index);
+  gboolean picks;
+
+  read->channels = scene_input_channels (self->scene, index);
+  read->has_alpha = read->channels == 4 && is_picture (input);
+  picks = !combines (read, channels) ||
+      (input->role != ROLE_MASK && ONE_IN (read->channels > 1 ? 5 : 20));
+  if (picks)
+    channels = 1;
+
+  if (input->role == ROLE_TABLE)
+    node_append (read, ONE_IN (12) ? grow_wild_number (self) : grow_exact (self, channels, depth));
+  else if (input->role == ROLE_PLACES || (has_places && ONE_IN (3)))
+    append_place (self, read, channels, depth);
+  if (input->role == ROLE_MASK)
+    return test_for_zero (self, read, channels);
+  return picks ? pick (self, read) : read;
+}
+
+/* The manual leaves open what `last` holds of a copied alpha, and of a mosaic with colours. */
+static gboolean
+may_read_last (Generator *self)
+{
+  const Scene *scene = self->scene;
+
+  if (!scene_has_frames (scene) || tree_ulp (self->tree))
+    return FALSE;
+  if (scene_main (scene)->family == PICTURE_BAYER)
+    return scene->channels != 3;
+  return scene->channels != 4 || !scene_has_alpha (scene) || scene->process_alpha;
+}
+
+static const Node *
+grow_last (Generator *self, guint channels, guint depth)
+{
+  GRand *random = self->random;
+  Node *last = tree_add (self->tree, NODE_LAST, 0);
+  gboolean picks;
+
+  last->channels = self->scene->channels;
+  picks = !combines (last, channels);
+  if (ONE_IN (2))
+    append_place (self, last, picks ? 1 : channels, depth);
+  return picks ? pick_channel (self, last) : last;
+}
+
+static const Node *
+grow_variable (Generator *self)
+{
+  GRand *random = self->random;
+  const Scene *scene = self->scene;
+  const guint index = ROLL (0, scene->n_inputs - 1);
+  const Role role = scene->inputs[index].role;
+
+  if (ONE_IN (5))
+    return tree_add (self->tree, NODE_CH, 0);
+  if (role == ROLE_TABLE && ONE_IN (2))
+    return tree_add (self->tree, NODE_INPUT_WIDTH, index);
+  if (!scene_has_frames (scene))
+    return tree_add (self->tree, scene->inputs[0].is_audio && ONE_IN (2) ? NODE_T : NODE_I, 0);
+  if (role != ROLE_TABLE && ONE_IN (6))
+    return tree_add (self->tree, ROLL (NODE_INPUT_WIDTH, NODE_INPUT_HEIGHT), index);
+  return tree_add (self->tree, ROLL (NODE_X, NODE_T), 0);
+}
+
+static const Node *
+grow_name (Generator *self, guint channels)
+{
+  GRand *random = self->random;
+  Node *name = tree_add (self->tree, NODE_NAME, ROLL (0, self->tree->n_definitions - 1));
+
+  name->channels = self->tree->definitions[name->index]->channels;
+  name->has_alpha = self->tree->definitions[name->index]->has_alpha;
+  return combines (name, channels) && !ONE_IN (6) ? name : pick (self, name);
+}
+
+static const Node *
+grow_leaf (Generator *self, guint channels, guint depth)
+{
+  GRand *random = self->random;
+
+  /* A place or an index has leaves of its own, so this must end somewhere. */
+  if (self->tree->nodes->len > MAX_NODES || ONE_IN (6))
+    return ONE_IN (4) ? tree_add (self->tree, NODE_PARAMETER, ROLL (0, 7)) : grow_number (self);
+  if (self->tree->n_definitions && ONE_IN (2))
+    return grow_name (self, channels);
+  if (ONE_IN (5))
+    return grow_variable (self);
+  if (ONE_IN (10) && may_read_last (self))
+    return grow_last (self, channels, depth);
+  return grow_read (self, ROLL (0, self->scene->n_inputs - 1), channels, depth);
+}
+
+/* Arithmetic is favoured, because a comparison hides most errors below it. */
+static const Node *
+grow_function (Generator *self, guint channels, guint depth)
+{
+  GRand *random = self->random;
+  const gboolean inexact =
+      self->may_be_inexact && !tree_ulp (self->tree) && !tree_has (self->tree, NODE_LAST, 0, 0);
+  Node *node = tree_add (self->tree, NODE_FUNCTION,
+      ONE_IN (2) ? ROLL (FUNCTION_ADD, FUNCTION_DIV)
+                 : ROLL (0, (inexact ? N_FUNCTIONS : N_EXACT_FUNCTIONS) - 1));
+  const guint n_args = function_count_args (node->index);
+
+  for (guint i = 0; i < n_args; i++)
+    node_append (node, grow (self, channels, n_args > 3 ? 0 : depth));
+  return node;
+}
+
+static const Node *
+grow (Generator *self, guint channels, guint depth)
+{
+  GRand *random = self->random;
+
+  if (depth == 0 || self->tree->nodes->len > MAX_NODES)
+    return grow_leaf (self, channels, 0);
+  if (ONE_IN (6))
+    return grow_leaf (self, channels, depth - 1);
+  if (ONE_IN (10))
+    return pick (self, grow_exact (self, random_channels (self), depth - 1));
+  /* A list of one changes the output, so only the scene may ask for it. */
+  if (ONE_IN (8) && channels <= NODE_MAX_ARGS && (channels > 1 || self->scene->channels == 1))
+    return grow_list (self, channels, depth - 1);
+  return grow_function (self, channels, depth - 1);
+}
+
+/* A conversion on the way out mixes channels and pixels. */
+static gboolean
+result_may_be_converted (const Scene *scene)
+{
+  return (picture_space (scene_main (scene)) == SPACE_YUV) != (scene->colorspace == SPACE_YUV);
+}
+
+/* Whether @node reads input @index. With @as_number, what may be a test for zero does not count. */
+static gboolean
+reads (const Tree *tree, const Node *node, guint index, gboolean as_number)
+{
+  const Node *value = tree_resolve (tree, node);
+  const gboolean is_test =
+      value->kind == NODE_FUNCTION && (value->index <= FUNCTION_GE || value->index == FUNCTION_NOT);
+  gboolean found =
+      (value->kind == NODE_INPUT || value->kind == NODE_PREVIOUS) && value->index == index;
+
+  for (guint i = 0; i < value->n_args && !(is_test && as_number); i++)
+    found |= reads (tree, value->args[i], index, as_number);
+  return found;
+}
+
+static gboolean
+has_table (const Scene *scene)
+{
+  for (guint i = 1; i < scene->n_inputs; i++) {
+    if (scene->inputs[i].role == ROLE_TABLE)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Only a list, or a table of several channels, gives the output other channels than sink_0's. */
+static const Node *
+grow_result (Generator *self, guint depth)
+{
+  GRand *random = self->random;
+  const Scene *scene = self->scene;
+  const guint own = scene_input_channels (scene, 0), channels = scene->channels;
+  const gboolean changes = channels != own && !(channels == 3 && scene_has_alpha (scene));
+  const Node *result = changes ? grow_list (self, channels, depth) : grow (self, channels, depth);
+
+  if (changes && ONE_IN (3))
+    result = tree_apply (self->tree, FUNCTION_SUB, grow (self, channels, 1), result);
+
+  for (guint i = 1; i < scene->n_inputs; i++) {
+    if (!reads (self->tree, result, i, scene_may_mask (scene, &scene->inputs[i])))
+      result = tree_apply (
+          self->tree, ROLL (FUNCTION_ADD, FUNCTION_SUB), result, grow_read (self, i, channels, 1));
+  }
+  /* Alpha from a table would be a fourth channel. */
+  if (result->channels > channels && !scene_has_alpha (scene) && has_table (scene))
+    result = tree_apply (self->tree, FUNCTION_ADD, result, grow_list (self, channels, 0));
+  return result;
+}
+
+Tree *
+tree_new_random (const Scene *scene, GRand *random)
+{
+  Generator self = { scene, tree_new (), random };
+
+  for (guint left = ONE_IN (3) ? ROLL (1, TREE_MAX_NAMES) : 0; left > 0; left--) {
+    const Node *definition =
+        grow (&self, ONE_IN (3) ? random_channels (&self) : scene->channels, ROLL (0, 2));
+
+    self.tree->definitions[self.tree->n_definitions++] = definition;
+  }
+  self.may_be_inexact = !result_may_be_converted (scene);
+  self.tree->result = grow_result (&self, ROLL (0, 3));
+  return self.tree;
+}

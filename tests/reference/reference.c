@@ -1,0 +1,422 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "reference.h"
+
+#include <math.h>
+
+#include "tests/support/frames.h"
+
+struct _Reference {
+  const Scene *scene;
+  const Tree *tree;
+  const Picture *output;
+  gboolean wide; /* the working type is float64 */
+  Space space; /* the working space */
+  Colorimetry yuv; /* of the working YUV */
+
+  guint n;
+  gint error;
+  Picture *result, *last; /* in the working space, and not rounded for the output */
+};
+
+/* One channel of one pixel of the output. */
+typedef struct {
+  guint x, y, ch;
+} Site;
+
+/* What a read takes from each pixel. */
+typedef struct {
+  const Input *input; /* NULL for `last` */
+  const Picture *picture;
+  Space space; /* that in which @ch counts */
+  gboolean full_range; /* YUV from RGB is the picture's own, not the working YUV */
+  guint ch;
+} Tap;
+
+static gdouble evaluate (const Reference *self, const Node *node, Site site);
+
+/* RGB, and all that has no colours, goes by BT.709 unless its caps name a matrix. */
+static Colorimetry
+full_range_of (const Input *input)
+{
+  const gboolean has_matrix = input->colorimetry &&
+      (input->colorimetry->name || picture_space (input->frames[0]) == SPACE_YUV);
+  Colorimetry colorimetry = has_matrix ? *input->colorimetry : *colorimetry_bt709;
+
+  colorimetry.full_range = TRUE;
+  return colorimetry;
+}
+
+static Colorimetry
+working_yuv (const Scene *scene)
+{
+  for (guint i = 0; i < scene->n_inputs; i++) {
+    if (input_space (&scene->inputs[i]) == SPACE_YUV)
+      return *scene->inputs[i].colorimetry;
+  }
+  return full_range_of (&scene->inputs[0]);
+}
+
+static Space
+working_space (const Scene *scene, const Tree *tree, const Picture *output)
+{
+  const gboolean leaves_as_tensor = output->family >= PICTURE_TENSOR;
+
+  if (scene->colorspace != SPACE_AUTO)
+    return scene->colorspace;
+  if (tree_has (tree, NODE_COMPONENT, COMPONENT_R, COMPONENT_B) ||
+      (scene_main (scene)->chroma_width > 1 && leaves_as_tensor))
+    return SPACE_RGB;
+  return input_space (&scene->inputs[0]) == SPACE_YUV ? SPACE_YUV : SPACE_RGB;
+}
+
+static gboolean
+works_in_float64 (const Scene *scene, const Tree *tree)
+{
+  gboolean wide = sample_types[scene->output_type].is_wide;
+
+  for (guint i = 0; i < scene->n_inputs; i++)
+    wide |= sample_types[scene->inputs[i].frames[0]->type].is_wide;
+  return wide ||
+      (!scene_has_frames (scene) &&
+          (tree_has (tree, NODE_T, 0, 0) || tree_has (tree, NODE_I, 0, 0)));
+}
+
+Reference *
+reference_new (const Scene *scene, const Tree *tree, const Picture *output)
+{
+  g_autofree gchar *format = g_strdup_printf ("raw:float64:%u", scene->channels);
+  Reference *self = g_new (Reference, 1);
+
+  *self = (Reference){ scene, tree, output, works_in_float64 (scene, tree),
+    working_space (scene, tree, output), working_yuv (scene),
+    .result = picture_new (format, output->width, output->height),
+    .last = picture_new (format, output->width, output->height) };
+  return self;
+}
+
+void
+reference_free (Reference *self)
+{
+  picture_free (self->result);
+  picture_free (self->last);
+  g_free (self);
+}
+
+void
+reference_advance (Reference *self)
+{
+  Picture *spare = self->last;
+
+  self->last = self->result;
+  self->result = spare;
+  self->n++;
+}
+
+static gdouble
+read_grey (const Reference *self, const Input *input, const gdouble pixel[3])
+{
+  const Picture *picture = input->frames[0];
+  const gboolean is_yuv = picture_space (picture) == SPACE_YUV;
+  const Colour colour = { is_yuv ? *input->colorimetry : full_range_of (input), picture->highest,
+    self->wide };
+
+  return is_yuv ? colour_grey_of_luma (&colour, pixel[0]) : colour_grey_of_rgb (&colour, pixel);
+}
+
+static gdouble
+read_pixel (const Reference *self, const Tap *tap, guint x, guint y)
+{
+  const Picture *picture = tap->picture;
+  const Space stored = picture_space (picture);
+  Colour colour = { self->yuv, picture->highest, self->wide };
+  gdouble pixel[3];
+
+  if (!tap->input || stored == SPACE_NONE)
+    return picture_get (picture, x, y, tap->ch) /
+        (tap->input && tap->input->is_audio ? audio_full_scale (picture->type) : 1);
+
+  for (guint ch = 0; ch < 3; ch++)
+    pixel[ch] = picture_get (picture, x, y, ch);
+  if (input_is_grey (tap->input))
+    return read_grey (self, tap->input, pixel);
+  if (tap->ch == 3 || stored == tap->space)
+    return picture_get (picture, x, y, tap->ch);
+
+  if (stored == SPACE_YUV) {
+    colour.colorimetry = *tap->input->colorimetry;
+    return colour_to_rgb (&colour, pixel, tap->ch);
+  }
+  if (tap->full_range)
+    colour.colorimetry = full_range_of (tap->input);
+  return colour_to_yuv (&colour, pixel, tap->ch);
+}
+
+static gdouble
+clamp_coordinate (gdouble value, guint size)
+{
+  return value > 0 ? MIN (value, size - 1) : 0;
+}
+
+static gdouble
+mix (const Reference *self, gdouble a, gdouble b, gdouble fraction)
+{
+  return function_apply (
+      FUNCTION_MIX, (const gdouble[FUNCTION_MAX_ARGS]){ a, b, fraction }, self->wide, 0);
+}
+
+static gdouble
+read_row (const Reference *self, const Tap *tap, gdouble u, guint y)
+{
+  const guint x = u;
+  const gdouble left = read_pixel (self, tap, x, y);
+
+  return u == x ? left : mix (self, left, read_pixel (self, tap, x + 1, y), u - x);
+}
+
+static gdouble
+read_place (const Reference *self, const Tap *tap, gdouble u, gdouble v)
+{
+  u = clamp_coordinate (u, tap->picture->width);
+  v = clamp_coordinate (v, tap->picture->height);
+
+  const guint y = v;
+  const gdouble upper = read_row (self, tap, u, y);
+  return v == y ? upper : mix (self, upper, read_row (self, tap, u, y + 1), v - y);
+}
+
+static gdouble
+stretch (guint position, guint from, guint to, gboolean wide)
+{
+  return R (R ((position + 0.5) * R ((gdouble) from / to)) - 0.5);
+}
+
+/* Reads @node, an input, its previous frame or `last`. @tap has all but the picture. */
+static gdouble
+read_node (const Reference *self, const Node *node, Site site, Tap tap)
+{
+  const Picture *output = self->output;
+  gdouble u = site.x, v = site.y;
+
+  tap.picture = self->last;
+  if (node->kind != NODE_LAST) {
+    const guint n = node->kind == NODE_PREVIOUS ? MAX (self->n, 1) - 1 : self->n;
+
+    tap.input = &self->scene->inputs[node->index];
+    tap.picture = tap.input->frames[node->n_args == 1 ? 0 : MIN (n, tap.input->n_frames - 1)];
+  }
+
+  if (node->n_args > 0) {
+    u = evaluate (self, node->args[0], site);
+    v = node->n_args == 2 ? evaluate (self, node->args[1], site) : 0;
+  } else if (tap.input && tap.input->role == ROLE_SCALED) {
+    u = stretch (site.x, tap.picture->width, output->width, self->wide);
+    v = stretch (site.y, tap.picture->height, output->height, self->wide);
+  }
+  return read_place (self, &tap, u, v);
+}
+
+static gdouble
+evaluate_channel (const Reference *self, const Node *node, Site site, guint ch)
+{
+  site.ch = ch;
+  return evaluate (self, node, site);
+}
+
+static gdouble
+evaluate_component (const Reference *self, const Node *value, Component component, Site site)
+{
+  const Space space = component < COMPONENT_Y ? SPACE_RGB : SPACE_YUV;
+  const gboolean is_read = value->kind == NODE_INPUT || value->kind == NODE_PREVIOUS;
+  const guint ch = component % 3;
+  Colour colour = { self->yuv, scene_main (self->scene)->highest, self->wide };
+  gdouble pixel[3];
+
+  if (component == COMPONENT_A) {
+    const Picture *picture = is_read ? self->scene->inputs[value->index].frames[0] : NULL;
+
+    return picture && !picture->alpha ? picture->highest : evaluate_channel (self, value, site, 3);
+  }
+  if (is_read)
+    return read_node (self, value, site, (Tap){ .space = space, .full_range = TRUE, .ch = ch });
+  if (value->channels == 1 || space == self->space)
+    return evaluate_channel (self, value, site, ch);
+
+  for (guint i = 0; i < 3; i++)
+    pixel[i] = evaluate_channel (self, value, site, i);
+  if (space == SPACE_RGB)
+    return colour_to_rgb (&colour, pixel, ch);
+  colour.colorimetry = full_range_of (&self->scene->inputs[0]);
+  return colour_to_yuv (&colour, pixel, ch);
+}
+
+static gdouble
+evaluate_function (const Reference *self, const Node *node, Site site)
+{
+  gdouble args[FUNCTION_MAX_ARGS] = { 0 };
+
+  for (guint i = 0; i < node->n_args; i++)
+    args[i] = evaluate (self, node->args[i], site);
+  return function_apply (node->index, args, self->wide, self->error);
+}
+
+/* Before it is rounded to the working type. */
+static gdouble
+evaluate_variable (const Reference *self, const Node *node, Site site)
+{
+  const Scene *scene = self->scene;
+
+  switch (node->kind) {
+    case NODE_WHOLE:
+      return node->index;
+    case NODE_PARAMETER:
+      return scene->k[node->index];
+    case NODE_INPUT_WIDTH:
+      return scene->inputs[node->index].frames[0]->width;
+    case NODE_INPUT_HEIGHT:
+      return scene->inputs[node->index].frames[0]->height;
+    case NODE_CH:
+      return site.ch;
+    case NODE_X:
+    case NODE_I:
+      return site.x;
+    case NODE_Y:
+      return site.y;
+    case NODE_WIDTH:
+      return self->output->width;
+    case NODE_HEIGHT:
+      return self->output->height;
+    case NODE_N:
+      return self->n;
+    default:
+      return scene_has_frames (scene) ? (scene->start + self->n * PERIOD) / 1e9
+                                      : (gdouble) site.x / SCENE_AUDIO_RATE;
+  }
+}
+
+/* A value of one channel gives it whichever is asked for. */
+static gdouble
+evaluate (const Reference *self, const Node *node, Site site)
+{
+  const gboolean wide = self->wide;
+
+  node = tree_resolve (self->tree, node);
+  switch (node->kind) {
+    case NODE_FUNCTION:
+      return evaluate_function (self, node, site);
+    case NODE_NUMBER:
+      return wide ? numbers[node->index].wide : numbers[node->index].narrow;
+    case NODE_LIST:
+      site.ch = node->n_args == 1 ? 0 : site.ch;
+      return evaluate (self, node->args[site.ch], site);
+    case NODE_CHANNEL:
+      return evaluate_channel (self, node->args[0], site, node->index);
+    case NODE_COMPONENT:
+      return evaluate_component (self, tree_resolve (self->tree, node->args[0]), node->index, site);
+    case NODE_INPUT:
+    case NODE_PREVIOUS:
+    case NODE_LAST:
+      return read_node (self, node, site, (Tap){ .space = self->space, .ch = site.ch });
+    default:
+      return R (evaluate_variable (self, node, site));
+  }
+}
+
+static gdouble
+compute (const Reference *self, Site site)
+{
+  if (self->space == SPACE_YUV && site.ch > 0) {
+    site.x -= site.x % self->output->chroma_width;
+    site.y -= site.y % self->output->chroma_height;
+  }
+  return evaluate (self, self->tree->result, site);
+}
+
+static gdouble
+limited_result (const Reference *self, const Colour *colour, guint x, guint y, guint ch)
+{
+  const Picture *result = self->result;
+
+  return colour_limit (
+      colour, picture_get (result, MIN (x, result->width - 1), MIN (y, result->height - 1), ch));
+}
+
+/* The mean of the @width by @height pixels from @site on, each limited. */
+static gdouble
+mean_result (const Reference *self, const Colour *colour, Site site, guint width, guint height)
+{
+  const gboolean wide = self->wide;
+  gdouble sum = 0;
+
+  for (guint y = site.y; y < site.y + height; y++) {
+    const gdouble left = limited_result (self, colour, site.x, y, site.ch);
+
+    sum = R (
+        sum + R (left + (width == 2 ? limited_result (self, colour, site.x + 1, y, site.ch) : 0)));
+  }
+  return R (sum / (width * height));
+}
+
+static gdouble
+convert_result (const Reference *self, Site site)
+{
+  const Picture *output = self->output;
+  const Colour colour = { self->space == SPACE_YUV ? self->yuv
+                                                   : *self->scene->inputs[0].colorimetry,
+    output->highest, self->wide };
+  const guint width = site.ch ? output->chroma_width : 1;
+  const guint height = site.ch ? output->chroma_height : 1;
+  gdouble pixel[3];
+
+  for (guint ch = 0; ch < 3; ch++) {
+    const Site corner = { site.x - site.x % width, site.y - site.y % height, ch };
+
+    pixel[ch] = self->space == SPACE_YUV ? picture_get (self->result, site.x, site.y, ch)
+                                         : mean_result (self, &colour, corner, width, height);
+  }
+  return (self->space == SPACE_YUV ? colour_to_rgb : colour_to_yuv) (&colour, pixel, site.ch);
+}
+
+/* Where sink_0 has none to copy, the output is opaque. */
+static gboolean
+copies_alpha (const Scene *scene)
+{
+  return scene->channels == 3 || (scene_has_alpha (scene) && !scene->process_alpha);
+}
+
+/* The sample of the output at @site, before it is rounded. */
+static gdouble
+output_sample (const Reference *self, Site site)
+{
+  const Scene *scene = self->scene;
+  const Picture *output = self->output, *main = scene->inputs[0].frames[self->n];
+  const Space space = picture_space (output);
+
+  if (site.ch == 3 && output->channels == 4 && copies_alpha (scene))
+    return scene_has_alpha (scene) ? picture_get (main, site.x, site.y, 3) : output->highest;
+  if (site.ch < 3 && space != SPACE_NONE && space != self->space)
+    return convert_result (self, site);
+
+  if (main->family == PICTURE_BAYER && scene->channels == 3)
+    site.ch = strcspn ("rgb", (const gchar[]){ main->name[site.y % 2 * 2 + site.x % 2], '\0' });
+  return picture_get (self->result, site.x, site.y, site.ch) *
+      (scene->inputs[0].is_audio ? audio_full_scale (output->type) : 1);
+}
+
+#define FOR_EACH_SITE(picture, site) \
+  for (Site site = { 0 }; site.y < (picture)->height; site.y++) \
+    for (site.x = 0; site.x < (picture)->width; site.x++) \
+      for (site.ch = 0; site.ch < (picture)->channels; site.ch++)
+
+Picture *
+reference_render (Reference *self, gint error)
+{
+  Picture *frame = picture_new_like (self->output);
+
+  self->error = error;
+  FOR_EACH_SITE (self->result, site)
+    picture_set (self->result, site.x, site.y, site.ch, compute (self, site));
+  FOR_EACH_SITE (frame, site)
+    picture_set (frame, site.x, site.y, site.ch, output_sample (self, site));
+  return frame;
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* All that one run of cudaexpr is given but its formula: inputs and properties. */
+
+#pragma once
+
+#include "colour.h"
+#include "tests/support/picture.h"
+
+#define SCENE_MAX_INPUTS 8
+#define SCENE_MAX_FRAMES 3
+#define SCENE_AUDIO_RATE 44100
+
+typedef enum {
+  SPACE_AUTO,
+  SPACE_RGB,
+  SPACE_YUV,
+  SPACE_NONE, /* of grey, Bayer and all that is no picture */
+} Space;
+
+/* How a formula may read an input. */
+typedef enum {
+  ROLE_STREAM,
+  ROLE_SCALED, /* has the pad's `scale`, and any size */
+  ROLE_PLACES, /* has any size, so only at other places */
+  ROLE_MASK, /* is RGB beside YUV, so only to test it for zero, which makes it grey */
+  ROLE_TABLE,
+} Role;
+
+typedef struct {
+  /* A stream of samples is a single raw picture of one row. One frame beside more is a still. */
+  Picture *frames[SCENE_MAX_FRAMES];
+  guint n_frames;
+  Role role;
+  const Colorimetry *colorimetry; /* of RGB or YUV video */
+  gboolean is_audio, is_planar;
+  guint pad_channels; /* the property */
+} Input;
+
+typedef struct {
+  Input inputs[SCENE_MAX_INPUTS];
+  guint n_inputs;
+  GstClockTime start; /* of the first frame */
+
+  Space colorspace;
+  gboolean process_alpha;
+  SampleType output_type;
+  gdouble k[8];
+
+  guint channels; /* what the formula is to give, without an alpha that it leaves out */
+} Scene;
+
+Scene *scene_new_random (GRand *random);
+void scene_free (Scene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Scene, scene_free)
+
+/* The first frame of sink_0. */
+const Picture *scene_main (const Scene *scene);
+gboolean scene_has_frames (const Scene *scene);
+/* Whether sink_0 has alpha or padding for the output. */
+gboolean scene_has_alpha (const Scene *scene);
+/* Whether @input would be taken as grey if the formula only tested it for zero. */
+gboolean scene_may_mask (const Scene *scene, const Input *input);
+/* The channels that a formula sees in input @index. Padding is one only if it is computed. */
+guint scene_input_channels (const Scene *scene, guint index);
+
+/* Whether a formula sees one channel of a picture that may have more. */
+gboolean input_is_grey (const Input *input);
+/* The space of the stored samples, and that which the formula sees. */
+Space picture_space (const Picture *picture);
+Space input_space (const Input *input);
+/* A sample of audio as it is stored, divided by this, is what a formula sees. */
+gdouble audio_full_scale (SampleType type);
+
+/* Ordinary numbers, ties, numbers of any magnitude and edge values, mixed. */
+Samples *samples_new_mixed (SampleType type, gsize n, GRand *random);
