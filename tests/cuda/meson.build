@@ -50,6 +50,12 @@ foreach pose, programs : {
   endforeach
 endforeach
 
+green_screen = executable('test-green-screen', 'green-screen.c', dependencies : reference_dep)
+foreach backend, env : test_backends
+  test('green-screen', green_screen, env : env, suite : backend, depends : test_depends,
+    timeout : 600)
+endforeach
+
 cudamemory = executable('test-cudamemory', 'cudamemory.c',
   c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
   dependencies : harness_dep)

@@ -12,6 +12,8 @@ element_tests = {
   'eos' : [],
   'events' : [],
   'expr' : gst_controller_dep,
+  'formula-errors' : [],
+  'formula-time' : [],
   'frames-formats' : [],
   'frames-live' : [],
   'frames-mixing' : [],
@@ -25,6 +27,7 @@ element_tests = {
   'random-formulas' : reference_dep,
   'raw' : [],
   'samples-seeks' : [],
+  'tables' : [],
   'waiting' : [],
 }
 
@@ -34,6 +37,10 @@ foreach name, uses : element_tests
     test(name, program, env : env, suite : backend, depends : test_depends, timeout : 600)
   endforeach
 endforeach
+
+# This checks the manual's constants, which the stand-in would only take long to compile.
+test('colour-bars', executable('test-colour-bars', 'colour-bars.c', dependencies : harness_dep),
+  env : test_backends['cpu'], suite : 'cpu', depends : test_depends, timeout : 600)
 
 # The script runs this machine's gst-launch-1.0, which cannot load a plugin built for another.
 if not meson.is_cross_build()
