@@ -8,6 +8,8 @@ import numpy as np
 import samples
 from samples import HEIGHT, WIDTH, Array, read_frames
 
+INK, PAPER = [0.1, 0.35, 0.65], 0.93
+
 # Every function here returns panels with values from 0 to 1, grey or RGB.
 
 
@@ -27,10 +29,45 @@ def running_average(folder: Path) -> List[Array]:
     return last_frames(folder, "uint8", 255, "night.gray8", "average.gray8")
 
 
-def mask(folder: Path) -> List[Array]:
+def nv12_frames(folder: Path, index: int, *names: str) -> List[Array]:
     to_rgb = np.linalg.inv(samples.YUV_MATRIX).T
-    frames = [samples.read_nv12(folder / name)[-1] for name in ("street.nv12", "masked.nv12")]
+    frames = [samples.read_nv12(folder / name)[index] for name in names]
     return [(frame - samples.YUV_OFFSET).dot(to_rgb) for frame in frames]
+
+
+def mask(folder: Path) -> List[Array]:
+    return nv12_frames(folder, -1, "street.nv12", "masked.nv12")
+
+
+def green_screen(folder: Path) -> List[Array]:
+    return nv12_frames(folder, -1, "studio.nv12", "keyed.nv12")
+
+
+def logo_with_alpha(folder: Path) -> List[Array]:
+    names = ["street.rgb", "branded.rgb"]
+    return [read_frames(folder / name, "uint8", 3)[-1] / 255 for name in names]
+
+
+def cross_fade(folder: Path) -> List[Array]:
+    return [nv12_frames(folder, index, "faded.nv12")[0] for index in (0, 3, 6)]
+
+
+def edges(folder: Path) -> List[Array]:
+    return last_frames(folder, "uint8", 255, "clean.gray8", "edges.gray8")
+
+
+def hot_pixels(folder: Path) -> List[Array]:
+    return last_frames(folder, "uint8", 255, "hot.gray8", "mended.gray8")
+
+
+def undistortion(folder: Path) -> List[Array]:
+    return last_frames(folder, "uint8", 255, "lens.gray8", "straight.gray8")
+
+
+def ndvi_from_one_camera(folder: Path) -> List[Array]:
+    index = read_frames(folder / "index.f32", "float32")[-1]
+    colours = read_frames(folder / "fields.rgb", "uint8", 3)[-1]
+    return [colours / 160, np.dstack([(index + 1) / 2] * 3)]
 
 
 def ndvi(folder: Path) -> List[Array]:
@@ -47,7 +84,7 @@ def per_channel_normalisation(folder: Path) -> List[Array]:
 def waveform(sound: Array) -> Array:
     peaks = np.array([abs(part).max() for part in np.array_split(sound, WIDTH)])
     inside = abs(samples.Y - HEIGHT / 2) <= peaks * 0.4 * HEIGHT
-    return np.where(inside[..., None], [0.1, 0.35, 0.65], 0.93)
+    return np.where(inside[..., None], INK, PAPER)
 
 
 def mix_minus_audio(folder: Path) -> List[Array]:
@@ -55,6 +92,30 @@ def mix_minus_audio(folder: Path) -> List[Array]:
         waveform(samples.read_wav(folder / "mix.wav", "<f4")),
         waveform(samples.read_wav(folder / "to-host.wav", "<i2") / 32768),
     ]
+
+
+def audio_fade(folder: Path) -> List[Array]:
+    names = ["chord.wav", "beat.wav", "faded.wav"]
+    return [waveform(samples.read_wav(folder / name, "<i2") / 32768) for name in names]
+
+
+def swapped_stereo(folder: Path) -> List[Array]:
+    def both_channels(name: str) -> Array:
+        left, right = samples.read_wav(folder / name, "<i2").reshape(-1, 2).T / 32768
+        return np.vstack([waveform(left), waveform(right)])[::2]
+
+    return [both_channels("interview.wav"), both_channels("swapped.wav")]
+
+
+def constellation(path: Path) -> Array:
+    points = np.fromfile(str(path), "complex64") * HEIGHT / 2 + complex(WIDTH, HEIGHT) / 2
+    panel = np.full((HEIGHT, WIDTH, 3), PAPER)
+    panel[points.imag.astype(int), points.real.astype(int)] = INK
+    return panel
+
+
+def iq_product(folder: Path) -> List[Array]:
+    return [constellation(folder / "signal.c64"), constellation(folder / "tuned.c64")]
 
 
 def draw(recipe: str, folder: Path) -> Array:

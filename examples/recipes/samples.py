@@ -14,6 +14,8 @@ Array = Any
 
 WIDTH, HEIGHT = 192, 128
 RATE = 16000
+# The strength of a barrel distortion.
+LENS = 5e-5
 Y, X = np.mgrid[:HEIGHT, :WIDTH]
 # BT.601 with limited range, for R, G and B from 0 to 1.
 YUV_MATRIX = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]])
@@ -21,9 +23,9 @@ YUV_OFFSET = np.array([16, 128, 128])
 
 
 def write_png(path: Path, pixels: Array) -> None:
-    """Writes grey or RGB pixels of uint8 or uint16."""
+    """Writes grey, RGB or RGBA pixels of uint8 or uint16."""
     height, width = pixels.shape[:2]
-    colour_type = 2 if pixels.ndim == 3 else 0
+    colour_type = {3: 2, 4: 6}[pixels.shape[2]] if pixels.ndim == 3 else 0
     rows = pixels.astype(pixels.dtype.newbyteorder(">"))
     chunks = [
         b"IHDR" + struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, colour_type),
@@ -96,6 +98,34 @@ def mask() -> Array:
     return np.where(box(9, 29, 123, 68), 0, 255).astype("uint8")
 
 
+def studio(frame: int) -> Array:
+    """A figure that walks past an unevenly lit green cloth."""
+    rgb = np.array([0.1, 0.75, 0.2]) * (1 - abs(X - WIDTH / 2) / 300)[..., None]
+    x = 82 + 6 * frame
+    rgb[disc(x, 122, 36)] = (0.15, 0.25, 0.7)
+    rgb[disc(x, 66, 19)] = (0.3, 0.17, 0.1)
+    rgb[disc(x, 73, 16)] = (0.93, 0.72, 0.58)
+    return rgb
+
+
+def logo() -> Array:
+    """A ring on a translucent plate, in RGBA."""
+    ring = np.clip(4 - abs(np.hypot(X - 36, Y - 100) - 12), 0, 1)[..., None]
+    plate = box(12, 80, 120, 40)[..., None] * np.array([10, 20, 90, 150])
+    return quantise(plate + ring * (np.array([255, 200, 0, 255]) - plate), "uint8")
+
+
+def lens_maps() -> Array:
+    """For each pixel of the true picture, the column and the row at which a lens shows it."""
+    offsets = np.array([X - WIDTH / 2, Y - HEIGHT / 2])
+    shrunk = offsets / np.sqrt(1 + LENS * (offsets**2).sum(0))
+    return (shrunk + [[[WIDTH / 2]], [[HEIGHT / 2]]]).astype("float32")
+
+
+def chessboard(x: Array, y: Array) -> Array:
+    return 127.5 + 100 * np.clip(8 * np.sin(x * np.pi / 16) * np.sin(y * np.pi / 16), -1, 1)
+
+
 def to_nv12(rgb: Array) -> Array:
     yuv = quantise(rgb.dot(YUV_MATRIX.T) + YUV_OFFSET, "uint8")
     return np.concatenate([yuv[..., 0].ravel(), yuv[::2, ::2, 1:].ravel()])
@@ -117,6 +147,7 @@ def write_street(folder: Path) -> None:
     write_png(folder / "dark.png", dark_frame())
     flat_field().tofile(str(folder / "flat.f32"))
 
+    quantise(grey(clip) * 255, "uint8").tofile(str(folder / "clean.gray8"))
     day = grey(clip) * 255 + random.randint(-2, 3, clip.shape[:3])
     quantise(day, "uint8").tofile(str(folder / "street.gray8"))
     night = grey(clip[0]) * 160 + 30 + random.normal(0, 35, (60, HEIGHT, WIDTH))
@@ -124,6 +155,13 @@ def write_street(folder: Path) -> None:
 
     np.array([to_nv12(frame) for frame in clip]).tofile(str(folder / "street.nv12"))
     write_png(folder / "mask.png", mask())
+
+    quantise(clip * 255, "uint8").tofile(str(folder / "street.rgb"))
+    write_png(folder / "logo.png", logo())
+    np.array([to_nv12(studio(n)) for n in range(len(clip))]).tofile(str(folder / "studio.nv12"))
+
+    hot = np.random.RandomState(4).rand(HEIGHT, WIDTH) < 0.01
+    quantise(np.where(hot, 255, grey(clip) * 150), "uint8").tofile(str(folder / "hot.gray8"))
 
     evening = (clip * [0.62, 0.45, 0.3] + [0.3, 0.14, 0.02])[..., ::-1]
     bgrx = np.concatenate([evening, np.ones_like(evening[..., :1])], axis=3)
@@ -135,12 +173,33 @@ def write_fields(folder: Path) -> None:
     growth = np.random.RandomState(3).rand(5, 6)[(Y + X // 8) // 32, X // 32]
     river = abs(Y - 70 - 18 * np.sin(X / 25)) < 5
     light = np.array([0.65 + 0.35 * np.sin((X + 9 * n) / 13) * np.cos(Y / 17) for n in range(3)])
+    bands = []
     for name, land, water in (
         ("infrared", 0.3 + 0.35 * growth, 0.03),
         ("red", 0.4 - 0.36 * growth, 0.1),
     ):
         band = light * np.where(river, water, land)
         quantise(band * 65535, "<u2").tofile(str(folder / (name + ".gray16")))
+        bands.append(band)
+
+    infrared, red = bands
+    converted = np.stack([infrared, (infrared + red) / 2, red], axis=3)
+    quantise(converted * 255, "uint8").tofile(str(folder / "fields.rgb"))
+
+
+def write_lens(folder: Path) -> None:
+    x, y = X - WIDTH / 2, Y - HEIGHT / 2
+    growth = 1 / np.sqrt(1 - LENS * (x**2 + y**2))
+    seen = chessboard(x * growth + WIDTH / 2, y * growth + HEIGHT / 2)
+    quantise(np.array([seen] * 3), "uint8").tofile(str(folder / "lens.gray8"))
+    for name, values in zip(["map-x.f32", "map-y.f32"], lens_maps()):
+        values.tofile(str(folder / name))
+
+
+def write_wav(path: Path, *channels: Array) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((len(channels), 2, RATE, 0, "NONE", ""))
+        file.writeframes(quantise(np.stack(channels, axis=1) * 32768, "<i2").tobytes())
 
 
 def write_voices(folder: Path) -> None:
@@ -152,17 +211,37 @@ def write_voices(folder: Path) -> None:
         ("guest", 230, 0.45 * syllables * (abs(time - 1.25) < 5 / 12)),
         ("music", 440, 0.06),
     ]
-    for name, pitch, loudness in voices:
-        sound = loudness * np.sin(2 * np.pi * pitch * time)
-        with wave.open(str(folder / (name + ".wav")), "wb") as file:
-            file.setparams((1, 2, RATE, 0, "NONE", ""))
-            file.writeframes(quantise(sound * 32768, "<i2").tobytes())
+    sounds = {name: loudness * np.sin(2 * np.pi * pitch * time) for name, pitch, loudness in voices}
+    for name, sound in sounds.items():
+        write_wav(folder / (name + ".wav"), sound)
+    write_wav(folder / "interview.wav", sounds["host"], sounds["guest"])
+
+
+def write_songs(folder: Path) -> None:
+    """A steady chord, and a beat."""
+    time = np.arange(3 * RATE) / RATE
+    write_wav(folder / "chord.wav", 0.45 * np.sin(2 * np.pi * np.outer(time, [220, 330])).sum(1))
+    write_wav(
+        folder / "beat.wav", 0.6 * np.exp(-20 * (time % 0.25)) * np.sin(2 * np.pi * 90 * time)
+    )
+
+
+def write_radio(folder: Path) -> None:
+    """Four-phase symbols on a carrier that is off tune, and an oscillator that tunes it."""
+    random = np.random.RandomState(5)
+    symbols = random.choice([-0.5, 0.5], (1000, 2)) + random.normal(0, 0.04, (1000, 2))
+    carrier = np.exp(0.05j * np.arange(len(symbols)))
+    (symbols.dot([1, 1j]) * carrier).astype("complex64").tofile(str(folder / "signal.c64"))
+    carrier.conj().astype("complex64").tofile(str(folder / "oscillator.c64"))
 
 
 def write_all(folder: Path) -> None:
     write_street(folder)
     write_fields(folder)
+    write_lens(folder)
     write_voices(folder)
+    write_songs(folder)
+    write_radio(folder)
 
 
 def read_frames(path: Path, dtype: str, *channels: int) -> Array:

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs each command of docs/recipes.md as the page prints it, and checks it against NumPy."""
+"""Runs each command of docs/recipes.md on the back end under test, and checks it against NumPy."""
 
 import os
 import re
@@ -28,6 +28,39 @@ from numpy import float32  # noqa: E402
 from numpy.testing import assert_array_equal  # noqa: E402
 
 
+KR, KB = 0.299, 0.114
+KG = 1 - KR - KB
+CHROMA_TO_RED, CHROMA_TO_BLUE = 2 * (1 - KR) * 255 / 224, 2 * (1 - KB) * 255 / 224
+
+
+def to_rgb(yuv):
+    """BT.601 with limited range, in the order of operations of docs/formulas.md."""
+    y, u, v = np.moveaxis((yuv - samples.YUV_OFFSET).astype(float32), -1, 0)
+    y = y * float32(255 / 219)
+    green = y - u * float32(CHROMA_TO_BLUE * KB / KG) - v * float32(CHROMA_TO_RED * KR / KG)
+    rgb = [y + v * float32(CHROMA_TO_RED), green, y + u * float32(CHROMA_TO_BLUE)]
+    return np.clip(np.stack(rgb, -1), 0, 255)
+
+
+def to_yuv(rgb):
+    red, green, blue = np.moveaxis(rgb, -1, 0)
+    grey = red * float32(KR) + green * float32(KG) + blue * float32(KB)
+    yuv = [grey, blue - grey, red - grey] * float32(
+        [219 / 255, 1 / CHROMA_TO_BLUE, 1 / CHROMA_TO_RED]
+    ).reshape(3, 1, 1, 1)
+    return np.rint(np.stack(yuv, -1) + float32(samples.YUV_OFFSET))
+
+
+def mix(a, b, weight):
+    return a * (1 - weight) + b * weight
+
+
+def neighbours(frames):
+    """The pixels to the left, to the right, above and below."""
+    edged = np.pad(frames, [(0, 0), (1, 1), (1, 1)], "edge")
+    return edged[:, 1:-1, :-2], edged[:, 1:-1, 2:], edged[:, :-2, 1:-1], edged[:, 2:, 1:-1]
+
+
 class Recipes(unittest.TestCase):
     """Each test has the name of its recipe, which has run by the time that it starts."""
 
@@ -45,8 +78,11 @@ class Recipes(unittest.TestCase):
         command = run.read_recipes()[name]
         for element in set(re.findall("pngdec|wavparse|wavenc", command)):
             if subprocess.call(["gst-inspect-1.0", "--exists", element]) != 0:
+                print("\nSKIP: the recipe {} needs the element {}".format(name, element))
                 self.skipTest("no " + element)
 
+        backend = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
+        command = re.sub(r"\bcuda(expr|add|sub)\b", r"\g<0> backend=" + backend, command)
         result = subprocess.run(
             "exec " + command,
             shell=True,
@@ -57,15 +93,18 @@ class Recipes(unittest.TestCase):
         )
         log = result.stdout.decode()
         self.assertEqual(result.returncode, 0, log)
-        # The commands leave the back end at `auto`, which warns when it takes the CPU.
-        on_cpu = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu") == "cpu"
-        warnings = re.findall("^WARNING.*", log, re.M)
-        self.assertEqual([line for line in warnings if not (on_cpu and "CPU" in line)], [])
+        self.assertEqual(re.findall("^WARNING.*", log, re.M), [])
         self.assertEqual(pictures.draw(name, self.folder).shape[0], samples.HEIGHT)
         self.assertTrue((run.PAGE.parent / "images" / (name + ".png")).exists())
 
     def frames(self, name, dtype, *channels):
         return samples.read_frames(self.folder / name, dtype, *channels).astype(float32)
+
+    def nv12(self, name):
+        return samples.read_nv12(self.folder / name).astype(float32)
+
+    def sound(self, name):
+        return samples.read_wav(self.folder / name, "<i2")
 
     def test_dark_frame_and_flat_field(self):
         expected = (
@@ -96,6 +135,56 @@ class Recipes(unittest.TestCase):
         expected = np.where(kept, samples.read_nv12(self.folder / "street.nv12"), [16, 128, 128])
         assert_array_equal(samples.read_nv12(self.folder / "masked.nv12"), expected)
 
+    def test_green_screen(self):
+        studio, street = to_rgb(self.nv12("studio.nv12")), to_rgb(self.nv12("street.nv12"))
+        green = studio[..., 1] > float32(1.3) * studio[..., ::2].max(-1)
+        self.assertTrue(0.8 < green.mean() < 0.9)
+        rgb = np.where(green[..., None], street, studio)
+        pairs = rgb[:, :, ::2] + rgb[:, :, 1::2]
+        means = (pairs[:, ::2] + pairs[:, 1::2]) * float32(0.25)
+        keyed = self.nv12("keyed.nv12")
+        assert_array_equal(keyed[..., 0], to_yuv(rgb)[..., 0])
+        assert_array_equal(keyed[:, ::2, ::2, 1:], to_yuv(means)[..., 1:])
+
+    def test_logo_with_alpha(self):
+        logo = samples.logo().astype(float32)
+        expected = mix(self.frames("street.rgb", "uint8", 3), logo[..., :3], logo[..., 3:] / 255)
+        assert_array_equal(self.frames("branded.rgb", "uint8", 3), np.rint(expected))
+
+    def test_cross_fade(self):
+        street, studio = self.nv12("street.nv12"), self.nv12("studio.nv12")
+        time = float32(np.arange(len(street)) / 3).reshape(-1, 1, 1, 1)
+        expected = mix(street, studio, np.minimum(time / 2, 1))
+        assert_array_equal(self.nv12("faded.nv12"), np.rint(expected))
+
+    def test_edges(self):
+        # The root of a whole number is never near enough to a tie for the last bits to matter.
+        left, right, above, below = neighbours(self.frames("clean.gray8", "uint8"))
+        expected = samples.quantise(np.hypot(right - left, below - above), "uint8")
+        assert_array_equal(self.frames("edges.gray8", "uint8"), expected)
+
+    def test_hot_pixels(self):
+        frames, mended = self.frames("hot.gray8", "uint8"), self.frames("mended.gray8", "uint8")
+        median = np.median((frames,) + neighbours(frames), axis=0)
+        assert_array_equal(mended, np.where(frames > median + 40, median, frames))
+        self.assertLess((mended == 255).sum(), (frames == 255).sum() / 50)
+
+    def test_undistortion(self):
+        frames, straight = (
+            self.frames("lens.gray8", "uint8"),
+            self.frames("straight.gray8", "uint8"),
+        )
+        (fu, fv), whole = np.modf(samples.lens_maps())
+        x, y = whole.astype(int)
+        upper, lower = (mix(frames[:, row, x], frames[:, row, x + 1], fu) for row in (y, y + 1))
+        assert_array_equal(straight, np.rint(mix(upper, lower, fv)))
+        self.assertLess(abs(straight - samples.chessboard(samples.X, samples.Y)).mean(), 10)
+
+    def test_ndvi_from_one_camera(self):
+        red, _, blue = np.moveaxis(self.frames("fields.rgb", "uint8", 3), -1, 0)
+        expected = (red - blue) / np.maximum(red + blue, float32(1))
+        assert_array_equal(self.frames("index.f32", "float32"), expected)
+
     def test_ndvi(self):
         infrared, red = self.frames("infrared.gray16", "<u2"), self.frames("red.gray16", "<u2")
         expected = (infrared - red) / np.maximum(infrared + red, float32(1))
@@ -119,6 +208,26 @@ class Recipes(unittest.TestCase):
         self.assertGreater(mix.max(), 1)
         assert_array_equal(to_host, guest + music)
         assert_array_equal(to_guest, host + music)
+
+    def test_audio_fade(self):
+        chord, beat = self.sound("chord.wav"), self.sound("beat.wav")
+        time = np.arange(len(chord)) / samples.RATE
+        expected = mix(chord, beat, np.minimum(time / 2, 1))
+        assert_array_equal(self.sound("faded.wav"), np.rint(expected))
+
+    def test_swapped_stereo(self):
+        pairs = self.sound("interview.wav").reshape(-1, 2)
+        assert_array_equal(self.sound("swapped.wav").reshape(-1, 2), pairs[:, ::-1])
+
+    def test_iq_product(self):
+        a, b, tuned = (
+            np.fromfile(str(self.folder / (name + ".c64")), "complex64")
+            for name in ("signal", "oscillator", "tuned")
+        )
+        # NumPy's own complex product may fuse operations.
+        assert_array_equal(tuned.real, a.real * b.real - a.imag * b.imag)
+        assert_array_equal(tuned.imag, a.real * b.imag + a.imag * b.real)
+        np.testing.assert_allclose(tuned, a * b, atol=1e-6)
 
 
 class Page(unittest.TestCase):
