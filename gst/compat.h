@@ -81,15 +81,32 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstAggregatorPad, gst_object_unref)
 #endif
 
 /* The one field of a seek that gst_event_new_seek() does not take. It came with 1.16. */
+static inline GstClockTime
+gst_cuda_ops_compat_get_trickmode_interval (GstEvent *seek)
+{
+  GstClockTime interval = 0;
+
+#if GST_CHECK_VERSION(1, 16, 0)
+  gst_event_parse_seek_trickmode_interval (seek, &interval);
+#endif
+  return interval;
+}
+
 static inline void
-gst_cuda_ops_compat_copy_trickmode_interval (GstEvent *to, GstEvent *from)
+gst_cuda_ops_compat_set_trickmode_interval (GstEvent *seek, GstClockTime interval)
 {
 #if GST_CHECK_VERSION(1, 16, 0)
-  GstClockTime interval;
-
-  gst_event_parse_seek_trickmode_interval (from, &interval);
-  gst_event_set_seek_trickmode_interval (to, interval);
+  gst_event_set_seek_trickmode_interval (seek, interval);
 #endif
 }
+
+#if GST_CHECK_VERSION(1, 18, 0)
+#define GST_CUDA_OPS_SEEK_FLAG_INSTANT_RATE_CHANGE GST_SEEK_FLAG_INSTANT_RATE_CHANGE
+#else
+#define GST_CUDA_OPS_SEEK_FLAG_INSTANT_RATE_CHANGE 0
+#endif
+
+/* GstAggregator's `negotiate`, samples-selected and peek_next_sample(). */
+#define GST_CUDA_OPS_HAVE_AGGREGATOR_HOOKS GST_CHECK_VERSION (1, 18, 0)
 
 G_END_DECLS

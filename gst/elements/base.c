@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The base class: its life cycle and its pads. */
 
 #include "base.h"
 
 #include <string.h>
 
-#include "engine.h"
-#include "gst/compat.h"
-#include "gst/driver/trace.h"
+#include "gst/sync/log.h"
+#include "messages.h"
+#include "parent.h"
+#include "sink.h"
+#include "src.h"
 
-GST_DEBUG_CATEGORY (gst_cuda_ops_debug);
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
 #define PAD_PREFIX "sink_"
@@ -21,121 +21,99 @@ G_DEFINE_ABSTRACT_TYPE_WITH_CODE (GstCudaOpsBase, gst_cuda_ops_base, GST_TYPE_AG
 #define parent_class gst_cuda_ops_base_parent_class
 
 void
-gst_cuda_ops_base_changed (GstCudaOpsBase *self)
+gst_cuda_ops_base_inputs_changed (GstCudaOpsBase *self)
 {
-  g_atomic_int_set (&self->changed, TRUE);
-  gst_cuda_ops_bell_ring (&self->bell);
+  gst_cuda_ops_watchdog_update (&self->watchdog, GST_ELEMENT (self), &self->shared.control);
+  gst_cuda_ops_control_changed (&self->shared.control);
 }
 
-GstCudaOpsPad *
-gst_cuda_ops_base_get_pad (GstCudaOpsBase *self, guint index)
-{
-  GstCudaOpsPad *pad;
+/* Properties */
 
-  GST_OBJECT_LOCK (self);
-  pad = self->pads[index] ? gst_object_ref (self->pads[index]) : NULL;
-  GST_OBJECT_UNLOCK (self);
-  return pad;
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  GstCudaOpsControl *control = &GST_CUDA_OPS_BASE (object)->shared.control;
+  gboolean known;
+
+  g_mutex_lock (&control->lock);
+  known = gst_cuda_ops_settings_set (&control->settings, id, value);
+  g_mutex_unlock (&control->lock);
+
+  if (!known)
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
+  if (id == GST_CUDA_OPS_PROP_OUTPUT_MEMORY)
+    gst_pad_mark_reconfigure (GST_AGGREGATOR_SRC_PAD (object));
+  gst_cuda_ops_control_changed (control);
 }
 
-GstCudaOpsSettings
-gst_cuda_ops_base_get_settings (GstCudaOpsBase *self)
+static GstStructure *
+stats_structure (GstCudaOpsShared *shared)
 {
-  GstCudaOpsSettings settings;
+  GstCudaOpsStats stats = gst_cuda_ops_selector_get_stats (&shared->selector);
 
-  GST_OBJECT_LOCK (self);
-  settings = self->settings;
-  GST_OBJECT_UNLOCK (self);
-  return settings;
-}
-
-typedef struct {
-  GWeakRef element;
-  void (*func) (GstCudaOpsBase *self);
-} Timer;
-
-static gboolean
-timer_fire (GstClock *clock, GstClockTime time, GstClockID id, gpointer user_data)
-{
-  Timer *timer = user_data;
-  g_autoptr (GstCudaOpsBase) self = g_weak_ref_get (&timer->element);
-
-  if (self)
-    timer->func (self);
-  return TRUE;
+  stats.buffers = gst_cuda_ops_progress_get_buffers (&shared->progress);
+#define STATS_FIELD(field, name) name, G_TYPE_UINT64, stats.field,
+  return gst_structure_new ("application/x-cudaops-stats", GST_CUDA_OPS_STATS (STATS_FIELD) NULL);
 }
 
 static void
-timer_free (gpointer user_data)
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  Timer *timer = user_data;
+  GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (object)->shared;
+  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (&shared->control);
 
-  g_weak_ref_clear (&timer->element);
-  g_free (timer);
+  if (id == GST_CUDA_OPS_PROP_ACTIVE_BACKEND)
+    g_value_set_enum (value, gst_cuda_ops_selector_get_active (&shared->selector));
+  else if (id == GST_CUDA_OPS_PROP_STATS)
+    g_value_take_boxed (value, stats_structure (shared));
+  else if (!gst_cuda_ops_settings_get (&settings, id, value))
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
 }
 
-void
-gst_cuda_ops_base_wait_async (
-    GstCudaOpsBase *self, GstClockID id, void (*func) (GstCudaOpsBase *self))
+static void
+latency_changed (GstCudaOpsBase *self)
 {
-  Timer *timer = g_new (Timer, 1);
-
-  g_weak_ref_init (&timer->element, self);
-  timer->func = func;
-  gst_clock_id_wait_async (id, timer_fire, timer, timer_free);
+  g_atomic_int_set (&self->shared.control.latency_changed, TRUE);
+  gst_cuda_ops_control_changed (&self->shared.control);
 }
 
-void
-gst_cuda_ops_base_post_error (GstCudaOpsBase *self, const GError *error)
+static void
+emit_signals_changed (GstCudaOpsBase *self)
 {
-  GQuark domain = error->domain;
-  gint code = error->code;
+  GstCudaOpsControl *control = &self->shared.control;
+  gboolean emits = gst_cuda_ops_parent_emits_signals (self);
 
-  if (domain == GST_CUDA_OPS_FORMULA_ERROR) {
-    domain = GST_LIBRARY_ERROR;
-    code = GST_LIBRARY_ERROR_SETTINGS;
-  } else if (domain == GST_CUDA_OPS_DRIVER_ERROR) {
-    domain = GST_RESOURCE_ERROR;
-    code = code == GST_CUDA_OPS_DRIVER_ERROR_UNAVAILABLE ? GST_RESOURCE_ERROR_NOT_FOUND
-        : code == GST_CUDA_OPS_DRIVER_ERROR_NO_MEMORY    ? GST_RESOURCE_ERROR_NO_SPACE_LEFT
-                                                         : GST_RESOURCE_ERROR_FAILED;
-  }
-
-  GST_WARNING_OBJECT (self, "error: %s", error->message);
-  gst_element_message_full (GST_ELEMENT (self), GST_MESSAGE_ERROR, domain, code,
-      g_strdup (error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
-}
-
-void
-gst_cuda_ops_base_post_warning (GstCudaOpsBase *self, const gchar *format, ...)
-{
-  g_autofree gchar *text = NULL;
-  va_list args;
-
-  va_start (args, format);
-  text = g_strdup_vprintf (format, args);
-  va_end (args);
-  GST_ELEMENT_WARNING (self, STREAM, FAILED, ("%s", text), (NULL));
+  g_mutex_lock (&control->lock);
+  control->settings.emit_signals = emits;
+  g_mutex_unlock (&control->lock);
+  gst_cuda_ops_control_changed (control);
 }
 
 /* Pads */
 
-/* With the object lock. A name with % in it is the template's, and asks for any pad. */
+static void
+pad_changed (GstCudaOpsBase *self)
+{
+  gst_cuda_ops_control_changed (&self->shared.control);
+}
+
+/* With the control's lock. A name with % in it is the template's, and asks for any pad. */
 static gboolean
 choose_pad_number (GstCudaOpsBase *self, const gchar *name, guint *number)
 {
   guint max_inputs = GST_CUDA_OPS_BASE_GET_CLASS (self)->max_inputs;
+  GstCudaOpsPad **pads = self->shared.control.pads;
   guint64 index = 0;
 
   if (!name || strchr (name, '%')) {
-    while (index < max_inputs && self->pads[index])
+    while (index < max_inputs && pads[index])
       index++;
   } else if (!g_str_has_prefix (name, PAD_PREFIX) ||
       !g_ascii_string_to_unsigned (name + strlen (PAD_PREFIX), 10, 0, G_MAXUINT, &index, NULL)) {
     return FALSE;
   }
   *number = index;
-  return index < max_inputs && !self->pads[index];
+  return index < max_inputs && !pads[index];
 }
 
 static GstAggregatorPad *
@@ -143,23 +121,26 @@ create_new_pad (
     GstAggregator *aggregator, GstPadTemplate *template, const gchar *name, const GstCaps *caps)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
+  GstCudaOpsControl *control = &self->shared.control;
   GstCudaOpsPad *pad = NULL;
   guint index;
 
-  GST_OBJECT_LOCK (self);
+  g_mutex_lock (&control->lock);
   if (choose_pad_number (self, name, &index)) {
     g_autofree gchar *own_name = g_strdup_printf (PAD_PREFIX "%u", index);
 
     pad = g_object_new (GST_TYPE_CUDA_OPS_PAD, "name", own_name, "direction", GST_PAD_SINK,
         "template", template, NULL);
     pad->index = index;
-    gst_cuda_ops_inlet_set_bell (&pad->inlet, &self->bell);
-    self->pads[index] = pad;
+    if (self->has_unused_properties >> index & 1)
+      pad->properties = self->unused_properties[index];
+    gst_cuda_ops_sink_attach (pad, &self->shared);
+    control->pads[index] = pad;
   }
-  GST_OBJECT_UNLOCK (self);
+  g_mutex_unlock (&control->lock);
 
   if (!pad) {
-    gst_cuda_ops_base_post_warning (self,
+    gst_cuda_ops_post_warning (GST_ELEMENT (self),
         "There is no free pad %s. The inputs are sink_0 to sink_%u; chain two elements for more.",
         name ? name : "left", GST_CUDA_OPS_BASE_GET_CLASS (self)->max_inputs - 1);
   }
@@ -176,10 +157,12 @@ request_new_pad (
   if (!pad)
     return NULL;
 
+  g_signal_connect_object (pad, "notify", G_CALLBACK (pad_changed), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (
+      pad, "linked", G_CALLBACK (gst_cuda_ops_base_inputs_changed), self, G_CONNECT_SWAPPED);
   gst_child_proxy_child_added (GST_CHILD_PROXY (self), G_OBJECT (pad), GST_OBJECT_NAME (pad));
-  gst_cuda_ops_pad_give_token (GST_CUDA_OPS_PAD (pad), GST_AGGREGATOR (self));
-  gst_cuda_ops_base_arm_watchdog (self);
-  gst_cuda_ops_base_changed (self);
+  gst_cuda_ops_parent_give_token (GST_AGGREGATOR (self), GST_CUDA_OPS_PAD (pad));
+  gst_cuda_ops_base_inputs_changed (self);
   return pad;
 }
 
@@ -187,20 +170,27 @@ static void
 release_pad (GstElement *element, GstPad *released)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (element);
+  GstCudaOpsControl *control = &self->shared.control;
   GstCudaOpsPad *pad = GST_CUDA_OPS_PAD (released);
+  GstCudaOpsPadProperties properties = gst_cuda_ops_pad_get_properties (pad);
+  guint32 bit = 1U << pad->index;
 
-  GST_OBJECT_LOCK (self);
-  self->pads[pad->index] = NULL;
-  GST_OBJECT_UNLOCK (self);
+  /* gst-launch sets a pad's properties once, on the first pad of that name. It requests and
+   * releases that for each attempt to link an element whose pads come later. */
+  g_mutex_lock (&control->lock);
+  control->pads[pad->index] = NULL;
+  self->unused_properties[pad->index] = properties;
+  self->has_unused_properties &= ~bit;
+  self->has_unused_properties |= g_atomic_int_get (&pad->was_linked) ? 0 : bit;
+  g_mutex_unlock (&control->lock);
 
-  gst_cuda_ops_inlet_set_bell (&pad->inlet, NULL);
-  gst_cuda_ops_inlet_set_flushing (&pad->inlet, TRUE);
+  g_signal_handlers_disconnect_by_data (pad, self);
+  gst_cuda_ops_sink_detach (GST_AGGREGATOR (self), pad, &self->shared);
   gst_child_proxy_child_removed (GST_CHILD_PROXY (self), G_OBJECT (pad), GST_OBJECT_NAME (pad));
   GST_ELEMENT_CLASS (parent_class)->release_pad (element, released);
 
-  gst_cuda_ops_base_arm_watchdog (self);
-  g_atomic_int_set (&self->latency_changed, TRUE);
-  gst_cuda_ops_base_changed (self);
+  latency_changed (self);
+  gst_cuda_ops_base_inputs_changed (self);
 }
 
 static GObject *
@@ -234,168 +224,123 @@ child_proxy_init (GstChildProxyInterface *iface)
   iface->get_children_count = get_children_count;
 }
 
-/* The output thread */
+/* Streaming */
+
+static gboolean
+open_backend (GstCudaOpsBase *self)
+{
+  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (&self->shared.control);
+
+  return gst_cuda_ops_selector_open (&self->shared.selector, GST_ELEMENT (self), &settings);
+}
 
 static gboolean
 start (GstAggregator *aggregator)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
-  GstCudaOpsBaseClass *klass = GST_CUDA_OPS_BASE_GET_CLASS (self);
+  GstCudaOpsShared *shared = &self->shared;
   g_autoptr (GError) error = NULL;
 
-  if (klass->check_formula && !klass->check_formula (self, &error)) {
-    gst_cuda_ops_base_post_error (self, error);
+  if (!gst_cuda_ops_control_start (&shared->control, &error)) {
+    gst_cuda_ops_post_error (GST_ELEMENT (self), error);
     return FALSE;
   }
-  if (!gst_cuda_ops_base_open_backend (self))
+  if (!open_backend (self))
     return FALSE;
 
-  GST_OBJECT_LOCK (self);
-  self->stats = self->backend->stats = (GstCudaOpsStats){ 0 };
-  self->mapped_before = gst_cuda_ops_allocator_downloaded (self->backend->allocator);
-  self->running = TRUE;
-  self->started = self->main_is_known = FALSE;
-  self->main_thread = NULL;
-  self->live_latency = GST_CLOCK_TIME_NONE;
-  self->qos_earliest = GST_CLOCK_STIME_NONE;
-  self->output_unit = 0;
-  self->last_seek = GST_SEQNUM_INVALID;
-  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  GST_OBJECT_UNLOCK (self);
-
-  g_atomic_int_set (&self->flushing, FALSE);
-  g_atomic_int_set (&self->may_drop_upstream, FALSE);
-  g_atomic_int_set (&self->changed, TRUE);
-  g_mutex_lock (&self->work_lock);
-  self->engine = gst_cuda_ops_engine_new (self);
-  g_mutex_unlock (&self->work_lock);
-  gst_cuda_ops_base_arm_watchdog (self);
+  gst_cuda_ops_parent_check_properties (aggregator);
+  gst_cuda_ops_selector_reset_stats (&shared->selector);
+  gst_cuda_ops_progress_reset (&shared->progress);
+  gst_cuda_ops_steering_reset (&shared->steering, TRUE);
+  self->engine = gst_cuda_ops_engine_new (aggregator, shared);
+  gst_cuda_ops_base_inputs_changed (self);
   return TRUE;
 }
 
+/* The output thread has ended by now. */
 static gboolean
 stop (GstAggregator *aggregator)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
 
-  GST_OBJECT_LOCK (self);
-  self->running = FALSE;
-  gst_caps_replace (&self->main_caps, NULL);
-  GST_OBJECT_UNLOCK (self);
-  gst_cuda_ops_base_disarm_watchdog (self);
-
-  g_mutex_lock (&self->work_lock);
+  gst_cuda_ops_control_stop (&self->shared.control);
+  gst_cuda_ops_steering_reset (&self->shared.steering, FALSE);
+  gst_cuda_ops_seeker_reset (self->shared.seeker);
+  gst_cuda_ops_base_inputs_changed (self);
   g_clear_pointer (&self->engine, gst_cuda_ops_engine_free);
-  g_mutex_unlock (&self->work_lock);
   return TRUE;
 }
 
 static gboolean
 src_activate (GstAggregator *aggregator, GstPadMode mode, gboolean active)
 {
-  GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
+  GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (aggregator)->shared;
 
-  g_atomic_int_set (&self->stopping, !active);
-  gst_cuda_ops_bell_ring (&self->bell);
-
-  GST_OBJECT_LOCK (self);
-  g_cond_broadcast (&self->main_known);
-  GST_OBJECT_UNLOCK (self);
+  gst_cuda_ops_control_set (&shared->control, &shared->control.stopping, !active);
+  if (!active)
+    gst_cuda_ops_steering_reset (&shared->steering, FALSE);
   return TRUE;
 }
 
-/* Returns only when the source pad is deactivated: a flush or the end of the stream just makes the
- * engine wait. */
 static GstFlowReturn
 aggregate (GstAggregator *aggregator, gboolean timeout)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
 
-  while (!g_atomic_int_get (&self->stopping)) {
-    gint seen = gst_cuda_ops_bell_count (&self->bell);
-    gboolean for_gpu = FALSE;
-    gint64 wake = -1;
-
-    g_mutex_lock (&self->work_lock);
-    if (self->engine) {
-      wake = gst_cuda_ops_engine_step (self->engine);
-      for_gpu = gst_cuda_ops_engine_has_jobs (self->engine);
-    }
-    g_mutex_unlock (&self->work_lock);
-    if (wake == 0 || g_atomic_int_get (&self->stopping))
-      continue;
-
-    if (for_gpu)
-      gst_cuda_ops_trace_begin ("cudaops wait");
-    gst_cuda_ops_bell_wait (&self->bell, seen, wake);
-    if (for_gpu)
-      gst_cuda_ops_trace_end ();
-  }
+  if (!self->engine)
+    return GST_FLOW_FLUSHING;
+  gst_cuda_ops_engine_run (self->engine);
   return GST_AGGREGATOR_FLOW_NEED_DATA;
-}
-
-/* Stops GstAggregator from making up caps. They follow from sink_0, in output.c. */
-static GstFlowReturn
-update_src_caps (GstAggregator *aggregator, GstCaps *downstream, GstCaps **caps)
-{
-  *caps = gst_caps_new_any ();
-  return GST_FLOW_OK;
-}
-
-/* Before it calls aggregate(), GstAggregator asks downstream for caps, with the template's as the
- * filter, and stops in silence if there are none. A refusal is for output.c to explain. */
-static GstPadProbeReturn
-answer_for_downstream (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
-{
-  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (info);
-  GstCaps *filter = NULL;
-
-  if (GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
-    gst_query_parse_caps (query, &filter);
-  if (filter != GST_PAD_TEMPLATE_CAPS (GST_PAD_PAD_TEMPLATE (pad)))
-    return GST_PAD_PROBE_OK;
-
-  gst_query_set_caps_result (query, filter);
-  return GST_PAD_PROBE_HANDLED;
 }
 
 static gboolean
 src_event (GstAggregator *aggregator, GstEvent *event)
 {
-  return gst_cuda_ops_base_src_event (GST_CUDA_OPS_BASE (aggregator), event);
+  return gst_cuda_ops_src_event (aggregator, &GST_CUDA_OPS_BASE (aggregator)->shared, event);
 }
 
 static gboolean
 src_query (GstAggregator *aggregator, GstQuery *query)
 {
-  GstCudaOpsBase *self = GST_CUDA_OPS_BASE (aggregator);
+  GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (aggregator)->shared;
   GstClockTime latency;
   gboolean live;
 
   if (GST_QUERY_TYPE (query) != GST_QUERY_LATENCY)
-    return gst_cuda_ops_base_src_query (self, query);
+    return gst_cuda_ops_src_query (aggregator, shared, query);
   if (!GST_AGGREGATOR_CLASS (parent_class)->src_query (aggregator, query))
     return FALSE;
 
   gst_query_parse_latency (query, &live, &latency, NULL);
-  GST_OBJECT_LOCK (self);
-  self->live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
-  GST_OBJECT_UNLOCK (self);
-  gst_cuda_ops_base_changed (self);
+  g_mutex_lock (&shared->control.lock);
+  shared->control.live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
+  g_mutex_unlock (&shared->control.lock);
+  gst_cuda_ops_control_changed (&shared->control);
   return TRUE;
 }
 
-static void
-latency_notified (GstCudaOpsBase *self)
+/* While it stands in for missing sources, it gets what the application sends to all of those. */
+static gboolean
+send_event (GstElement *element, GstEvent *event)
 {
-  g_atomic_int_set (&self->latency_changed, TRUE);
-  gst_cuda_ops_base_changed (self);
+  gboolean stands_in;
+
+  GST_OBJECT_LOCK (element);
+  stands_in = GST_OBJECT_FLAG_IS_SET (element, GST_ELEMENT_FLAG_SOURCE);
+  GST_OBJECT_UNLOCK (element);
+  if (!stands_in || !GST_EVENT_IS_DOWNSTREAM (event))
+    return GST_ELEMENT_CLASS (parent_class)->send_event (element, event);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    gst_cuda_ops_watchdog_give_up (element, &GST_CUDA_OPS_BASE (element)->shared.control);
+  gst_event_unref (event);
+  return TRUE;
 }
 
 static gboolean
 give_token (GstElement *element, GstPad *pad, gpointer unused)
 {
-  gst_cuda_ops_pad_give_token (GST_CUDA_OPS_PAD (pad), GST_AGGREGATOR (element));
+  gst_cuda_ops_parent_give_token (GST_AGGREGATOR (element), GST_CUDA_OPS_PAD (pad));
   return TRUE;
 }
 
@@ -403,37 +348,39 @@ static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (element);
+  GstCudaOpsControl *control = &self->shared.control;
   GstStateChangeReturn result;
 
-  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !gst_cuda_ops_base_open_backend (self))
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !open_backend (self))
     return GST_STATE_CHANGE_FAILURE;
 
   result = GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
 
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE)
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE) {
+    gst_pad_set_active (GST_AGGREGATOR_SRC_PAD (self), FALSE);
     stop (GST_AGGREGATOR (self));
-  else if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+  } else if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
     gst_element_foreach_sink_pad (element, give_token, NULL);
-  else if (transition == GST_STATE_CHANGE_READY_TO_NULL)
-    gst_cuda_ops_base_close_backend (self);
+  } else if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
+    gst_cuda_ops_selector_close (&self->shared.selector, element);
+  }
 
   /* Deadlines hold only while playing. */
-  g_atomic_int_set (&self->playing, GST_STATE_TRANSITION_NEXT (transition) == GST_STATE_PLAYING);
-  gst_cuda_ops_bell_ring (&self->bell);
+  gst_cuda_ops_control_set (
+      control, &control->playing, GST_STATE_TRANSITION_NEXT (transition) == GST_STATE_PLAYING);
   return result;
 }
 
 static void
 gst_cuda_ops_base_finalize (GObject *object)
 {
-  GstCudaOpsBase *self = GST_CUDA_OPS_BASE (object);
+  GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (object)->shared;
 
-  g_clear_pointer (&self->backend, gst_cuda_ops_backend_free);
-  g_clear_pointer (&self->settings.formula, gst_cuda_ops_formula_unref);
-  gst_cuda_ops_bell_clear (&self->bell);
-  g_cond_clear (&self->main_known);
-  g_rec_mutex_clear (&self->seek_lock);
-  g_mutex_clear (&self->work_lock);
+  gst_cuda_ops_seeker_free (shared->seeker);
+  gst_cuda_ops_progress_clear (&shared->progress);
+  gst_cuda_ops_steering_clear (&shared->steering);
+  gst_cuda_ops_selector_clear (&shared->selector);
+  gst_cuda_ops_control_clear (&shared->control);
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
 
@@ -456,22 +403,26 @@ gst_cuda_ops_base_class_init (GstCudaOpsBaseClass *klass)
   g_autoptr (GstCaps) any = gst_caps_new_any ();
 
   GST_DEBUG_CATEGORY_INIT (gst_cuda_ops_debug, "cudaops", 0, "cudaops elements");
+  gst_cuda_ops_sync_init_log ();
 
   G_OBJECT_CLASS (klass)->finalize = gst_cuda_ops_base_finalize;
-  gst_cuda_ops_base_install_properties (G_OBJECT_CLASS (klass));
+  G_OBJECT_CLASS (klass)->set_property = set_property;
+  G_OBJECT_CLASS (klass)->get_property = get_property;
+  gst_cuda_ops_settings_install (G_OBJECT_CLASS (klass));
 
   element_class->change_state = GST_DEBUG_FUNCPTR (change_state);
   element_class->request_new_pad = GST_DEBUG_FUNCPTR (request_new_pad);
   element_class->release_pad = GST_DEBUG_FUNCPTR (release_pad);
+  element_class->send_event = GST_DEBUG_FUNCPTR (send_event);
 
   aggregator_class->create_new_pad = GST_DEBUG_FUNCPTR (create_new_pad);
   aggregator_class->start = GST_DEBUG_FUNCPTR (start);
   aggregator_class->stop = GST_DEBUG_FUNCPTR (stop);
   aggregator_class->src_activate = GST_DEBUG_FUNCPTR (src_activate);
   aggregator_class->aggregate = GST_DEBUG_FUNCPTR (aggregate);
-  aggregator_class->update_src_caps = GST_DEBUG_FUNCPTR (update_src_caps);
   aggregator_class->src_event = GST_DEBUG_FUNCPTR (src_event);
   aggregator_class->src_query = GST_DEBUG_FUNCPTR (src_query);
+  gst_cuda_ops_parent_class_init (aggregator_class);
 
   GST_MINI_OBJECT_FLAG_SET (any, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template (element_class,
@@ -488,17 +439,17 @@ gst_cuda_ops_base_class_init (GstCudaOpsBaseClass *klass)
 static void
 gst_cuda_ops_base_init (GstCudaOpsBase *self)
 {
-  self->settings.device_id = -1;
-  self->settings.output_type = GST_CUDA_OPS_TYPE_UNSET;
-  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  gst_cuda_ops_bell_init (&self->bell);
-  g_cond_init (&self->main_known);
-  g_rec_mutex_init (&self->seek_lock);
-  g_mutex_init (&self->work_lock);
+  GstCudaOpsShared *shared = &self->shared;
 
-  gst_pad_add_probe (GST_AGGREGATOR_SRC_PAD (self),
-      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, answer_for_downstream, NULL,
-      NULL);
-  g_signal_connect (self, "notify::latency", G_CALLBACK (latency_notified), NULL);
-  g_signal_connect (self, "notify::min-upstream-latency", G_CALLBACK (latency_notified), NULL);
+  gst_cuda_ops_control_init (&shared->control);
+  gst_cuda_ops_selector_init (&shared->selector);
+  gst_cuda_ops_steering_init (
+      &shared->steering, &shared->control, &shared->selector, GST_AGGREGATOR_SRC_PAD (self));
+  gst_cuda_ops_progress_init (&shared->progress);
+  shared->seeker = gst_cuda_ops_seeker_new (&shared->control.wakeup);
+  gst_cuda_ops_parent_init (GST_AGGREGATOR (self));
+
+  g_signal_connect (self, "notify::latency", G_CALLBACK (latency_changed), NULL);
+  g_signal_connect (self, "notify::min-upstream-latency", G_CALLBACK (latency_changed), NULL);
+  g_signal_connect (self, "notify::emit-signals", G_CALLBACK (emit_signals_changed), NULL);
 }

@@ -2,77 +2,64 @@
 
 #include "deadline.h"
 
-static gboolean
-is_live (const GstCudaOpsDeadline *self)
+#include "timer.h"
+
+gboolean
+gst_cuda_ops_deadline_set_latency (
+    GstCudaOpsDeadline *self, GstAggregator *element, GstClockTime latency)
 {
-  return GST_CLOCK_TIME_IS_VALID (self->live_latency);
+  if (latency == self->own_latency)
+    return FALSE;
+
+  self->live_latency += latency - MIN (self->own_latency, self->live_latency);
+  self->own_latency = latency;
+  gst_aggregator_set_latency (element, latency, latency);
+  return TRUE;
+}
+
+/* How long upstream may take. */
+static GstClockTimeDiff
+grace_of (const GstCudaOpsDeadline *self)
+{
+  return (GstClockTimeDiff) (self->live_latency - MIN (self->own_latency, self->live_latency));
 }
 
 void
-gst_cuda_ops_deadline_update_latency (GstCudaOpsDeadline *self, GstClockTime own_latency)
+gst_cuda_ops_deadline_read_clock (
+    GstCudaOpsDeadline *self, GstElement *element, gboolean playing, GstCudaOpsRules *rules)
 {
-  GstCudaOpsBase *element = self->element;
-  gboolean ask = g_atomic_int_compare_and_exchange (&element->latency_changed, TRUE, FALSE);
+  g_autoptr (GstClock) clock =
+      playing && gst_cuda_ops_deadline_is_live (self) ? gst_element_get_clock (element) : NULL;
 
-  if (is_live (self) && own_latency > self->own_latency) {
-    self->own_latency = own_latency;
-    gst_aggregator_set_latency (GST_AGGREGATOR (element), own_latency, own_latency);
-    ask = TRUE;
+  rules->now = rules->overdue = GST_CLOCK_STIME_NONE;
+  if (clock) {
+    rules->now = GST_CLOCK_DIFF (gst_element_get_base_time (element), gst_clock_get_time (clock));
+    rules->overdue = rules->now - grace_of (self);
   }
-
-  /* The element notes the answer, whoever asks. */
-  if (ask) {
-    g_autoptr (GstQuery) query = gst_query_new_latency ();
-
-    gst_pad_query (GST_AGGREGATOR_SRC_PAD (element), query);
-  }
-}
-
-/* The pipeline's clock, and how far it is ahead of the running time that is overdue. */
-static GstClock *
-get_clock (GstCudaOpsDeadline *self, GstClockTimeDiff *lead)
-{
-  GstElement *element = GST_ELEMENT (self->element);
-
-  if (!is_live (self) || !g_atomic_int_get (&self->element->playing))
-    return NULL;
-
-  *lead = (GstClockTimeDiff) (gst_element_get_base_time (element) + self->live_latency -
-      MIN (self->own_latency, self->live_latency));
-  return gst_element_get_clock (element);
-}
-
-GstClockTimeDiff
-gst_cuda_ops_deadline_overdue (GstCudaOpsDeadline *self)
-{
-  GstClockTimeDiff lead;
-  g_autoptr (GstClock) clock = get_clock (self, &lead);
-
-  return clock ? (GstClockTimeDiff) gst_clock_get_time (clock) - lead : GST_CLOCK_STIME_NONE;
 }
 
 static void
-wake (GstCudaOpsBase *element)
+wake (GstElement *element, gpointer wakeup)
 {
-  gst_cuda_ops_bell_ring (&element->bell);
+  gst_cuda_ops_wakeup_signal (wakeup);
 }
 
 void
-gst_cuda_ops_deadline_set_alarm (GstCudaOpsDeadline *self, GstClockTimeDiff time)
+gst_cuda_ops_deadline_set_alarm (
+    GstCudaOpsDeadline *self, GstElement *element, GstClockTimeDiff time, GstCudaOpsWakeup *wakeup)
 {
-  GstClockTimeDiff lead = 0;
-  g_autoptr (GstClock) clock = GST_CLOCK_STIME_IS_VALID (time) ? get_clock (self, &lead) : NULL;
-  GstClockTime when = clock ? (GstClockTime) MAX (time + lead, 0) : GST_CLOCK_TIME_NONE;
+  g_autoptr (GstClock) clock =
+      GST_CLOCK_STIME_IS_VALID (time) ? gst_element_get_clock (element) : NULL;
+  GstClockTime when = GST_CLOCK_TIME_NONE;
 
+  if (clock)
+    when = MAX (time + grace_of (self) + (GstClockTimeDiff) gst_element_get_base_time (element), 0);
   if (self->alarm && gst_clock_id_get_time (self->alarm) == when)
     return;
 
-  if (self->alarm) {
-    gst_clock_id_unschedule (self->alarm);
-    g_clear_pointer (&self->alarm, gst_clock_id_unref);
-  }
+  gst_cuda_ops_timer_cancel (g_steal_pointer (&self->alarm));
   if (clock) {
     self->alarm = gst_clock_new_single_shot_id (clock, when);
-    gst_cuda_ops_base_wait_async (self->element, self->alarm, wake);
+    gst_cuda_ops_timer_start (self->alarm, element, wake, wakeup, NULL);
   }
 }

@@ -3,24 +3,33 @@
 
 #pragma once
 
-#include "base.h"
+#include "gst/compat.h"
+#include "gst/sync/pairing.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
-  GstCudaOpsBase *element;
   GstClockTime live_latency; /* GST_CLOCK_TIME_NONE unless upstream is live */
   GstClockTime own_latency; /* the part of it that pairing causes */
   GstClockID alarm;
 } GstCudaOpsDeadline;
 
-/* Reports @own_latency if it has grown, and asks upstream again if anything has changed. */
-void gst_cuda_ops_deadline_update_latency (GstCudaOpsDeadline *self, GstClockTime own_latency);
+static inline gboolean
+gst_cuda_ops_deadline_is_live (const GstCudaOpsDeadline *self)
+{
+  return GST_CLOCK_TIME_IS_VALID (self->live_latency);
+}
 
-/* The running time up to which upstream should have delivered by now, or GST_CLOCK_STIME_NONE. */
-GstClockTimeDiff gst_cuda_ops_deadline_overdue (GstCudaOpsDeadline *self);
+/* Reports @latency as the element's own. TRUE if that is a change. */
+gboolean gst_cuda_ops_deadline_set_latency (
+    GstCudaOpsDeadline *self, GstAggregator *element, GstClockTime latency);
 
-/* Rings the element's bell when that reaches @time, or never if it is GST_CLOCK_STIME_NONE. */
-void gst_cuda_ops_deadline_set_alarm (GstCudaOpsDeadline *self, GstClockTimeDiff time);
+/* Sets the times in @rules, which has none unless the element is live and @playing. */
+void gst_cuda_ops_deadline_read_clock (
+    GstCudaOpsDeadline *self, GstElement *element, gboolean playing, GstCudaOpsRules *rules);
+
+/* Signals @wakeup when the overdue time reaches @time, or never if that is GST_CLOCK_STIME_NONE. */
+void gst_cuda_ops_deadline_set_alarm (
+    GstCudaOpsDeadline *self, GstElement *element, GstClockTimeDiff time, GstCudaOpsWakeup *wakeup);
 
 G_END_DECLS

@@ -2,198 +2,210 @@
 
 #include "engine.h"
 
-#include "compute.h"
 #include "deadline.h"
-#include "roster.h"
+#include "expression.h"
+#include "gst/driver/trace.h"
+#include "gst/sync/collect.h"
+#include "inputs.h"
+#include "jobs.h"
+#include "messages.h"
+#include "output.h"
+#include "parent.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
+/* Monotonic times at which to take the next step. */
 #define AT_ONCE 0
 #define NEVER (-1)
 
-/* How long `shortest` waits for the other inputs to show whether they have data left. */
-#define CLOSING_MICROSECONDS (500 * G_TIME_SPAN_MILLISECOND)
-
 struct _GstCudaOpsEngine {
-  GstCudaOpsBase *element;
+  GstElement *element;
+  GstCudaOpsControl *control;
+  GstCudaOpsSelector *selector;
+  GstCudaOpsSeeker *seeker;
+
   GstCudaOpsSettings settings;
-  gint output_type; /* as it was at the start */
-  GstCudaOpsRoster roster;
-  GstCudaOpsPairing pairing;
+  GstCudaOpsInputs inputs;
   GstCudaOpsDeadline deadline;
-  GstCudaOpsCompute compute;
+  GstCudaOpsExpression expression;
+  GstCudaOpsJobs jobs;
   GstCudaOpsOutput output;
-  GstCudaOpsResults results;
 
   GstFlowReturn flow; /* anything but OK halts the engine until a flush */
-  gint64 idle_since, closing_since; /* monotonic, or 0 */
+  gint64 idle_since; /* monotonic, or 0 */
   gboolean submitted; /* the back end can no longer change */
   gboolean discont; /* a frame has been dropped */
 };
 
 GstCudaOpsEngine *
-gst_cuda_ops_engine_new (GstCudaOpsBase *element)
+gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
 {
   GstCudaOpsEngine *self = g_new0 (GstCudaOpsEngine, 1);
-  GstCudaOpsSettings settings = gst_cuda_ops_base_get_settings (element);
 
-  self->element = self->results.element = element;
-  self->roster = (GstCudaOpsRoster){ element, &self->pairing, settings.sample_type };
-  self->deadline = (GstCudaOpsDeadline){ element, GST_CLOCK_TIME_NONE };
-  gst_cuda_ops_pairing_init (&self->pairing);
-  self->output_type = settings.output_type;
-  self->pairing.mode = settings.pairing;
-  gst_cuda_ops_compute_init (&self->compute, element);
-  gst_cuda_ops_output_init (&self->output, element);
-  gst_aggregator_set_latency (GST_AGGREGATOR (element), 0, 0);
+  self->element = GST_ELEMENT (element);
+  self->control = &shared->control;
+  self->selector = &shared->selector;
+  self->seeker = shared->seeker;
+  self->settings = gst_cuda_ops_control_get_settings (self->control);
+  self->deadline.live_latency = GST_CLOCK_TIME_NONE;
+  gst_cuda_ops_inputs_init (&self->inputs);
+  gst_cuda_ops_output_init (&self->output, GST_AGGREGATOR_SRC_PAD (element), &shared->progress);
+  self->output.backend = self->selector->backend;
+  gst_aggregator_set_latency (element, 0, 0);
   return self;
+}
+
+static void
+set_alarm (GstCudaOpsEngine *self, GstClockTimeDiff time)
+{
+  gst_cuda_ops_deadline_set_alarm (&self->deadline, self->element, time, &self->control->wakeup);
 }
 
 void
 gst_cuda_ops_engine_free (GstCudaOpsEngine *self)
 {
-  gst_cuda_ops_deadline_set_alarm (&self->deadline, GST_CLOCK_STIME_NONE);
-  gst_cuda_ops_results_discard (&self->results);
-  gst_cuda_ops_compute_clear (&self->compute);
-  gst_cuda_ops_pairing_clear (&self->pairing);
+  set_alarm (self, GST_CLOCK_STIME_NONE);
+  gst_cuda_ops_output_discard (&self->output);
+  gst_cuda_ops_jobs_clear (&self->jobs);
+  gst_cuda_ops_inputs_clear (&self->inputs);
   gst_cuda_ops_output_clear (&self->output);
-  g_clear_pointer (&self->settings.formula, gst_cuda_ops_formula_unref);
+  gst_cuda_ops_expression_clear (&self->expression);
+  gst_cuda_ops_settings_clear (&self->settings);
   g_free (self);
-}
-
-void
-gst_cuda_ops_engine_reset (GstCudaOpsEngine *self)
-{
-  gst_cuda_ops_results_discard (&self->results);
-  gst_cuda_ops_compute_reset (&self->compute);
-  gst_cuda_ops_pairing_reset (&self->pairing);
-  gst_cuda_ops_roster_set_flow (&self->roster, GST_FLOW_OK);
-  self->flow = GST_FLOW_OK;
-  self->idle_since = self->closing_since = 0;
-  self->results.any_pushed = self->output.prepared = self->discont = FALSE;
-
-  GST_OBJECT_LOCK (self->element);
-  self->element->qos_earliest = GST_CLOCK_STIME_NONE;
-  GST_OBJECT_UNLOCK (self->element);
-}
-
-gboolean
-gst_cuda_ops_engine_has_jobs (GstCudaOpsEngine *self)
-{
-  return !g_queue_is_empty (&self->results.queue);
-}
-
-static void
-read_settings (GstCudaOpsEngine *self)
-{
-  GstCudaOpsBase *element = self->element;
-  g_autoptr (GstCudaOpsFormula) old = self->settings.formula;
-
-  GST_OBJECT_LOCK (element);
-  self->settings = element->settings;
-  self->settings.output_type = self->output_type;
-  if (self->settings.formula)
-    gst_cuda_ops_formula_ref (self->settings.formula);
-  self->deadline.live_latency = element->live_latency;
-  GST_OBJECT_UNLOCK (element);
-
-  self->pairing.eos_policy = self->settings.eos_policy;
-}
-
-/* Until a new formula has been found to suit the inputs, they are paired for the old one too. */
-static GstCudaOpsReads
-reads_of (const GstCudaOpsFormula *wanted, const GstCudaOpsFormula *running)
-{
-  if (!wanted)
-    return (GstCudaOpsReads){ .aligned_pads = G_MAXUINT32 };
-  running = running ? running : wanted;
-  return (GstCudaOpsReads){ wanted->aligned_pads & running->aligned_pads,
-    wanted->previous_pads | running->previous_pads, wanted->uses_time || running->uses_time };
-}
-
-static void
-publish_stats (GstCudaOpsEngine *self)
-{
-  GstCudaOpsBase *element = self->element;
-
-  GST_OBJECT_LOCK (element);
-  element->backend->stats.buffers = element->stats.buffers;
-  element->stats = element->backend->stats;
-  GST_OBJECT_UNLOCK (element);
-}
-
-/* Ending */
-
-static gboolean
-is_flushing (GstCudaOpsEngine *self)
-{
-  return g_atomic_int_get (&self->element->flushing) || g_atomic_int_get (&self->element->stopping);
-}
-
-/* An application stops the pipeline when it sees an error, so the queues downstream must be empty
- * by then. A drain query would also wait for an appsink's reader, who may be waiting for the bus.
- */
-static void
-await_queues (GstCudaOpsEngine *self)
-{
-  g_autoptr (GstQuery) query = NULL;
-
-  if (self->results.any_pushed) {
-    query = gst_query_new_custom (
-        GST_QUERY_MAKE_TYPE (0xfc0da, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED),
-        gst_structure_new_empty ("GstCudaOpsDelivered"));
-    gst_pad_peer_query (GST_AGGREGATOR_SRC_PAD (self->element), query);
-  }
 }
 
 static void
 post_warnings (GstCudaOpsEngine *self)
 {
-  while (!g_queue_is_empty (&self->pairing.warnings)) {
-    g_autofree gchar *text = g_queue_pop_head (&self->pairing.warnings);
-
-    gst_cuda_ops_base_post_warning (self->element, "%s", text);
-  }
+  gst_cuda_ops_post_warnings (self->element, &self->inputs.pairing.warnings);
 }
 
-/* Delivers what has been computed, and halts. GST_FLOW_ERROR comes with an @error unless
- * downstream has posted its own. */
+/* News from other threads */
+
+static void
+resume (GstCudaOpsEngine *self)
+{
+  self->flow = GST_FLOW_OK;
+  gst_cuda_ops_inputs_set_flow (&self->inputs, GST_FLOW_OK);
+}
+
+static void
+reset (GstCudaOpsEngine *self)
+{
+  gst_cuda_ops_output_reset (&self->output);
+  gst_cuda_ops_jobs_reset (&self->jobs);
+  gst_cuda_ops_pairing_reset (&self->inputs.pairing);
+  resume (self);
+  self->idle_since = 0;
+  self->discont = FALSE;
+  gst_cuda_ops_control_confirm_reset (self->control);
+}
+
+/* What describes the streams stays as it was at the start. */
+static void
+read_settings (GstCudaOpsEngine *self)
+{
+  g_auto (GstCudaOpsSettings) old = self->settings;
+
+  self->settings = gst_cuda_ops_control_get_settings (self->control);
+  self->settings.sample_type = old.sample_type;
+  self->settings.output_type = old.output_type;
+  self->settings.pairing = old.pairing;
+  self->output.memory = self->settings.output_memory;
+  self->expression.judged = FALSE;
+}
+
+/* The element notes the answer to a latency query, whoever asks. */
+static void
+update_latency (GstCudaOpsEngine *self, gboolean ask)
+{
+  g_autoptr (GstQuery) query = NULL;
+  GstClockTime latency;
+
+  if (ask) {
+    query = gst_query_new_latency ();
+    gst_pad_query (self->output.src, query);
+  }
+  g_mutex_lock (&self->control->lock);
+  latency = self->control->live_latency;
+  g_mutex_unlock (&self->control->lock);
+
+  if (ask || latency != self->deadline.live_latency)
+    gst_cuda_ops_inputs_set_latency (&self->inputs, latency);
+  self->deadline.live_latency = latency;
+}
+
+static void
+follow_changes (GstCudaOpsEngine *self)
+{
+  GstCudaOpsControl *control = self->control;
+  g_auto (GstCudaOpsPorts) ports = { 0 };
+  guint32 pads = self->inputs.pads;
+
+  read_settings (self);
+  gst_cuda_ops_control_get_ports (control, &self->settings, &ports);
+  gst_cuda_ops_inputs_update (&self->inputs, &ports, &self->settings);
+  if (self->inputs.pads != pads)
+    self->idle_since = 0;
+  g_mutex_lock (&control->lock);
+  control->started = self->inputs.started;
+  g_mutex_unlock (&control->lock);
+  update_latency (self, g_atomic_int_compare_and_exchange (&control->latency_changed, TRUE, FALSE));
+  post_warnings (self);
+
+  /* Like any element, this one carries on once something is linked to it. */
+  if (self->flow == GST_FLOW_NOT_LINKED && gst_pad_is_linked (self->output.src))
+    resume (self);
+}
+
+/* Ending */
+
+/* Delivers what has been computed. Gives the flow that the engine halts with. */
+static GstFlowReturn
+finish_output (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
+{
+  GstCudaOpsPendingError *pending = NULL;
+  g_autoptr (GError) late_error = NULL;
+
+  if (error) {
+    post_warnings (self);
+    pending = gst_cuda_ops_pending_error_new (self->element, error);
+    gst_cuda_ops_output_finish (&self->output, NULL);
+  } else if (flow == GST_FLOW_EOS) {
+    flow = gst_cuda_ops_output_finish (&self->output, &late_error);
+    flow = flow == GST_FLOW_OK ? GST_FLOW_EOS : flow;
+    if (late_error)
+      pending = gst_cuda_ops_pending_error_new (self->element, late_error);
+  }
+
+  if (pending) {
+    gst_cuda_ops_output_await_downstream (&self->output);
+    gst_cuda_ops_pending_error_finish (pending, self->element);
+  } else if (flow == GST_FLOW_NOT_NEGOTIATED && !gst_cuda_ops_control_is_flushing (self->control)) {
+    GST_ELEMENT_FLOW_ERROR (self->element, flow);
+  }
+  /* Told of the error, every source would post another of its own. */
+  return pending || flow == GST_FLOW_NOT_NEGOTIATED ? GST_FLOW_EOS : flow;
+}
+
+/* GST_FLOW_ERROR comes with an @error unless downstream has posted its own. */
 static void
 halt (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
 {
-  GstCudaOpsInput *main = self->pairing.inputs[0];
-  g_autoptr (GError) late_error = NULL;
+  GstCudaOpsInput *main = self->inputs.pairing.inputs[0];
 
-  if (flow == GST_FLOW_EOS || error) {
-    GstFlowReturn delivered = gst_cuda_ops_results_deliver (&self->results, TRUE, &late_error);
-
-    if (delivered == GST_FLOW_OK)
-      delivered = gst_cuda_ops_results_push_unfinished (&self->results);
-    if (!error && delivered != GST_FLOW_OK)
-      flow = delivered;
-    error = error ? error : late_error;
-  }
   GST_DEBUG_OBJECT (self->element, "Halting: %s", gst_flow_get_name (flow));
-  gst_cuda_ops_results_discard (&self->results);
-  gst_cuda_ops_deadline_set_alarm (&self->deadline, GST_CLOCK_STIME_NONE);
-  self->flow = flow;
+  self->flow = flow = finish_output (self, flow, error);
+  gst_cuda_ops_output_discard (&self->output);
+  set_alarm (self, GST_CLOCK_STIME_NONE);
 
   /* The other inputs are not part of a flush of sink_0, and must not be stopped by it. */
-  if (is_flushing (self) && !error)
+  if (gst_cuda_ops_control_is_flushing (self->control))
     return;
 
   post_warnings (self);
-  if (error) {
-    await_queues (self);
-    gst_cuda_ops_base_post_error (self->element, error);
-  } else if (flow == GST_FLOW_NOT_NEGOTIATED) {
-    GST_ELEMENT_FLOW_ERROR (self->element, flow);
-  }
-
-  /* Told of the error, every source would post another of its own. */
-  gst_cuda_ops_roster_set_flow (
-      &self->roster, error || flow == GST_FLOW_NOT_NEGOTIATED ? GST_FLOW_EOS : flow);
-  if (flow == GST_FLOW_NOT_LINKED && main && gst_cuda_ops_inlet_arrivals (main->inlet).ended)
+  gst_cuda_ops_inputs_set_flow (&self->inputs, flow);
+  if (flow == GST_FLOW_NOT_LINKED && main && gst_cuda_ops_queue_arrivals (main->queue).ended)
     GST_ELEMENT_FLOW_ERROR (self->element, flow);
   if (flow != GST_FLOW_FLUSHING && flow != GST_FLOW_NOT_LINKED)
     gst_cuda_ops_output_send_eos (&self->output);
@@ -204,106 +216,85 @@ halt (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
 static gboolean
 follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
 {
-  const GstCudaOpsInputSettings *raw = &self->pairing.inputs[0]->settings;
-  GstCaps *caps = self->output.main_caps;
+  const GstCudaOpsPairing *pairing = &self->inputs.pairing;
+  GstCaps *caps = self->output.negotiation.main_caps;
   GstCudaOpsLayout main;
   GstCudaOpsShape shape;
 
+  /* A raw stream may have no caps, and then its segment is the first to need the format. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
     gst_event_parse_caps (event, &caps);
-  else if (GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT || caps)
-    return gst_cuda_ops_output_follow_event (&self->output, event, error);
-
-  gst_cuda_ops_layout_init_raw (&main, raw->sample_type, raw->channels, NULL);
-  if ((!gst_cuda_ops_caps_are_raw (caps) && !gst_cuda_ops_layout_from_caps (&main, caps, error)) ||
-      !gst_cuda_ops_compute_foresee_shape (
-          &self->compute, &self->settings, &self->pairing, &main, &shape, error))
-    return FALSE;
-  gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
+  if (GST_EVENT_TYPE (event) == (caps ? GST_EVENT_CAPS : GST_EVENT_SEGMENT)) {
+    if (!gst_cuda_ops_layout_for_input (&main, caps, &pairing->inputs[0]->settings, NULL, error) ||
+        !gst_cuda_ops_expression_foresee (
+            &self->expression, &self->settings, pairing, &main, &shape, error))
+      return FALSE;
+    gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
+  }
   return gst_cuda_ops_output_follow_event (&self->output, event, error);
 }
 
 static GstFlowReturn
 send_outbox (GstCudaOpsEngine *self, GError **error)
 {
-  GQueue *outbox = &self->pairing.outbox;
+  GQueue *outbox = &self->inputs.pairing.outbox;
   GstFlowReturn flow = GST_FLOW_OK;
 
   if (!g_queue_is_empty (outbox))
-    flow = gst_cuda_ops_results_deliver (&self->results, TRUE, error);
+    flow = gst_cuda_ops_output_deliver (&self->output, TRUE, error);
 
   while (!g_queue_is_empty (outbox)) {
     g_autoptr (GstEvent) event = g_queue_pop_head (outbox);
 
-    if (!gst_cuda_ops_event_is_marker (event) && flow == GST_FLOW_OK &&
-        !follow_event (self, event, error))
+    if (flow == GST_FLOW_OK && !follow_event (self, event, error))
       flow = GST_FLOW_ERROR;
   }
   return flow;
 }
 
-static void
-sync_controlled_values (GstCudaOpsEngine *self)
-{
-  const GstSegment *segment = &self->pairing.lead->segment;
-  GstClockTime time = g_array_index (self->pairing.set.parts, GstCudaOpsPart, 0).pts;
-
-  if (segment->format == GST_FORMAT_TIME)
-    time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, time);
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (GST_OBJECT (self->element), time);
-}
-
 /* Downstream would only throw such a frame away. With history, skipping it would change the rest.
  */
 static gboolean
-drop_if_late (GstCudaOpsEngine *self)
+drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment *segment)
 {
-  const GstCudaOpsSet *set = &self->pairing.set;
-  const GstCudaOpsPart *part = &g_array_index (set->parts, GstCudaOpsPart, 0);
-  const GstSegment *segment = &self->pairing.lead->segment;
-  GstCudaOpsStats *stats = &self->element->backend->stats;
-  GstClockTimeDiff earliest;
+  const GstCudaOpsPart *part = gst_cuda_ops_set_part (set, 0);
+  GstCudaOpsProgress *progress = self->output.progress;
+  gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history;
   GstMessage *message;
 
-  if (!GST_CLOCK_STIME_IS_VALID (set->end_time) || self->compute.formula->uses_history ||
-      segment->format != GST_FORMAT_TIME)
+  g_atomic_int_set (&progress->may_drop_upstream,
+      may_drop && !gst_cuda_ops_pairing_counts_frames (&self->inputs.pairing));
+  if (!may_drop || !GST_CLOCK_STIME_IS_VALID (set->end_time) ||
+      segment->format != GST_FORMAT_TIME ||
+      !gst_cuda_ops_progress_is_late (progress, set->end_time))
     return FALSE;
 
-  GST_OBJECT_LOCK (self->element);
-  earliest = self->element->qos_earliest;
-  GST_OBJECT_UNLOCK (self->element);
-  if (!GST_CLOCK_STIME_IS_VALID (earliest) || set->end_time > earliest)
-    return FALSE;
-
-  stats->frames_dropped++;
   message = gst_message_new_qos (GST_OBJECT (self->element),
-      GST_CLOCK_TIME_IS_VALID (self->deadline.live_latency),
+      gst_cuda_ops_deadline_is_live (&self->deadline),
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, part->pts),
       gst_segment_to_stream_time (segment, GST_FORMAT_TIME, part->pts), part->pts, part->duration);
-  gst_message_set_qos_stats (message, GST_FORMAT_BUFFERS, stats->buffers, stats->frames_dropped);
-  gst_element_post_message (GST_ELEMENT (self->element), message);
+  gst_message_set_qos_stats (message, GST_FORMAT_BUFFERS,
+      gst_cuda_ops_progress_get_buffers (progress), ++self->output.backend->stats.frames_dropped);
+  gst_element_post_message (self->element, message);
   return TRUE;
 }
 
 static GstFlowReturn
 submit (GstCudaOpsEngine *self, GError **error)
 {
+  const GstCudaOpsPairing *pairing = &self->inputs.pairing;
+  GstCudaOpsOutput *output = &self->output;
   GstCudaOpsResult *result;
+  GstFlowReturn flow;
 
-  gst_cuda_ops_output_set_format (&self->output, self->output.main_caps,
-      &self->pairing.inputs[0]->layout, &self->compute.shape);
-  if (gst_cuda_ops_output_needs_preparing (&self->output)) {
-    GstFlowReturn flow = gst_cuda_ops_results_deliver (&self->results, TRUE, error);
+  gst_cuda_ops_output_set_format (
+      output, output->negotiation.main_caps, &pairing->inputs[0]->layout, &self->expression.shape);
+  flow = gst_cuda_ops_output_prepare (output, error);
+  if (flow != GST_FLOW_OK)
+    return flow;
 
-    if (flow != GST_FLOW_OK)
-      return flow;
-    if (!gst_cuda_ops_output_prepare (&self->output, error))
-      return GST_FLOW_ERROR;
-  }
-
-  result = gst_cuda_ops_compute_submit (
-      &self->compute, &self->settings, &self->pairing, &self->output, error);
+  result = gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
+      self->settings.k, &pairing->set, &output->negotiation, error);
   if (!result)
     return GST_FLOW_ERROR;
 
@@ -311,7 +302,7 @@ submit (GstCudaOpsEngine *self, GError **error)
     GST_BUFFER_FLAG_SET (result->buffers->pdata[0], GST_BUFFER_FLAG_DISCONT);
   self->discont = FALSE;
   self->submitted = TRUE;
-  gst_cuda_ops_results_add (&self->results, result);
+  gst_cuda_ops_results_add (&output->results, result);
   return GST_FLOW_OK;
 }
 
@@ -323,56 +314,90 @@ submit_or_fall_back (GstCudaOpsEngine *self, GError **error)
 
   if (self->submitted ||
       !g_error_matches (*error, GST_CUDA_OPS_DRIVER_ERROR, GST_CUDA_OPS_DRIVER_ERROR_UNAVAILABLE) ||
-      !gst_cuda_ops_base_fall_back (self->element, *error))
+      !gst_cuda_ops_selector_fall_back (self->selector, self->element, *error))
     return flow;
 
   g_clear_error (error);
-  self->output.negotiated = FALSE;
+  self->output.backend = self->selector->backend;
+  self->output.negotiation.done = FALSE;
   return submit (self, error);
 }
 
-static GstFlowReturn
-run_set (GstCudaOpsEngine *self, gboolean controlled, GError **error)
+/* What was set before this data was pushed holds for it, except a formula that it was not paired
+ * for. The application gets its say first. */
+static void
+update_settings (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment *segment)
 {
-  const GstCudaOpsSet *set = &self->pairing.set;
+  GstCudaOpsPairing *pairing = &self->inputs.pairing;
+  GstClockTime time = gst_cuda_ops_set_part (set, 0)->pts;
+  g_auto (GstCudaOpsSettings) paired_for = { 0 };
+  const GstCudaOpsFormula *formula;
+
+  if (pairing->rules.batch_buffer_bytes == 0 && GST_CLOCK_TIME_IS_VALID (time)) {
+    if (segment->format == GST_FORMAT_TIME)
+      time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, time);
+    if (GST_CLOCK_TIME_IS_VALID (time))
+      gst_object_sync_values (GST_OBJECT (self->element), time);
+  }
+  if (self->settings.emit_signals)
+    gst_cuda_ops_parent_announce (GST_AGGREGATOR (self->element), pairing->inputs, set, segment);
+  if (!g_atomic_int_get (&self->control->changed))
+    return;
+
+  gst_cuda_ops_settings_set_formula (&paired_for, self->settings.formula, self->settings.text);
+  read_settings (self);
+  formula = self->settings.formula;
+  if (formula &&
+      (!gst_cuda_ops_inputs_cover (&self->inputs, formula) ||
+          formula->table_pads != paired_for.formula->table_pads ||
+          (formula->uses_time && !pairing->rules.reads.uses_time && set->parts->len > 1)))
+    gst_cuda_ops_settings_set_formula (&self->settings, paired_for.formula, paired_for.text);
+}
+
+static gboolean
+choose_formula (GstCudaOpsEngine *self, GError **error)
+{
+  GstCudaOpsExpression *expression = &self->expression;
+  g_autoptr (GError) refusal = NULL;
+
+  if (!gst_cuda_ops_expression_choose (
+          expression, &self->settings, &self->inputs.pairing, &refusal, error))
+    return FALSE;
+  if (refusal) {
+    gst_cuda_ops_control_revert_formula (
+        self->control, self->settings.formula, expression->request.formula, expression->text);
+    gst_cuda_ops_post_warning (
+        self->element, "The new expr is refused, and the old one goes on: %s", refusal->message);
+    g_object_notify (G_OBJECT (self->element), "expr");
+  }
+  self->inputs.pairing.rules.reads.previous_pads = expression->request.formula->previous_pads;
+  return TRUE;
+}
+
+static GstFlowReturn
+run_set (GstCudaOpsEngine *self, GError **error)
+{
+  const GstCudaOpsSet *set = &self->inputs.pairing.set;
+  const GstSegment *segment = &self->inputs.pairing.lead->segment;
   GstFlowReturn flow = GST_FLOW_OK;
 
-  /* What was set before this data was pushed holds for it, except a formula that names an input
-   * which is not in the set. */
-  if (controlled)
-    sync_controlled_values (self);
-  if (g_atomic_int_get (&self->element->changed)) {
-    g_autoptr (GstCudaOpsFormula) paired_for =
-        self->settings.formula ? gst_cuda_ops_formula_ref (self->settings.formula) : NULL;
-
-    read_settings (self);
-    if (paired_for &&
-        (!gst_cuda_ops_roster_covers (&self->roster, self->settings.formula) ||
-            (self->settings.formula->uses_time && !self->pairing.reads.uses_time &&
-                set->parts->len > 1))) {
-      gst_cuda_ops_formula_unref (self->settings.formula);
-      self->settings.formula = g_steal_pointer (&paired_for);
-    }
-  }
-  if (!gst_cuda_ops_compute_choose_formula (&self->compute, &self->settings, &self->pairing, error))
+  update_settings (self, set, segment);
+  if (!choose_formula (self, error))
     return GST_FLOW_ERROR;
 
-  self->pairing.reads.previous_pads = self->compute.formula->previous_pads;
-  g_atomic_int_set (&self->element->may_drop_upstream,
-      !self->pairing.by_index && !self->compute.formula->uses_history);
-  if (drop_if_late (self))
+  if (drop_if_late (self, set, segment))
     self->discont = TRUE;
   else
     flow = submit_or_fall_back (self, error);
 
-  self->compute.frame++;
-  self->element->backend->stats.frames_reused += set->frames_reused;
-  self->element->backend->stats.frames_skipped += set->frames_skipped;
-  publish_stats (self);
+  self->jobs.frame++;
+  self->output.backend->stats.frames_reused += set->frames_reused;
+  self->output.backend->stats.frames_skipped += set->frames_skipped;
+  gst_cuda_ops_selector_publish_stats (self->selector);
   return flow;
 }
 
-/* Waiting */
+/* Steps */
 
 static gint64
 sooner (gint64 a, gint64 b)
@@ -383,47 +408,60 @@ sooner (gint64 a, gint64 b)
 static gint64
 wait_for_input (GstCudaOpsEngine *self)
 {
-  gint64 now = g_get_monotonic_time ();
-  gint64 wake = gst_cuda_ops_results_next_poll (&self->results);
-  gint64 stalled;
+  GstCudaOpsPairing *pairing = &self->inputs.pairing;
 
-  gst_cuda_ops_deadline_set_alarm (&self->deadline, self->pairing.deadline);
+  set_alarm (self, pairing->deadline);
+  if (self->inputs.complete &&
+      gst_cuda_ops_pairing_has_waited (pairing, GST_CUDA_OPS_PATIENCE_SECONDS * GST_SECOND))
+    gst_cuda_ops_inputs_report_stall (&self->inputs, self->submitted);
 
-  self->closing_since = !self->pairing.closing ? 0
-      : self->closing_since                    ? self->closing_since
-                                               : now;
-  if (self->closing_since)
-    return sooner (wake, self->closing_since + CLOSING_MICROSECONDS);
+  if (self->idle_since == 0)
+    self->idle_since = g_get_monotonic_time ();
+  return GST_CLOCK_STIME_IS_VALID (pairing->idle_limit)
+      ? self->idle_since + pairing->idle_limit / (gint64) GST_USECOND + 1
+      : NEVER;
+}
 
-  self->idle_since = self->idle_since ? self->idle_since : now;
-  stalled = self->idle_since + GST_CUDA_OPS_PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
-  if (now < stalled)
-    return sooner (wake, stalled);
-  gst_cuda_ops_roster_report_stall (&self->roster);
-  return wake;
+static void
+set_rules (GstCudaOpsEngine *self, GstCudaOpsRules *rules)
+{
+  /* Controlled values change from buffer to buffer, so each then needs a job of its own. */
+  gboolean singly = self->settings.emit_signals ||
+      !gst_cuda_ops_negotiation_may_batch (&self->output.negotiation) ||
+      gst_object_has_active_control_bindings (GST_OBJECT (self->element));
+
+  rules->mode = self->settings.pairing;
+  rules->eos_policy = self->settings.eos_policy;
+  rules->reads = gst_cuda_ops_expression_reads (&self->expression, &self->settings);
+  rules->batch_buffer_bytes = singly ? 0 : self->output.backend->batch_buffer_bytes;
+  rules->batch_bytes = self->output.backend->batch_bytes;
+  rules->idle =
+      self->idle_since ? (g_get_monotonic_time () - self->idle_since) * (gint64) GST_USECOND : 0;
+  gst_cuda_ops_deadline_read_clock (
+      &self->deadline, self->element, g_atomic_int_get (&self->control->playing), rules);
 }
 
 static GstFlowReturn
 pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 {
-  GstCudaOpsPairing *pairing = &self->pairing;
-  gboolean controlled = gst_object_has_active_control_bindings (GST_OBJECT (self->element));
+  GstCudaOpsPairing *pairing = &self->inputs.pairing;
   g_autoptr (GError) failure = NULL;
   GstCudaOpsStatus status;
   GstFlowReturn flow;
 
-  /* Controlled values change from buffer to buffer, so each needs a job of its own. */
-  pairing->batch_buffer_bytes = controlled ? 0 : self->element->backend->batch_buffer_bytes;
-  pairing->reads = reads_of (self->settings.formula, self->compute.formula);
-  pairing->batch_bytes = self->element->backend->batch_bytes;
-  pairing->overdue = gst_cuda_ops_deadline_overdue (&self->deadline);
-  pairing->impatient =
-      self->closing_since && g_get_monotonic_time () >= self->closing_since + CLOSING_MICROSECONDS;
+  set_rules (self, &pairing->rules);
+  status = self->inputs.complete ? gst_cuda_ops_collect (pairing, &failure)
+                                 : gst_cuda_ops_collect_nothing (pairing, &failure);
+  if (status == GST_CUDA_OPS_WAITING && self->inputs.complete &&
+      !gst_cuda_ops_expression_check_early (&self->expression, &self->settings, pairing, &failure))
+    status = GST_CUDA_OPS_FAILED;
+  if (gst_cuda_ops_deadline_is_live (&self->deadline) &&
+      gst_cuda_ops_deadline_set_latency (
+          &self->deadline, GST_AGGREGATOR (self->element), gst_cuda_ops_pairing_latency (pairing)))
+    update_latency (self, TRUE);
 
-  status = gst_cuda_ops_pairing_next (pairing, &failure);
-  gst_cuda_ops_deadline_update_latency (&self->deadline, pairing->latency);
-  flow = send_outbox (self, error);
-
+  /* The events of sink_0 wait for the inputs that may decide the output's caps. */
+  flow = self->inputs.complete ? send_outbox (self, error) : GST_FLOW_OK;
   if (flow == GST_FLOW_OK && status == GST_CUDA_OPS_FAILED) {
     g_propagate_error (error, g_steal_pointer (&failure));
     flow = GST_FLOW_ERROR;
@@ -433,59 +471,102 @@ pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
     *wake = wait_for_input (self);
   } else if (flow == GST_FLOW_OK && status == GST_CUDA_OPS_READY) {
     self->idle_since = 0;
-    flow = run_set (self, controlled, error);
+    flow = run_set (self, error);
   }
 
-  if (status != GST_CUDA_OPS_WAITING)
-    gst_cuda_ops_pairing_clear_set (pairing);
+  if (status == GST_CUDA_OPS_READY)
+    gst_cuda_ops_pairing_release_set (pairing);
   if (flow == GST_FLOW_OK)
     post_warnings (self);
   return flow;
 }
 
-static gboolean
-is_paused (GstCudaOpsEngine *self)
+static GstFlowReturn
+advance (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 {
-  /* In this order: a seek marks the pads, and their flush ends the mark. */
-  return g_atomic_int_get (&self->element->seeking) ||
-      gst_cuda_ops_roster_awaits_flush (&self->roster) || is_flushing (self);
+  GstFlowReturn flow = gst_cuda_ops_output_deliver (&self->output, FALSE, error);
+
+  /* An application may answer a result by linking a pad, which then counts for the next. */
+  *wake = AT_ONCE;
+  if (flow != GST_FLOW_OK || g_atomic_int_get (&self->control->changed))
+    return flow;
+  if (g_atomic_int_compare_and_exchange (&self->control->giving_up, TRUE, FALSE))
+    return GST_FLOW_EOS;
+  if (!gst_cuda_ops_inputs_settle (
+          &self->inputs, self->seeker, gst_cuda_ops_deadline_is_live (&self->deadline), wake))
+    return flow;
+  if (gst_cuda_ops_control_is_flushing (self->control) ||
+      g_atomic_int_get (&self->control->reset_wanted))
+    return flow;
+
+  if (!gst_cuda_ops_results_are_full (&self->output.results))
+    return pair_and_run (self, wake, error);
+  *wake = NEVER;
+  return flow;
 }
 
-gint64
-gst_cuda_ops_engine_step (GstCudaOpsEngine *self)
+/* Jobs in flight hold buffers of upstream too. */
+static GstFlowReturn
+serve_drains (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 {
-  GstCudaOpsBase *element = self->element;
+  guint32 pads = gst_cuda_ops_inputs_find_drains (&self->inputs, *wake != AT_ONCE, wake);
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  if (pads) {
+    flow = gst_cuda_ops_output_deliver (&self->output, TRUE, error);
+    gst_cuda_ops_inputs_finish_drains (&self->inputs, pads);
+  }
+  return flow;
+}
+
+/* Does the next piece of work, and returns when to do so again unless woken before. */
+static gint64
+step (GstCudaOpsEngine *self)
+{
+  GstCudaOpsControl *control = self->control;
   g_autoptr (GError) error = NULL;
-  gint64 wake = AT_ONCE;
-  GstFlowReturn flow;
+  GstFlowReturn flow = GST_FLOW_OK;
+  gint64 wake = NEVER;
 
-  gst_cuda_ops_deadline_update_latency (&self->deadline, self->pairing.latency);
-  if (g_atomic_int_compare_and_exchange (&element->changed, TRUE, FALSE)) {
-    read_settings (self);
-    gst_cuda_ops_roster_update (&self->roster, &self->settings, self->deadline.live_latency);
-
-    /* Like any element, this one carries on once something is linked to it. */
-    if (self->flow == GST_FLOW_NOT_LINKED && gst_pad_is_linked (GST_AGGREGATOR_SRC_PAD (element))) {
-      self->flow = GST_FLOW_OK;
-      gst_cuda_ops_roster_set_flow (&self->roster, GST_FLOW_OK);
-    }
-  }
-  if (self->flow != GST_FLOW_OK || is_flushing (self))
-    return NEVER;
-
-  flow = gst_cuda_ops_results_deliver (&self->results, FALSE, &error);
-  /* An application may answer a result by linking a pad, which then counts for the next. */
-  if (flow == GST_FLOW_OK && !g_atomic_int_get (&element->changed)) {
-    /* After the inputs have caught up with their flushes: one that comes later gives no new data.
-     */
-    gst_cuda_ops_roster_follow_flushes (&self->roster);
-    if (is_paused (self) || !self->roster.complete ||
-        gst_cuda_ops_results_are_full (&self->results))
-      return gst_cuda_ops_results_next_poll (&self->results);
-    flow = pair_and_run (self, &wake, &error);
+  if (g_atomic_int_get (&control->reset_wanted))
+    reset (self);
+  if (g_atomic_int_get (&control->changed)) {
+    g_atomic_int_set (&control->changed, FALSE);
+    follow_changes (self);
   }
 
-  if (flow != GST_FLOW_OK)
+  if (gst_cuda_ops_control_is_flushing (control))
+    gst_cuda_ops_output_discard (&self->output);
+  else if (self->flow == GST_FLOW_OK)
+    flow = advance (self, &wake, &error);
+  if (flow == GST_FLOW_OK)
+    flow = serve_drains (self, &wake, &error);
+  if (flow != GST_FLOW_OK) {
     halt (self, flow, error);
-  return wake;
+    return AT_ONCE;
+  }
+  return wake == AT_ONCE ? wake
+                         : sooner (wake, gst_cuda_ops_results_next_poll (&self->output.results));
+}
+
+void
+gst_cuda_ops_engine_run (GstCudaOpsEngine *self)
+{
+  GstCudaOpsControl *control = self->control;
+
+  gst_cuda_ops_control_set_thread (control, g_thread_self ());
+  while (!g_atomic_int_get (&control->stopping)) {
+    gint seen = gst_cuda_ops_wakeup_count (&control->wakeup);
+    gint64 wake = step (self);
+    gboolean for_gpu = self->output.results.queue.length > 0;
+
+    if (wake == AT_ONCE || g_atomic_int_get (&control->stopping))
+      continue;
+    if (for_gpu)
+      gst_cuda_ops_trace_begin ("cudaops wait");
+    gst_cuda_ops_wakeup_wait (&control->wakeup, seen, wake);
+    if (for_gpu)
+      gst_cuda_ops_trace_end ();
+  }
+  gst_cuda_ops_control_set_thread (control, NULL);
 }

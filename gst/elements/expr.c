@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudaexpr: any formula over up to eight inputs, as one kernel.
  *
- *   gst-launch-1.0 cudaexpr name=e expr="abs(a - prev(a)) * k0" k0=4 ! videoconvert ! autovideosink
- * \ videotestsrc pattern=ball ! video/x-raw,format=GRAY8 ! e.sink_0
+ *   gst-launch-1.0 videotestsrc pattern=ball ! video/x-raw,format=GRAY8 \
+ *       ! cudaexpr expr="abs(a - prev(a)) * k0" k0=4 ! videoconvert ! autovideosink
  */
 
 #include "base.h"
 #include "elements.h"
+#include "messages.h"
 
 enum {
   PROP_EXPR = 1,
@@ -18,135 +19,48 @@ G_DECLARE_FINAL_TYPE (GstCudaOpsExpr, gst_cuda_ops_expr, GST, CUDA_OPS_EXPR, Gst
 
 struct _GstCudaOpsExpr {
   GstCudaOpsBase parent;
-
-  /* Object lock. */
-  gchar *text; /* of settings.formula, or before the start one that does not parse */
-  gchar *running_text;
-  GstCudaOpsFormula *running; /* the formula that last suited the stream */
 };
 
 G_DEFINE_TYPE (GstCudaOpsExpr, gst_cuda_ops_expr, GST_TYPE_CUDA_OPS_BASE)
 
 static void
-warn_refused (GstCudaOpsBase *base, const GError *error)
+set_text (GstCudaOpsBase *self, const gchar *text)
 {
-  gst_cuda_ops_base_post_warning (
-      base, "The new expr is refused, and the old one goes on: %s", error->message);
-}
-
-static void
-set_text (GstCudaOpsExpr *self, const gchar *text)
-{
-  GstCudaOpsBase *base = &self->parent;
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, &error);
-  gboolean refused;
 
-  GST_OBJECT_LOCK (self);
-  refused = !formula && base->running;
-  if (!refused) {
-    GstCudaOpsFormula *old = base->settings.formula;
-
-    base->settings.formula = formula;
-    base->settings.table_pads = formula ? formula->table_pads : 0;
-    formula = old;
-    g_free (self->text);
-    self->text = g_strdup (text);
+  if (gst_cuda_ops_control_set_formula (&self->shared.control, text, &error)) {
+    gst_cuda_ops_base_inputs_changed (self);
+  } else {
+    gst_cuda_ops_post_warning (
+        GST_ELEMENT (self), "The new expr is refused, and the old one goes on: %s", error->message);
   }
-  GST_OBJECT_UNLOCK (self);
-
-  if (refused)
-    warn_refused (base, error);
-  else
-    gst_cuda_ops_base_arm_watchdog (base);
-}
-
-static gboolean
-check_formula (GstCudaOpsBase *base, GError **error)
-{
-  GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (base);
-  gboolean ok;
-
-  /* From here on, text that does not parse is refused when it is set. */
-  GST_OBJECT_LOCK (self);
-  g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
-  base->running = ok = base->settings.formula != NULL;
-  if (!ok)
-    gst_cuda_ops_formula_parse (self->text, error);
-  GST_OBJECT_UNLOCK (self);
-
-  g_prefix_error (error, "expr is not a valid formula: ");
-  return ok;
-}
-
-static gboolean
-formula_tried (GstCudaOpsBase *base, GstCudaOpsFormula *formula, const GError *error)
-{
-  GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (base);
-  gboolean current, restored;
-
-  GST_OBJECT_LOCK (self);
-  current = base->settings.formula == formula;
-  restored = error && self->running;
-  if (restored && current) {
-    gst_cuda_ops_formula_unref (base->settings.formula);
-    base->settings.formula = gst_cuda_ops_formula_ref (self->running);
-    base->settings.table_pads = self->running->table_pads;
-    g_free (self->text);
-    self->text = g_strdup (self->running_text);
-  } else if (!error && (current || !self->running)) {
-    g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
-    self->running = gst_cuda_ops_formula_ref (base->settings.formula);
-    g_free (self->running_text);
-    self->running_text = g_strdup (self->text);
-  }
-  GST_OBJECT_UNLOCK (self);
-
-  if (restored) {
-    warn_refused (base, error);
-    gst_cuda_ops_base_changed (base);
-    g_object_notify (G_OBJECT (self), "expr");
-  }
-  return restored;
 }
 
 static void
 gst_cuda_ops_expr_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (object);
+  GstCudaOpsControl *control = &GST_CUDA_OPS_BASE (object)->shared.control;
 
   if (id == PROP_EXPR) {
-    set_text (self, g_value_get_string (value));
+    set_text (GST_CUDA_OPS_BASE (object), g_value_get_string (value));
   } else {
-    GST_OBJECT_LOCK (self);
-    self->parent.settings.k[id - PROP_K0] = g_value_get_double (value);
-    GST_OBJECT_UNLOCK (self);
+    g_mutex_lock (&control->lock);
+    control->settings.k[id - PROP_K0] = g_value_get_double (value);
+    g_mutex_unlock (&control->lock);
+    gst_cuda_ops_control_changed (control);
   }
-  gst_cuda_ops_base_changed (&self->parent);
 }
 
 static void
 gst_cuda_ops_expr_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (object);
+  g_auto (GstCudaOpsSettings) settings =
+      gst_cuda_ops_control_get_settings (&GST_CUDA_OPS_BASE (object)->shared.control);
 
-  GST_OBJECT_LOCK (self);
   if (id == PROP_EXPR)
-    g_value_set_string (value, self->text);
+    g_value_set_string (value, gst_cuda_ops_settings_text (&settings));
   else
-    g_value_set_double (value, self->parent.settings.k[id - PROP_K0]);
-  GST_OBJECT_UNLOCK (self);
-}
-
-static void
-gst_cuda_ops_expr_finalize (GObject *object)
-{
-  GstCudaOpsExpr *self = GST_CUDA_OPS_EXPR (object);
-
-  g_free (self->text);
-  g_clear_pointer (&self->running, gst_cuda_ops_formula_unref);
-  g_free (self->running_text);
-  G_OBJECT_CLASS (gst_cuda_ops_expr_parent_class)->finalize (object);
+    g_value_set_double (value, settings.k[id - PROP_K0]);
 }
 
 static void
@@ -159,9 +73,6 @@ gst_cuda_ops_expr_class_init (GstCudaOpsExprClass *klass)
 
   object_class->set_property = gst_cuda_ops_expr_set_property;
   object_class->get_property = gst_cuda_ops_expr_get_property;
-  object_class->finalize = gst_cuda_ops_expr_finalize;
-  base_class->check_formula = check_formula;
-  base_class->formula_tried = formula_tried;
   gst_cuda_ops_base_class_describe (base_class, "CUDA formula",
       "Any element-wise formula of its inputs, as one kernel on an NVIDIA GPU",
       GST_CUDA_OPS_MAX_FORMULA_INPUTS);

@@ -28,17 +28,21 @@ static void
 set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
   GstCudaOpsBase *self = GST_CUDA_OPS_BASE (object);
+  GstCudaOpsControl *control = &self->shared.control;
 
-  GST_OBJECT_LOCK (self);
-  self->settings.min_inputs = g_value_get_uint (value);
-  GST_OBJECT_UNLOCK (self);
-  gst_cuda_ops_base_changed (self);
+  g_mutex_lock (&control->lock);
+  control->settings.min_inputs = g_value_get_uint (value);
+  g_mutex_unlock (&control->lock);
+  gst_cuda_ops_base_inputs_changed (self);
 }
 
 static void
 get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  g_value_set_uint (value, gst_cuda_ops_base_get_settings (GST_CUDA_OPS_BASE (object)).min_inputs);
+  g_auto (GstCudaOpsSettings) settings =
+      gst_cuda_ops_control_get_settings (&GST_CUDA_OPS_BASE (object)->shared.control);
+
+  g_value_set_uint (value, settings.min_inputs);
 }
 
 static void
@@ -65,7 +69,11 @@ class_init (gpointer klass, gpointer data)
 static void
 instance_init (GTypeInstance *instance, gpointer klass)
 {
-  ((GstCudaOpsBase *) instance)->settings.min_inputs = DEFAULT_MIN_INPUTS;
+  GstCudaOpsSettings *settings = &((GstCudaOpsBase *) instance)->shared.control.settings;
+
+  settings->folds = TRUE;
+  settings->fold_op = ((GstCudaOpsBaseClass *) klass)->fold_op;
+  settings->min_inputs = DEFAULT_MIN_INPUTS;
 }
 
 gboolean

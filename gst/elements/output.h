@@ -1,53 +1,59 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The output's caps, segment and memory. Only the output thread uses it. */
+/* What leaves the source pad, in order: events, and the results of jobs. */
 
 #pragma once
 
-#include "base.h"
+#include "negotiation.h"
+#include "progress.h"
+#include "results.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
-  GstCudaOpsBase *element;
+  GstPad *src;
+  GstCudaOpsProgress *progress;
 
-  GstCaps *main_caps; /* of sink_0; NULL if it has none */
-  GstCudaOpsLayout main;
-  GstCudaOpsShape shape;
-  gboolean negotiated;
-  gboolean prepared; /* a segment has been sent since the last flush */
+  /* For the owner to keep up to date. */
+  GstCudaOpsBackend *backend;
+  GstCudaOpsOutputMemory memory;
 
-  GstCaps *caps;
-  GstCudaOpsLayout layout;
-  gboolean to_host;
-  GstBufferPool *pool; /* of GstCudaMemory, if that is what the caps say */
+  GstCudaOpsNegotiation negotiation;
+  GstCudaOpsResults results;
+  GstBuffer *unfinished; /* the start of a buffer that goes on in the next result */
+
+  /* Since the last flush. */
+  gboolean has_segment, has_pushed;
 } GstCudaOpsOutput;
 
-void gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstCudaOpsBase *element);
+void gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress);
 void gst_cuda_ops_output_clear (GstCudaOpsOutput *self);
 
-/* Says what sink_0 has, and what the result is. @caps may be NULL. */
+/* Drops the work in flight. The second also forgets what a flush has taken from downstream. */
+void gst_cuda_ops_output_discard (GstCudaOpsOutput *self);
+void gst_cuda_ops_output_reset (GstCudaOpsOutput *self);
+
+/* See gst_cuda_ops_negotiation_set_format(). */
 void gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps,
     const GstCudaOpsLayout *main, const GstCudaOpsShape *shape);
 
+/* In the following, GST_FLOW_ERROR sets @error unless it comes from downstream. */
+
+/* Pushes the results that are ready, or with @wait all. */
+GstFlowReturn gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **error);
+
+/* Pushes all, and the start of a buffer whose rest will not come. */
+GstFlowReturn gst_cuda_ops_output_finish (GstCudaOpsOutput *self, GError **error);
+
+/* Sees to the caps and events that the next result needs. The format must be set. */
+GstFlowReturn gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error);
+
 /* Sends on what @event of sink_0 means for the output. Earlier results must have been delivered,
- * and the format be set. */
+ * and for caps and segments the format be set. */
 gboolean gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error);
 
-/* Whether to call gst_cuda_ops_output_prepare() before the next job. */
-gboolean gst_cuda_ops_output_needs_preparing (GstCudaOpsOutput *self);
-
-/* Negotiates, and sends the events that must come before a buffer. Earlier results must have been
- * delivered. */
-gboolean gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error);
+/* Waits until the queues downstream are empty. */
+void gst_cuda_ops_output_await_downstream (GstCudaOpsOutput *self);
 
 void gst_cuda_ops_output_send_eos (GstCudaOpsOutput *self);
-
-/* A buffer for the output of @set, and its @layout. */
-GstBuffer *gst_cuda_ops_output_alloc (
-    GstCudaOpsOutput *self, const GstCudaOpsSet *set, GstCudaOpsLayout *layout, GError **error);
-
-/* Cuts the part at @first_sample from @whole, and gives it its timestamps, flags and metas. */
-GstBuffer *gst_cuda_ops_output_cut (
-    GstCudaOpsOutput *self, GstBuffer *whole, const GstCudaOpsPart *part, guint64 first_sample);
 
 G_END_DECLS

@@ -2,7 +2,7 @@
 
 #include "pad.h"
 
-#include "base.h"
+#include "settings.h"
 
 enum {
   PROP_REPEAT_AFTER_EOS = 1,
@@ -13,22 +13,15 @@ enum {
 
 G_DEFINE_TYPE (GstCudaOpsPad, gst_cuda_ops_pad, GST_TYPE_AGGREGATOR_PAD)
 
-GstCudaOpsInputSettings
-gst_cuda_ops_pad_settings (GstCudaOpsPad *self, GstCudaOpsSampleType inherited)
+GstCudaOpsPadProperties
+gst_cuda_ops_pad_get_properties (GstCudaOpsPad *self)
 {
-  GstCudaOpsInputSettings settings;
+  GstCudaOpsPadProperties properties;
 
   GST_OBJECT_LOCK (self);
-  settings = (GstCudaOpsInputSettings){
-    .sample_type = self->sample_type == GST_CUDA_OPS_TYPE_UNSET
-        ? inherited
-        : (GstCudaOpsSampleType) self->sample_type,
-    .channels = self->channels,
-    .scale = self->scale,
-    .repeat = self->repeat,
-  };
+  properties = self->properties;
   GST_OBJECT_UNLOCK (self);
-  return settings;
+  return properties;
 }
 
 gboolean
@@ -37,28 +30,10 @@ gst_cuda_ops_pad_is_connected (GstCudaOpsPad *self)
   return gst_pad_is_linked (GST_PAD (self)) || g_atomic_int_get (&self->fed);
 }
 
-void
-gst_cuda_ops_pad_give_token (GstCudaOpsPad *self, GstAggregator *parent)
-{
-  if (gst_pad_is_active (GST_PAD (self)) &&
-      g_atomic_int_compare_and_exchange (&self->has_token, FALSE, TRUE) &&
-      self->parent_chain (GST_PAD (self), GST_OBJECT (parent), gst_buffer_new ()) != GST_FLOW_OK)
-    g_atomic_int_set (&self->has_token, FALSE);
-}
-
-static void
-tell_element (GstPad *pad)
-{
-  g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
-
-  if (element)
-    gst_cuda_ops_base_changed (GST_CUDA_OPS_BASE (element));
-}
-
 static void
 gst_cuda_ops_pad_linked (GstPad *pad, GstPad *peer)
 {
-  tell_element (pad);
+  g_atomic_int_set (&GST_CUDA_OPS_PAD (pad)->was_linked, TRUE);
 }
 
 static gboolean
@@ -68,11 +43,10 @@ activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
   gboolean ok = mode == GST_PAD_MODE_PUSH && self->parent_activate_mode (pad, parent, mode, active);
 
   if (ok && active)
-    gst_cuda_ops_inlet_open (&self->inlet);
+    gst_cuda_ops_queue_open (&self->queue);
   else
-    gst_cuda_ops_inlet_set_flushing (&self->inlet, TRUE);
+    gst_cuda_ops_queue_set_flushing (&self->queue, TRUE);
   g_atomic_int_set (&self->fed, FALSE);
-  g_atomic_int_set (&self->owes_flush, FALSE);
   if (!active)
     g_atomic_int_set (&self->has_token, FALSE);
   return ok;
@@ -85,15 +59,16 @@ gst_cuda_ops_pad_set_property (GObject *object, guint id, const GValue *value, G
 
   GST_OBJECT_LOCK (self);
   if (id == PROP_REPEAT_AFTER_EOS)
-    self->repeat = g_value_get_boolean (value);
+    self->properties.repeat = g_value_get_boolean (value);
   else if (id == PROP_SAMPLE_TYPE)
-    self->sample_type = g_value_get_enum (value);
+    self->properties.sample_type = g_value_get_enum (value);
   else if (id == PROP_SCALE)
-    self->scale = g_value_get_boolean (value);
+    self->properties.scale = g_value_get_boolean (value);
+  else if (id == PROP_CHANNELS)
+    self->properties.channels = g_value_get_uint (value);
   else
-    self->channels = g_value_get_uint (value);
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
   GST_OBJECT_UNLOCK (self);
-  tell_element (GST_PAD (self));
 }
 
 static void
@@ -103,13 +78,15 @@ gst_cuda_ops_pad_get_property (GObject *object, guint id, GValue *value, GParamS
 
   GST_OBJECT_LOCK (self);
   if (id == PROP_REPEAT_AFTER_EOS)
-    g_value_set_boolean (value, self->repeat);
+    g_value_set_boolean (value, self->properties.repeat);
   else if (id == PROP_SAMPLE_TYPE)
-    g_value_set_enum (value, self->sample_type);
+    g_value_set_enum (value, self->properties.sample_type);
   else if (id == PROP_SCALE)
-    g_value_set_boolean (value, self->scale);
+    g_value_set_boolean (value, self->properties.scale);
+  else if (id == PROP_CHANNELS)
+    g_value_set_uint (value, self->properties.channels);
   else
-    g_value_set_uint (value, self->channels);
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -122,17 +99,13 @@ gst_cuda_ops_pad_constructed (GObject *object)
   G_OBJECT_CLASS (gst_cuda_ops_pad_parent_class)->constructed (object);
   self->parent_chain = GST_PAD_CHAINFUNC (pad);
   self->parent_activate_mode = GST_PAD_ACTIVATEMODEFUNC (pad);
-
   gst_pad_set_activatemode_function (pad, activate_mode);
-  gst_pad_set_chain_function (pad, gst_cuda_ops_sink_chain);
-  gst_pad_set_event_full_function (pad, gst_cuda_ops_sink_event);
-  gst_pad_set_query_function (pad, gst_cuda_ops_sink_query);
 }
 
 static void
 gst_cuda_ops_pad_finalize (GObject *object)
 {
-  gst_cuda_ops_inlet_clear (&GST_CUDA_OPS_PAD (object)->inlet);
+  gst_cuda_ops_queue_clear (&GST_CUDA_OPS_PAD (object)->queue);
   G_OBJECT_CLASS (gst_cuda_ops_pad_parent_class)->finalize (object);
 }
 
@@ -166,6 +139,6 @@ gst_cuda_ops_pad_class_init (GstCudaOpsPadClass *klass)
 static void
 gst_cuda_ops_pad_init (GstCudaOpsPad *self)
 {
-  self->sample_type = GST_CUDA_OPS_TYPE_UNSET;
-  gst_cuda_ops_inlet_init (&self->inlet);
+  self->properties.sample_type = GST_CUDA_OPS_TYPE_UNSET;
+  gst_cuda_ops_queue_init (&self->queue);
 }

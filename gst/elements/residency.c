@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The query by which results stay on the device between our elements. The allocation query cannot
- * do that: a stream without caps never makes it, and tee strips the allocators from it. */
 
-#include "base.h"
+#include "residency.h"
 
 #include <string.h>
 
@@ -10,12 +8,11 @@
 #define MAX_HOPS 256
 
 gboolean
-gst_cuda_ops_base_ask_residency (GstCudaOpsBase *self)
+gst_cuda_ops_residency_ask (GstPad *src, GstCudaOpsDevice *device)
 {
-  GstPad *src = GST_AGGREGATOR_SRC_PAD (self);
   g_autoptr (GstQuery) query = gst_query_new_custom (GST_QUERY_CUSTOM,
-      gst_structure_new (QUERY_NAME, "device", G_TYPE_POINTER, self->backend->device, "pad",
-          G_TYPE_POINTER, src, NULL));
+      gst_structure_new (
+          QUERY_NAME, "device", G_TYPE_POINTER, device, "pad", G_TYPE_POINTER, src, NULL));
 
   return gst_pad_peer_query (src, query);
 }
@@ -76,16 +73,11 @@ is_reached_unread (GstPad *sink, gconstpointer origin)
 }
 
 gboolean
-gst_cuda_ops_base_answer_residency (GstCudaOpsBase *self, GstPad *pad, GstQuery *query)
+gst_cuda_ops_residency_answer (GstPad *sink, GstCudaOpsSelector *selector, GstQuery *query)
 {
   gpointer device = NULL, origin = NULL;
-  gboolean same_device;
 
   gst_structure_get (gst_query_get_structure (query), "device", G_TYPE_POINTER, &device, "pad",
       G_TYPE_POINTER, &origin, NULL);
-
-  GST_OBJECT_LOCK (self);
-  same_device = self->backend && self->backend->device == device;
-  GST_OBJECT_UNLOCK (self);
-  return same_device && is_reached_unread (pad, origin);
+  return gst_cuda_ops_selector_uses_device (selector, device) && is_reached_unread (sink, origin);
 }

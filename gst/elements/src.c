@@ -1,107 +1,115 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the source pad does with the events and queries of downstream. */
 
-#include "outline.h"
+#include "src.h"
+
+#include "messages.h"
 
 static void
-note_qos (GstCudaOpsBase *self, GstEvent *event)
+get_ports (GstCudaOpsShared *shared, GstCudaOpsPorts *ports)
 {
-  GstClockTimeDiff lateness;
-  GstClockTime time;
+  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (&shared->control);
 
-  gst_event_parse_qos (event, NULL, NULL, &lateness, &time);
-  GST_OBJECT_LOCK (self);
-  self->qos_earliest = GST_CLOCK_TIME_IS_VALID (time) && lateness > 0
-      ? (GstClockTimeDiff) (time + lateness)
-      : GST_CLOCK_STIME_NONE;
-  GST_OBJECT_UNLOCK (self);
+  gst_cuda_ops_control_get_ports (&shared->control, &settings, ports);
+  ports->output_unit = gst_cuda_ops_progress_get_unit (&shared->progress);
+}
+
+static gboolean
+seek (GstElement *element, GstCudaOpsShared *shared, GstEvent *event)
+{
+  g_auto (GstCudaOpsPorts) ports = { 0 };
+  GQueue warnings = G_QUEUE_INIT;
+  gboolean ok;
+
+  get_ports (shared, &ports);
+  ok = gst_cuda_ops_seeker_seek (shared->seeker, &ports, event, &warnings);
+  gst_cuda_ops_post_warnings (element, &warnings);
+  return ok;
+}
+
+static void
+follow_seek (GstElement *element, gpointer data)
+{
+  GstCudaOpsShared *shared = data;
+  g_auto (GstCudaOpsPorts) ports = { 0 };
+  GQueue warnings = G_QUEUE_INIT;
+
+  get_ports (shared, &ports);
+  gst_cuda_ops_seeker_follow (shared->seeker, &ports, &warnings);
+  gst_cuda_ops_post_warnings (element, &warnings);
+}
+
+void
+gst_cuda_ops_src_follow_seek (GstElement *element, GstCudaOpsShared *shared)
+{
+  gst_element_call_async (element, follow_seek, shared, NULL);
 }
 
 gboolean
-gst_cuda_ops_base_src_event (GstCudaOpsBase *self, GstEvent *owned)
+gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEvent *owned)
 {
   g_autoptr (GstEvent) event = owned;
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_SEEK:
-      return gst_cuda_ops_base_seek (self, event);
+      return seek (GST_ELEMENT (element), shared, event);
     case GST_EVENT_QOS:
-      note_qos (self, event);
-      if (!g_atomic_int_get (&self->may_drop_upstream))
+      gst_cuda_ops_progress_set_qos (&shared->progress, event);
+      if (!g_atomic_int_get (&shared->progress.may_drop_upstream))
         return TRUE;
       break;
     case GST_EVENT_RECONFIGURE:
-      gst_cuda_ops_base_changed (self);
+      gst_cuda_ops_control_changed (&shared->control);
       break;
     default:
       break;
   }
   return gst_pad_event_default (
-      GST_AGGREGATOR_SRC_PAD (self), GST_OBJECT (self), g_steal_pointer (&event));
+      GST_AGGREGATOR_SRC_PAD (element), GST_OBJECT (element), g_steal_pointer (&event));
 }
 
 static gboolean
-query_position (GstCudaOpsBase *self, GstQuery *query)
+query_position (GstCudaOpsShared *shared, GstQuery *query)
 {
-  guint64 position = GST_CLOCK_TIME_NONE;
   GstFormat format;
+  gint64 position;
 
   gst_query_parse_position (query, &format, NULL);
-  GST_OBJECT_LOCK (self);
-  if (format == self->segment.format)
-    position = gst_segment_to_stream_time (&self->segment, format, self->segment.position);
-  GST_OBJECT_UNLOCK (self);
-
-  gst_query_set_position (query, format, (gint64) position);
-  return position != GST_CLOCK_TIME_NONE;
+  position = gst_cuda_ops_progress_get_position (&shared->progress, format);
+  gst_query_set_position (query, format, position);
+  return position >= 0;
 }
 
 static gboolean
-query_duration (GstCudaOpsBase *self, GstQuery *query)
+query_duration (GstCudaOpsShared *shared, GstQuery *query)
 {
-  GstCudaOpsSettings settings = gst_cuda_ops_base_get_settings (self);
-  g_autoptr (GstCudaOpsPad) main_pad = gst_cuda_ops_base_get_pad (self, 0);
-  gboolean longest = settings.eos_policy == GST_CUDA_OPS_EOS_LONGEST;
+  g_auto (GstCudaOpsPorts) ports = { 0 };
   GstFormat format;
-  GstCudaOpsOutline main, outline;
   gint64 duration;
 
+  get_ports (shared, &ports);
   gst_query_parse_duration (query, &format, NULL);
-  if (!main_pad || !gst_cuda_ops_outline_init (&main, main_pad, &settings, NULL))
-    return FALSE;
-  duration = gst_cuda_ops_outline_duration (&main, format);
-
-  for (guint i = 1; duration >= 0 && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_base_get_pad (self, i);
-    gint64 other =
-        pad && gst_cuda_ops_outline_init (&outline, pad, &settings, &main) && !outline.held
-        ? gst_cuda_ops_outline_duration (&outline, format)
-        : -1;
-
-    if (other >= 0)
-      duration = longest ? MAX (duration, other) : MIN (duration, other);
-  }
+  duration = gst_cuda_ops_seeker_get_duration (shared->seeker, &ports, format);
   gst_query_set_duration (query, format, duration);
   return duration >= 0;
 }
 
 gboolean
-gst_cuda_ops_base_src_query (GstCudaOpsBase *self, GstQuery *query)
+gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQuery *query)
 {
-  g_autoptr (GstCudaOpsPad) main = gst_cuda_ops_base_get_pad (self, 0);
-  GstPad *src = GST_AGGREGATOR_SRC_PAD (self);
+  g_autoptr (GstCudaOpsPad) main = gst_cuda_ops_control_get_pad (&shared->control, 0);
+  GstPad *src = GST_AGGREGATOR_SRC_PAD (element);
 
   switch (GST_QUERY_TYPE (query)) {
     case GST_QUERY_POSITION:
-      return query_position (self, query);
+      return query_position (shared, query);
     case GST_QUERY_DURATION:
-      return query_duration (self, query);
+      return query_duration (shared, query);
     case GST_QUERY_CONTEXT:
-      return gst_cuda_ops_base_answer_context_query (self, query) ||
-          gst_pad_query_default (src, GST_OBJECT (self), query);
+      return gst_cuda_ops_selector_answer_context_query (&shared->selector, query) ||
+          gst_pad_query_default (src, GST_OBJECT (element), query);
     case GST_QUERY_CAPS:
     case GST_QUERY_ACCEPT_CAPS:
-      return gst_pad_query_default (src, GST_OBJECT (self), query);
+      return gst_pad_query_default (src, GST_OBJECT (element), query);
     case GST_QUERY_SCHEDULING:
       /* Upstream may allow pulling, which a parser downstream would then try on us. */
       gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);

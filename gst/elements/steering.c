@@ -1,39 +1,65 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Answers the caps queries of upstream so that the inputs settle on shapes that agree.
- *
- * A converter passes its input through whenever the answer allows that, so an answer holds only
- * the best choice that upstream can make. If it can make none, the answer holds everything, and the
- * mismatch gets a bus error that explains it. */
 
-#include "base.h"
+#include "steering.h"
 
-#include "gst/memory/interop.h"
 #include "gst/format/caps.h"
+#include "gst/memory/interop.h"
+#include "messages.h"
+
+#define GST_CAT_DEFAULT gst_cuda_ops_debug
 
 /* How long an input with a free choice waits for sink_0 to make its own. */
 #define MAIN_WAIT_MICROSECONDS G_TIME_SPAN_SECOND
 
-static gboolean
-takes_cuda_memory (GstCudaOpsBase *self)
+void
+gst_cuda_ops_steering_init (
+    GstCudaOpsSteering *self, GstCudaOpsControl *control, GstCudaOpsSelector *selector, GstPad *src)
 {
-  gboolean takes;
-
-  GST_OBJECT_LOCK (self);
-  takes = self->backend && self->backend->context;
-  GST_OBJECT_UNLOCK (self);
-  return takes;
-}
-
-static gboolean
-ask_again (GstElement *element, GstPad *pad, gpointer unused)
-{
-  if (GST_CUDA_OPS_PAD (pad)->index > 0 && gst_pad_has_current_caps (pad))
-    gst_pad_push_event (pad, gst_event_new_reconfigure ());
-  return TRUE;
+  *self = (GstCudaOpsSteering){ control, selector, src };
+  g_mutex_init (&self->lock);
+  g_cond_init (&self->changed);
 }
 
 void
-gst_cuda_ops_base_follow_main_event (GstCudaOpsBase *self, GstEvent *event)
+gst_cuda_ops_steering_clear (GstCudaOpsSteering *self)
+{
+  gst_caps_replace (&self->main_caps, NULL);
+  g_cond_clear (&self->changed);
+  g_mutex_clear (&self->lock);
+}
+
+void
+gst_cuda_ops_steering_reset (GstCudaOpsSteering *self, gboolean running)
+{
+  g_mutex_lock (&self->lock);
+  gst_caps_replace (&self->main_caps, NULL);
+  self->main_thread = NULL;
+  self->awaits_main = running;
+  g_cond_broadcast (&self->changed);
+  g_mutex_unlock (&self->lock);
+}
+
+static gboolean
+takes_cuda_memory (GstCudaOpsSteering *self)
+{
+  g_autoptr (GstContext) context = gst_cuda_ops_selector_get_context (self->selector);
+
+  return context != NULL;
+}
+
+static void
+ask_again (GstCudaOpsSteering *self)
+{
+  for (guint i = 1; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, i);
+
+    if (pad && gst_pad_has_current_caps (GST_PAD (pad)))
+      gst_pad_push_event (GST_PAD (pad), gst_event_new_reconfigure ());
+  }
+}
+
+void
+gst_cuda_ops_steering_follow_main (GstCudaOpsSteering *self, GstEvent *event)
 {
   GstEventType type = GST_EVENT_TYPE (event);
   GstCaps *caps = NULL;
@@ -42,17 +68,17 @@ gst_cuda_ops_base_follow_main_event (GstCudaOpsBase *self, GstEvent *event)
   if (type == GST_EVENT_CAPS)
     gst_event_parse_caps (event, &caps);
 
-  GST_OBJECT_LOCK (self);
+  g_mutex_lock (&self->lock);
   differs = caps && !(self->main_caps && gst_caps_is_equal (caps, self->main_caps));
   if (differs)
     gst_caps_replace (&self->main_caps, caps);
   self->main_thread = g_thread_self ();
-  self->main_is_known |= type != GST_EVENT_STREAM_START;
-  g_cond_broadcast (&self->main_known);
-  GST_OBJECT_UNLOCK (self);
+  self->awaits_main &= type == GST_EVENT_STREAM_START;
+  g_cond_broadcast (&self->changed);
+  g_mutex_unlock (&self->lock);
 
   if (differs)
-    gst_element_foreach_sink_pad (GST_ELEMENT (self), ask_again, NULL);
+    ask_again (self);
 }
 
 static gboolean
@@ -73,19 +99,18 @@ leaves_a_choice (const GstCaps *filter)
 
 /* The wait happens once at most, and not on a thread that feeds sink_0 too, as behind a tee. */
 static GstCaps *
-await_main_caps (GstCudaOpsBase *self, gboolean may_wait)
+await_main_caps (GstCudaOpsSteering *self, gboolean may_wait)
 {
   gint64 end = g_get_monotonic_time () + MAIN_WAIT_MICROSECONDS;
   GstCaps *caps;
 
-  GST_OBJECT_LOCK (self);
-  while (may_wait && self->running && !self->main_is_known && !g_atomic_int_get (&self->stopping) &&
-      self->main_thread != g_thread_self ()) {
-    if (!g_cond_wait_until (&self->main_known, GST_OBJECT_GET_LOCK (self), end))
-      self->main_is_known = TRUE;
+  g_mutex_lock (&self->lock);
+  while (may_wait && self->awaits_main && self->main_thread != g_thread_self ()) {
+    if (!g_cond_wait_until (&self->changed, &self->lock, end))
+      self->awaits_main = FALSE;
   }
   caps = self->main_caps ? gst_caps_ref (self->main_caps) : NULL;
-  GST_OBJECT_UNLOCK (self);
+  g_mutex_unlock (&self->lock);
   return caps;
 }
 
@@ -108,7 +133,7 @@ with_colours_of (const GstCaps *caps, const GstCaps *main_caps)
 
 static void
 add_secondary_choices (
-    GstCudaOpsBase *self, GstCudaOpsPad *pad, GstCaps *filter, GPtrArray *choices)
+    GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter, GPtrArray *choices)
 {
   g_autoptr (GstCaps) main_caps =
       await_main_caps (self, gst_pad_is_linked (GST_PAD (pad)) && leaves_a_choice (filter));
@@ -127,22 +152,23 @@ add_secondary_choices (
 }
 
 static void
-add_main_choices (GstCudaOpsBase *self, GPtrArray *choices)
+add_main_choices (GstCudaOpsSteering *self, GPtrArray *choices)
 {
-  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (GST_AGGREGATOR_SRC_PAD (self), NULL);
-  gint type = gst_cuda_ops_base_get_settings (self).output_type;
-  GstCaps *allowed = gst_cuda_ops_caps_leading_to (downstream, type, takes_cuda_memory (self));
+  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (self->src, NULL);
+  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (self->control);
+  GstCaps *allowed =
+      gst_cuda_ops_caps_leading_to (downstream, settings.output_type, takes_cuda_memory (self));
   GstCaps *narrowed = gst_caps_ref (allowed);
   gboolean settled;
 
-  GST_OBJECT_LOCK (self);
+  g_mutex_lock (&self->lock);
   self->main_thread = g_thread_self ();
   settled = self->main_caps != NULL;
-  GST_OBJECT_UNLOCK (self);
+  g_mutex_unlock (&self->lock);
 
   /* At first, a sink_0 that is free to choose follows an input that is not. */
   for (guint i = 1; !settled && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_base_get_pad (self, i);
+    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, i);
     g_autoptr (GstCaps) other = pad ? gst_pad_peer_query_caps (GST_PAD (pad), NULL) : NULL;
     g_autoptr (GstCaps) met = other ? gst_cuda_ops_caps_meeting (narrowed, other) : NULL;
 
@@ -154,7 +180,7 @@ add_main_choices (GstCudaOpsBase *self, GPtrArray *choices)
 }
 
 GstCaps *
-gst_cuda_ops_base_query_sink_caps (GstCudaOpsBase *self, GstCudaOpsPad *pad, GstCaps *filter)
+gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
 {
   g_autoptr (GPtrArray) choices = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
   gboolean narrow = filter && !gst_caps_is_any (filter);
@@ -175,5 +201,6 @@ gst_cuda_ops_base_query_sink_caps (GstCudaOpsBase *self, GstCudaOpsPad *pad, Gst
         narrow ? gst_caps_intersect_full (choice, filter, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref (choice));
   }
+  GST_LOG_OBJECT (pad, "Offers %" GST_PTR_FORMAT, answer);
   return answer;
 }

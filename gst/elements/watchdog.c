@@ -1,88 +1,111 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Says which pads the output is waiting for. It runs on a timer of its own, because without any
- * pad there is no call into the element from which to notice. */
 
-#include "base.h"
+#include "watchdog.h"
 
-static void
-report_missing (GstCudaOpsBase *self)
+#include "gst/sync/pairing.h"
+#include "messages.h"
+#include "timer.h"
+
+typedef struct {
+  guint32 pads; /* a bit for each that is needed but not connected */
+  guint connected, wanted; /* the latter is min-inputs, until that has been reached */
+} Missing;
+
+static Missing
+find_missing (GstCudaOpsControl *control)
 {
-  g_autoptr (GString) missing = g_string_new (NULL);
   guint32 required, connected = 0;
-  guint wanted, count = 0;
+  Missing missing = { 0 };
   gboolean running;
 
-  GST_OBJECT_LOCK (self);
-  running = self->running;
-  required = self->settings.formula ? self->settings.formula->pads : 1;
-  wanted = self->started ? 0 : self->settings.min_inputs;
-  GST_OBJECT_UNLOCK (self);
+  g_mutex_lock (&control->lock);
+  running = control->running;
+  required = control->settings.formula ? control->settings.formula->pads : 1;
+  missing.wanted = control->started ? 0 : control->settings.min_inputs;
+  g_mutex_unlock (&control->lock);
 
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_base_get_pad (self, i);
+  for (guint i = 0; running && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (control, i);
 
     if (pad && gst_cuda_ops_pad_is_connected (pad)) {
       connected |= 1U << i;
-      count++;
-    } else if (pad && wanted > 0) {
-      required |= 1U << i;
+      missing.connected++;
+    } else if (pad && missing.wanted > 0) {
+      missing.pads |= 1U << i;
     }
   }
 
   /* Where min-inputs wants more than have been asked for, name the lowest free ones. */
-  for (guint i = 0; (guint) __builtin_popcount (required | connected) < wanted; i++)
+  required |= missing.connected < missing.wanted ? missing.pads : 0;
+  for (guint i = 0; (guint) __builtin_popcount (required | connected) < missing.wanted; i++)
     required |= 1U << i;
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    if ((required & ~connected) >> i & 1)
-      g_string_append_printf (missing, "%ssink_%u", missing->len ? ", " : "", i);
-  }
+  missing.pads = running ? required & ~connected : 0;
+  return missing;
+}
 
-  if (!running || missing->len == 0)
-    return;
-  if (count < wanted) {
-    gst_cuda_ops_base_post_warning (self,
+static gchar *
+list_pads (guint32 pads)
+{
+  GString *names = g_string_new (NULL);
+
+  for (gint i = -1; (i = g_bit_nth_lsf (pads, i)) >= 0;)
+    g_string_append_printf (names, "%ssink_%d", names->len ? ", " : "", i);
+  return g_string_free (names, FALSE);
+}
+
+static void
+report_missing (GstElement *element, gpointer control)
+{
+  Missing missing = find_missing (control);
+  g_autofree gchar *names = list_pads (missing.pads);
+
+  if (missing.pads && missing.connected < missing.wanted) {
+    gst_cuda_ops_post_warning (element,
         "Still waiting for %s after %d s: %u of min-inputs=%u inputs are linked. Link the rest, or "
         "lower min-inputs.",
-        missing->str, GST_CUDA_OPS_PATIENCE_SECONDS, count, wanted);
-  } else {
-    gst_cuda_ops_base_post_warning (self,
+        names, GST_CUDA_OPS_PATIENCE_SECONDS, missing.connected, missing.wanted);
+  } else if (missing.pads) {
+    gst_cuda_ops_post_warning (element,
         "Still waiting for %s after %d s. Link it: the output needs sink_0, and every input that a "
         "formula names (a is sink_0, b is sink_1, and so on).",
-        missing->str, GST_CUDA_OPS_PATIENCE_SECONDS);
+        names, GST_CUDA_OPS_PATIENCE_SECONDS);
   }
 }
 
 void
-gst_cuda_ops_base_disarm_watchdog (GstCudaOpsBase *self)
+gst_cuda_ops_watchdog_update (
+    GstCudaOpsWatchdog *self, GstElement *element, GstCudaOpsControl *control)
 {
-  GstClockID id;
+  GstClockID timer = find_missing (control).pads
+      ? gst_cuda_ops_timer_new (GST_CUDA_OPS_PATIENCE_SECONDS * GST_SECOND)
+      : NULL;
+  GstClockID old;
 
-  GST_OBJECT_LOCK (self);
-  id = g_steal_pointer (&self->watchdog);
-  GST_OBJECT_UNLOCK (self);
+  if (timer)
+    gst_cuda_ops_timer_start (timer, element, report_missing, control, NULL);
 
-  if (id) {
-    gst_clock_id_unschedule (id);
-    gst_clock_id_unref (id);
-  }
+  /* A pipeline sends the application's EOS to its sources alone. Those of the linked pads may be
+   * blocked in our queues, so the element stands in for the sources that are missing. */
+  GST_OBJECT_LOCK (element);
+  old = self->timer;
+  self->timer = timer;
+  if (timer)
+    GST_OBJECT_FLAG_SET (element, GST_ELEMENT_FLAG_SOURCE);
+  else
+    GST_OBJECT_FLAG_UNSET (element, GST_ELEMENT_FLAG_SOURCE);
+  GST_OBJECT_UNLOCK (element);
+  gst_cuda_ops_timer_cancel (old);
 }
 
 void
-gst_cuda_ops_base_arm_watchdog (GstCudaOpsBase *self)
+gst_cuda_ops_watchdog_give_up (GstElement *element, GstCudaOpsControl *control)
 {
-  g_autoptr (GstClock) clock = gst_system_clock_obtain ();
-  GstClockID id = gst_clock_new_single_shot_id (
-      clock, gst_clock_get_time (clock) + GST_CUDA_OPS_PATIENCE_SECONDS * GST_SECOND);
-  gboolean armed;
+  Missing missing = find_missing (control);
+  g_autofree gchar *names = list_pads (missing.pads);
 
-  gst_cuda_ops_base_disarm_watchdog (self);
-  GST_OBJECT_LOCK (self);
-  armed = self->running && !self->watchdog;
-  if (armed)
-    self->watchdog = gst_clock_id_ref (id);
-  GST_OBJECT_UNLOCK (self);
-
-  if (armed)
-    gst_cuda_ops_base_wait_async (self, id, report_missing);
-  gst_clock_id_unref (id);
+  if (missing.pads) {
+    gst_cuda_ops_post_warning (element,
+        "The stream was ended while the output still waited for %s to be linked. Link it.", names);
+    gst_cuda_ops_control_set (control, &control->giving_up, TRUE);
+  }
 }

@@ -25,6 +25,9 @@ typedef struct {
   GstBuffer *source; /* the buffer that it came in, or began in */
   GstClockTimeDiff time; /* running time, or GST_CLOCK_STIME_NONE */
   GstClockTime duration; /* in running time, 0 if unknown */
+  GstClockTime pts; /* that of @source, unless that is wild */
+  GstClockTimeDiff stream_time; /* as if it had not been clipped, or GST_CLOCK_STIME_NONE */
+  gint64 number; /* in its stream, or G_MININT64 if a seek has left that unknown */
   guint64 uses;
   gboolean lasting; /* likely to be read again, so worth keeping where the back end works */
   gboolean kept; /* @region is the back end's */

@@ -2,158 +2,175 @@
 
 #include "input.h"
 
-#include <gst/audio/audio.h>
-#include <string.h>
+#include "log.h"
+#include "segment.h"
 
-#include "gst/compat.h"
-#include "gst/memory/allocator.h"
+#define GST_CAT_DEFAULT gst_cuda_ops_pairing_debug
 
-static GstCudaOpsChunk *
-chunk_at (GstCudaOpsInput *self, guint index)
+static gboolean
+is_table (const GstCudaOpsInput *self)
 {
-  return &g_array_index (self->chunks, GstCudaOpsChunk, index);
+  return self->role == GST_CUDA_OPS_ROLE_TABLE;
 }
 
 void
-gst_cuda_ops_chunk_detach (GstCudaOpsChunk *self)
+gst_cuda_ops_input_drop_held (GstCudaOpsInput *self)
 {
-  GstBuffer *copy = self->buffer && self->buffer->pool ? gst_buffer_copy_deep (self->buffer) : NULL;
+  gst_cuda_ops_chunks_drop (&self->pending, self->pending.bytes);
+  self->timeline = (GstCudaOpsTimeline){ 0 };
+  g_clear_pointer (&self->frames.current, gst_cuda_ops_frame_unref);
+  g_clear_pointer (&self->frames.next, gst_cuda_ops_frame_unref);
+  self->frames.chosen = FALSE;
+}
 
-  if (copy) {
-    gst_buffer_unref (self->buffer);
-    self->buffer = copy;
+/* A flush may bring no frame in place of a still, and a picture may be one before its EOS comes. */
+static void
+keep_still (GstCudaOpsInput *self)
+{
+  GstCudaOpsFrame *frame = self->frames.next ? self->frames.next : self->frames.current;
+
+  if (frame &&
+      (self->role == GST_CUDA_OPS_ROLE_STILL ||
+          (self->role == GST_CUDA_OPS_ROLE_UNDECIDED &&
+              gst_cuda_ops_stream_is_whole (&frame->layout, TRUE)))) {
+    gst_cuda_ops_frame_ref (frame);
+    g_clear_pointer (&self->kept, gst_cuda_ops_frame_unref);
+    self->kept = frame;
+    self->kept_is_current = TRUE;
   }
 }
 
-static gboolean
-is_raw (const GstCudaOpsInput *self)
-{
-  return gst_cuda_ops_caps_are_raw (self->caps);
-}
-
 static void
-forget_data (GstCudaOpsInput *self)
+start_over (GstCudaOpsInput *self)
 {
-  while (!gst_queue_array_is_empty (self->items))
-    gst_mini_object_unref (gst_queue_array_pop_head (self->items));
-  gst_cuda_ops_input_take (self, self->bytes, NULL);
-  g_clear_pointer (&self->frame, gst_cuda_ops_frame_unref);
-  g_clear_pointer (&self->next_frame, gst_cuda_ops_frame_unref);
-  g_clear_pointer (&self->previous, gst_cuda_ops_frame_unref);
+  keep_still (self);
+  gst_cuda_ops_input_drop_held (self);
+  g_clear_pointer (&self->frames.previous, gst_cuda_ops_frame_unref);
+  self->frames = (GstCudaOpsFrames){ .next_number = GST_CUDA_OPS_NO_POSITION,
+    .quiet_until = GST_CLOCK_STIME_NONE };
 
-  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  self->gone = self->ended = self->chosen = self->matched = self->warned_late = FALSE;
+  if (!is_table (self))
+    self->role = self->index > 0 ? GST_CUDA_OPS_ROLE_UNDECIDED : GST_CUDA_OPS_ROLE_STREAM;
+  self->state = GST_CUDA_OPS_INPUT_STARTING;
   self->pairing = GST_CUDA_OPS_PAIRING_AUTO;
-  self->total_bytes = self->n_frames = 0;
-  memset (self->signature, 0, sizeof self->signature);
-  self->timeline = (GstCudaOpsTimeline){ 0 };
+  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
+  self->lap = (GstCudaOpsLap){ .start = GST_CLOCK_STIME_NONE };
+  self->opening = (GstCudaOpsOpening){ 0 };
+  self->total_bytes = 0;
+  self->pace = (GstCudaOpsPace){ self->pace.latency, GST_CLOCK_TIME_NONE, GST_CLOCK_STIME_NONE };
   self->in_stream = (GstCudaOpsCounter){ 0 };
-  self->quiet_until = GST_CLOCK_STIME_NONE;
 }
 
 GstCudaOpsInput *
-gst_cuda_ops_input_new (guint index, GstPad *pad, GstCudaOpsInlet *inlet, GQueue *outbox)
+gst_cuda_ops_input_new (guint index, GstPad *pad, GstCudaOpsQueue *queue, GQueue *outbox)
 {
   GstCudaOpsInput *self = g_new0 (GstCudaOpsInput, 1);
 
   self->index = index;
   self->pad = gst_object_ref (pad);
-  self->inlet = inlet;
+  self->queue = queue;
   self->outbox = outbox;
-  self->epoch = gst_cuda_ops_inlet_epoch (inlet);
+  self->domain = gst_cuda_ops_domain_for_caps (NULL);
+  self->epoch = gst_cuda_ops_queue_epoch (queue);
   self->items = gst_queue_array_new (16);
-  self->chunks = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsChunk));
-  forget_data (self);
+  gst_cuda_ops_chunks_init (&self->pending);
+  start_over (self);
   return self;
 }
 
 void
 gst_cuda_ops_input_free (GstCudaOpsInput *self)
 {
-  forget_data (self);
-  g_clear_pointer (&self->table, gst_cuda_ops_frame_unref);
+  start_over (self);
+  g_clear_pointer (&self->kept, gst_cuda_ops_frame_unref);
+  gst_cuda_ops_items_clear (self->items);
   gst_queue_array_free (self->items);
-  g_array_unref (self->chunks);
+  gst_cuda_ops_chunks_clear (&self->pending);
   gst_caps_replace (&self->caps, NULL);
   gst_object_unref (self->pad);
   g_free (self);
 }
 
 void
+gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettings *settings)
+{
+  self->settings.repeat = settings->repeat;
+  self->settings.scale = settings->scale;
+  self->settings.emit_signals = settings->emit_signals;
+  if (self->total_bytes > 0 || self->kept ||
+      (self->index == 0 && self->state != GST_CUDA_OPS_INPUT_STARTING))
+    return;
+
+  self->settings = *settings;
+  if (gst_cuda_ops_caps_are_raw (self->caps))
+    self->layout.size = self->verified = 0;
+  if (self->index > 0 && settings->table != is_table (self)) {
+    self->role = settings->table ? GST_CUDA_OPS_ROLE_TABLE : GST_CUDA_OPS_ROLE_UNDECIDED;
+    gst_cuda_ops_queue_publish (self->queue, settings->table, GST_CUDA_OPS_PAIRING_AUTO);
+  }
+}
+
+void
 gst_cuda_ops_input_follow_flush (GstCudaOpsInput *self)
 {
-  gint epoch = gst_cuda_ops_inlet_epoch (self->inlet);
+  gint epoch = gst_cuda_ops_queue_epoch (self->queue);
 
   if (epoch != self->epoch) {
-    forget_data (self);
+    gst_cuda_ops_items_clear (self->items);
+    start_over (self);
     self->epoch = epoch;
   }
 }
 
-void
-gst_cuda_ops_input_insert (GstCudaOpsInput *self, gint position, GstCudaOpsChunk chunk)
-{
-  if (chunk.size == 0) {
-    g_clear_pointer (&chunk.buffer, gst_buffer_unref);
-    return;
-  }
-  g_array_insert_val (self->chunks, position < 0 ? self->chunks->len : (guint) position, chunk);
-  self->bytes += chunk.size;
-}
+/* Roles */
 
-/* Appends one channel of the first @size pending bytes, or all of them if they are interleaved. */
 static void
-append_plane (GstCudaOpsInput *self, guint plane, gsize size, GstCudaOpsRegion *region)
+update_role (GstCudaOpsInput *self)
 {
-  guint n_planes = self->layout.planar ? self->layout.channels : 1;
+  gboolean ended = self->state == GST_CUDA_OPS_INPUT_ENDED;
 
-  for (guint i = 0; size > 0; i++) {
-    const GstCudaOpsChunk *chunk = chunk_at (self, i);
-    gsize taken = MIN (size, chunk->size);
-    gsize start = chunk->offset / n_planes;
+  if (self->role != GST_CUDA_OPS_ROLE_UNDECIDED)
+    return;
 
-    if (self->layout.planar && chunk->buffer)
-      start += gst_cuda_ops_compat_audio_plane_offset (chunk->buffer, plane, n_planes);
-    gst_cuda_ops_region_append (region, chunk->buffer, start, taken / n_planes);
-    size -= taken;
+  /* Whatever a seek has left of a still, it stays one. */
+  if (ended && self->kept && self->total_bytes == 0) {
+    g_clear_pointer (&self->frames.current, gst_cuda_ops_frame_unref);
+    self->frames.current = gst_cuda_ops_frame_ref (self->kept);
+    self->frames.count = 1;
+    self->kept_is_current = TRUE;
+  }
+  self->role = gst_cuda_ops_role_after (&self->layout,
+      self->frames.count + gst_cuda_ops_input_pending (self), ended,
+      !(self->kept && self->kept_is_current) && gst_cuda_ops_queue_arrivals (self->queue).excerpt);
+  if (self->role != GST_CUDA_OPS_ROLE_UNDECIDED) {
+    GST_DEBUG_OBJECT (
+        self->pad, "Is a %s", self->role == GST_CUDA_OPS_ROLE_STILL ? "still" : "stream");
+    g_clear_pointer (&self->kept, gst_cuda_ops_frame_unref);
   }
 }
 
 void
-gst_cuda_ops_input_take (GstCudaOpsInput *self, gsize size, GstCudaOpsRegion *region)
+gst_cuda_ops_input_count_frame (GstCudaOpsInput *self)
 {
-  guint used = 0;
-
-  for (guint i = 0; region && i < (self->layout.planar ? self->layout.channels : 1); i++)
-    append_plane (self, i, size, region);
-
-  self->bytes -= size;
-  while (size > 0) {
-    GstCudaOpsChunk *chunk = chunk_at (self, used);
-    gsize taken = MIN (size, chunk->size);
-
-    size -= taken;
-    chunk->offset += taken;
-    chunk->size -= taken;
-    if (chunk->size == 0) {
-      g_clear_pointer (&chunk->buffer, gst_buffer_unref);
-      used++;
-    }
-  }
-  if (used > 0)
-    g_array_remove_range (self->chunks, 0, used);
+  self->frames.count++;
+  update_role (self);
 }
 
-static GstClockTimeDiff
-running_time (const GstCudaOpsInput *self, GstClockTime pts)
-{
-  guint64 time;
-  gint sign;
+/* Events */
 
-  if (self->segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID (pts))
-    return GST_CLOCK_STIME_NONE;
-  sign = gst_segment_to_running_time_full (&self->segment, GST_FORMAT_TIME, pts, &time);
-  return sign && time < G_MAXINT64 / 4 ? sign * (gint64) time : GST_CLOCK_STIME_NONE;
+static void
+start_stream (GstCudaOpsInput *self, GstEvent *event)
+{
+  if (self->role == GST_CUDA_OPS_ROLE_STILL ||
+      (is_table (self) && self->state == GST_CUDA_OPS_INPUT_ENDED))
+    start_over (self);
+  else if (self->state == GST_CUDA_OPS_INPUT_ENDED)
+    self->state = GST_CUDA_OPS_INPUT_FLOWING;
+  self->frames.missed = FALSE;
+
+  /* A flush repeats the event of the same stream. */
+  self->kept_is_current &= gst_event_get_seqnum (event) == self->stream_seqnum;
+  self->stream_seqnum = gst_event_get_seqnum (event);
 }
 
 static gboolean
@@ -161,15 +178,17 @@ set_caps (GstCudaOpsInput *self, GstCaps *caps, GError **error)
 {
   GstCudaOpsLayout layout = { 0 };
 
+  if (self->caps && gst_caps_is_equal (caps, self->caps))
+    return TRUE;
   if (!gst_cuda_ops_caps_are_raw (caps) && !gst_cuda_ops_layout_from_caps (&layout, caps, error)) {
     g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
     return FALSE;
   }
-  if (self->bytes > 0) {
+  if (self->pending.bytes > 0) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "%s changed its caps %" G_GSIZE_FORMAT " bytes into a %s.", gst_cuda_ops_input_name (self),
-        self->bytes,
-        self->is_table ? "table. Send it in one format" : "sample. Send whole samples first");
+        self->pending.bytes,
+        is_table (self) ? "table. Send it in one format" : "sample. Send whole samples first");
     return FALSE;
   }
 
@@ -178,11 +197,63 @@ set_caps (GstCudaOpsInput *self, GstCaps *caps, GError **error)
     self->in_stream =
         (GstCudaOpsCounter){ .expected = gst_cuda_ops_scale_signed (self->in_stream.expected,
                                  layout.rate_n, MAX (self->layout.rate_n, 1)) };
+    self->pace.latency = 0;
   }
   self->layout = layout;
   self->verified = FALSE;
+  self->domain = gst_cuda_ops_domain_for_caps (caps);
   gst_caps_replace (&self->caps, caps);
   return TRUE;
+}
+
+static gboolean
+follows (const GstCudaOpsInput *self, const GstCudaOpsInput *main)
+{
+  return main && self->cue.follows;
+}
+
+/* Sources count running time from where each has landed, and add up their laps in ways of their
+ * own. So the stream time decides, as it would have without the seek. */
+static void
+join_lap (GstCudaOpsInput *self, const GstCudaOpsInput *main)
+{
+  GstClockTimeDiff place = (gint64) MIN (main->segment.time, G_MAXINT64 / 4);
+  GstClockTimeDiff wanted = gst_cuda_ops_segment_plays_at (&main->segment, place);
+  GstClockTimeDiff own =
+      gst_cuda_ops_segment_plays_at (&self->segment, place + main->cue.overshoot - self->cue.lag);
+
+  if (!GST_CLOCK_STIME_IS_VALID (wanted) || !GST_CLOCK_STIME_IS_VALID (own))
+    return;
+  self->lap.delay = wanted - own;
+  if (self->cue.adopted && self->segment.time > 0 && self->segment.rate > 0) {
+    self->lap.start =
+        gst_cuda_ops_segment_running_time (&self->segment, self->segment.start) + self->lap.delay;
+  }
+  GST_DEBUG_OBJECT (self->pad,
+      "Joins lap %u of sink_0, its running time moved by %" GST_STIME_FORMAT, self->lap.number,
+      GST_STIME_ARGS (self->lap.delay));
+}
+
+static void
+set_segment (GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *event)
+{
+  gboolean new_lap = self->state == GST_CUDA_OPS_INPUT_LAP_DONE;
+
+  gst_event_copy_segment (event, &self->segment);
+  self->timeline.placed = self->timeline.counter.following = self->in_stream.following = FALSE;
+  self->pace.next_pts = GST_CLOCK_TIME_NONE;
+  if (new_lap) {
+    self->lap = (GstCudaOpsLap){ self->lap.number + 1, .start = GST_CLOCK_STIME_NONE };
+    self->frames.next_number = GST_CUDA_OPS_NO_POSITION;
+    self->frames.quiet_until = GST_CLOCK_STIME_NONE;
+    self->in_stream = (GstCudaOpsCounter){ 0 };
+  }
+  if (new_lap || self->state == GST_CUDA_OPS_INPUT_STARTING) {
+    self->state = GST_CUDA_OPS_INPUT_FLOWING;
+    if (follows (self, main))
+      join_lap (self, main);
+  }
+  gst_cuda_ops_segment_delay (&self->segment, self->lap.delay);
 }
 
 static void
@@ -191,47 +262,46 @@ note_gap (GstCudaOpsInput *self, GstEvent *event)
   GstClockTime start, duration;
 
   gst_event_parse_gap (event, &start, &duration);
-  self->quiet_until =
-      running_time (self, start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0));
+  self->frames.quiet_until = gst_cuda_ops_segment_running_time (
+      &self->segment, start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0));
+  self->pace.silent_since = GST_CLOCK_STIME_NONE;
 }
 
 static gboolean
-follow_event (GstCudaOpsInput *self, GstEvent *owned, GError **error)
+follow_event (GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *owned, GError **error)
 {
   g_autoptr (GstEvent) event = owned;
   gboolean forward = self->index == 0;
   GstCaps *caps;
 
+  GST_DEBUG_OBJECT (self->pad, "Follows %" GST_PTR_FORMAT, event);
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_STREAM_START:
-      self->ended = self->gone = FALSE;
-      /* A flush repeats the event of the same stream. */
-      self->table_is_current &= gst_event_get_seqnum (event) == self->stream_seqnum;
-      self->stream_seqnum = gst_event_get_seqnum (event);
+      start_stream (self, event);
       break;
     case GST_EVENT_CAPS:
       gst_event_parse_caps (event, &caps);
-      if (!(self->caps && gst_caps_is_equal (caps, self->caps)) && !set_caps (self, caps, error))
+      if (!set_caps (self, caps, error))
         return FALSE;
       break;
     case GST_EVENT_SEGMENT:
-      gst_event_copy_segment (event, &self->segment);
-      self->timeline.placed = self->timeline.counter.following = self->in_stream.following = FALSE;
+      set_segment (self, main, event);
       break;
     case GST_EVENT_GAP:
       note_gap (self, event);
       forward &= self->segment.format == GST_FORMAT_TIME;
       break;
+    case GST_EVENT_SEGMENT_DONE:
+      /* An input that loops on its own just goes on in running time. */
+      if (self->index == 0 || follows (self, main))
+        self->state = GST_CUDA_OPS_INPUT_LAP_DONE;
+      break;
     case GST_EVENT_EOS:
-      self->ended = TRUE;
+      self->state = GST_CUDA_OPS_INPUT_ENDED;
+      update_role (self);
       forward = FALSE;
       break;
     default:
-      if (gst_cuda_ops_event_is_marker (event)) {
-        gst_cuda_ops_frame_detach (self->frame);
-        gst_cuda_ops_frame_detach (self->previous);
-        forward = TRUE;
-      }
       break;
   }
 
@@ -253,230 +323,136 @@ is_data (const GstCudaOpsInput *self, GstMiniObject *item)
   return GST_CLOCK_TIME_IS_VALID (duration);
 }
 
+/* Whether @event has to wait until the pending data has been used. */
 static gboolean
-must_wait (const GstCudaOpsInput *self, GstEvent *event)
+is_blocked (const GstCudaOpsInput *self, GstEvent *event)
 {
   GstEventType type = GST_EVENT_TYPE (event);
 
-  if (type == GST_EVENT_EOS || self->is_table)
+  if (type == GST_EVENT_EOS || is_table (self))
     return FALSE;
-  if (self->held_back)
-    return TRUE;
-  return self->bytes > 0 && self->bytes >= self->layout.size &&
-      (self->index == 0 || type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT);
+  return self->held_back ||
+      (gst_cuda_ops_input_pending (self) > 0 &&
+          (self->index == 0 || type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT));
 }
 
-GstCudaOpsStatus
-gst_cuda_ops_input_advance (GstCudaOpsInput *self, const GstCudaOpsLayout *main, GError **error)
+/* Whether @event begins a lap that sink_0 has not reached. */
+static gboolean
+is_early (const GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *event)
 {
-  GstCudaOpsStatus status = GST_CUDA_OPS_READY;
+  if (!follows (self, main) || GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT)
+    return FALSE;
+  return main->state == GST_CUDA_OPS_INPUT_STARTING ||
+      (self->state == GST_CUDA_OPS_INPUT_LAP_DONE && main->lap.number <= self->lap.number);
+}
 
+/* Whether sink_0 has finished the lap that this input is in. */
+static gboolean
+is_behind (const GstCudaOpsInput *self, const GstCudaOpsInput *main)
+{
+  return follows (self, main) && self->state != GST_CUDA_OPS_INPUT_STARTING &&
+      self->state != GST_CUDA_OPS_INPUT_ENDED &&
+      self->lap.number < main->lap.number + (main->state == GST_CUDA_OPS_INPUT_LAP_DONE);
+}
+
+void
+gst_cuda_ops_input_leave_lap (GstCudaOpsInput *self, const GstCudaOpsInput *main)
+{
+  if (!is_behind (self, main))
+    return;
+  if (self->frames.current && self->frames.current->uses > 0) {
+    g_clear_pointer (&self->frames.previous, gst_cuda_ops_frame_unref);
+    self->frames.previous = g_steal_pointer (&self->frames.current);
+  }
+  gst_cuda_ops_input_drop_held (self);
+  if (self->state == GST_CUDA_OPS_INPUT_FLOWING)
+    self->state = GST_CUDA_OPS_INPUT_SKIPPING;
+}
+
+static GstCudaOpsStatus
+find_data (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
+{
   for (;;) {
     GstMiniObject *item;
 
+    gst_cuda_ops_input_leave_lap (self, main);
     if (gst_queue_array_is_empty (self->items))
-      gst_cuda_ops_inlet_take (self->inlet, self->epoch, &self->items);
-    self->starved = gst_queue_array_is_empty (self->items) && !self->ended;
-    if (self->starved)
-      return GST_CUDA_OPS_WAITING;
-    if (gst_queue_array_is_empty (self->items)) {
-      status = GST_CUDA_OPS_ENDED;
-      break;
-    }
-
+      gst_cuda_ops_queue_take (self->queue, self->epoch, &self->items);
     item = gst_queue_array_peek_head (self->items);
-    if (is_data (self, item))
-      break;
-    if (must_wait (self, GST_EVENT_CAST (item)))
-      return GST_CUDA_OPS_BLOCKED;
-    if (!follow_event (self, gst_queue_array_pop_head (self->items), error))
-      return GST_CUDA_OPS_FAILED;
-  }
 
-  if (self->layout.size == 0) {
-    gst_cuda_ops_layout_init_raw (
-        &self->layout, self->settings.sample_type, self->settings.channels, main);
+    if (item && is_data (self, item)) {
+      if (self->state != GST_CUDA_OPS_INPUT_SKIPPING)
+        return GST_CUDA_OPS_READY;
+      gst_mini_object_unref (gst_queue_array_pop_head (self->items));
+    } else if (!item || is_early (self, main, GST_EVENT_CAST (item))) {
+      return gst_cuda_ops_input_has_ended (self) && !is_behind (self, main) ? GST_CUDA_OPS_ENDED
+                                                                            : GST_CUDA_OPS_WAITING;
+    } else if (is_blocked (self, GST_EVENT_CAST (item))) {
+      return GST_CUDA_OPS_BLOCKED;
+    } else if (!follow_event (self, main, gst_queue_array_pop_head (self->items), error)) {
+      return GST_CUDA_OPS_FAILED;
+    }
+  }
+}
+
+GstCudaOpsStatus
+gst_cuda_ops_input_advance (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
+{
+  GstCudaOpsStatus status = find_data (self, main, error);
+
+  self->starved = status == GST_CUDA_OPS_WAITING;
+  if (status == GST_CUDA_OPS_READY && self->state != GST_CUDA_OPS_INPUT_ENDED)
+    self->state = GST_CUDA_OPS_INPUT_FLOWING;
+  if (self->layout.size == 0 && (status == GST_CUDA_OPS_READY || status == GST_CUDA_OPS_ENDED) &&
+      (!main || main->layout.size > 0)) {
+    gst_cuda_ops_layout_for_input (
+        &self->layout, self->caps, &self->settings, main ? &main->layout : NULL, NULL);
   }
   return status;
 }
 
-/* A file with a header would be added as if the header were samples. */
-static gboolean
-check_signature (GstCudaOpsInput *self, GstBuffer *buffer, GError **error)
+/* Pools */
+
+gboolean
+gst_cuda_ops_input_is_drained (const GstCudaOpsInput *self)
 {
-  const guint8 *start = self->signature;
-  const gchar *kind, *remedy;
-
-  gst_buffer_extract (
-      buffer, 0, self->signature + self->total_bytes, sizeof self->signature - self->total_bytes);
-
-  if (memcmp (start, "\x93NUMPY", 6) == 0) {
-    kind = "NumPy .npy";
-    remedy = "Save the array with array.tofile() instead";
-  } else if ((memcmp (start, "RIFF", 4) == 0 || memcmp (start, "RF64", 4) == 0) &&
-      memcmp (start + 8, "WAVE", 4) == 0) {
-    kind = "WAV";
-    remedy = "Put wavparse in front of it";
-  } else if (memcmp (start, "\x89PNG\r\n\x1a\n", 8) == 0) {
-    kind = "PNG";
-    remedy = "Put pngdec in front of it";
-  } else {
-    return TRUE;
-  }
-
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE,
-      "%s got a %s file, not raw samples. %s.", gst_cuda_ops_input_name (self), kind, remedy);
-  return FALSE;
+  return gst_queue_array_is_empty (self->items) && gst_cuda_ops_queue_length (self->queue) == 0 &&
+      gst_cuda_ops_input_pending (self) == 0 && !self->frames.chosen &&
+      (self->index > 0 || !self->frames.next);
 }
 
-static gboolean
-check_chunk (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GError **error)
+static guint
+count_pooled (const GstCudaOpsFrame *frame)
 {
-  if (chunk->size > GST_CUDA_OPS_MAX_BUFFER_BYTES) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "%s got a buffer of %" G_GSIZE_FORMAT " bytes, past the limit of %" G_GUINT64_FORMAT
-        " GiB. Send smaller ones.",
-        gst_cuda_ops_input_name (self), chunk->size, GST_CUDA_OPS_MAX_BUFFER_BYTES >> 30);
-    return FALSE;
-  }
-  if (self->layout.planar &&
-      !gst_cuda_ops_compat_audio_planes_fit (
-          chunk->buffer, self->layout.channels, self->layout.size, &chunk->size)) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "%s got a buffer of %" G_GSIZE_FORMAT " bytes that does not hold whole planes for %u "
-        "channels. Correct its size or its GstAudioMeta.",
-        gst_cuda_ops_input_name (self), gst_buffer_get_size (chunk->buffer), self->layout.channels);
-    return FALSE;
-  }
+  guint count = 0;
 
-  /* Device memory does not come from a file, and looking would download it. */
-  return self->total_bytes >= sizeof self->signature || !is_raw (self) || self->segment.start > 0 ||
-      gst_cuda_ops_buffer_is_on_device (chunk->buffer) ||
-      check_signature (self, chunk->buffer, error);
-}
-
-static GstCudaOpsChunk
-silence_for_gap (const GstCudaOpsInput *self, GstEvent *gap)
-{
-  GstClockTime start, duration;
-  guint64 samples;
-
-  gst_event_parse_gap (gap, &start, &duration);
-  samples = gst_util_uint64_scale_round (duration, self->layout.rate_n, GST_SECOND);
-  return (GstCudaOpsChunk){
-    .size = MIN (samples, G_MAXINT64 / 8 / self->layout.size) * self->layout.size,
-    .time = running_time (self, start),
-  };
-}
-
-/* Parsers and decoders leave it to us to drop audio outside the segment. Takes @buffer. */
-static GstBuffer *
-clip_audio (const GstCudaOpsInput *self, GstBuffer *buffer)
-{
-  if (self->layout.family != GST_CUDA_OPS_FAMILY_AUDIO || self->segment.format != GST_FORMAT_TIME ||
-      gst_buffer_get_size (buffer) % self->layout.size != 0 ||
-      (self->layout.planar && !gst_buffer_get_meta (buffer, gst_cuda_ops_compat_audio_meta_api ())))
-    return buffer;
-
-  buffer = gst_audio_buffer_clip (buffer, &self->segment, self->layout.rate_n, self->layout.size);
-  return buffer ? buffer : gst_buffer_new ();
-}
-
-gint64
-gst_cuda_ops_input_index_at (const GstCudaOpsInput *self, GstClockTime pts)
-{
-  guint64 time;
-  gint sign = 0;
-
-  if (self->layout.family == GST_CUDA_OPS_FAMILY_AUDIO && self->segment.format == GST_FORMAT_TIME &&
-      GST_CLOCK_TIME_IS_VALID (pts))
-    sign = gst_segment_to_stream_time_full (&self->segment, GST_FORMAT_TIME, pts, &time);
-  if (sign == 0 || time >= G_MAXINT64 / 4)
-    return GST_CUDA_OPS_NO_POSITION;
-  return gst_cuda_ops_scale_signed (sign * (gint64) time, self->layout.rate_n, GST_SECOND);
-}
-
-static void
-count_samples (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GstClockTime pts)
-{
-  gint64 stamped = gst_cuda_ops_input_index_at (self, pts);
-
-  if (!self->in_stream.following && self->segment.format == GST_FORMAT_BYTES)
-    stamped = (gint64) MIN (self->segment.start / self->layout.size, G_MAXINT64 / 4);
-  chunk->skew = self->in_stream.stray_bytes;
-  chunk->index = gst_cuda_ops_counter_add (&self->in_stream, &self->layout, stamped, chunk->size,
-      chunk->buffer && GST_BUFFER_IS_DISCONT (chunk->buffer));
+  if (frame && frame->source)
+    return frame->source->pool != NULL;
+  for (guint i = 0; frame && i < frame->region.n_pieces; i++)
+    count += frame->region.pieces[i].buffer && frame->region.pieces[i].buffer->pool;
+  return count;
 }
 
 gboolean
-gst_cuda_ops_input_pop (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GError **error)
+gst_cuda_ops_input_exhausts_pool (const GstCudaOpsInput *self)
 {
-  gpointer item = gst_queue_array_pop_head (self->items);
-  GstClockTime pts;
+  guint size = gst_cuda_ops_queue_pool_size (self->queue);
+  const GstCudaOpsFrames *frames = &self->frames;
 
-  if (GST_IS_BUFFER (item)) {
-    item = clip_audio (self, item);
-    pts = GST_BUFFER_PTS (item);
-    *chunk = (GstCudaOpsChunk){ item, 0, gst_buffer_get_size (item), running_time (self, pts) };
-    if (!check_chunk (self, chunk, error)) {
-      gst_buffer_unref (item);
-      return FALSE;
-    }
-    self->total_bytes += chunk->size;
-  } else {
-    *chunk = silence_for_gap (self, item);
-    gst_event_parse_gap (item, &pts, NULL);
-    gst_event_unref (item);
-  }
-
-  if (chunk->size > 0)
-    count_samples (self, chunk, pts);
-  return TRUE;
+  return size > 0 &&
+      gst_cuda_ops_chunks_count_pooled (&self->pending) + count_pooled (frames->previous) +
+          count_pooled (frames->current) + count_pooled (frames->next) +
+          count_pooled (self->kept) >=
+      size;
 }
 
 void
-gst_cuda_ops_input_skip (GstCudaOpsInput *self)
+gst_cuda_ops_input_detach (GstCudaOpsInput *self)
 {
-  gst_mini_object_unref (gst_queue_array_pop_head (self->items));
-}
-
-static GstClockTimeDiff
-in_running_time (const GstCudaOpsInput *self, GstClockTime duration)
-{
-  return (GstClockTimeDiff) MIN ((gdouble) duration / ABS (self->segment.rate), G_MAXINT64 / 4.0);
-}
-
-GstClockTimeDiff
-gst_cuda_ops_input_period (const GstCudaOpsInput *self, const GstCudaOpsLayout *layout)
-{
-  if (layout->rate_n == 0)
-    return 0;
-  return in_running_time (
-      self, gst_util_uint64_scale_int (GST_SECOND, layout->rate_d, layout->rate_n));
-}
-
-gboolean
-gst_cuda_ops_input_pop_frame (GstCudaOpsInput *self, GstCudaOpsFrame **result, GError **error)
-{
-  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&self->layout);
-  GstCudaOpsChunk chunk;
-
-  if (!gst_cuda_ops_input_pop (self, &chunk, error))
-    return FALSE;
-
-  frame->source = chunk.buffer;
-  if (chunk.size == 0 && GST_BUFFER_FLAG_IS_SET (chunk.buffer, GST_BUFFER_FLAG_GAP))
-    return TRUE;
-  if (!gst_cuda_ops_layout_fit_buffer (&frame->layout, chunk.buffer, error)) {
-    g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
-    return FALSE;
-  }
-
-  gst_cuda_ops_region_append (&frame->region, chunk.buffer, 0, frame->layout.size);
-  frame->time = chunk.time;
-  frame->duration = GST_BUFFER_DURATION_IS_VALID (chunk.buffer)
-      ? in_running_time (self, GST_BUFFER_DURATION (chunk.buffer))
-      : gst_cuda_ops_input_period (self, &frame->layout);
-  *result = g_steal_pointer (&frame);
-  return TRUE;
+  gst_cuda_ops_items_detach (self->items, self->domain);
+  gst_cuda_ops_chunks_detach (&self->pending);
+  gst_cuda_ops_frame_detach (self->frames.previous);
+  gst_cuda_ops_frame_detach (self->frames.current);
+  gst_cuda_ops_frame_detach (self->frames.next);
+  gst_cuda_ops_frame_detach (self->kept);
 }

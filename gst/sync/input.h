@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The output thread's view of one sink pad: it reads the pad's inlet, follows its events, and
+/* The output thread's view of one sink pad: it reads the pad's queue, follows its events, and
  * holds the data that has been taken but not yet used. */
 
 #pragma once
 
+#include "chunks.h"
 #include "counter.h"
-#include "inlet.h"
-#include "gst/memory/frame.h"
+#include "cue.h"
+#include "opening.h"
+#include "queue.h"
 
 G_BEGIN_DECLS
 
@@ -14,130 +16,163 @@ G_BEGIN_DECLS
 typedef enum {
   GST_CUDA_OPS_READY,
   GST_CUDA_OPS_WAITING, /* more may come */
-  GST_CUDA_OPS_BLOCKED, /* an event is next, which must wait until the pending data is used */
+  GST_CUDA_OPS_BLOCKED, /* something else has to be done first; ask again */
   GST_CUDA_OPS_ENDED,
   GST_CUDA_OPS_FAILED,
 } GstCudaOpsStatus;
 
 typedef enum {
-  GST_CUDA_OPS_PAIRING_AUTO,
-  GST_CUDA_OPS_PAIRING_INDEX,
-  GST_CUDA_OPS_PAIRING_TIME,
-} GstCudaOpsPairingMode;
+  GST_CUDA_OPS_INPUT_STARTING, /* no segment or data since the last flush */
+  GST_CUDA_OPS_INPUT_FLOWING,
+  GST_CUDA_OPS_INPUT_SKIPPING, /* the rest of this lap has no partner */
+  GST_CUDA_OPS_INPUT_LAP_DONE, /* at the end of a segment seek */
+  GST_CUDA_OPS_INPUT_ENDED,
+} GstCudaOpsInputState;
 
-/* What is left of one buffer. Planar audio is counted as if it were interleaved. */
+/* What one seek plays. The inputs that follow sink_0 meet it only in the same lap. */
 typedef struct {
-  GstBuffer *buffer; /* NULL for silence */
-  gsize offset, size;
-  GstClockTimeDiff time; /* running time of the whole buffer, or GST_CLOCK_STIME_NONE */
-  gint64 index; /* in the stream, of the sample in which the whole buffer starts */
-  gsize skew; /* the bytes of that sample that came before the buffer */
-} GstCudaOpsChunk;
+  guint number; /* since the last flush */
+  GstClockTimeDiff delay; /* added to its running times, so that they agree with sink_0 */
+  GstClockTimeDiff start; /* the running time before which it lacks data, or none */
+  gboolean used; /* a frame has been, so the frames that follow are no mere lead-in */
+  gboolean aligned; /* by index, it has caught up with sink_0 */
+} GstCudaOpsLap;
 
-/* Trades a pooled buffer for a copy. */
-void gst_cuda_ops_chunk_detach (GstCudaOpsChunk *self);
-
-/* The pad's properties, with what it inherits from the element filled in. */
-typedef struct {
-  GstCudaOpsSampleType sample_type;
-  guint channels; /* 0 for those of sink_0 */
-  gboolean repeat;
-  gboolean scale;
-} GstCudaOpsInputSettings;
-
-/* Where audio lies in running time, in samples. */
+/* Where the pending audio lies in running time, in samples. */
 typedef struct {
   gboolean placed;
-  gint64 position; /* of the pending data */
+  gint64 position;
   GstCudaOpsCounter counter;
   gboolean covered; /* silence has stood in for data that is still to come */
 } GstCudaOpsTimeline;
 
 typedef struct {
+  GstCudaOpsFrame *previous; /* the one before @current, where the formula reads it */
+  GstCudaOpsFrame *current, *next;
+  gboolean chosen; /* @current is settled for the next output */
+  gboolean matched; /* some frame has fitted sink_0 */
+  gboolean missed; /* it has ended, and has been missing from a set */
+  guint64 count;
+  gint64 next_number;
+  GstClockTimeDiff end; /* running time after the newest frame */
+  gboolean last_was_instant; /* that frame has no duration */
+  GstClockTimeDiff quiet_until; /* a gap promises no frame before this running time */
+} GstCudaOpsFrames;
+
+/* How the input keeps up with the clock. */
+typedef struct {
+  GstClockTime latency; /* how long pairing it by time holds data back */
+  GstClockTime next_pts; /* if it follows on */
+  GstClockTimeDiff silent_since; /* the running time from which it has missed every deadline */
+  gboolean reported_silent, reported_late, reported_wild;
+  gboolean shed; /* data has been dropped because another input gave none */
+} GstCudaOpsPace;
+
+typedef struct {
   guint index;
   GstPad *pad;
-  GstCudaOpsInlet *inlet; /* the pad's */
-  GstCudaOpsInputSettings settings;
-  GQueue *outbox; /* gets markers, and sink_0's events */
+  GstCudaOpsQueue *queue; /* the pad's */
+  GQueue *outbox; /* gets the events of sink_0 */
 
+  /* For the owner to set. */
+  GstCudaOpsInputSettings settings;
+  GstCudaOpsCue cue;
+  gboolean live;
+
+  GstCudaOpsRole role;
+  guint32 stream_seqnum;
   GstCaps *caps;
+  const GstCudaOpsDomain *domain;
   GstCudaOpsLayout layout; /* its size is 0 while unknown */
   gboolean verified; /* against the layout of sink_0 */
-
-  gboolean is_table;
-  GstCudaOpsFrame *table;
-  gboolean table_is_current; /* it is of the stream that is coming in */
-  guint32 stream_seqnum;
-
   gboolean held_back; /* no event but EOS is followed for now */
+
+  /* The table, or a still whose stream has been flushed or restarted. */
+  GstCudaOpsFrame *kept;
+  gboolean kept_is_current; /* it is of the stream that is coming in */
 
   /* A flush resets the rest. */
   gint epoch;
   GstQueueArray *items;
-  GstSegment segment;
-  gboolean ended;
+  GstCudaOpsInputState state;
   gboolean starved; /* had nothing when it was last asked */
   GstCudaOpsPairingMode pairing; /* AUTO until the first data decides */
+  GstSegment segment;
+  GstCudaOpsLap lap;
+  GstCudaOpsOpening opening;
   guint64 total_bytes;
-  guint8 signature[12];
+  GstCudaOpsPace pace;
 
-  GArray *chunks; /* pending */
-  gsize bytes; /* in them */
+  GstCudaOpsChunks pending;
   GstCudaOpsCounter in_stream; /* counts in stream time */
   GstCudaOpsTimeline timeline;
-  gboolean warned_late;
-
-  GstCudaOpsFrame *frame; /* the one in use */
-  GstCudaOpsFrame *next_frame;
-  GstCudaOpsFrame *previous; /* the one before @frame, where the formula reads it */
-  gboolean gone; /* it has ended, and has been missing from a set */
-  gboolean chosen; /* @frame is settled for the next output */
-  gboolean matched; /* some frame has fitted sink_0 */
-  guint64 n_frames;
-  GstClockTimeDiff frames_end; /* running time after the newest frame */
-  gboolean last_was_instant; /* that frame has no duration */
-  GstClockTimeDiff quiet_until; /* a gap promises no frame before this running time */
+  GstCudaOpsFrames frames;
 } GstCudaOpsInput;
 
+/* @queue and @outbox must outlive it. */
 GstCudaOpsInput *gst_cuda_ops_input_new (
-    guint index, GstPad *pad, GstCudaOpsInlet *inlet, GQueue *outbox);
+    guint index, GstPad *pad, GstCudaOpsQueue *queue, GQueue *outbox);
 void gst_cuda_ops_input_free (GstCudaOpsInput *self);
+
+/* What describes the data holds from its first byte on, and so does the role of a table. */
+void gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettings *settings);
 
 /* Forgets all data if the pad has been flushed. */
 void gst_cuda_ops_input_follow_flush (GstCudaOpsInput *self);
 
-/* Follows events until data is next. A raw input takes the shape of @main, which is NULL for
- * sink_0 itself. */
+/* Follows events until data is next. @main is sink_0, or NULL for that itself and for a table. */
 GstCudaOpsStatus gst_cuda_ops_input_advance (
-    GstCudaOpsInput *self, const GstCudaOpsLayout *main, GError **error);
+    GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error);
 
-/* Takes the data that gst_cuda_ops_input_advance() found. */
-gboolean gst_cuda_ops_input_pop (GstCudaOpsInput *self, GstCudaOpsChunk *chunk, GError **error);
+/* Drops the data that has been taken from the queue, and its place in time. */
+void gst_cuda_ops_input_drop_held (GstCudaOpsInput *self);
 
-/* The same for an input with caps that describe frames. @frame stays NULL for an empty gap. */
-gboolean gst_cuda_ops_input_pop_frame (
-    GstCudaOpsInput *self, GstCudaOpsFrame **frame, GError **error);
+/* Drops what is left of a lap that @main has finished. */
+void gst_cuda_ops_input_leave_lap (GstCudaOpsInput *self, const GstCudaOpsInput *main);
 
-/* Drops it instead. */
-void gst_cuda_ops_input_skip (GstCudaOpsInput *self);
+/* Counts a new frame. */
+void gst_cuda_ops_input_count_frame (GstCudaOpsInput *self);
 
-/* The running time that a frame of @layout lasts, or 0 without a frame rate. */
-GstClockTimeDiff gst_cuda_ops_input_period (
-    const GstCudaOpsInput *self, const GstCudaOpsLayout *layout);
+/* Whether all that came before a drain has been used, but for frames that may be used again. */
+gboolean gst_cuda_ops_input_is_drained (const GstCudaOpsInput *self);
 
-/* The audio sample that @pts stands for in stream time, or GST_CUDA_OPS_NO_POSITION. */
-gint64 gst_cuda_ops_input_index_at (const GstCudaOpsInput *self, GstClockTime pts);
+/* Whether it holds every buffer of its source's pool, so that no more can come. */
+gboolean gst_cuda_ops_input_exhausts_pool (const GstCudaOpsInput *self);
 
-/* Adds @chunk, whose buffer it takes, to the pending data at @position, or at its end if -1. */
-void gst_cuda_ops_input_insert (GstCudaOpsInput *self, gint position, GstCudaOpsChunk chunk);
-
-/* Removes @size pending bytes, and appends them to @region unless that is NULL. */
-void gst_cuda_ops_input_take (GstCudaOpsInput *self, gsize size, GstCudaOpsRegion *region);
+/* Trades all pooled buffers that it has taken for copies. */
+void gst_cuda_ops_input_detach (GstCudaOpsInput *self);
 
 static inline const gchar *
 gst_cuda_ops_input_name (const GstCudaOpsInput *self)
 {
   return GST_OBJECT_NAME (self->pad);
+}
+
+static inline gboolean
+gst_cuda_ops_input_is_timed (const GstCudaOpsInput *self)
+{
+  return self->pairing == GST_CUDA_OPS_PAIRING_TIME;
+}
+
+static inline gboolean
+gst_cuda_ops_input_is_raw (const GstCudaOpsInput *self)
+{
+  return self->layout.family == GST_CUDA_OPS_FAMILY_RAW;
+}
+
+/* Whether it has no more to give, for good or in this lap. */
+static inline gboolean
+gst_cuda_ops_input_has_ended (const GstCudaOpsInput *self)
+{
+  return self->state == GST_CUDA_OPS_INPUT_ENDED ||
+      (self->state == GST_CUDA_OPS_INPUT_LAP_DONE && self->index > 0);
+}
+
+/* The whole samples among the pending data. */
+static inline guint64
+gst_cuda_ops_input_pending (const GstCudaOpsInput *self)
+{
+  return self->layout.size ? self->pending.bytes / self->layout.size : 0;
 }
 
 G_END_DECLS

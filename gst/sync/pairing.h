@@ -1,40 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Decides which data of each input meets which, and when the output ends. */
+/* The inputs of one element, and the rules that hold for frames and samples alike. collect.h pairs
+ * them. */
 
 #pragma once
 
-#include "gst/formula/formula.h"
-#include "input.h"
+#include "set.h"
+#include "unpack.h"
 
 G_BEGIN_DECLS
 
-typedef enum {
-  GST_CUDA_OPS_EOS_SHORTEST,
-  GST_CUDA_OPS_EOS_LONGEST,
-  GST_CUDA_OPS_EOS_STRICT,
-} GstCudaOpsEosPolicy;
-
-/* One output buffer of a set. */
-typedef struct {
-  GstBuffer *source; /* gives its flags and metas; may be NULL */
-  guint64 samples; /* of each channel; 0 for a frame */
-  GstClockTime pts, dts, duration;
-  guint64 offset, offset_end;
-  gboolean counts_samples; /* the offsets are valid, and are to be turned into bytes */
-  gboolean unfinished; /* the next part belongs to the same output buffer */
-} GstCudaOpsPart;
-
-/* The data of one job. */
-typedef struct {
-  GstCudaOpsFrame *spans[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; NULL if absent or ended */
-  GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS]; /* borrowed from the inputs */
-  gdouble time; /* stream time in seconds, or NaN */
-  gint64 index; /* of the first sample in the stream */
-  GArray *parts;
-  guint64 samples; /* of all parts */
-  GstClockTimeDiff end_time; /* running time at the end of a frame, if it has one */
-  guint frames_reused, frames_skipped;
-} GstCudaOpsSet;
+/* How long an input may give nothing before a warning says so. */
+#define GST_CUDA_OPS_PATIENCE_SECONDS 5
 
 /* How the formula reads the inputs, with a bit for each pad. */
 typedef struct {
@@ -42,47 +18,52 @@ typedef struct {
   gboolean uses_time;
 } GstCudaOpsReads;
 
+/* All that the caller decides. It may change between two sets. */
 typedef struct {
-  /* For the caller to set. */
-  GstCudaOpsReads reads;
-  GstCudaOpsInput *inputs[GST_CUDA_OPS_MAX_INPUTS]; /* by pad; sink_0 is never NULL in a call */
-  guint n_slots; /* no input stands here or later */
-  GstCudaOpsEosPolicy eos_policy;
   GstCudaOpsPairingMode mode;
+  GstCudaOpsEosPolicy eos_policy;
+  GstCudaOpsReads reads;
   gsize batch_buffer_bytes; /* buffers up to this size share a set... */
   gsize batch_bytes; /* ...until it is this large */
-  gboolean impatient; /* decide now what an input's ending leaves unused */
-  /* Live: upstream owes everything up to this running time. Else GST_CLOCK_STIME_NONE. */
-  GstClockTimeDiff overdue;
 
-  /* For the caller to read, or to empty, after each call. */
+  GstClockTimeDiff idle; /* how long the caller has been waiting for a set */
+  /* GST_CLOCK_STIME_NONE unless live: the running time, and that up to which upstream owes all. */
+  GstClockTimeDiff now, overdue;
+} GstCudaOpsRules;
+
+typedef struct {
+  GstCudaOpsRules rules;
+  GstCudaOpsInput *inputs[GST_CUDA_OPS_MAX_INPUTS]; /* by pad */
+  guint n_slots; /* no input stands here or later */
+
+  /* For the caller to empty. */
   GQueue outbox; /* events that come before the set */
   GQueue warnings; /* texts */
   GstCudaOpsSet set;
-  GstClockTimeDiff deadline; /* call again once @overdue reaches this */
-  gboolean closing; /* an input has ended; the others are awaited only for a warning */
-  GstClockTime latency; /* how long pairing by time holds data back */
-  gboolean by_index; /* some running input is paired by index */
+
+  /* While waiting: ask again once the rules' @overdue or @idle has reached these. */
+  GstClockTimeDiff deadline, idle_limit;
 
   GstCudaOpsInput *lead; /* gives the boundaries and timestamps */
-  GstClockTimeDiff end_time; /* of the last frame */
+  GstClockTimeDiff last_time, end_time; /* of the last frame */
+  GstClockTimeDiff closing_from; /* the rules' @idle when an input was found to have ended */
   guint64 last_samples; /* in the last buffer of the lead */
 } GstCudaOpsPairing;
 
 #define GST_CUDA_OPS_FOR_EACH_INPUT(pairing, input) \
-  for (GstCudaOpsInput *input = gst_cuda_ops_pairing_input_from (pairing, 0); input; \
-       input = gst_cuda_ops_pairing_input_from (pairing, input->index + 1))
+  for (GstCudaOpsInput *input = gst_cuda_ops_pairing_input_from (pairing, 0, TRUE); input; \
+       input = gst_cuda_ops_pairing_input_from (pairing, input->index + 1, TRUE))
 
 /* All but the tables. */
 #define GST_CUDA_OPS_FOR_EACH_STREAM(pairing, input) \
-  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) \
-    if (!input->is_table)
+  for (GstCudaOpsInput *input = gst_cuda_ops_pairing_input_from (pairing, 0, FALSE); input; \
+       input = gst_cuda_ops_pairing_input_from (pairing, input->index + 1, FALSE))
 
 static inline GstCudaOpsInput *
-gst_cuda_ops_pairing_input_from (const GstCudaOpsPairing *self, guint index)
+gst_cuda_ops_pairing_input_from (const GstCudaOpsPairing *self, guint index, gboolean tables)
 {
   for (; index < self->n_slots; index++) {
-    if (self->inputs[index])
+    if (self->inputs[index] && (tables || self->inputs[index]->role != GST_CUDA_OPS_ROLE_TABLE))
       return self->inputs[index];
   }
   return NULL;
@@ -97,13 +78,60 @@ void gst_cuda_ops_pairing_set_input (GstCudaOpsPairing *self, guint index, GstCu
 /* Starts over after a flush of sink_0. */
 void gst_cuda_ops_pairing_reset (GstCudaOpsPairing *self);
 
+/* Lets go of the set, and of the frames that will not be read again. */
+void gst_cuda_ops_pairing_release_set (GstCudaOpsPairing *self);
+
+/* How long pairing by time holds data back. */
+GstClockTime gst_cuda_ops_pairing_latency (const GstCudaOpsPairing *self);
+
+/* Whether some running input is paired by index, so that no frame may be lost upstream. */
+gboolean gst_cuda_ops_pairing_counts_frames (const GstCudaOpsPairing *self);
+
 /* Whether @layout, which belongs to @input, can be combined with sink_0 by a formula that reads
  * @aligned_pads under the output's pixel. */
 gboolean gst_cuda_ops_pairing_check_for (const GstCudaOpsPairing *self, guint32 aligned_pads,
     const GstCudaOpsInput *input, const GstCudaOpsLayout *layout, GError **error);
 
-/* Never blocks. READY fills the set, which must be cleared before the next call. */
-GstCudaOpsStatus gst_cuda_ops_pairing_next (GstCudaOpsPairing *self, GError **error);
-void gst_cuda_ops_pairing_clear_set (GstCudaOpsPairing *self);
+/* The rest is for the ways of pairing, and needs sink_0. */
+
+static inline gboolean
+gst_cuda_ops_pairing_check (const GstCudaOpsPairing *self, const GstCudaOpsInput *input,
+    const GstCudaOpsLayout *layout, GError **error)
+{
+  return gst_cuda_ops_pairing_check_for (
+      self, self->rules.reads.aligned_pads, input, layout, error);
+}
+
+static inline GstCudaOpsStatus
+gst_cuda_ops_pairing_advance (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
+{
+  return gst_cuda_ops_input_advance (input, input->index ? self->inputs[0] : NULL, error);
+}
+
+static inline GstCudaOpsUnpacking
+gst_cuda_ops_pairing_unpacking (GstCudaOpsPairing *self)
+{
+  return (GstCudaOpsUnpacking){ self->rules.now, &self->warnings };
+}
+
+/* Settles how @input is paired, from the running @time of its first data. */
+gboolean gst_cuda_ops_pairing_decide (
+    GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time, GError **error);
+
+/* Whether @input goes by time, or will if its first buffer has a timestamp. */
+gboolean gst_cuda_ops_pairing_may_be_timed (
+    const GstCudaOpsPairing *self, const GstCudaOpsInput *input);
+
+/* Whether a live output that starts at running @time can wait no longer. */
+gboolean gst_cuda_ops_pairing_is_due (GstCudaOpsPairing *self, GstClockTimeDiff time);
+
+/* Whether the caller has waited for @duration. */
+gboolean gst_cuda_ops_pairing_has_waited (GstCudaOpsPairing *self, GstClockTimeDiff duration);
+
+/* The output at running @time goes without new data of @input, which gets a warning in the end. */
+void gst_cuda_ops_pairing_note_missed (
+    GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time);
+
+void gst_cuda_ops_pairing_set_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead);
 
 G_END_DECLS

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Pairs raw streams and audio, sample by sample. */
 
-#include "pairing-private.h"
+#include "samples.h"
 
+#include "ending.h"
 #include "gst/memory/allocator.h"
+#include "log.h"
 #include "timeline.h"
+
+#define GST_CAT_DEFAULT gst_cuda_ops_pairing_debug
 
 /* Silence for a gap in sink_0 leaves in buffers of at most this length. */
 #define SILENT_BUFFERS_A_SECOND 10
@@ -12,25 +15,19 @@
 static guint64
 pending (const GstCudaOpsInput *input)
 {
-  return input->layout.size ? input->bytes / input->layout.size : 0;
+  return gst_cuda_ops_input_pending (input);
 }
 
 static gboolean
 is_timed (const GstCudaOpsInput *input)
 {
-  return input->pairing == GST_CUDA_OPS_PAIRING_TIME;
+  return gst_cuda_ops_input_is_timed (input);
 }
 
-/* Whether @input goes by time, or will if its first buffer has a timestamp. */
-static gboolean
-may_be_timed (const GstCudaOpsPairing *self, const GstCudaOpsInput *input)
+static const GstCudaOpsChunk *
+chunk_at (const GstCudaOpsInput *input, guint index)
 {
-  if (input->pairing != GST_CUDA_OPS_PAIRING_AUTO)
-    return is_timed (input);
-  return self->mode != GST_CUDA_OPS_PAIRING_INDEX &&
-      self->inputs[0]->pairing != GST_CUDA_OPS_PAIRING_INDEX &&
-      (input->segment.format == GST_FORMAT_UNDEFINED ||
-          (input->segment.format == GST_FORMAT_TIME && !gst_cuda_ops_caps_are_raw (input->caps)));
+  return gst_cuda_ops_chunks_at (&input->pending, index);
 }
 
 /* Without this there is nothing to line up, and the samples of sink_0 stay as they are. */
@@ -38,7 +35,7 @@ static gboolean
 has_timed_secondary (const GstCudaOpsPairing *self)
 {
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
-    if (input->index > 0 && may_be_timed (self, input))
+    if (input->index > 0 && gst_cuda_ops_pairing_may_be_timed (self, input))
       return TRUE;
   }
   return FALSE;
@@ -49,6 +46,7 @@ static GstCudaOpsStatus
 pull (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 {
   GstCudaOpsStatus status = gst_cuda_ops_pairing_advance (self, input, error);
+  GstCudaOpsUnpacking context = gst_cuda_ops_pairing_unpacking (self);
   GstCudaOpsChunk chunk;
 
   if (status != GST_CUDA_OPS_READY)
@@ -57,16 +55,16 @@ pull (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
     return GST_CUDA_OPS_FAILED;
   input->verified = TRUE;
 
-  if (!gst_cuda_ops_input_pop (input, &chunk, error))
+  if (!gst_cuda_ops_unpack_chunk (input, &context, &chunk, error))
     return GST_CUDA_OPS_FAILED;
   if (chunk.size > 0 && !gst_cuda_ops_pairing_decide (self, input, chunk.time, error))
     status = GST_CUDA_OPS_FAILED;
 
   if (!is_timed (input) || chunk.size == 0) {
-    gst_cuda_ops_input_insert (input, -1, chunk);
+    gst_cuda_ops_chunks_insert (&input->pending, -1, chunk);
   } else if (!gst_cuda_ops_timeline_append (input, chunk, has_timed_secondary (self)) &&
-      GST_CLOCK_STIME_IS_VALID (self->overdue) && !input->warned_late) {
-    input->warned_late = TRUE;
+      GST_CLOCK_STIME_IS_VALID (self->rules.overdue) && !input->pace.reported_late) {
+    input->pace.reported_late = TRUE;
     g_queue_push_tail (&self->warnings,
         g_strdup_printf ("Audio on %s came too late and was replaced by silence. Raise the latency "
                          "property if that goes on.",
@@ -86,33 +84,83 @@ pull (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 static gboolean
 check_ending (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
 {
-  gsize bytes = input->bytes;
+  gsize bytes = input->pending.bytes;
 
   if (bytes == 0 || pending (input) > 0)
     return TRUE;
 
-  gst_cuda_ops_input_take (input, bytes, NULL);
-  return gst_cuda_ops_pairing_complain (self, error,
+  gst_cuda_ops_chunks_drop (&input->pending, bytes);
+  return gst_cuda_ops_ending_complain (self, error,
       "%s ended with %" G_GSIZE_FORMAT " trailing byte(s), short of a whole %s sample of "
       "%" G_GSIZE_FORMAT " bytes. Check that the data is complete, and its sample-type.",
       gst_cuda_ops_input_name (input), bytes,
       gst_cuda_ops_samples[input->layout.encoding.type].name, input->layout.size);
 }
 
+/* By index, how many samples @input starts after @lead, where a seek has moved both. */
+static gint64
+samples_ahead (const GstCudaOpsInput *input, const GstCudaOpsInput *lead)
+{
+  const GstCudaOpsInput *both[] = { input, lead };
+  gint64 numbers[2];
+
+  for (guint i = 0; i < 2; i++) {
+    const GstCudaOpsLayout *layout = &both[i]->layout;
+
+    if (layout->rate_n == 0 && both[i]->segment.format != GST_FORMAT_BYTES)
+      return 0;
+    numbers[i] = gst_cuda_ops_chunk_index (chunk_at (both[i], 0), layout, 0) -
+        gst_cuda_ops_scale_signed (both[i]->cue.first_time, layout->rate_n, GST_SECOND);
+  }
+  return numbers[0] - numbers[1];
+}
+
+static void
+drop_samples (GstCudaOpsInput *input, guint64 samples)
+{
+  samples = MIN (samples, pending (input));
+  gst_cuda_ops_chunks_drop (&input->pending, samples * input->layout.size);
+  input->timeline.position += (gint64) samples;
+}
+
+/* Drops what @input has before the place of @lead. FALSE if it is @lead that has lost samples,
+ * because a seek has left out their partners. */
+static gboolean
+align (GstCudaOpsInput *input, GstCudaOpsInput *lead)
+{
+  gint64 ahead = 0;
+
+  if (is_timed (input) && lead->timeline.placed) {
+    if (GST_CLOCK_STIME_IS_VALID (input->lap.start))
+      ahead = gst_cuda_ops_timeline_position (lead, input->lap.start) - lead->timeline.position;
+    if (ahead <= 0)
+      gst_cuda_ops_timeline_align (input, lead->timeline.position);
+  } else if (input->cue.follows && !input->lap.aligned && pending (input) > 0 &&
+      pending (lead) > 0) {
+    ahead = samples_ahead (input, lead);
+    input->lap.aligned = ahead <= 0 && (guint64) -ahead < pending (input);
+    drop_samples (input, MAX (-ahead, 0));
+  }
+  if (ahead <= 0 || pending (lead) == 0)
+    return TRUE;
+  drop_samples (lead, ahead);
+  return FALSE;
+}
+
 /* Pulls until @input has @wanted samples from where @lead stands. */
 static GstCudaOpsStatus
-fill (GstCudaOpsPairing *self, GstCudaOpsInput *input, const GstCudaOpsInput *lead, guint64 wanted,
+fill (GstCudaOpsPairing *self, GstCudaOpsInput *input, GstCudaOpsInput *lead, guint64 wanted,
     GError **error)
 {
   GstCudaOpsStatus status = GST_CUDA_OPS_READY;
 
-  if (input->bytes > 0 && !input->verified &&
+  if (input->pending.bytes > 0 && !input->verified &&
       !gst_cuda_ops_pairing_check (self, input, &input->layout, error))
     return GST_CUDA_OPS_FAILED;
 
   while (status == GST_CUDA_OPS_READY) {
-    if (lead && input != lead && is_timed (input) && lead->timeline.placed)
-      gst_cuda_ops_timeline_align (input, lead->timeline.position);
+    if (lead && input != lead && !align (input, lead))
+      return GST_CUDA_OPS_BLOCKED;
     if (pending (input) >= wanted)
       break;
     status = pull (self, input, error);
@@ -137,6 +185,13 @@ silent_buffer_samples (const GstCudaOpsInput *lead)
   return MAX (lead->layout.rate_n / SILENT_BUFFERS_A_SECOND, 1);
 }
 
+/* The other inputs owe the end of a buffer that much later than its start. */
+static void
+hold_back (GstCudaOpsInput *lead, guint64 samples)
+{
+  lead->pace.latency = MAX (lead->pace.latency, gst_cuda_ops_timeline_duration (lead, samples));
+}
+
 /* In a live pipeline the other inputs do not wait for a late lead: it reads as silence. */
 static GstCudaOpsStatus
 cover_for_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
@@ -144,8 +199,8 @@ cover_for_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
   gint64 position = lead->timeline.position;
   guint64 samples = self->last_samples;
 
-  if (!GST_CLOCK_STIME_IS_VALID (self->overdue) || lead->segment.format != GST_FORMAT_TIME ||
-      !may_be_timed (self, lead) || !has_timed_secondary (self))
+  if (!GST_CLOCK_STIME_IS_VALID (self->rules.overdue) || lead->segment.format != GST_FORMAT_TIME ||
+      !gst_cuda_ops_pairing_may_be_timed (self, lead) || !has_timed_secondary (self))
     return GST_CUDA_OPS_WAITING;
 
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
@@ -160,19 +215,20 @@ cover_for_lead (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
     }
   }
 
-  self->latency = MAX (self->latency, gst_cuda_ops_timeline_duration (lead, samples));
+  hold_back (lead, samples);
   if (samples == 0 || (!lead->timeline.placed && self->last_samples > 0) ||
       !gst_cuda_ops_pairing_is_due (self, gst_cuda_ops_timeline_time (lead, position)))
     return GST_CUDA_OPS_WAITING;
 
   lead->pairing = GST_CUDA_OPS_PAIRING_TIME;
+  gst_cuda_ops_pairing_note_missed (self, lead, gst_cuda_ops_timeline_time (lead, position));
   gst_cuda_ops_timeline_cover (lead, position, samples);
   return GST_CUDA_OPS_READY;
 }
 
-/* While @lead is idle the others must still answer their queries, and one of them may end. */
+/* While @lead is idle, one of the others may end. */
 static GstCudaOpsStatus
-attend_to_others (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
+find_ended_input (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
 {
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status;
@@ -180,11 +236,13 @@ attend_to_others (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error
     if (input->index <= lead->index)
       continue;
     status = gst_cuda_ops_pairing_advance (self, input, error);
+    input->starved = FALSE;
     if (status == GST_CUDA_OPS_FAILED)
       return status;
     if (status == GST_CUDA_OPS_ENDED && pending (input) == 0 &&
-        self->eos_policy == GST_CUDA_OPS_EOS_SHORTEST)
-      return gst_cuda_ops_pairing_finish (self, input, leftover, error);
+        input->state == GST_CUDA_OPS_INPUT_ENDED &&
+        self->rules.eos_policy == GST_CUDA_OPS_EOS_SHORTEST)
+      return gst_cuda_ops_ending_finish (self, input, leftover, error);
   }
   return GST_CUDA_OPS_WAITING;
 }
@@ -196,27 +254,22 @@ find_lead (GstCudaOpsPairing *self, GError **error)
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus status;
 
-    if (self->lead && input->index > 0 && input->index < self->lead->index && input->ended)
+    if (self->lead && input->index > 0 && input->index < self->lead->index &&
+        gst_cuda_ops_input_has_ended (input))
       continue;
     status = fill (self, input, self->lead, 1, error);
     if (status == GST_CUDA_OPS_WAITING)
       status = cover_for_lead (self, input, error);
     if (status == GST_CUDA_OPS_WAITING)
-      return attend_to_others (self, input, error);
+      return find_ended_input (self, input, error);
     if (status == GST_CUDA_OPS_READY)
       gst_cuda_ops_pairing_set_lead (self, input);
     if (status != GST_CUDA_OPS_ENDED)
       return status;
-    if (self->eos_policy != GST_CUDA_OPS_EOS_LONGEST)
-      return gst_cuda_ops_pairing_finish (self, input, leftover, error);
+    if (self->rules.eos_policy != GST_CUDA_OPS_EOS_LONGEST)
+      return gst_cuda_ops_ending_finish (self, input, leftover, error);
   }
   return GST_CUDA_OPS_ENDED;
-}
-
-static const GstCudaOpsChunk *
-chunk_at (const GstCudaOpsInput *input, guint index)
-{
-  return &g_array_index (input->chunks, GstCudaOpsChunk, index);
 }
 
 /* To gather a device buffer costs as much as its own launch, unless it is part of an earlier batch
@@ -224,7 +277,7 @@ chunk_at (const GstCudaOpsInput *input, guint index)
 static gboolean
 is_small (const GstCudaOpsPairing *self, const GstCudaOpsChunk *chunk)
 {
-  return chunk->buffer && chunk->size <= self->batch_buffer_bytes &&
+  return chunk->buffer && chunk->size <= self->rules.batch_buffer_bytes &&
       (!gst_cuda_ops_buffer_is_on_device (chunk->buffer) ||
           gst_buffer_peek_memory (chunk->buffer, 0)->parent);
 }
@@ -234,17 +287,11 @@ static gboolean
 gather (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
 {
   GstCudaOpsStatus status = GST_CUDA_OPS_READY;
-  while (status == GST_CUDA_OPS_READY && lead->bytes < self->batch_bytes &&
-      is_small (self, chunk_at (lead, lead->chunks->len - 1)))
+  while (status == GST_CUDA_OPS_READY && lead->pending.bytes < self->rules.batch_bytes &&
+      is_small (self, chunk_at (lead, lead->pending.list->len - 1)))
     status = pull (self, lead, error);
   lead->starved = FALSE; /* it has all that the next output needs */
   return status != GST_CUDA_OPS_FAILED;
-}
-
-static gint64
-index_into (const GstCudaOpsInput *input, const GstCudaOpsChunk *chunk, gsize bytes)
-{
-  return chunk->index + (gint64) ((chunk->skew + chunk->offset + bytes) / input->layout.size);
 }
 
 /* Whether t and i of the chunk at @index follow from those of the one before. Raw samples have no
@@ -255,23 +302,24 @@ follows_on (const GstCudaOpsInput *lead, guint index)
   const GstCudaOpsChunk *before = chunk_at (lead, index - 1);
 
   return (lead->layout.rate_n > 0 || lead->segment.format != GST_FORMAT_TIME) &&
-      index_into (lead, before, before->size) == index_into (lead, chunk_at (lead, index), 0);
+      gst_cuda_ops_chunk_index (before, &lead->layout, before->size) ==
+      gst_cuda_ops_chunk_index (chunk_at (lead, index), &lead->layout, 0);
 }
 
 /* The samples in the most whole output buffers that fit in @limit, or in the first if none does. */
 static guint64
 boundary (const GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 limit)
 {
-  gboolean may_batch = !gst_cuda_ops_pairing_main_layout (self)->planar;
+  gboolean may_batch = !self->inputs[0]->layout.planar;
   guint64 samples = 0;
   gsize bytes = 0;
 
-  for (guint i = 0; i < lead->chunks->len; i++) {
+  for (guint i = 0; i < lead->pending.list->len; i++) {
     const GstCudaOpsChunk *chunk = chunk_at (lead, i);
     guint64 end = (bytes += chunk->size) / lead->layout.size;
 
-    may_batch &=
-        is_small (self, chunk) && (!self->reads.uses_time || samples == 0 || follows_on (lead, i));
+    may_batch &= is_small (self, chunk) &&
+        (!self->rules.reads.uses_time || samples == 0 || follows_on (lead, i));
     if (samples > 0 && (!may_batch || end > limit))
       break;
     samples = chunk->buffer ? end : MIN (end, silent_buffer_samples (lead));
@@ -279,119 +327,37 @@ boundary (const GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 li
   return samples;
 }
 
-static GstClockTime
-time_into (const GstCudaOpsInput *lead, GstBuffer *buffer, gsize bytes, gsize total)
-{
-  if (bytes == 0)
-    return 0;
-  if (GST_BUFFER_DURATION_IS_VALID (buffer))
-    return gst_util_uint64_scale (GST_BUFFER_DURATION (buffer), bytes, total);
-  if (lead->layout.rate_n > 0)
-    return gst_util_uint64_scale (bytes / lead->layout.size, GST_SECOND, lead->layout.rate_n);
-  return GST_CLOCK_TIME_NONE;
-}
-
-static guint64
-sum_if_valid (guint64 a, guint64 b)
-{
-  return a == G_MAXUINT64 || b == G_MAXUINT64 ? G_MAXUINT64 : a + b;
-}
-
-/* Stamps the output for the first @size bytes of @chunk. */
-static void
-stamp_from_buffer (
-    GstCudaOpsPart *part, const GstCudaOpsInput *lead, const GstCudaOpsChunk *chunk, gsize size)
-{
-  GstBuffer *buffer = chunk->buffer;
-  gsize total = chunk->offset + chunk->size, unit = lead->layout.size;
-  GstClockTime start = time_into (lead, buffer, chunk->offset, total);
-
-  part->source = chunk->offset == 0 ? gst_buffer_ref (buffer) : NULL;
-  part->pts = sum_if_valid (GST_BUFFER_PTS (buffer), start);
-  part->dts = sum_if_valid (GST_BUFFER_DTS (buffer), start);
-  if (GST_BUFFER_DURATION_IS_VALID (buffer))
-    part->duration = time_into (lead, buffer, chunk->offset + size, total) - start;
-
-  if (lead->layout.family == GST_CUDA_OPS_FAMILY_RAW && lead->segment.format == GST_FORMAT_BYTES) {
-    if (GST_BUFFER_OFFSET_IS_VALID (buffer)) {
-      part->offset = (GST_BUFFER_OFFSET (buffer) + chunk->offset) / unit;
-      part->offset_end = part->offset + part->samples;
-      part->counts_samples = TRUE;
-    }
-  } else if (size == total) {
-    part->offset = GST_BUFFER_OFFSET (buffer);
-    part->offset_end = GST_BUFFER_OFFSET_END (buffer);
-  } else {
-    part->offset = sum_if_valid (GST_BUFFER_OFFSET (buffer), chunk->offset / unit);
-    part->offset_end = sum_if_valid (part->offset, part->samples);
-  }
-}
-
-static void
-add_parts (GstCudaOpsPairing *self, const GstCudaOpsInput *lead, guint64 samples)
-{
-  gsize unit = lead->layout.size, bytes = 0;
-  guint64 done = 0;
-
-  for (guint i = 0; done < samples; bytes += chunk_at (lead, i++)->size) {
-    const GstCudaOpsChunk *chunk = chunk_at (lead, i);
-    guint64 end = (bytes + chunk->size) / unit;
-    GstCudaOpsPart part = { NULL, MIN (end, samples) - done, GST_CLOCK_TIME_NONE,
-      GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, GST_BUFFER_OFFSET_NONE, GST_BUFFER_OFFSET_NONE };
-
-    if (part.samples == 0)
-      continue;
-    if (chunk->buffer) {
-      part.unfinished = end > samples;
-      stamp_from_buffer (
-          &part, lead, chunk, part.unfinished ? samples * unit - bytes : chunk->size);
-      self->last_samples = MAX ((chunk->offset + chunk->size) / unit, 1);
-    } else {
-      gst_cuda_ops_timeline_stamp (lead, chunk, part.samples, &part.pts, &part.duration);
-      self->last_samples = self->last_samples ? self->last_samples : part.samples;
-    }
-    g_array_append_val (self->set.parts, part);
-    done += part.samples;
-  }
-}
-
-static void
-locate_set (GstCudaOpsSet *set, const GstCudaOpsInput *lead)
-{
-  const GstCudaOpsChunk *chunk = chunk_at (lead, 0);
-  GstClockTime pts = g_array_index (set->parts, GstCudaOpsPart, 0).pts;
-  gint64 stamped =
-      chunk->buffer ? GST_CUDA_OPS_NO_POSITION : gst_cuda_ops_input_index_at (lead, pts);
-
-  set->index = stamped == GST_CUDA_OPS_NO_POSITION ? index_into (lead, chunk, 0) : stamped;
-  set->time = lead->layout.rate_n > 0 ? (gdouble) set->index / lead->layout.rate_n
-                                      : gst_cuda_ops_stream_seconds (&lead->segment, pts);
-}
-
 static void
 take_set (GstCudaOpsPairing *self, guint64 samples)
 {
-  add_parts (self, self->lead, samples);
-  locate_set (&self->set, self->lead);
-  self->set.samples = samples;
+  const GstCudaOpsInput *lead = self->lead;
+  const GstCudaOpsChunk *first = chunk_at (lead, 0);
+
+  gst_cuda_ops_set_stamp_samples (&self->set, lead, samples);
+  GST_LOG_OBJECT (lead->pad, "Leads %" G_GUINT64_FORMAT " samples from index %" G_GINT64_FORMAT,
+      samples, self->set.index);
+  if (first->buffer)
+    self->last_samples = MAX ((first->offset + first->size) / lead->layout.size, 1);
+  else if (self->last_samples == 0)
+    self->last_samples = samples;
 
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     gboolean has_data = pending (input) > 0;
-    GstCudaOpsFrame *span;
+    GstCudaOpsFrame *run;
 
-    if (!has_data && input->ended) {
+    if (!has_data && gst_cuda_ops_input_has_ended (input)) {
       input->timeline.position += (gint64) samples;
       continue;
     }
 
     /* A late input that has not even sent its caps is silent in the format of sink_0. */
-    span = gst_cuda_ops_frame_new (
-        has_data ? &input->layout : gst_cuda_ops_pairing_main_layout (self));
-    span->layout.width = samples;
+    run = gst_cuda_ops_frame_new (has_data ? &input->layout : &self->inputs[0]->layout);
+    run->layout.width = samples;
     if (has_data)
-      gst_cuda_ops_input_take (input, samples * input->layout.size, &span->region);
+      gst_cuda_ops_chunks_take (
+          &input->pending, &input->layout, samples * input->layout.size, &run->region);
     input->timeline.position += (gint64) samples;
-    self->set.spans[input->index] = span;
+    self->set.frames[input->index] = run;
   }
 }
 
@@ -401,24 +367,29 @@ meet (
     GstCudaOpsPairing *self, GstCudaOpsInput *input, guint64 first, guint64 *limit, GError **error)
 {
   GstCudaOpsInput *lead = self->lead;
+  gsize lead_bytes = lead->pending.bytes;
   GstCudaOpsStatus status = fill (self, input, lead, *limit, error);
 
+  if (lead->pending.bytes != lead_bytes)
+    return GST_CUDA_OPS_BLOCKED;
   if (status == GST_CUDA_OPS_ENDED && pending (input) == 0)
-    return self->eos_policy == GST_CUDA_OPS_EOS_LONGEST ? GST_CUDA_OPS_READY : status;
+    return self->rules.eos_policy == GST_CUDA_OPS_EOS_LONGEST ? GST_CUDA_OPS_READY : status;
   if (status == GST_CUDA_OPS_FAILED)
     return status;
 
   if (status == GST_CUDA_OPS_WAITING && pending (input) < MIN (first, *limit)) {
-    if (!is_timed (lead) || !may_be_timed (self, input) ||
+    if (!is_timed (lead) || !gst_cuda_ops_pairing_may_be_timed (self, input) ||
         !gst_cuda_ops_pairing_is_due (
             self, gst_cuda_ops_timeline_time (lead, lead->timeline.position)))
       return status;
 
+    gst_cuda_ops_pairing_note_missed (
+        self, input, gst_cuda_ops_timeline_time (lead, lead->timeline.position));
     *limit = MIN (first, *limit);
     if (is_timed (input) && input->verified)
       gst_cuda_ops_timeline_cover (input, lead->timeline.position, *limit);
     else
-      gst_cuda_ops_input_take (input, input->bytes, NULL);
+      gst_cuda_ops_chunks_drop (&input->pending, input->pending.bytes);
     return GST_CUDA_OPS_READY;
   }
 
@@ -440,17 +411,16 @@ gst_cuda_ops_pair_samples (GstCudaOpsPairing *self, GError **error)
 
   first = boundary (self, lead, 0);
   limit = boundary (self, lead, G_MAXUINT64);
-  /* The other inputs owe the end of a buffer that much later than its start. */
   if (is_timed (lead) && chunk_at (lead, 0)->buffer && has_timed_secondary (self))
-    self->latency = MAX (self->latency, gst_cuda_ops_timeline_duration (lead, first));
+    hold_back (lead, first);
 
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     GstCudaOpsStatus met = input == lead ? status : meet (self, input, first, &limit, error);
 
-    if (met == GST_CUDA_OPS_FAILED)
+    if (met == GST_CUDA_OPS_FAILED || met == GST_CUDA_OPS_BLOCKED)
       return met;
     if (met == GST_CUDA_OPS_ENDED)
-      return gst_cuda_ops_pairing_finish (self, input, leftover, error);
+      return gst_cuda_ops_ending_finish (self, input, leftover, error);
     if (met == GST_CUDA_OPS_WAITING)
       status = met;
   }

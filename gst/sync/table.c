@@ -18,19 +18,19 @@ refuse (const GstCudaOpsInput *input, GError **error, const gchar *cause_and_rem
 static void
 set_table (GstCudaOpsInput *input, GstCudaOpsFrame *table)
 {
-  g_clear_pointer (&input->table, gst_cuda_ops_frame_unref);
+  g_clear_pointer (&input->kept, gst_cuda_ops_frame_unref);
   gst_cuda_ops_frame_detach (table);
   table->lasting = TRUE;
-  input->table = table;
-  input->table_is_current = TRUE;
+  input->kept = table;
+  input->kept_is_current = TRUE;
 }
 
 static gboolean
-read_frame (GstCudaOpsInput *input, GError **error)
+read_frame (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GError **error)
 {
   GstCudaOpsFrame *frame = NULL;
 
-  if (!gst_cuda_ops_input_pop_frame (input, &frame, error))
+  if (!gst_cuda_ops_unpack_frame (input, context, &frame, error))
     return FALSE;
   if (frame)
     set_table (input, frame);
@@ -38,15 +38,15 @@ read_frame (GstCudaOpsInput *input, GError **error)
 }
 
 static gboolean
-read_samples (GstCudaOpsInput *input, GError **error)
+read_samples (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GError **error)
 {
   GstCudaOpsChunk chunk;
 
-  if (!gst_cuda_ops_input_pop (input, &chunk, error))
+  if (!gst_cuda_ops_unpack_chunk (input, context, &chunk, error))
     return FALSE;
-  gst_cuda_ops_chunk_detach (&chunk);
-  gst_cuda_ops_input_insert (input, -1, chunk);
-  return input->bytes <= GST_CUDA_OPS_MAX_TABLE_BYTES ||
+  chunk.buffer = gst_cuda_ops_buffer_detach (chunk.buffer);
+  gst_cuda_ops_chunks_insert (&input->pending, -1, chunk);
+  return input->pending.bytes <= GST_CUDA_OPS_MAX_TABLE_BYTES ||
       refuse (input, error,
           "it is past the limit of 64 MiB. Give it a shorter one, or a smaller sample-type");
 }
@@ -56,53 +56,55 @@ finish_samples (GstCudaOpsInput *input, GError **error)
 {
   GstCudaOpsFrame *table;
 
-  if (input->bytes == 0)
+  if (input->pending.bytes == 0)
     return refuse (input, error, "it is empty. Check its source");
-  if (input->bytes % input->layout.size != 0) {
+  if (input->pending.bytes % input->layout.size != 0) {
     g_autofree gchar *shape = gst_cuda_ops_layout_describe (&input->layout);
     g_autofree gchar *text = g_strdup_printf (
         "its %" G_GSIZE_FORMAT " bytes end inside a sample of %s. Check that the data is "
         "complete, and the pad's sample-type and channels",
-        input->bytes, shape);
+        input->pending.bytes, shape);
 
     return refuse (input, error, text);
   }
 
   table = gst_cuda_ops_frame_new (&input->layout);
-  table->layout.width = input->bytes / input->layout.size;
-  gst_cuda_ops_input_take (input, input->bytes, &table->region);
+  table->layout.width = input->pending.bytes / input->layout.size;
+  gst_cuda_ops_chunks_take (&input->pending, &input->layout, input->pending.bytes, &table->region);
   set_table (input, table);
   return TRUE;
 }
 
 static gboolean
-use_data (GstCudaOpsInput *input, GError **error)
+use_data (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GError **error)
 {
-  if (input->table_is_current) {
-    gst_cuda_ops_input_skip (input);
+  if (input->kept_is_current) {
+    gst_cuda_ops_unpack_skip (input);
     return TRUE;
   }
-  if (!gst_cuda_ops_arrivals_are_whole (gst_cuda_ops_inlet_arrivals (input->inlet), &input->layout))
+  if (!gst_cuda_ops_stream_is_whole (
+          &input->layout, gst_cuda_ops_queue_arrivals (input->queue).excerpt))
     return refuse (input, error, "a seek has cut it off. Give it a source of its own");
-  return gst_cuda_ops_layout_has_frames (&input->layout) ? read_frame (input, error)
-                                                         : read_samples (input, error);
+  return gst_cuda_ops_layout_has_frames (&input->layout) ? read_frame (input, context, error)
+                                                         : read_samples (input, context, error);
 }
 
 GstCudaOpsStatus
-gst_cuda_ops_table_read (GstCudaOpsInput *input, GError **error)
+gst_cuda_ops_table_read (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GError **error)
 {
   GstCudaOpsStatus status = GST_CUDA_OPS_READY;
 
   for (guint i = 0; status == GST_CUDA_OPS_READY && i < MAX_BUFFERS_AT_ONCE; i++) {
     status = gst_cuda_ops_input_advance (input, NULL, error);
-    if (status == GST_CUDA_OPS_READY && !use_data (input, error))
+    if (status == GST_CUDA_OPS_READY && !use_data (input, context, error))
       return GST_CUDA_OPS_FAILED;
   }
 
   if (status == GST_CUDA_OPS_READY)
-    gst_cuda_ops_inlet_wake_reader (input->inlet);
+    gst_cuda_ops_queue_wake_reader (input->queue);
   if (status == GST_CUDA_OPS_FAILED ||
-      (status == GST_CUDA_OPS_ENDED && !input->table_is_current && !finish_samples (input, error)))
+      (status == GST_CUDA_OPS_ENDED && !input->kept_is_current && !finish_samples (input, error)))
     return GST_CUDA_OPS_FAILED;
-  return input->table ? GST_CUDA_OPS_READY : GST_CUDA_OPS_WAITING;
+  input->starved &= !input->kept;
+  return input->kept ? GST_CUDA_OPS_READY : GST_CUDA_OPS_WAITING;
 }

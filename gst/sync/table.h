@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "input.h"
+#include "unpack.h"
 
 G_BEGIN_DECLS
 
@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 
 /* Uses up what has arrived. READY once @input has its table. A new stream replaces that when it has
  * been read in full. */
-GstCudaOpsStatus gst_cuda_ops_table_read (GstCudaOpsInput *input, GError **error);
+GstCudaOpsStatus gst_cuda_ops_table_read (
+    GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GError **error);
 
 G_END_DECLS

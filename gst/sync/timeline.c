@@ -6,8 +6,8 @@
 #define MAX_SILENCE_BYTES (G_MAXINT64 / 8)
 
 /* Playing faster packs the same samples into less running time. */
-static gint64
-position_at (const GstCudaOpsInput *input, GstClockTimeDiff time)
+gint64
+gst_cuda_ops_timeline_position (const GstCudaOpsInput *input, GstClockTimeDiff time)
 {
   if (input->segment.rate != 1.0)
     time = (gint64) MIN ((gdouble) time * ABS (input->segment.rate), G_MAXINT64 / 4.0);
@@ -31,7 +31,7 @@ gst_cuda_ops_timeline_duration (const GstCudaOpsInput *input, guint64 samples)
 static gint64
 pending_end (const GstCudaOpsInput *input)
 {
-  return input->timeline.position + (gint64) (input->bytes / input->layout.size);
+  return input->timeline.position + (gint64) (input->pending.bytes / input->layout.size);
 }
 
 static void
@@ -39,7 +39,7 @@ insert_silence (GstCudaOpsInput *input, gint where, gint64 samples)
 {
   gsize unit = input->layout.size;
 
-  gst_cuda_ops_input_insert (input, where,
+  gst_cuda_ops_chunks_insert (&input->pending, where,
       (GstCudaOpsChunk){ .size = MIN ((guint64) samples, MAX_SILENCE_BYTES / unit) * unit,
           .time = GST_CLOCK_STIME_NONE });
 }
@@ -49,14 +49,15 @@ gst_cuda_ops_timeline_append (GstCudaOpsInput *input, GstCudaOpsChunk chunk, gbo
 {
   GstCudaOpsTimeline *timeline = &input->timeline;
   gsize unit = input->layout.size, overlap = 0;
-  gint64 stamped = GST_CLOCK_STIME_IS_VALID (chunk.time) ? position_at (input, chunk.time)
-                                                         : GST_CUDA_OPS_NO_POSITION;
+  gint64 stamped = GST_CLOCK_STIME_IS_VALID (chunk.time)
+      ? gst_cuda_ops_timeline_position (input, chunk.time)
+      : GST_CUDA_OPS_NO_POSITION;
   gint64 start = gst_cuda_ops_counter_add (&timeline->counter, &input->layout, stamped, chunk.size,
       chunk.buffer && GST_BUFFER_IS_DISCONT (chunk.buffer));
   gint64 gap;
 
   if (!timeline->placed || !realign)
-    timeline->position = start - (gint64) (input->bytes / unit);
+    timeline->position = start - (gint64) (input->pending.bytes / unit);
   timeline->placed = TRUE;
 
   gap = start - pending_end (input);
@@ -67,7 +68,7 @@ gst_cuda_ops_timeline_append (GstCudaOpsInput *input, GstCudaOpsChunk chunk, gbo
 
   chunk.offset += overlap;
   chunk.size -= overlap;
-  gst_cuda_ops_input_insert (input, -1, chunk);
+  gst_cuda_ops_chunks_insert (&input->pending, -1, chunk);
   timeline->covered &= overlap > 0;
   return !timeline->covered || !chunk.buffer;
 }
@@ -77,7 +78,7 @@ gst_cuda_ops_timeline_align (GstCudaOpsInput *input, gint64 position)
 {
   GstCudaOpsTimeline *timeline = &input->timeline;
 
-  if (!timeline->placed || input->bytes < input->layout.size)
+  if (!timeline->placed || input->pending.bytes < input->layout.size)
     return;
 
   if (timeline->position > position) {
@@ -86,7 +87,7 @@ gst_cuda_ops_timeline_align (GstCudaOpsInput *input, gint64 position)
   } else if (timeline->position < position) {
     gint64 dropped = MIN (position, pending_end (input)) - timeline->position;
 
-    gst_cuda_ops_input_take (input, dropped * input->layout.size, NULL);
+    gst_cuda_ops_chunks_drop (&input->pending, dropped * input->layout.size);
     timeline->position += dropped;
   }
 }
@@ -94,7 +95,7 @@ gst_cuda_ops_timeline_align (GstCudaOpsInput *input, gint64 position)
 void
 gst_cuda_ops_timeline_cover (GstCudaOpsInput *input, gint64 position, guint64 samples)
 {
-  if (input->bytes < input->layout.size) {
+  if (input->pending.bytes < input->layout.size) {
     input->timeline.position = position;
     input->timeline.placed = TRUE;
   }
@@ -113,7 +114,8 @@ gst_cuda_ops_timeline_stamp (const GstCudaOpsInput *input, const GstCudaOpsChunk
   if (!input->timeline.placed) {
     if (!GST_CLOCK_STIME_IS_VALID (silence->time))
       return;
-    position = position_at (input, silence->time) + (gint64) (silence->offset / input->layout.size);
+    position = gst_cuda_ops_timeline_position (input, silence->time) +
+        (gint64) (silence->offset / input->layout.size);
   }
 
   start = gst_cuda_ops_timeline_time (input, position);

@@ -18,6 +18,8 @@ void gst_cuda_ops_timeline_align (GstCudaOpsInput *input, gint64 position);
 /* Adds silence until there are @samples from @position on. What arrives for that time is late. */
 void gst_cuda_ops_timeline_cover (GstCudaOpsInput *input, gint64 position, guint64 samples);
 
+/* Between running time and positions. */
+gint64 gst_cuda_ops_timeline_position (const GstCudaOpsInput *input, GstClockTimeDiff time);
 GstClockTimeDiff gst_cuda_ops_timeline_time (const GstCudaOpsInput *input, gint64 position);
 GstClockTime gst_cuda_ops_timeline_duration (const GstCudaOpsInput *input, guint64 samples);
 

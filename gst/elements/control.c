@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "control.h"
+
+#include <string.h>
+
+#include "parent.h"
+
+void
+gst_cuda_ops_control_init (GstCudaOpsControl *self)
+{
+  *self = (GstCudaOpsControl){ .live_latency = GST_CLOCK_TIME_NONE };
+  gst_cuda_ops_wakeup_init (&self->wakeup);
+  g_mutex_init (&self->lock);
+  g_cond_init (&self->reset_done);
+  gst_cuda_ops_settings_init (&self->settings);
+}
+
+void
+gst_cuda_ops_control_clear (GstCudaOpsControl *self)
+{
+  gst_cuda_ops_settings_clear (&self->settings);
+  g_cond_clear (&self->reset_done);
+  g_mutex_clear (&self->lock);
+  gst_cuda_ops_wakeup_clear (&self->wakeup);
+}
+
+gboolean
+gst_cuda_ops_control_start (GstCudaOpsControl *self, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (!self->settings.folds && !self->settings.formula) {
+    gst_cuda_ops_formula_parse (gst_cuda_ops_settings_text (&self->settings), error);
+    g_prefix_error (error, "expr is not a valid formula: ");
+    return FALSE;
+  }
+
+  self->running = TRUE;
+  self->started = FALSE;
+  self->live_latency = GST_CLOCK_TIME_NONE;
+  g_atomic_int_set (&self->flushing, FALSE);
+  g_atomic_int_set (&self->giving_up, FALSE);
+  g_atomic_int_set (&self->changed, TRUE);
+  return TRUE;
+}
+
+void
+gst_cuda_ops_control_stop (GstCudaOpsControl *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->running = FALSE;
+}
+
+void
+gst_cuda_ops_control_set (GstCudaOpsControl *self, gint *flag, gboolean value)
+{
+  g_atomic_int_set (flag, value);
+  gst_cuda_ops_wakeup_signal (&self->wakeup);
+}
+
+GstCudaOpsSettings
+gst_cuda_ops_control_get_settings (GstCudaOpsControl *self)
+{
+  GstCudaOpsSettings settings;
+
+  g_mutex_lock (&self->lock);
+  settings = self->settings;
+  if (settings.formula)
+    gst_cuda_ops_formula_ref (settings.formula);
+  if (settings.text)
+    g_bytes_ref (settings.text);
+  g_mutex_unlock (&self->lock);
+  return settings;
+}
+
+GstCudaOpsPad *
+gst_cuda_ops_control_get_pad (GstCudaOpsControl *self, guint index)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->pads[index] ? gst_object_ref (self->pads[index]) : NULL;
+}
+
+static GstCudaOpsPort
+port_of (GstCudaOpsPad *pad, const GstCudaOpsSettings *settings)
+{
+  GstCudaOpsPadProperties own = gst_cuda_ops_pad_get_properties (pad);
+
+  return (GstCudaOpsPort){ GST_PAD (pad), &pad->queue,
+    {
+        .sample_type = own.sample_type == GST_CUDA_OPS_TYPE_UNSET
+            ? settings->sample_type
+            : (GstCudaOpsSampleType) own.sample_type,
+        .channels = own.channels,
+        .repeat = own.repeat,
+        .scale = own.scale,
+        .table = settings->formula && settings->formula->table_pads >> pad->index & 1,
+        .emit_signals = gst_cuda_ops_parent_emits_signals (pad),
+    } };
+}
+
+void
+gst_cuda_ops_control_get_ports (
+    GstCudaOpsControl *self, const GstCudaOpsSettings *settings, GstCudaOpsPorts *ports)
+{
+  *ports = (GstCudaOpsPorts){ .mode = settings->pairing,
+    .eos_policy = settings->eos_policy,
+    .output_type = settings->output_type };
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    GstCudaOpsPad *pad = gst_cuda_ops_control_get_pad (self, i);
+
+    if (pad)
+      ports->at[i] = port_of (pad, settings);
+  }
+}
+
+gboolean
+gst_cuda_ops_control_set_formula (GstCudaOpsControl *self, const gchar *text, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, &failure);
+  g_autoptr (GBytes) bytes = text ? g_bytes_new (text, strlen (text) + 1) : NULL;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (!formula && self->running) {
+    g_propagate_error (error, g_steal_pointer (&failure));
+    return FALSE;
+  }
+  gst_cuda_ops_settings_set_formula (&self->settings, formula, bytes);
+  return TRUE;
+}
+
+void
+gst_cuda_ops_control_revert_formula (GstCudaOpsControl *self, GstCudaOpsFormula *refused,
+    GstCudaOpsFormula *older, GBytes *older_text)
+{
+  g_mutex_lock (&self->lock);
+  if (self->settings.formula == refused)
+    gst_cuda_ops_settings_set_formula (&self->settings, older, older_text);
+  g_mutex_unlock (&self->lock);
+  gst_cuda_ops_control_changed (self);
+}
+
+void
+gst_cuda_ops_control_reset_output (GstCudaOpsControl *self)
+{
+  g_mutex_lock (&self->lock);
+  gst_cuda_ops_control_set (self, &self->reset_wanted, TRUE);
+  while (self->thread && self->thread != g_thread_self () && g_atomic_int_get (&self->reset_wanted))
+    g_cond_wait (&self->reset_done, &self->lock);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cuda_ops_control_confirm_reset (GstCudaOpsControl *self)
+{
+  g_mutex_lock (&self->lock);
+  g_atomic_int_set (&self->reset_wanted, FALSE);
+  g_cond_broadcast (&self->reset_done);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cuda_ops_control_set_thread (GstCudaOpsControl *self, GThread *thread)
+{
+  g_mutex_lock (&self->lock);
+  self->thread = thread;
+  g_cond_broadcast (&self->reset_done);
+  g_mutex_unlock (&self->lock);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the application and the streaming threads tell the output thread: settings, pads, flushes
+ * and states. */
+
+#pragma once
+
+#include "gst/sync/track.h"
+#include "pad.h"
+#include "settings.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GstCudaOpsWakeup wakeup;
+
+  GMutex lock; /* guards these */
+  GstCudaOpsSettings settings;
+  GstCudaOpsPad *pads[GST_CUDA_OPS_MAX_INPUTS]; /* by number */
+  gboolean running; /* from PAUSED up */
+  gboolean started; /* min-inputs has been reached */
+  GstClockTime live_latency; /* of the element and upstream together, if live */
+  GThread *thread; /* the output thread while it runs; only compared */
+  GCond reset_done;
+
+  /* Atomic. Whoever sets one signals the wakeup. */
+  gint changed; /* any of the above */
+  gint latency_changed;
+  gint flushing; /* sink_0 is */
+  gint reset_wanted;
+  gint giving_up; /* the application wants an end, although inputs are missing */
+  gint stopping;
+  gint playing;
+} GstCudaOpsControl;
+
+void gst_cuda_ops_control_init (GstCudaOpsControl *self);
+void gst_cuda_ops_control_clear (GstCudaOpsControl *self);
+
+/* Fails if the element needs a formula and has none that parses. From here on, text that does not
+ * parse is refused when it is set. */
+gboolean gst_cuda_ops_control_start (GstCudaOpsControl *self, GError **error);
+void gst_cuda_ops_control_stop (GstCudaOpsControl *self);
+
+/* Sets one of the atomic flags. */
+void gst_cuda_ops_control_set (GstCudaOpsControl *self, gint *flag, gboolean value);
+
+/* Makes the output thread look at the settings and pads again. */
+static inline void
+gst_cuda_ops_control_changed (GstCudaOpsControl *self)
+{
+  gst_cuda_ops_control_set (self, &self->changed, TRUE);
+}
+
+/* Whether all that is pushed would be thrown away. */
+static inline gboolean
+gst_cuda_ops_control_is_flushing (GstCudaOpsControl *self)
+{
+  return g_atomic_int_get (&self->flushing) || g_atomic_int_get (&self->stopping);
+}
+
+/* A copy, to be cleared. */
+GstCudaOpsSettings gst_cuda_ops_control_get_settings (GstCudaOpsControl *self);
+
+/* A reference to sink_<index>, or NULL. */
+GstCudaOpsPad *gst_cuda_ops_control_get_pad (GstCudaOpsControl *self, guint index);
+
+/* The pads, with what they inherit from @settings. To be cleared. */
+void gst_cuda_ops_control_get_ports (
+    GstCudaOpsControl *self, const GstCudaOpsSettings *settings, GstCudaOpsPorts *ports);
+
+/* FALSE if the element runs and @text does not parse. */
+gboolean gst_cuda_ops_control_set_formula (
+    GstCudaOpsControl *self, const gchar *text, GError **error);
+
+/* Puts @older back in place of @refused, unless a newer formula has been set meanwhile. */
+void gst_cuda_ops_control_revert_formula (GstCudaOpsControl *self, GstCudaOpsFormula *refused,
+    GstCudaOpsFormula *older, GBytes *older_text);
+
+/* Waits until the output thread has dropped all from before a flush of sink_0. */
+void gst_cuda_ops_control_reset_output (GstCudaOpsControl *self);
+
+/* For the output thread: that it has done so, and when it starts and ends. */
+void gst_cuda_ops_control_confirm_reset (GstCudaOpsControl *self);
+void gst_cuda_ops_control_set_thread (GstCudaOpsControl *self, GThread *thread);
+
+G_END_DECLS

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "expression.h"
+
+void
+gst_cuda_ops_expression_clear (GstCudaOpsExpression *self)
+{
+  g_clear_pointer (&self->request.formula, gst_cuda_ops_formula_unref);
+  g_clear_pointer (&self->text, g_bytes_unref);
+}
+
+GstCudaOpsReads
+gst_cuda_ops_expression_reads (const GstCudaOpsExpression *self, const GstCudaOpsSettings *settings)
+{
+  const GstCudaOpsFormula *wanted = settings->formula;
+  const GstCudaOpsFormula *running = self->request.formula ? self->request.formula : wanted;
+
+  if (!wanted)
+    return (GstCudaOpsReads){ .aligned_pads = G_MAXUINT32 };
+  return (GstCudaOpsReads){ wanted->aligned_pads & running->aligned_pads,
+    wanted->previous_pads | running->previous_pads, wanted->uses_time || running->uses_time };
+}
+
+/* NULL while it is unknown. */
+static const GstCudaOpsLayout *
+layout_of (const GstCudaOpsPairing *pairing, guint index)
+{
+  const GstCudaOpsInput *input = pairing->inputs[index];
+  const GstCudaOpsFrame *frame = pairing->set.frames[index];
+
+  if (input && input->role == GST_CUDA_OPS_ROLE_TABLE)
+    frame = input->kept;
+  if (frame)
+    return &frame->layout;
+  return input && input->layout.size > 0 ? &input->layout : NULL;
+}
+
+/* With @main in place of the layout of sink_0, it leaves out all other inputs but the tables. */
+static GstCudaOpsRequest
+request_for (GstCudaOpsFormula *formula, const GstCudaOpsSettings *settings,
+    const GstCudaOpsPairing *pairing, const GstCudaOpsLayout *main)
+{
+  GstCudaOpsRequest request = { formula, .output_type = settings->output_type,
+    .process_alpha = settings->process_alpha, .colorspace = settings->colorspace };
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
+    const GstCudaOpsLayout *layout = layout_of (pairing, input->index);
+    guint32 bit = 1U << input->index;
+
+    if (main && input->role != GST_CUDA_OPS_ROLE_TABLE)
+      layout = input->index == 0 ? main : NULL;
+    request.inputs[input->index] = layout;
+    if (layout && input->index > 0 && input->settings.scale)
+      request.scaled |= bit;
+    if (layout && input->settings.channels == 1 && layout->family >= GST_CUDA_OPS_FAMILY_BAYER)
+      request.grey |= bit;
+  }
+  return request;
+}
+
+gboolean
+gst_cuda_ops_expression_foresee (const GstCudaOpsExpression *self,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing,
+    const GstCudaOpsLayout *main, GstCudaOpsShape *shape, GError **error)
+{
+  g_autoptr (GstCudaOpsFormula) formula = settings->folds
+      ? gst_cuda_ops_formula_new_fold (settings->fold_op, 1)
+      : gst_cuda_ops_formula_ref (settings->formula);
+  GstCudaOpsRequest request = request_for (formula, settings, pairing, main);
+
+  if (!settings->folds && self->request.formula &&
+      !gst_cuda_ops_request_shape (&request, shape, NULL))
+    request.formula = self->request.formula;
+  return gst_cuda_ops_request_shape (&request, shape, error);
+}
+
+gboolean
+gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error)
+{
+  g_autoptr (GstCudaOpsFormula) formula = NULL;
+  GstCudaOpsRequest request;
+  GstCudaOpsShape shape;
+  guint32 pads = 0;
+
+  if (self->request.formula)
+    return TRUE;
+  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
+    if (input->role == GST_CUDA_OPS_ROLE_TABLE && !input->kept)
+      return TRUE;
+    pads |= (guint32) (input->total_bytes > 0) << input->index;
+  }
+  if (!(pads & 1) || gst_cuda_ops_layout_has_frames (&pairing->inputs[0]->layout))
+    return TRUE;
+
+  formula = settings->folds ? gst_cuda_ops_formula_new_fold (settings->fold_op, pads)
+                            : gst_cuda_ops_formula_ref (settings->formula);
+  request = request_for (formula, settings, pairing, NULL);
+  for (guint i = 0; i < pairing->n_slots; i++)
+    request.inputs[i] = pads >> i & 1 ? request.inputs[i] : NULL;
+  return gst_cuda_ops_request_shape (&request, &shape, error);
+}
+
+static gboolean
+suits_input (const GstCudaOpsFormula *formula, const GstCudaOpsPairing *pairing,
+    const GstCudaOpsInput *input, GError **error)
+{
+  const GstCudaOpsFrame *frame = pairing->set.frames[input->index];
+  gboolean is_table = input->role == GST_CUDA_OPS_ROLE_TABLE;
+
+  if (formula->pads >> input->index & 1 &&
+      is_table != (gboolean) (formula->table_pads >> input->index & 1)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "%s has begun as a %s, and cannot become a %s. Set expr first, and then link a new pad.",
+        gst_cuda_ops_input_name (input), is_table ? "table" : "stream",
+        is_table ? "stream" : "table");
+    return FALSE;
+  }
+  return is_table || !frame ||
+      gst_cuda_ops_pairing_check_for (pairing, formula->aligned_pads, input, &frame->layout, error);
+}
+
+/* Makes @formula the one that runs, if it suits. */
+static gboolean
+try_formula (GstCudaOpsExpression *self, GstCudaOpsFormula *formula,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error)
+{
+  GstCudaOpsRequest request = request_for (formula, settings, pairing, NULL);
+  GstCudaOpsShape shape;
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
+    if (!suits_input (formula, pairing, input, error))
+      return FALSE;
+  }
+  if (!gst_cuda_ops_request_shape (&request, &shape, error))
+    return FALSE;
+
+  for (guint i = 0; i < pairing->n_slots; i++) {
+    if (request.inputs[i]) {
+      self->layouts[i] = *request.inputs[i];
+      request.inputs[i] = &self->layouts[i];
+    }
+  }
+  gst_cuda_ops_formula_ref (formula);
+  g_clear_pointer (&self->request.formula, gst_cuda_ops_formula_unref);
+  self->request = request;
+  self->shape = shape;
+  self->judged = TRUE;
+  return TRUE;
+}
+
+static gboolean
+is_current (const GstCudaOpsExpression *self, const GstCudaOpsPairing *pairing)
+{
+  for (guint i = 0; self->judged && i < pairing->n_slots; i++) {
+    const GstCudaOpsLayout *now = layout_of (pairing, i), *then = self->request.inputs[i];
+
+    if (!now != !then || (now && !gst_cuda_ops_layout_same_shape (now, then)) ||
+        (now && now->width != then->width && pairing->inputs[i]->role == GST_CUDA_OPS_ROLE_TABLE))
+      return FALSE;
+  }
+  return self->judged;
+}
+
+/* A named element leaves an ended secondary input out. */
+static gboolean
+choose_fold (GstCudaOpsExpression *self, const GstCudaOpsSettings *settings,
+    const GstCudaOpsPairing *pairing, GError **error)
+{
+  g_autoptr (GstCudaOpsFormula) fold = NULL;
+  GstCudaOpsFormula *running = self->request.formula;
+  guint32 present = 1;
+
+  for (guint i = 1; i < pairing->n_slots; i++)
+    present |= (guint32) (pairing->set.frames[i] != NULL) << i;
+  if (running && running->pads == present)
+    return is_current (self, pairing) || try_formula (self, running, settings, pairing, error);
+
+  fold = gst_cuda_ops_formula_new_fold (settings->fold_op, present);
+  return try_formula (self, fold, settings, pairing, error);
+}
+
+gboolean
+gst_cuda_ops_expression_choose (GstCudaOpsExpression *self, const GstCudaOpsSettings *settings,
+    const GstCudaOpsPairing *pairing, GError **refusal, GError **error)
+{
+  GstCudaOpsFormula *running = self->request.formula;
+
+  if (settings->folds)
+    return choose_fold (self, settings, pairing, error);
+
+  if (settings->formula != running &&
+      try_formula (self, settings->formula, settings, pairing, running ? refusal : error)) {
+    g_clear_pointer (&self->text, g_bytes_unref);
+    self->text = g_bytes_ref (settings->text);
+    return TRUE;
+  }
+  return running &&
+      (is_current (self, pairing) || try_formula (self, running, settings, pairing, error));
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "inputs.h"
+
+#include "messages.h"
+#include "pad.h"
+
+#define GST_CAT_DEFAULT gst_cuda_ops_debug
+
+/* The input that the output waits for may be on its way, and then nothing needs copying. */
+#define DRAIN_MICROSECONDS (200 * G_TIME_SPAN_MILLISECOND)
+
+void
+gst_cuda_ops_inputs_init (GstCudaOpsInputs *self)
+{
+  *self = (GstCudaOpsInputs){ 0 };
+  gst_cuda_ops_pairing_init (&self->pairing);
+}
+
+void
+gst_cuda_ops_inputs_clear (GstCudaOpsInputs *self)
+{
+  gst_cuda_ops_pairing_clear (&self->pairing);
+}
+
+gboolean
+gst_cuda_ops_inputs_cover (const GstCudaOpsInputs *self, const GstCudaOpsFormula *formula)
+{
+  return ((formula ? formula->pads : 1) & ~self->pads) == 0;
+}
+
+/* An input stays until its pad is released, so that it can be unlinked and linked again. */
+static GstCudaOpsInput *
+follow_port (GstCudaOpsInputs *self, guint index, const GstCudaOpsPort *port)
+{
+  GstCudaOpsPairing *pairing = &self->pairing;
+  GstCudaOpsInput *input = pairing->inputs[index];
+
+  if (input && input->pad == port->pad)
+    return input;
+
+  input = NULL;
+  if (port->pad && gst_cuda_ops_pad_is_connected (GST_CUDA_OPS_PAD (port->pad))) {
+    GST_DEBUG_OBJECT (port->pad, "Takes part");
+    input = gst_cuda_ops_input_new (index, port->pad, port->queue, &pairing->outbox);
+    gst_cuda_ops_queue_set_flow (input->queue, input->epoch, self->flow);
+    self->reported_stalls &= ~(1U << index);
+    self->seek_count--;
+  }
+  gst_cuda_ops_pairing_set_input (pairing, index, input);
+  return input;
+}
+
+void
+gst_cuda_ops_inputs_update (
+    GstCudaOpsInputs *self, const GstCudaOpsPorts *ports, const GstCudaOpsSettings *settings)
+{
+  guint32 unlinked = 0;
+
+  self->pads = 0;
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    GstCudaOpsInput *input = follow_port (self, i, &ports->at[i]);
+
+    if (input)
+      gst_cuda_ops_input_configure (input, &ports->at[i].settings);
+    self->pads |= (guint32) (input != NULL) << i;
+    unlinked |= (guint32) (ports->at[i].pad && !input) << i;
+  }
+
+  self->complete = gst_cuda_ops_inputs_cover (self, settings->formula) &&
+      (self->started || (guint) __builtin_popcount (self->pads) >= settings->min_inputs);
+  if (!self->complete || self->started)
+    return;
+
+  self->started = TRUE;
+  for (gint i = -1; settings->folds && (i = g_bit_nth_lsf (unlinked, i)) >= 0;) {
+    g_queue_push_tail (&self->pairing.warnings,
+        g_strdup_printf ("sink_%d is not linked, so the output starts without it. Link or release "
+                         "it, or raise min-inputs to wait for it.",
+            i));
+  }
+}
+
+void
+gst_cuda_ops_inputs_set_latency (GstCudaOpsInputs *self, GstClockTime latency)
+{
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    g_autoptr (GstQuery) query = gst_query_new_latency ();
+
+    input->live = FALSE;
+    if (GST_CLOCK_TIME_IS_VALID (latency) && gst_pad_peer_query (input->pad, query))
+      gst_query_parse_latency (query, &input->live, NULL, NULL);
+    gst_cuda_ops_queue_set_latency (input->queue, latency);
+  }
+}
+
+gboolean
+gst_cuda_ops_inputs_settle (
+    GstCudaOpsInputs *self, GstCudaOpsSeeker *seeker, gboolean live, gint64 *retry)
+{
+  gint count = gst_cuda_ops_seeker_count (seeker);
+  GstCudaOpsCue cues[GST_CUDA_OPS_MAX_INPUTS];
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input)
+    gst_cuda_ops_input_follow_flush (input);
+
+  if (count != self->seek_count) {
+    if (!gst_cuda_ops_seeker_resume (seeker, live, cues, retry))
+      return FALSE;
+    GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input)
+      input->cue = cues[input->index];
+    self->seek_count = count;
+  }
+
+  /* The seeker hears of a flush before the queue does, so none has slipped in unseen. */
+  *retry = 0;
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    if (gst_cuda_ops_queue_epoch (input->queue) != input->epoch)
+      return FALSE;
+  }
+  return gst_cuda_ops_seeker_count (seeker) == count;
+}
+
+void
+gst_cuda_ops_inputs_set_flow (GstCudaOpsInputs *self, GstFlowReturn flow)
+{
+  self->flow = flow;
+
+  /* A pad that has been flushed since the last step is not part of the flow that stops. */
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    gst_cuda_ops_queue_set_flow (input->queue,
+        flow == GST_FLOW_OK ? gst_cuda_ops_queue_epoch (input->queue) : input->epoch, flow);
+  }
+}
+
+guint32
+gst_cuda_ops_inputs_find_drains (GstCudaOpsInputs *self, gboolean stuck, gint64 *retry)
+{
+  guint32 pads = 0;
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    gint64 since = gst_cuda_ops_queue_draining_since (input->queue);
+    gint64 end = since + DRAIN_MICROSECONDS;
+
+    if (since == 0)
+      continue;
+    if (self->flow != GST_FLOW_OK || gst_cuda_ops_input_is_drained (input) ||
+        (stuck && g_get_monotonic_time () >= end))
+      pads |= 1U << input->index;
+    else if (stuck)
+      *retry = *retry < 0 ? end : MIN (*retry, end);
+  }
+  return pads;
+}
+
+void
+gst_cuda_ops_inputs_finish_drains (GstCudaOpsInputs *self, guint32 pads)
+{
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    if (pads >> input->index & 1) {
+      GST_DEBUG_OBJECT (input->pad, "Gives its buffers back");
+      gst_cuda_ops_input_detach (input);
+      gst_cuda_ops_queue_finish_drain (input->queue);
+    }
+  }
+}
+
+/* Once data has flowed, it takes more than waiting data to show that this is no mere pause. */
+static gboolean
+is_held_up (const GstCudaOpsInput *input, gboolean begun)
+{
+  if (input->starved)
+    return FALSE;
+  if (!begun)
+    return gst_cuda_ops_queue_arrivals (input->queue).buffers > 0;
+  return gst_cuda_ops_queue_is_full (input->queue) ||
+      (input->live && (input->pace.shed || gst_cuda_ops_queue_length (input->queue) > 1));
+}
+
+void
+gst_cuda_ops_inputs_report_stall (GstCudaOpsInputs *self, gboolean begun)
+{
+  const GstCudaOpsInput *held_up = NULL;
+
+  GST_CUDA_OPS_FOR_EACH_STREAM (&self->pairing, input) {
+    if (is_held_up (input, begun))
+      held_up = input;
+  }
+
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    if (held_up && input->starved && !input->pace.reported_silent &&
+        !(self->reported_stalls >> input->index & 1)) {
+      self->reported_stalls |= 1U << input->index;
+      g_queue_push_tail (&self->pairing.warnings,
+          g_strdup_printf ("%s has delivered no data for %d s, and %s is waiting for it. Check its "
+                           "source; if one element feeds both, put a queue in front of each.",
+              gst_cuda_ops_input_name (input), GST_CUDA_OPS_PATIENCE_SECONDS,
+              gst_cuda_ops_input_name (held_up)));
+    }
+  }
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps the inputs of the pairing in step with the element's pads, their flushes and their seeks.
+ */
+
+#pragma once
+
+#include "gst/sync/pairing.h"
+#include "gst/sync/seeker.h"
+#include "settings.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GstCudaOpsPairing pairing;
+  guint32 pads; /* that have an input */
+  gboolean started; /* min-inputs has been reached */
+  gboolean complete; /* every input that the output needs is there */
+  GstFlowReturn flow;
+  gint seek_count; /* at which the cues were read */
+  guint32 reported_stalls;
+} GstCudaOpsInputs;
+
+void gst_cuda_ops_inputs_init (GstCudaOpsInputs *self);
+void gst_cuda_ops_inputs_clear (GstCudaOpsInputs *self);
+
+void gst_cuda_ops_inputs_update (
+    GstCudaOpsInputs *self, const GstCudaOpsPorts *ports, const GstCudaOpsSettings *settings);
+
+/* Asks which are live, and makes room for the @latency of the pipeline, if it has one. */
+void gst_cuda_ops_inputs_set_latency (GstCudaOpsInputs *self, GstClockTime latency);
+
+/* Whether every pad that @formula names has an input. NULL needs only sink_0. */
+gboolean gst_cuda_ops_inputs_cover (const GstCudaOpsInputs *self, const GstCudaOpsFormula *formula);
+
+/* Catches up with flushes and seeks. FALSE while they go on, with the monotonic time of the next
+ * try in @retry, or -1. */
+gboolean gst_cuda_ops_inputs_settle (
+    GstCudaOpsInputs *self, GstCudaOpsSeeker *seeker, gboolean live, gint64 *retry);
+
+/* Sets what upstream gets for its buffers, on pads that join later too. */
+void gst_cuda_ops_inputs_set_flow (GstCudaOpsInputs *self, GstFlowReturn flow);
+
+/* A bit for each input whose drain should be answered now. If the output is @stuck, that is also
+ * one whose data has not been used after a while, and @retry is lowered to that time. */
+guint32 gst_cuda_ops_inputs_find_drains (GstCudaOpsInputs *self, gboolean stuck, gint64 *retry);
+void gst_cuda_ops_inputs_finish_drains (GstCudaOpsInputs *self, guint32 pads);
+
+/* Warns, once for each, of inputs that give nothing while another is held up. */
+void gst_cuda_ops_inputs_report_stall (GstCudaOpsInputs *self, gboolean begun);
+
+G_END_DECLS

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the output's caps and memory with downstream, and allocates in it. */
+
+#pragma once
+
+#include "enums.h"
+#include "gst/backend/backend.h"
+#include "gst/memory/domain.h"
+
+G_BEGIN_DECLS
+
+/* All zeros is the state at the start. */
+typedef struct {
+  /* What is to be negotiated. */
+  GstCaps *main_caps; /* of sink_0; NULL if it has none */
+  GstCudaOpsLayout main;
+  GstCudaOpsShape shape;
+  gboolean done;
+
+  /* The outcome. */
+  GstCaps *caps;
+  GstCudaOpsLayout layout;
+  gboolean to_host;
+  const GstCudaOpsDomain *domain; /* that the caps name, or NULL for plain caps */
+  GstBufferPool *pool; /* of that domain */
+  GstAllocationParams params; /* what downstream asks of host memory */
+} GstCudaOpsNegotiation;
+
+void gst_cuda_ops_negotiation_clear (GstCudaOpsNegotiation *self);
+
+/* Says what sink_0 has, and what the result is. @caps may be NULL. TRUE if that is new. */
+gboolean gst_cuda_ops_negotiation_set_format (GstCudaOpsNegotiation *self, GstCaps *caps,
+    const GstCudaOpsLayout *main, const GstCudaOpsShape *shape);
+
+/* The bytes of one sample of every channel of the result. */
+gsize gst_cuda_ops_negotiation_unit (const GstCudaOpsNegotiation *self);
+
+/* Sends the caps on @src, which has sent its stream-start. */
+gboolean gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src,
+    GstCudaOpsBackend *backend, GstCudaOpsOutputMemory memory, GError **error);
+
+/* Whether a result may be pushed while the GPU is still at work on it. */
+gboolean gst_cuda_ops_negotiation_is_fenced (const GstCudaOpsNegotiation *self);
+
+/* Whether several output buffers may be cut from one memory. */
+gboolean gst_cuda_ops_negotiation_may_batch (const GstCudaOpsNegotiation *self);
+
+/* A buffer of one memory for a frame, or for so many @samples, and its @layout. @input is the frame
+ * of sink_0, or NULL. */
+GstBuffer *gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend,
+    const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsLayout *layout, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "progress.h"
+
+void
+gst_cuda_ops_progress_init (GstCudaOpsProgress *self)
+{
+  g_mutex_init (&self->lock);
+  gst_cuda_ops_progress_reset (self);
+}
+
+void
+gst_cuda_ops_progress_clear (GstCudaOpsProgress *self)
+{
+  g_mutex_clear (&self->lock);
+}
+
+void
+gst_cuda_ops_progress_reset (GstCudaOpsProgress *self)
+{
+  g_mutex_lock (&self->lock);
+  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
+  self->buffers = self->unit = 0;
+  self->earliest = GST_CLOCK_STIME_NONE;
+  g_mutex_unlock (&self->lock);
+  g_atomic_int_set (&self->may_drop_upstream, FALSE);
+}
+
+void
+gst_cuda_ops_progress_set_segment (GstCudaOpsProgress *self, const GstSegment *segment)
+{
+  g_mutex_lock (&self->lock);
+  self->segment = *segment;
+  self->segment.position = segment->start;
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cuda_ops_progress_add_buffer (GstCudaOpsProgress *self, GstBuffer *buffer)
+{
+  GstSegment *segment = &self->segment;
+  guint64 position = GST_BUFFER_OFFSET_END (buffer);
+
+  g_mutex_lock (&self->lock);
+  if (segment->format == GST_FORMAT_TIME) {
+    position = GST_BUFFER_PTS (buffer);
+    if (GST_BUFFER_PTS_IS_VALID (buffer) && GST_BUFFER_DURATION_IS_VALID (buffer) &&
+        segment->rate > 0)
+      position += GST_BUFFER_DURATION (buffer);
+  } else if (!GST_BUFFER_OFFSET_END_IS_VALID (buffer)) {
+    position = segment->position + gst_buffer_get_size (buffer);
+  }
+  if (position != G_MAXUINT64)
+    segment->position = CLAMP (position, segment->start, segment->stop);
+  self->buffers++;
+  g_mutex_unlock (&self->lock);
+}
+
+guint64
+gst_cuda_ops_progress_get_buffers (GstCudaOpsProgress *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->buffers;
+}
+
+gint64
+gst_cuda_ops_progress_get_position (GstCudaOpsProgress *self, GstFormat format)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (format != self->segment.format)
+    return -1;
+  return (gint64) gst_segment_to_stream_time (&self->segment, format, self->segment.position);
+}
+
+void
+gst_cuda_ops_progress_set_unit (GstCudaOpsProgress *self, gsize unit)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->unit = unit;
+}
+
+gsize
+gst_cuda_ops_progress_get_unit (GstCudaOpsProgress *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->unit;
+}
+
+void
+gst_cuda_ops_progress_set_qos (GstCudaOpsProgress *self, GstEvent *event)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GstClockTime time = GST_CLOCK_TIME_NONE;
+  GstClockTimeDiff lateness = 0;
+
+  if (event)
+    gst_event_parse_qos (event, NULL, NULL, &lateness, &time);
+  self->earliest = GST_CLOCK_TIME_IS_VALID (time) && lateness > 0
+      ? (GstClockTimeDiff) (time + lateness)
+      : GST_CLOCK_STIME_NONE;
+}
+
+gboolean
+gst_cuda_ops_progress_is_late (GstCudaOpsProgress *self, GstClockTimeDiff end_time)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return GST_CLOCK_STIME_IS_VALID (self->earliest) && end_time <= self->earliest;
+}

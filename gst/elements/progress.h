@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How far the output has got, and how late downstream finds it. Any thread may use it. */
+
+#pragma once
+
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GMutex lock; /* guards these */
+  GstSegment segment; /* with its position */
+  guint64 buffers;
+  gsize unit; /* the bytes of a sample of a raw output, or 0 while unknown */
+  GstClockTimeDiff earliest; /* a frame that ends before this running time is too late */
+
+  gint may_drop_upstream; /* atomic: frames lost to QoS would not upset the result */
+} GstCudaOpsProgress;
+
+void gst_cuda_ops_progress_init (GstCudaOpsProgress *self);
+void gst_cuda_ops_progress_clear (GstCudaOpsProgress *self);
+void gst_cuda_ops_progress_reset (GstCudaOpsProgress *self);
+
+void gst_cuda_ops_progress_set_segment (GstCudaOpsProgress *self, const GstSegment *segment);
+void gst_cuda_ops_progress_add_buffer (GstCudaOpsProgress *self, GstBuffer *buffer);
+guint64 gst_cuda_ops_progress_get_buffers (GstCudaOpsProgress *self);
+
+/* In stream time or bytes, or -1. */
+gint64 gst_cuda_ops_progress_get_position (GstCudaOpsProgress *self, GstFormat format);
+
+void gst_cuda_ops_progress_set_unit (GstCudaOpsProgress *self, gsize unit);
+gsize gst_cuda_ops_progress_get_unit (GstCudaOpsProgress *self);
+
+/* Takes note of a QoS @event, or with NULL forgets the last. */
+void gst_cuda_ops_progress_set_qos (GstCudaOpsProgress *self, GstEvent *event);
+gboolean gst_cuda_ops_progress_is_late (GstCudaOpsProgress *self, GstClockTimeDiff end_time);
+
+G_END_DECLS

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "settings.h"
+
+/* X (property, field, type of GValue) */
+#define SETTINGS(X) \
+  X (BACKEND, backend, enum) \
+  X (DEVICE_ID, device_id, int) \
+  X (SAMPLE_TYPE, sample_type, enum) \
+  X (OUTPUT_TYPE, output_type, enum) \
+  X (EOS_POLICY, eos_policy, enum) \
+  X (PAIRING, pairing, enum) \
+  X (OUTPUT_MEMORY, output_memory, enum) \
+  X (PROCESS_ALPHA, process_alpha, boolean) \
+  X (COLORSPACE, colorspace, enum) \
+  X (QOS, qos, boolean)
+
+void
+gst_cuda_ops_settings_init (GstCudaOpsSettings *self)
+{
+  *self =
+      (GstCudaOpsSettings){ .device_id = -1, .output_type = GST_CUDA_OPS_TYPE_UNSET, .qos = TRUE };
+}
+
+void
+gst_cuda_ops_settings_clear (GstCudaOpsSettings *self)
+{
+  g_clear_pointer (&self->formula, gst_cuda_ops_formula_unref);
+  g_clear_pointer (&self->text, g_bytes_unref);
+}
+
+void
+gst_cuda_ops_settings_set_formula (
+    GstCudaOpsSettings *self, GstCudaOpsFormula *formula, GBytes *text)
+{
+  g_auto (GstCudaOpsSettings) old = *self;
+
+  self->formula = formula ? gst_cuda_ops_formula_ref (formula) : NULL;
+  self->text = text ? g_bytes_ref (text) : NULL;
+}
+
+#define SET(property, field, type) \
+  case GST_CUDA_OPS_PROP_##property: \
+    self->field = g_value_get_##type (value); \
+    return TRUE;
+
+gboolean
+gst_cuda_ops_settings_set (GstCudaOpsSettings *self, guint id, const GValue *value)
+{
+  switch (id) {
+    SETTINGS (SET)
+    default:
+      return FALSE;
+  }
+}
+
+#define GET(property, field, type) \
+  case GST_CUDA_OPS_PROP_##property: \
+    g_value_set_##type (value, self->field); \
+    return TRUE;
+
+gboolean
+gst_cuda_ops_settings_get (const GstCudaOpsSettings *self, guint id, GValue *value)
+{
+  switch (id) {
+    SETTINGS (GET)
+    default:
+      return FALSE;
+  }
+}
+
+void
+gst_cuda_ops_settings_install (GObjectClass *klass)
+{
+  const GParamFlags read_only = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
+  GParamSpec *properties[] = {
+    [GST_CUDA_OPS_PROP_BACKEND] = g_param_spec_enum ("backend", "Back end", "Where to compute",
+        gst_cuda_ops_backend_choice_get_type (), GST_CUDA_OPS_BACKEND_AUTO,
+        GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_ACTIVE_BACKEND] =
+        g_param_spec_enum ("active-backend", "Active back end", "Where the element computes",
+            gst_cuda_ops_active_backend_get_type (), GST_CUDA_OPS_BACKEND_NONE, read_only),
+    [GST_CUDA_OPS_PROP_DEVICE_ID] = g_param_spec_int ("cuda-device-id", "CUDA device id",
+        "The GPU to use; -1 takes the pipeline's, or else the first", -1, G_MAXINT, -1,
+        GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_SAMPLE_TYPE] = g_param_spec_enum ("sample-type", "Sample type",
+        "The type of raw inputs, in native byte order", gst_cuda_ops_sample_type_get_type (),
+        GST_CUDA_OPS_FLOAT32, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_OUTPUT_TYPE] = g_param_spec_enum ("output-type", "Output type",
+        "The type of the output's samples", gst_cuda_ops_output_type_get_type (),
+        GST_CUDA_OPS_TYPE_UNSET, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_EOS_POLICY] = g_param_spec_enum ("eos-policy", "EOS policy",
+        "What to do when the inputs differ in length", gst_cuda_ops_eos_policy_get_type (),
+        GST_CUDA_OPS_EOS_SHORTEST, GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_PAIRING] = g_param_spec_enum ("pairing", "Pairing",
+        "Which data of the other inputs meets that of sink_0",
+        gst_cuda_ops_pairing_mode_get_type (), GST_CUDA_OPS_PAIRING_AUTO, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_OUTPUT_MEMORY] = g_param_spec_enum ("output-memory", "Output memory",
+        "Where the CUDA back end leaves its results", gst_cuda_ops_output_memory_get_type (),
+        GST_CUDA_OPS_OUTPUT_AUTO, GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_PROCESS_ALPHA] = g_param_spec_boolean ("process-alpha", "Process alpha",
+        "Compute alpha and padding too, rather than copy them from sink_0", FALSE,
+        GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_COLORSPACE] = g_param_spec_enum ("colorspace", "Colour space",
+        "What a bare input and the result mean", gst_cuda_ops_colorspace_get_type (),
+        GST_CUDA_OPS_COLORSPACE_AUTO, GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_QOS] = g_param_spec_boolean ("qos", "QoS",
+        "Drop frames that downstream reports as too late", TRUE, GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_STATS] = g_param_spec_boxed ("stats", "Statistics",
+        "Counts of the work done since the element last left READY", GST_TYPE_STRUCTURE, read_only),
+  };
+
+  for (guint id = 1; id < G_N_ELEMENTS (properties); id++)
+    g_object_class_install_property (klass, id, properties[id]);
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The values of an element's properties, and the properties that every element has. */
+
+#pragma once
+
+#include "enums.h"
+#include "gst/plan/request.h"
+#include "gst/sync/role.h"
+
+G_BEGIN_DECLS
+
+#define GST_CUDA_OPS_PARAM_READY \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#define GST_CUDA_OPS_PARAM_PLAYING \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+
+typedef struct {
+  GstCudaOpsBackendChoice backend;
+  gint device_id;
+  GstCudaOpsSampleType sample_type;
+  gint output_type; /* or GST_CUDA_OPS_TYPE_UNSET */
+  GstCudaOpsEosPolicy eos_policy;
+  GstCudaOpsPairingMode pairing;
+  GstCudaOpsOutputMemory output_memory;
+  gboolean process_alpha;
+  GstCudaOpsColorspace colorspace;
+  gboolean qos;
+  gboolean emit_signals; /* GstAggregator's */
+
+  /* A named element folds @fold_op over its inputs, and has no @formula. */
+  gboolean folds;
+  GstCudaOpsOp fold_op;
+  guint min_inputs;
+
+  GstCudaOpsFormula *formula; /* a reference */
+  GBytes *text; /* of that, or before the start one that does not parse; ends with a zero byte */
+  gdouble k[GST_CUDA_OPS_N_PARAMETERS];
+} GstCudaOpsSettings;
+
+typedef enum {
+  GST_CUDA_OPS_PROP_BACKEND = 1,
+  GST_CUDA_OPS_PROP_DEVICE_ID,
+  GST_CUDA_OPS_PROP_SAMPLE_TYPE,
+  GST_CUDA_OPS_PROP_OUTPUT_TYPE,
+  GST_CUDA_OPS_PROP_EOS_POLICY,
+  GST_CUDA_OPS_PROP_PAIRING,
+  GST_CUDA_OPS_PROP_OUTPUT_MEMORY,
+  GST_CUDA_OPS_PROP_PROCESS_ALPHA,
+  GST_CUDA_OPS_PROP_COLORSPACE,
+  GST_CUDA_OPS_PROP_QOS,
+  /* These two are no settings. */
+  GST_CUDA_OPS_PROP_ACTIVE_BACKEND,
+  GST_CUDA_OPS_PROP_STATS,
+} GstCudaOpsProperty;
+
+void gst_cuda_ops_settings_install (GObjectClass *klass);
+
+void gst_cuda_ops_settings_init (GstCudaOpsSettings *self);
+void gst_cuda_ops_settings_clear (GstCudaOpsSettings *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsSettings, gst_cuda_ops_settings_clear)
+
+static inline const gchar *
+gst_cuda_ops_settings_text (const GstCudaOpsSettings *self)
+{
+  return self->text ? g_bytes_get_data (self->text, NULL) : NULL;
+}
+
+/* Takes references to @formula and @text, which may be NULL. */
+void gst_cuda_ops_settings_set_formula (
+    GstCudaOpsSettings *self, GstCudaOpsFormula *formula, GBytes *text);
+
+/* Both give FALSE for an @id that is no setting. */
+gboolean gst_cuda_ops_settings_set (GstCudaOpsSettings *self, guint id, const GValue *value);
+gboolean gst_cuda_ops_settings_get (const GstCudaOpsSettings *self, guint id, GValue *value);
+
+G_END_DECLS

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the threads of one element share. Each part has a lock of its own; docs/threads.md says who
+ * uses which. */
+
+#pragma once
+
+#include "control.h"
+#include "gst/sync/seeker.h"
+#include "progress.h"
+#include "selector.h"
+#include "steering.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GstCudaOpsControl control;
+  GstCudaOpsSelector selector;
+  GstCudaOpsSteering steering;
+  GstCudaOpsProgress progress;
+  GstCudaOpsSeeker *seeker;
+} GstCudaOpsShared;
+
+G_END_DECLS

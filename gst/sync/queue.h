@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The bounded queue between one pad's streaming thread and the output thread.
+ *
+ * GstAggregator's own queue hands over one buffer at a time, which costs two thread switches for
+ * each, and has no bound at all for buffers without timestamps once there is any latency. This one
+ * is bounded in bytes and items, and hands over all that it has at once. */
+
+#pragma once
+
+#include <gst/base/gstqueuearray.h>
+
+#include "gst/memory/domain.h"
+#include "role.h"
+#include "wakeup.h"
+
+G_BEGIN_DECLS
+
+/* What any thread may know about the stream. */
+typedef struct {
+  /* Since the last flush. */
+  guint64 buffers, bytes;
+  gboolean ended;
+  gboolean excerpt; /* a seek has left out the stream's start or end */
+
+  /* As the output thread has found. */
+  gboolean table;
+  GstCudaOpsPairingMode pairing;
+} GstCudaOpsArrivals;
+
+typedef struct {
+  GMutex lock; /* guards the rest */
+  GCond changed;
+  GstCudaOpsWakeup *wakeup;
+
+  GstQueueArray *items; /* buffers and serialised events */
+  guint n_buffers; /* gaps count too */
+  guint64 weight;
+  GstClockTime first_pts, last_pts;
+  GstClockTime latency;
+  const GstCudaOpsDomain *domain;
+
+  GstBufferPool *pool; /* of the last buffer */
+  gint pool_size; /* the most buffers that it has, or 0; also read atomically */
+  gboolean lent; /* a pooled buffer has come since the last drain */
+  gint draining; /* also read atomically */
+  gint64 draining_since;
+
+  GstFlowReturn flow;
+  gboolean flushing;
+  gint epoch; /* counts flushes; also read atomically */
+  gint first_epoch; /* of this stream */
+  GstCudaOpsArrivals arrivals;
+} GstCudaOpsQueue;
+
+/* A queue starts out flushing. */
+void gst_cuda_ops_queue_init (GstCudaOpsQueue *self);
+void gst_cuda_ops_queue_clear (GstCudaOpsQueue *self);
+
+/* @wakeup, which may be NULL, is signalled whenever the reader has something to do. */
+void gst_cuda_ops_queue_set_wakeup (GstCudaOpsQueue *self, GstCudaOpsWakeup *wakeup);
+
+/* Ends the flush of a queue that has been out of use, for a new stream. */
+void gst_cuda_ops_queue_open (GstCudaOpsQueue *self);
+
+/* Starting a flush drops the items. Both starting and ending one begin a new epoch. */
+void gst_cuda_ops_queue_set_flushing (GstCudaOpsQueue *self, gboolean flushing);
+
+GstCudaOpsArrivals gst_cuda_ops_queue_arrivals (GstCudaOpsQueue *self);
+
+static inline gint
+gst_cuda_ops_queue_epoch (GstCudaOpsQueue *self)
+{
+  return g_atomic_int_get (&self->epoch);
+}
+
+/* For the streaming thread. */
+
+/* Both take what they are given, and wait for room. */
+GstFlowReturn gst_cuda_ops_queue_push_buffer (GstCudaOpsQueue *self, GstBuffer *buffer);
+GstFlowReturn gst_cuda_ops_queue_push_event (GstCudaOpsQueue *self, GstEvent *event);
+
+/* Waits until the reader has used or copied all that came before. FALSE after a flush. With
+ * @only_for_pools it does not wait unless a buffer of a pool may be held. */
+gboolean gst_cuda_ops_queue_drain (GstCudaOpsQueue *self, gboolean only_for_pools);
+
+/* For the output thread. */
+
+/* Exchanges the items for the empty @items, unless there has been a flush since @epoch. */
+void gst_cuda_ops_queue_take (GstCudaOpsQueue *self, gint epoch, GstQueueArray **items);
+
+/* Sets what a push returns, unless there has been a flush since @epoch. */
+void gst_cuda_ops_queue_set_flow (GstCudaOpsQueue *self, gint epoch, GstFlowReturn flow);
+
+/* Makes room for @latency of a live stream, which cannot wait, up to a fixed limit. With any but
+ * GST_CLOCK_TIME_NONE, every buffer wakes the reader. */
+void gst_cuda_ops_queue_set_latency (GstCudaOpsQueue *self, GstClockTime latency);
+
+void gst_cuda_ops_queue_publish (
+    GstCudaOpsQueue *self, gboolean table, GstCudaOpsPairingMode pairing);
+
+/* For a reader that stops before it has used up what it took. */
+void gst_cuda_ops_queue_wake_reader (GstCudaOpsQueue *self);
+
+guint gst_cuda_ops_queue_length (GstCudaOpsQueue *self);
+gboolean gst_cuda_ops_queue_is_full (GstCudaOpsQueue *self);
+
+static inline guint
+gst_cuda_ops_queue_pool_size (GstCudaOpsQueue *self)
+{
+  return g_atomic_int_get (&self->pool_size);
+}
+
+/* The monotonic time since which the streaming thread has waited in a drain, or 0. */
+gint64 gst_cuda_ops_queue_draining_since (GstCudaOpsQueue *self);
+
+/* Detaches the buffers that are still queued, and lets the drain return. */
+void gst_cuda_ops_queue_finish_drain (GstCudaOpsQueue *self);
+
+/* Trades each pooled buffer among @items, of a stream in @domain, for a copy. */
+void gst_cuda_ops_items_detach (GstQueueArray *items, const GstCudaOpsDomain *domain);
+void gst_cuda_ops_items_clear (GstQueueArray *items);
+
+G_END_DECLS

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "role.h"
+
+gboolean
+gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
+    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, GError **error)
+{
+  if (!gst_cuda_ops_caps_are_raw (caps))
+    return gst_cuda_ops_layout_from_caps (layout, caps, error);
+  gst_cuda_ops_layout_init_raw (layout, settings->sample_type, settings->channels, main);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_ops_stream_is_whole (const GstCudaOpsLayout *layout, gboolean excerpt)
+{
+  return !excerpt || (layout->family != GST_CUDA_OPS_FAMILY_RAW && layout->rate_n == 0);
+}
+
+GstCudaOpsRole
+gst_cuda_ops_role_after (
+    const GstCudaOpsLayout *layout, guint64 frames, gboolean ended, gboolean excerpt)
+{
+  if (!gst_cuda_ops_layout_has_frames (layout) || frames > 1 ||
+      !gst_cuda_ops_stream_is_whole (layout, excerpt))
+    return GST_CUDA_OPS_ROLE_STREAM;
+  if (!ended)
+    return GST_CUDA_OPS_ROLE_UNDECIDED;
+  return frames == 1 ? GST_CUDA_OPS_ROLE_STILL : GST_CUDA_OPS_ROLE_STREAM;
+}
+
+GstCudaOpsPairingMode
+gst_cuda_ops_pairing_mode_for (GstCudaOpsPairingMode mode, GstCudaOpsPairingMode main,
+    const GstCudaOpsLayout *layout, gboolean has_timestamps)
+{
+  return has_timestamps && layout->family != GST_CUDA_OPS_FAMILY_RAW &&
+          mode != GST_CUDA_OPS_PAIRING_INDEX && main != GST_CUDA_OPS_PAIRING_INDEX
+      ? GST_CUDA_OPS_PAIRING_TIME
+      : GST_CUDA_OPS_PAIRING_INDEX;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What an input is for and how it is paired. Pairing, seeks and durations all ask here. */
+
+#pragma once
+
+#include "gst/format/layout.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GST_CUDA_OPS_ROLE_UNDECIDED, /* a still if it ends now, a stream if another frame comes */
+  GST_CUDA_OPS_ROLE_STREAM,
+  GST_CUDA_OPS_ROLE_STILL,
+  GST_CUDA_OPS_ROLE_TABLE,
+} GstCudaOpsRole;
+
+typedef enum {
+  GST_CUDA_OPS_PAIRING_AUTO,
+  GST_CUDA_OPS_PAIRING_INDEX,
+  GST_CUDA_OPS_PAIRING_TIME,
+} GstCudaOpsPairingMode;
+
+typedef enum {
+  GST_CUDA_OPS_EOS_SHORTEST,
+  GST_CUDA_OPS_EOS_LONGEST,
+  GST_CUDA_OPS_EOS_STRICT,
+} GstCudaOpsEosPolicy;
+
+/* The pad's properties, with what the element and its formula add. */
+typedef struct {
+  GstCudaOpsSampleType sample_type;
+  guint channels; /* 0 for those of sink_0 */
+  gboolean repeat;
+  gboolean scale;
+  gboolean table;
+  gboolean emit_signals;
+} GstCudaOpsInputSettings;
+
+/* The layout of a stream with @caps, which may be NULL. A raw one takes the shape of @main, which
+ * is NULL for sink_0 and for a table. Error messages read on from the name of a pad. */
+gboolean gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
+    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, GError **error);
+
+/* Whether what has arrived starts the stream and may end it. An @excerpt is what a seek has left,
+ * but a picture, which has no frame rate, is whole wherever it has been sought to. */
+gboolean gst_cuda_ops_stream_is_whole (const GstCudaOpsLayout *layout, gboolean excerpt);
+
+/* The role of a secondary input that is no table, once it has given so many @frames. */
+GstCudaOpsRole gst_cuda_ops_role_after (
+    const GstCudaOpsLayout *layout, guint64 frames, gboolean ended, gboolean excerpt);
+
+/* How an input is paired under @mode, where sink_0 is paired by @main, or AUTO for sink_0 itself.
+ */
+GstCudaOpsPairingMode gst_cuda_ops_pairing_mode_for (GstCudaOpsPairingMode mode,
+    GstCudaOpsPairingMode main, const GstCudaOpsLayout *layout, gboolean has_timestamps);
+
+G_END_DECLS

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "track.h"
+
+#include "counter.h"
+
+#define MAX_POSITION (G_MAXINT64 / 4)
+
+void
+gst_cuda_ops_ports_clear (GstCudaOpsPorts *self)
+{
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
+    g_clear_object (&self->at[i].pad);
+}
+
+gint64
+gst_cuda_ops_track_bytes_at (const GstCudaOpsTrack *self, gint64 index)
+{
+  return gst_cuda_ops_scale_signed (index, self->layout.size, 1);
+}
+
+gint64
+gst_cuda_ops_track_index_in_bytes (const GstCudaOpsTrack *self, gint64 bytes)
+{
+  return bytes / (gint64) self->layout.size;
+}
+
+gint64
+gst_cuda_ops_track_time_at (const GstCudaOpsTrack *self, gint64 index)
+{
+  guint64 time = gst_util_uint64_scale_ceil (
+      MAX (index, 0), self->layout.rate_d * GST_SECOND, self->layout.rate_n);
+
+  return self->first_time + (gint64) MIN (time, MAX_POSITION);
+}
+
+/* Timestamps are rounded down, so a sample's own may lie just before it. */
+gint64
+gst_cuda_ops_track_index_at (const GstCudaOpsTrack *self, gint64 time)
+{
+  guint64 index = gst_util_uint64_scale ((guint64) MAX (time - self->first_time, 0) + 1,
+      self->layout.rate_n, self->layout.rate_d * GST_SECOND);
+
+  return (gint64) MIN (index, MAX_POSITION);
+}
+
+static gint64
+query_duration (const GstCudaOpsTrack *self, GstFormat format)
+{
+  gint64 duration;
+
+  if (!gst_pad_peer_query_duration (self->port->pad, format, &duration) || duration < 0)
+    return -1;
+  return MIN (duration, MAX_POSITION);
+}
+
+gint64
+gst_cuda_ops_track_length (const GstCudaOpsTrack *self)
+{
+  return query_duration (self, self->in_bytes ? GST_FORMAT_BYTES : GST_FORMAT_TIME);
+}
+
+/* Its samples or frames, or -1. */
+static gint64
+count_of (const GstCudaOpsTrack *self)
+{
+  gint64 length = self->in_bytes || self->layout.rate_n > 0 ? gst_cuda_ops_track_length (self) : -1;
+
+  if (length < 0)
+    return -1;
+  if (self->in_bytes)
+    return gst_cuda_ops_track_index_in_bytes (self, length);
+  return gst_cuda_ops_scale_signed (
+      MAX (length - self->first_time, 0), self->layout.rate_n, self->layout.rate_d * GST_SECOND);
+}
+
+/* A file says how long it is before its EOS has come. */
+static GstCudaOpsRole
+find_role (const GstCudaOpsTrack *self, const GstCudaOpsArrivals *arrivals)
+{
+  gboolean raw = self->layout.family == GST_CUDA_OPS_FAMILY_RAW;
+  guint64 frames = raw
+      ? (guint64) gst_cuda_ops_track_index_in_bytes (self, (gint64) arrivals->bytes)
+      : arrivals->buffers;
+  GstCudaOpsRole role;
+  gint64 count;
+
+  if (self->index == 0)
+    return GST_CUDA_OPS_ROLE_STREAM;
+  if (self->port->settings.table || arrivals->table)
+    return GST_CUDA_OPS_ROLE_TABLE;
+
+  role = gst_cuda_ops_role_after (&self->layout, frames, arrivals->ended, arrivals->excerpt);
+  if (role == GST_CUDA_OPS_ROLE_STILL || frames > 1 || self->silent)
+    return self->silent ? GST_CUDA_OPS_ROLE_STREAM : role;
+  count = count_of (self);
+  if (count > 0)
+    return gst_cuda_ops_role_after (&self->layout, count, TRUE, FALSE);
+
+  /* With nothing to lose, and no sign of a picture, it may as well be sought. */
+  return raw || (frames == 0 && self->layout.rate_n > 0) ? GST_CUDA_OPS_ROLE_STREAM : role;
+}
+
+static gboolean
+init_track (
+    GstCudaOpsTrack *self, const GstCudaOpsPorts *ports, guint index, const GstCudaOpsTrack *main)
+{
+  const GstCudaOpsPort *port = &ports->at[index];
+  /* In this order, since the caps come first. */
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (port->pad, GST_EVENT_SEGMENT, 0);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (port->pad);
+  GstCudaOpsArrivals arrivals = gst_cuda_ops_queue_arrivals (port->queue);
+  const GstSegment *segment = NULL;
+
+  *self = (GstCudaOpsTrack){ index, port, .silent = !caps && !event && arrivals.bytes == 0 };
+  if (!gst_cuda_ops_layout_for_input (
+          &self->layout, caps, &port->settings, main ? &main->layout : NULL, NULL))
+    return FALSE;
+
+  if (event)
+    gst_event_parse_segment (event, &segment);
+  self->in_bytes = segment ? segment->format == GST_FORMAT_BYTES
+                           : self->layout.family == GST_CUDA_OPS_FAMILY_RAW;
+  self->pairing = arrivals.pairing != GST_CUDA_OPS_PAIRING_AUTO
+      ? arrivals.pairing
+      : gst_cuda_ops_pairing_mode_for (ports->mode,
+            main ? main->pairing : GST_CUDA_OPS_PAIRING_AUTO, &self->layout, !self->in_bytes);
+  self->role = find_role (self, &arrivals);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_ops_tracks_init (GstCudaOpsTracks *self, const GstCudaOpsPorts *ports)
+{
+  const GstCudaOpsLayout *main = &self->at[0].layout;
+
+  self->count = 0;
+  self->eos_policy = ports->eos_policy;
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS && (i == 0 || self->count > 0); i++) {
+    GstCudaOpsTrack *track = &self->at[self->count];
+
+    if (ports->at[i].pad && gst_pad_is_linked (ports->at[i].pad) &&
+        init_track (track, ports, i, i ? self->at : NULL) &&
+        track->role != GST_CUDA_OPS_ROLE_STILL && track->role != GST_CUDA_OPS_ROLE_TABLE)
+      self->count++;
+  }
+  if (self->count == 0)
+    return FALSE;
+
+  self->output_unit = main->size;
+  if (main->family == GST_CUDA_OPS_FAMILY_RAW && ports->output_unit)
+    self->output_unit = ports->output_unit;
+  else if (main->family == GST_CUDA_OPS_FAMILY_RAW && ports->output_type >= 0)
+    self->output_unit = (gsize) main->channels * gst_cuda_ops_samples[ports->output_type].size;
+  return TRUE;
+}
+
+gboolean
+gst_cuda_ops_track_is_held (const GstCudaOpsTrack *self)
+{
+  return self->index > 0 && gst_cuda_ops_layout_has_frames (&self->layout) &&
+      (self->port->settings.repeat || self->role == GST_CUDA_OPS_ROLE_UNDECIDED);
+}
+
+gint64
+gst_cuda_ops_tracks_end_of (
+    const GstCudaOpsTracks *self, const GstCudaOpsTrack *track, GstFormat format)
+{
+  const GstCudaOpsTrack *main = self->at;
+  gint64 length;
+
+  if (format == GST_FORMAT_BYTES) {
+    length = main->layout.family == GST_CUDA_OPS_FAMILY_RAW ? count_of (track) : -1;
+    return length < 0 ? -1 : gst_cuda_ops_scale_signed (length, self->output_unit, 1);
+  }
+  if (format == GST_FORMAT_TIME && track != main && main->layout.rate_n > 0 &&
+      track->pairing == GST_CUDA_OPS_PAIRING_INDEX && (length = count_of (track)) >= 0) {
+    return main->first_time +
+        gst_cuda_ops_scale_signed (length, main->layout.rate_d * GST_SECOND, main->layout.rate_n);
+  }
+  length = query_duration (track, format);
+  return length >= 0 && format == GST_FORMAT_TIME ? MAX (length + track->lag, 0) : length;
+}
+
+gint64
+gst_cuda_ops_tracks_duration (const GstCudaOpsTracks *self, GstFormat format)
+{
+  gint64 duration = gst_cuda_ops_tracks_end_of (self, self->at, format);
+
+  for (guint i = 1; duration >= 0 && i < self->count; i++) {
+    gint64 end = gst_cuda_ops_track_is_held (&self->at[i])
+        ? -1
+        : gst_cuda_ops_tracks_end_of (self, &self->at[i], format);
+
+    if (end >= 0)
+      duration =
+          self->eos_policy == GST_CUDA_OPS_EOS_LONGEST ? MAX (duration, end) : MIN (duration, end);
+  }
+  return duration;
+}

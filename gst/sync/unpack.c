@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "unpack.h"
+
+#include "gst/compat.h"
+#include "log.h"
+#include "segment.h"
+
+#define GST_CAT_DEFAULT gst_cuda_ops_pairing_debug
+
+/* A live source cannot be this far ahead of both the clock and its own last buffer. */
+#define WILD_JUMP ((GstClockTimeDiff) (5 * GST_SECOND))
+
+static GstClockTime
+frame_duration (const GstCudaOpsLayout *layout)
+{
+  return layout->rate_n ? gst_util_uint64_scale_int (GST_SECOND, layout->rate_d, layout->rate_n)
+                        : 0;
+}
+
+GstClockTimeDiff
+gst_cuda_ops_input_period (const GstCudaOpsInput *input, const GstCudaOpsLayout *layout)
+{
+  return gst_cuda_ops_segment_scale (&input->segment, frame_duration (layout));
+}
+
+gint64
+gst_cuda_ops_input_index_at (const GstCudaOpsInput *input, GstClockTime pts)
+{
+  GstClockTimeDiff time;
+
+  if (input->layout.family != GST_CUDA_OPS_FAMILY_AUDIO)
+    return GST_CUDA_OPS_NO_POSITION;
+  time = gst_cuda_ops_segment_stream_time (&input->segment, pts);
+  if (!GST_CLOCK_STIME_IS_VALID (time))
+    return GST_CUDA_OPS_NO_POSITION;
+
+  /* Clipping keeps the sample in which the segment starts, and stamps it with that start. */
+  if (pts == input->segment.start && time >= 0) {
+    return (gint64) MIN (
+        gst_util_uint64_scale (time + 1, input->layout.rate_n, GST_SECOND), G_MAXINT64 / 4);
+  }
+  return gst_cuda_ops_scale_signed (time, input->layout.rate_n, GST_SECOND);
+}
+
+static GstClockTime
+pts_of (gpointer item)
+{
+  GstClockTime pts;
+
+  if (GST_IS_BUFFER (item))
+    return GST_BUFFER_PTS (item);
+  gst_event_parse_gap (item, &pts, NULL);
+  return pts;
+}
+
+GstClockTimeDiff
+gst_cuda_ops_unpack_peek_time (const GstCudaOpsInput *input)
+{
+  return gst_cuda_ops_segment_running_time (
+      &input->segment, pts_of (gst_queue_array_peek_head (input->items)));
+}
+
+void
+gst_cuda_ops_unpack_skip (GstCudaOpsInput *input)
+{
+  gst_mini_object_unref (gst_queue_array_pop_head (input->items));
+}
+
+static gboolean
+check_chunk (GstCudaOpsInput *input, GstCudaOpsChunk *chunk, GError **error)
+{
+  const GstCudaOpsLayout *layout = &input->layout;
+
+  if (chunk->size > GST_CUDA_OPS_MAX_BUFFER_BYTES) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "got a buffer of %" G_GSIZE_FORMAT " bytes, past the limit of %" G_GUINT64_FORMAT
+        " GiB. Send smaller ones.",
+        chunk->size, GST_CUDA_OPS_MAX_BUFFER_BYTES >> 30);
+    return FALSE;
+  }
+  if (layout->planar &&
+      !gst_cuda_ops_compat_audio_planes_fit (
+          chunk->buffer, layout->channels, layout->size, &chunk->size)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "got a buffer of %" G_GSIZE_FORMAT " bytes that does not hold whole planes for %u "
+        "channels. Correct its size or its GstAudioMeta.",
+        gst_buffer_get_size (chunk->buffer), layout->channels);
+    return FALSE;
+  }
+  return layout->family != GST_CUDA_OPS_FAMILY_RAW || input->segment.start > 0 ||
+      gst_cuda_ops_opening_check (&input->opening, chunk->buffer, error);
+}
+
+static gsize
+silence_for_gap (const GstCudaOpsLayout *layout, GstEvent *gap)
+{
+  GstClockTime duration;
+  guint64 samples;
+
+  gst_event_parse_gap (gap, NULL, &duration);
+  samples = gst_util_uint64_scale_round (duration, layout->rate_n, GST_SECOND);
+  return MIN (samples, G_MAXINT64 / 8 / layout->size) * layout->size;
+}
+
+/* Parsers and decoders leave it to us to drop audio outside the segment. Takes @buffer. */
+static GstBuffer *
+clip_audio (const GstCudaOpsInput *input, GstBuffer *buffer)
+{
+  const GstCudaOpsLayout *layout = &input->layout;
+
+  if (layout->family != GST_CUDA_OPS_FAMILY_AUDIO || input->segment.format != GST_FORMAT_TIME ||
+      gst_buffer_get_size (buffer) % layout->size != 0 ||
+      (layout->planar && !gst_buffer_get_meta (buffer, gst_cuda_ops_compat_audio_meta_api ())))
+    return buffer;
+
+  buffer = gst_audio_buffer_clip (buffer, &input->segment, layout->rate_n, layout->size);
+  return buffer ? buffer : gst_buffer_new ();
+}
+
+/* Waiting for the time of such a buffer would silence the input until then. */
+static void
+tame_timestamp (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GstCudaOpsChunk *chunk)
+{
+  const GstCudaOpsLayout *layout = &input->layout;
+  GstCudaOpsPace *pace = &input->pace;
+
+  if (GST_CLOCK_STIME_IS_VALID (context->now) && GST_CLOCK_TIME_IS_VALID (pace->next_pts) &&
+      chunk->time > context->now + WILD_JUMP && chunk->pts > pace->next_pts + WILD_JUMP) {
+    if (!pace->reported_wild) {
+      g_queue_push_tail (context->warnings,
+          g_strdup_printf ("%s is live, but has a timestamp %" G_GINT64_FORMAT " s ahead of the "
+                           "clock. Such data is taken to follow on. Check its source's timestamps.",
+              gst_cuda_ops_input_name (input), (chunk->time - context->now) / (gint64) GST_SECOND));
+    }
+    pace->reported_wild = TRUE;
+    chunk->pts = pace->next_pts;
+    chunk->time = gst_cuda_ops_segment_running_time (&input->segment, chunk->pts);
+  }
+  pace->next_pts = chunk->pts +
+      (gst_cuda_ops_layout_has_frames (layout)
+              ? frame_duration (layout)
+              : gst_util_uint64_scale (chunk->size / layout->size, GST_SECOND, layout->rate_n));
+}
+
+static void
+place_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GstCudaOpsChunk *chunk)
+{
+  gint64 stamped;
+
+  chunk->time = gst_cuda_ops_segment_running_time (&input->segment, chunk->pts);
+  if (chunk->size == 0)
+    return;
+  if (input->live && input->layout.family != GST_CUDA_OPS_FAMILY_RAW &&
+      GST_CLOCK_STIME_IS_VALID (chunk->time))
+    tame_timestamp (input, context, chunk);
+
+  stamped = gst_cuda_ops_input_index_at (input, chunk->pts);
+  if (!input->in_stream.following && input->segment.format == GST_FORMAT_BYTES)
+    stamped = (gint64) MIN (input->segment.start / input->layout.size, G_MAXINT64 / 4);
+  chunk->skew = input->in_stream.stray_bytes;
+  chunk->index = gst_cuda_ops_counter_add (&input->in_stream, &input->layout, stamped, chunk->size,
+      chunk->buffer && GST_BUFFER_IS_DISCONT (chunk->buffer));
+  input->pace.silent_since = GST_CLOCK_STIME_NONE;
+}
+
+gboolean
+gst_cuda_ops_unpack_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context,
+    GstCudaOpsChunk *chunk, GError **error)
+{
+  gpointer item = gst_queue_array_pop_head (input->items);
+
+  if (GST_IS_BUFFER (item)) {
+    if (input->settings.emit_signals)
+      g_signal_emit_by_name (input->pad, "buffer-consumed", item);
+    item = clip_audio (input, item);
+    *chunk = (GstCudaOpsChunk){ item, .size = gst_buffer_get_size (item), .pts = pts_of (item) };
+    if (!check_chunk (input, chunk, error)) {
+      g_prefix_error (error, "%s ", gst_cuda_ops_input_name (input));
+      gst_buffer_unref (item);
+      return FALSE;
+    }
+    input->total_bytes += chunk->size;
+  } else {
+    *chunk =
+        (GstCudaOpsChunk){ .size = silence_for_gap (&input->layout, item), .pts = pts_of (item) };
+    gst_event_unref (item);
+  }
+  place_chunk (input, context, chunk);
+  return TRUE;
+}
+
+/* After a seek, parsers start early and stop late, and leave it to the sink to drop those frames.
+ * The other inputs have no partners for them. */
+static gboolean
+is_outside_segment (const GstCudaOpsInput *input, GstClockTime pts, GstClockTime duration)
+{
+  const GstSegment *segment = &input->segment;
+
+  return input->index == 0 && input->cue.follows && segment->format == GST_FORMAT_TIME &&
+      GST_CLOCK_TIME_IS_VALID (pts) && duration > 0 &&
+      !gst_segment_clip (segment, GST_FORMAT_TIME, pts, pts + duration, NULL, NULL);
+}
+
+/* A decoder cuts the frame in which a segment starts, but it meets the frames that it would have
+ * met whole. Returns what has been cut off. */
+static GstClockTime
+clipped_part (const GstCudaOpsInput *input, GstClockTime pts, GstClockTime duration)
+{
+  const GstSegment *segment = &input->segment;
+  GstClockTime whole = frame_duration (&input->layout);
+
+  if (segment->format != GST_FORMAT_TIME || pts != segment->start || duration >= whole ||
+      pts + duration == segment->stop)
+    return 0;
+  return MIN (whole - duration, segment->time);
+}
+
+static gint64
+number_frame (GstCudaOpsInput *input, const GstCudaOpsFrame *frame, const GstCudaOpsChunk *chunk)
+{
+  const GstCudaOpsLayout *layout = &input->layout;
+  gint64 number = input->frames.next_number;
+
+  if (input->segment.format == GST_FORMAT_BYTES)
+    return chunk->index;
+  if (number == GST_CUDA_OPS_NO_POSITION && layout->rate_n > 0 &&
+      GST_CLOCK_STIME_IS_VALID (frame->stream_time)) {
+    number = gst_cuda_ops_scale_signed (
+        frame->stream_time - input->cue.first_time, layout->rate_n, layout->rate_d * GST_SECOND);
+  }
+  if (number != GST_CUDA_OPS_NO_POSITION)
+    input->frames.next_number = number + (input->segment.rate < 0 ? -1 : 1);
+  return number;
+}
+
+static void
+place_frame (GstCudaOpsInput *input, GstCudaOpsFrame *frame, const GstCudaOpsChunk *chunk,
+    GstClockTime duration)
+{
+  GstClockTime clipped = clipped_part (input, chunk->pts, duration);
+
+  clipped = MIN (clipped, chunk->pts);
+  frame->pts = chunk->pts;
+  frame->time = gst_cuda_ops_segment_running_time (&input->segment, chunk->pts - clipped);
+  frame->stream_time = gst_cuda_ops_segment_stream_time (&input->segment, chunk->pts - clipped);
+  frame->duration = gst_cuda_ops_segment_scale (&input->segment, duration + clipped);
+  frame->number = number_frame (input, frame, chunk);
+}
+
+gboolean
+gst_cuda_ops_unpack_frame (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context,
+    GstCudaOpsFrame **result, GError **error)
+{
+  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&input->layout);
+  GstCudaOpsChunk chunk;
+  GstClockTime duration;
+
+  if (!gst_cuda_ops_unpack_chunk (input, context, &chunk, error))
+    return FALSE;
+
+  frame->source = chunk.buffer;
+  duration = GST_BUFFER_DURATION_IS_VALID (chunk.buffer) ? GST_BUFFER_DURATION (chunk.buffer)
+                                                         : frame_duration (&input->layout);
+  if ((chunk.size == 0 && GST_BUFFER_FLAG_IS_SET (chunk.buffer, GST_BUFFER_FLAG_GAP)) ||
+      is_outside_segment (input, chunk.pts, duration)) {
+    GST_LOG_OBJECT (input->pad, "Drops an empty frame, or one outside the segment");
+    return TRUE;
+  }
+  if (!gst_cuda_ops_domain_fill_frame (input->domain, frame, chunk.buffer, error)) {
+    g_prefix_error (error, "%s ", gst_cuda_ops_input_name (input));
+    return FALSE;
+  }
+
+  place_frame (input, frame, &chunk, duration);
+  *result = g_steal_pointer (&frame);
+  return TRUE;
+}
+
+GstCudaOpsFrame *
+gst_cuda_ops_unpack_raw_frame (GstCudaOpsInput *input)
+{
+  GstCudaOpsFrame *frame = gst_cuda_ops_frame_new (&input->layout);
+
+  frame->pts = GST_CLOCK_TIME_NONE;
+  frame->stream_time = GST_CLOCK_STIME_NONE;
+  frame->number = input->segment.format == GST_FORMAT_BYTES
+      ? gst_cuda_ops_chunk_index (gst_cuda_ops_chunks_at (&input->pending, 0), &input->layout, 0)
+      : GST_CUDA_OPS_NO_POSITION;
+  gst_cuda_ops_chunks_take (&input->pending, &input->layout, input->layout.size, &frame->region);
+  return frame;
+}
