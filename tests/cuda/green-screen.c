@@ -106,23 +106,10 @@ assert_in_cuda_memory (GstElement *element, const gchar *name)
   fail_unless (gst_caps_is_subset (caps, wanted), "%s has %s", name, text);
 }
 
-static gboolean
-takes_cuda_memory (void)
-{
-  g_autoptr (GstElementFactory) factory = gst_element_factory_find ("cudaexpr");
-
-  for (const GList *item = gst_element_factory_get_static_pad_templates (factory); item;
-       item = item->next) {
-    if (strstr (((GstStaticPadTemplate *) item->data)->static_caps.string, "memory:CUDAMemory"))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 GST_START_TEST (test_from_decoders)
 {
   SKIP_WITHOUT_ELEMENTS ("h264parse nvh264dec cudadownload");
-  if (!test_backend_is_cuda () || !takes_cuda_memory ()) {
+  if (!test_backend_is_cuda () || !HAVE_GST_CUDA) {
     test_skip ("the decoders need CUDAOPS_TEST_BACKEND=cuda and a build with -Dgst-cuda=enabled");
     return;
   }

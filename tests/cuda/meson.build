@@ -50,7 +50,9 @@ foreach pose, programs : {
   endforeach
 endforeach
 
-green_screen = executable('test-green-screen', 'green-screen.c', dependencies : reference_dep)
+green_screen = executable('test-green-screen', 'green-screen.c',
+  c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
+  dependencies : reference_dep)
 foreach backend, env : test_backends
   test('green-screen', green_screen, env : env, suite : backend, depends : test_depends,
     timeout : 600)

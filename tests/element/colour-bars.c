@@ -43,8 +43,14 @@ bars_new (const gchar *format, const guint codes[3][N_BARS])
   Picture *picture = picture_new (format, 2 * N_BARS, 2);
   const gdouble unit = codes == rgb ? picture->highest : 1;
 
-  for (guint i = 0; i < 3 * 4 * N_BARS; i++)
-    picture_set (picture, i / 6, i / 3 % 2, i % 3, unit * codes[i % 3][i / 12]);
+  for (guint x = 0; x < picture->width; x++) {
+    for (guint ch = 0; ch < 3; ch++) {
+      const guint code = codes[ch][x / 2];
+
+      picture_set (picture, x, 0, ch, unit * code);
+      picture_set (picture, x, 1, ch, unit * code);
+    }
+  }
   return picture;
 }
 

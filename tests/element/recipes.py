@@ -27,7 +27,6 @@ import samples  # noqa: E402
 from numpy import float32  # noqa: E402
 from numpy.testing import assert_array_equal  # noqa: E402
 
-
 KR, KB = 0.299, 0.114
 KG = 1 - KR - KB
 CHROMA_TO_RED, CHROMA_TO_BLUE = 2 * (1 - KR) * 255 / 224, 2 * (1 - KB) * 255 / 224

@@ -180,6 +180,7 @@ add_input (Scene *scene, Role role, Shape shape, GRand *random)
   Input *input = &scene->inputs[scene->n_inputs++];
 
   *input = (Input){ .role = role, .n_frames = shape.n_frames };
+  g_assert (shape.n_frames > 0);
   for (guint n = 0; n < shape.n_frames; n++)
     input->frames[n] = random_picture (format, shape, random);
 
