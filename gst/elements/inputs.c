@@ -121,6 +121,15 @@ gst_cuda_ops_inputs_settle (
   return gst_cuda_ops_seeker_count (seeker) == count;
 }
 
+/* A still or a table that comes after the end is wanted after the next seek. */
+static gboolean
+may_be_swapped (const GstCudaOpsInput *input)
+{
+  if (input->role == GST_CUDA_OPS_ROLE_TABLE)
+    return input->state == GST_CUDA_OPS_INPUT_ENDED || (input->kept && !input->kept_is_current);
+  return input->role == GST_CUDA_OPS_ROLE_STILL || input->kept;
+}
+
 void
 gst_cuda_ops_inputs_set_flow (GstCudaOpsInputs *self, GstFlowReturn flow)
 {
@@ -128,6 +137,8 @@ gst_cuda_ops_inputs_set_flow (GstCudaOpsInputs *self, GstFlowReturn flow)
 
   /* A pad that has been flushed since the last step is not part of the flow that stops. */
   GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+    if (flow == GST_FLOW_EOS && may_be_swapped (input))
+      continue;
     gst_cuda_ops_queue_set_flow (input->queue,
         flow == GST_FLOW_OK ? gst_cuda_ops_queue_epoch (input->queue) : input->epoch, flow);
   }

@@ -121,8 +121,9 @@ choose_by_time (
     gboolean usable = frame && fits (self, input, frame);
     GstCudaOpsStatus status;
 
-    /* An input that has never matched is not in the middle of a resize. */
-    if (frame && !usable && !input->frames.matched)
+    /* An input that has never matched is not in the middle of a resize, unless a seek has sent
+     * it there. */
+    if (frame && !usable && !input->frames.matched && !(input->cue.follows && frame->time < time))
       return GST_CUDA_OPS_READY;
     input->frames.matched |= usable;
     if (usable)

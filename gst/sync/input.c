@@ -234,11 +234,20 @@ join_lap (GstCudaOpsInput *self, const GstCudaOpsInput *main)
       GST_STIME_ARGS (self->lap.delay));
 }
 
+static gboolean
+begins_lap (const GstCudaOpsInput *self, GstEvent *segment)
+{
+  return self->state == GST_CUDA_OPS_INPUT_LAP_DONE ||
+      (self->cue.follows &&
+          gst_cuda_ops_segment_is_cut_by (&self->segment, self->segment_seqnum, segment));
+}
+
 static void
 set_segment (GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *event)
 {
-  gboolean new_lap = self->state == GST_CUDA_OPS_INPUT_LAP_DONE;
+  gboolean new_lap = begins_lap (self, event);
 
+  self->segment_seqnum = gst_event_get_seqnum (event);
   gst_event_copy_segment (event, &self->segment);
   self->timeline.placed = self->timeline.counter.following = self->in_stream.following = FALSE;
   self->pace.next_pts = GST_CLOCK_TIME_NONE;
@@ -343,7 +352,7 @@ is_early (const GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *ev
   if (!follows (self, main) || GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT)
     return FALSE;
   return main->state == GST_CUDA_OPS_INPUT_STARTING ||
-      (self->state == GST_CUDA_OPS_INPUT_LAP_DONE && main->lap.number <= self->lap.number);
+      (begins_lap (self, event) && main->lap.number <= self->lap.number);
 }
 
 /* Whether sink_0 has finished the lap that this input is in. */
@@ -385,6 +394,8 @@ find_data (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
         return GST_CUDA_OPS_READY;
       gst_mini_object_unref (gst_queue_array_pop_head (self->items));
     } else if (!item || is_early (self, main, GST_EVENT_CAST (item))) {
+      if (item && self->state == GST_CUDA_OPS_INPUT_FLOWING)
+        self->state = GST_CUDA_OPS_INPUT_LAP_DONE;
       return gst_cuda_ops_input_has_ended (self) && !is_behind (self, main) ? GST_CUDA_OPS_ENDED
                                                                             : GST_CUDA_OPS_WAITING;
     } else if (is_blocked (self, GST_EVENT_CAST (item))) {

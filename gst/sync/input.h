@@ -98,6 +98,7 @@ typedef struct {
   gboolean starved; /* had nothing when it was last asked */
   GstCudaOpsPairingMode pairing; /* AUTO until the first data decides */
   GstSegment segment;
+  guint32 segment_seqnum;
   GstCudaOpsLap lap;
   GstCudaOpsOpening opening;
   guint64 total_bytes;

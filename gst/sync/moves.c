@@ -2,6 +2,8 @@
 
 #include "moves.h"
 
+#include <string.h>
+
 #include "segment.h"
 
 /* Timestamps are rounded. */
@@ -33,7 +35,9 @@ gst_cuda_ops_moves_forget (GstCudaOpsMoves *self, guint index)
   self->at[index] = (GstCudaOpsMove){ 0 };
   if (index == 0) {
     dismiss_followers (self);
-    self->looping = FALSE;
+    self->looping = self->between_laps = FALSE;
+    self->lap = (GstCudaOpsLapStart){ 0 };
+    self->n_owed = 0;
   }
 }
 
@@ -42,6 +46,9 @@ flush_main (GstCudaOpsMoves *self)
 {
   GstCudaOpsMove *main = self->at;
 
+  self->lap = (GstCudaOpsLapStart){ 0 };
+  self->between_laps = FALSE;
+  self->n_owed = 0;
   if (self->sending_to > 0) {
     /* It shares the source that was to follow it. Another round would never end. */
     self->at[self->sending_to].with_main = TRUE;
@@ -89,6 +96,21 @@ has_landed_as_sent (const GstCudaOpsMoves *self)
 }
 
 static void
+see_lap (GstCudaOpsMoves *self, GstEvent *event)
+{
+  gboolean begins = self->between_laps ||
+      gst_cuda_ops_segment_is_cut_by (&self->lap.segment, self->lap.seqnum, event);
+
+  gst_event_copy_segment (event, &self->lap.segment);
+  self->lap.seqnum = gst_event_get_seqnum (event);
+  self->between_laps = FALSE;
+  if (begins) {
+    self->n_owed = MIN (self->n_owed + 1, GST_CUDA_OPS_MAX_LAPS);
+    self->owed[self->n_owed - 1] = self->lap;
+  }
+}
+
+static void
 see_segment (GstCudaOpsMoves *self, guint index, GstEvent *event, gint64 offset)
 {
   GstCudaOpsMove *move = &self->at[index];
@@ -102,6 +124,8 @@ see_segment (GstCudaOpsMoves *self, guint index, GstEvent *event, gint64 offset)
       move->origin = origin - offset;
   }
 
+  if (index == 0)
+    see_lap (self, event);
   move->lap_done = FALSE;
   /* A source that had not started has nothing to flush. */
   if (move->state == GST_CUDA_OPS_MOVE_SOUGHT && self->sending_to != (gint) index) {
@@ -148,6 +172,7 @@ gst_cuda_ops_moves_see_event (GstCudaOpsMoves *self, guint index, GstEvent *even
     case GST_EVENT_SEGMENT_DONE:
     case GST_EVENT_GAP:
       move->lap_done = GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT_DONE;
+      self->between_laps |= index == 0 && move->lap_done;
       if (move->state == GST_CUDA_OPS_MOVE_UNDECIDED)
         move->state = GST_CUDA_OPS_MOVE_DUE;
       land_blindly (self, index);
@@ -205,12 +230,37 @@ gst_cuda_ops_moves_are_due (const GstCudaOpsMoves *self)
   return FALSE;
 }
 
-gboolean
-gst_cuda_ops_moves_finished_lap (const GstCudaOpsMoves *self)
+static gboolean
+followers_finished_lap (const GstCudaOpsMoves *self, gboolean with_main)
 {
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    if ((i == 0 || self->at[i].cue.follows) && !self->at[i].lap_done)
+  for (guint i = 1; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    const GstCudaOpsMove *move = &self->at[i];
+
+    if (move->cue.follows && (with_main || !move->with_main) && !move->lap_done)
       return FALSE;
   }
   return gst_cuda_ops_moves_are_settled (self);
+}
+
+gboolean
+gst_cuda_ops_moves_owe_lap (const GstCudaOpsMoves *self)
+{
+  return self->n_owed > 0 && followers_finished_lap (self, FALSE);
+}
+
+GstCudaOpsLapStart
+gst_cuda_ops_moves_pop_lap (GstCudaOpsMoves *self)
+{
+  GstCudaOpsLapStart lap = self->owed[0];
+
+  memmove (self->owed, self->owed + 1, --self->n_owed * sizeof lap);
+  for (guint i = 1; i < GST_CUDA_OPS_MAX_INPUTS; i++)
+    self->at[i].lap_done &= !self->at[i].cue.follows || self->at[i].with_main;
+  return lap;
+}
+
+gboolean
+gst_cuda_ops_moves_finished_lap (const GstCudaOpsMoves *self)
+{
+  return self->at[0].lap_done && self->n_owed == 0 && followers_finished_lap (self, TRUE);
 }

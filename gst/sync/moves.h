@@ -20,11 +20,11 @@ typedef enum {
 typedef struct {
   GstCudaOpsMoveState state;
   GstCudaOpsCue cue;
-  gboolean lap_done;
+  gboolean lap_done; /* and it has not been sent on to the next */
   gboolean with_main; /* a seek of sink_0 moves it too */
   gboolean with_other; /* a seek of another input does */
 
-  guint32 flush_seqnum; /* of the last flush */
+  guint32 flush_seqnum, sent_seqnum; /* of the last flush, and of our last seek */
   gboolean stray_flush; /* that was not for a seek of this pad, and nothing has been paired since */
 
   /* From before the first flush. */
@@ -35,6 +35,13 @@ typedef struct {
   guint buffers; /* since the last flush, up to 2 */
 } GstCudaOpsMove;
 
+#define GST_CUDA_OPS_MAX_LAPS 8
+
+typedef struct {
+  GstSegment segment;
+  guint32 seqnum;
+} GstCudaOpsLapStart;
+
 typedef struct {
   GstCudaOpsMove at[GST_CUDA_OPS_MAX_INPUTS];
   gint sending_to; /* the pad whose source is handling a seek of ours, or -1 */
@@ -43,6 +50,11 @@ typedef struct {
   gboolean looping; /* the last seek was a segment seek */
   GstSegment landed; /* the first segment of sink_0 since then */
   gint64 stray_since; /* the monotonic time of the last stray flush */
+
+  GstCudaOpsLapStart lap; /* that sink_0 is in */
+  gboolean between_laps;
+  GstCudaOpsLapStart owed[GST_CUDA_OPS_MAX_LAPS]; /* those that the others have yet to begin */
+  guint n_owed;
 } GstCudaOpsMoves;
 
 void gst_cuda_ops_moves_init (GstCudaOpsMoves *self);
@@ -60,6 +72,11 @@ gboolean gst_cuda_ops_moves_are_settled (const GstCudaOpsMoves *self);
 
 /* Whether some input has to follow sink_0, which has landed. */
 gboolean gst_cuda_ops_moves_are_due (const GstCudaOpsMoves *self);
+
+/* Whether the inputs that follow sink_0 can be sent on to a lap that it has begun. The second takes
+ * that lap. */
+gboolean gst_cuda_ops_moves_owe_lap (const GstCudaOpsMoves *self);
+GstCudaOpsLapStart gst_cuda_ops_moves_pop_lap (GstCudaOpsMoves *self);
 
 /* Whether sink_0 and all that follow it have come to the end of their lap. */
 gboolean gst_cuda_ops_moves_finished_lap (const GstCudaOpsMoves *self);

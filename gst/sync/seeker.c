@@ -61,6 +61,7 @@ static gboolean
 unlock_changed (GstCudaOpsSeeker *self)
 {
   gboolean due = gst_cuda_ops_moves_are_due (&self->moves) ||
+      gst_cuda_ops_moves_owe_lap (&self->moves) ||
       (self->laps->len > 0 && gst_cuda_ops_moves_finished_lap (&self->moves));
   guint32 unwatched = 0;
 
@@ -201,8 +202,10 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
 
   g_mutex_lock (&self->lock);
   /* A source ignores a seek that it has had, if only in another form. */
-  if (track->index > 0 && move->flush_seqnum == seek.seqnum)
+  if (track->index > 0 && (seek.seqnum == move->flush_seqnum || seek.seqnum == move->sent_seqnum))
     seek.seqnum = gst_util_seqnum_next ();
+  else
+    move->sent_seqnum = seek.seqnum;
   before = move->state;
   if (flush) {
     move->state = GST_CUDA_OPS_MOVE_SOUGHT;
@@ -371,33 +374,30 @@ flush_all (
   return ok;
 }
 
-/* A source that got the seek in the middle of its lap would cut that short. */
+/* A source that got the seek in the middle of its lap would cut that short. The others follow once
+ * sink_0 has begun. */
 static gboolean
-start_lap (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks, GQueue *warnings)
+start_lap (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks)
 {
   GstCudaOpsSeek seek;
   gboolean ready;
 
   g_mutex_lock (&self->lock);
+  /* It may have reached the source through another sink. */
+  for (guint i = 0; i < self->laps->len; i++) {
+    if (g_array_index (self->laps, GstCudaOpsSeek, i).seqnum == self->moves.lap.seqnum) {
+      g_array_remove_range (self->laps, 0, i + 1);
+      break;
+    }
+  }
   ready = self->laps->len > 0 && gst_cuda_ops_moves_finished_lap (&self->moves);
   if (ready) {
     seek = g_array_index (self->laps, GstCudaOpsSeek, 0);
     g_array_remove_index (self->laps, 0);
-    for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
-      self->moves.at[i].lap_done &= i > 0 && !self->moves.at[i].cue.follows;
+    self->moves.at[0].lap_done = FALSE;
   }
   g_mutex_unlock (&self->lock);
-  if (!ready)
-    return TRUE;
-
-  if (!move_main (self, tracks, &seek))
-    return FALSE;
-  for (guint i = 1; i < tracks->count; i++) {
-    if (get_move (self, tracks->at[i].index).cue.follows &&
-        !move_secondary (self, tracks, &tracks->at[i], &seek))
-      warn_unmoved (&tracks->at[i], warnings);
-  }
-  return TRUE;
+  return !ready || move_main (self, tracks, &seek);
 }
 
 /* Without a flush each input would jump after another amount of queued data, unless they all come
@@ -435,7 +435,7 @@ handle_seek (
   } else if (tracks->count == 1) {
     ok = move_main (self, tracks, seek);
   } else {
-    ok = add_lap (self, seek) && start_lap (self, tracks, warnings);
+    ok = add_lap (self, seek) && start_lap (self, tracks);
   }
 
   g_mutex_lock (&self->lock);
@@ -570,6 +570,31 @@ follow_main (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks, GQueue *war
   g_mutex_unlock (&self->lock);
 }
 
+/* FALSE if the others cannot be sent on to a lap of sink_0 now. */
+static gboolean
+follow_lap (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks, GQueue *warnings)
+{
+  GstCudaOpsLapStart lap = { 0 };
+  GstCudaOpsSeek seek;
+
+  g_mutex_lock (&self->lock);
+  if (gst_cuda_ops_moves_owe_lap (&self->moves))
+    lap = gst_cuda_ops_moves_pop_lap (&self->moves);
+  g_mutex_unlock (&self->lock);
+  if (lap.segment.format != GST_FORMAT_TIME && lap.segment.format != GST_FORMAT_BYTES)
+    return FALSE;
+
+  gst_cuda_ops_seek_from_segment (&seek, &lap.segment, tracks);
+  seek.flags &= ~GST_SEEK_FLAG_FLUSH;
+  seek.seqnum = lap.seqnum;
+  for (guint i = 1; i < tracks->count; i++) {
+    if (get_move (self, tracks->at[i].index).cue.follows &&
+        !move_secondary (self, tracks, &tracks->at[i], &seek))
+      warn_unmoved (&tracks->at[i], warnings);
+  }
+  return TRUE;
+}
+
 void
 gst_cuda_ops_seeker_follow (GstCudaOpsSeeker *self, const GstCudaOpsPorts *ports, GQueue *warnings)
 {
@@ -587,7 +612,9 @@ gst_cuda_ops_seeker_follow (GstCudaOpsSeeker *self, const GstCudaOpsPorts *ports
     follow_main (self, found ? tracks : NULL, warnings);
     count_busy (self, -1);
   }
-  if (found && !start_lap (self, tracks, warnings))
+  while (found && follow_lap (self, tracks, warnings))
+    continue;
+  if (found && !start_lap (self, tracks))
     g_queue_push_tail (warnings,
         g_strdup (
             "The source of sink_0 has refused the seek for the next lap. Use a flushing seek."));

@@ -64,6 +64,12 @@ gst_cuda_ops_segment_scale (const GstSegment *self, GstClockTime duration)
   return divide ((gint64) MIN (duration, MAX_TIME), ABS (self->rate));
 }
 
+gboolean
+gst_cuda_ops_segment_is_cut_by (const GstSegment *self, guint32 seqnum, GstEvent *event)
+{
+  return self->flags & GST_SEGMENT_FLAG_SEGMENT && gst_event_get_seqnum (event) != seqnum;
+}
+
 void
 gst_cuda_ops_segment_delay (GstSegment *self, GstClockTimeDiff delay)
 {

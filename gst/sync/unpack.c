@@ -103,18 +103,40 @@ silence_for_gap (const GstCudaOpsLayout *layout, GstEvent *gap)
   return MIN (samples, G_MAXINT64 / 8 / layout->size) * layout->size;
 }
 
+/* How far @pts lies after the start of its audio sample. */
+static GstClockTime
+time_into_sample (const GstCudaOpsInput *input, GstClockTime pts)
+{
+  GstClockTimeDiff time = gst_cuda_ops_segment_stream_time (&input->segment, pts);
+  gint rate = input->layout.rate_n;
+
+  if (!input->cue.follows || time <= 0)
+    return 0;
+  return time -
+      MIN ((guint64) time,
+          gst_util_uint64_scale_ceil (
+              gst_util_uint64_scale (time + 1, rate, GST_SECOND), GST_SECOND, rate));
+}
+
 /* Parsers and decoders leave it to us to drop audio outside the segment. Takes @buffer. */
 static GstBuffer *
 clip_audio (const GstCudaOpsInput *input, GstBuffer *buffer)
 {
   const GstCudaOpsLayout *layout = &input->layout;
+  GstSegment segment;
+  GstClockTime into;
 
   if (layout->family != GST_CUDA_OPS_FAMILY_AUDIO || input->segment.format != GST_FORMAT_TIME ||
       gst_buffer_get_size (buffer) % layout->size != 0 ||
       (layout->planar && !gst_buffer_get_meta (buffer, gst_cuda_ops_compat_audio_meta_api ())))
     return buffer;
 
-  buffer = gst_audio_buffer_clip (buffer, &input->segment, layout->rate_n, layout->size);
+  /* A sample that the start cuts would be stamped late, and meet the wrong partner. */
+  segment = input->segment;
+  into = GST_BUFFER_PTS (buffer) < segment.start ? time_into_sample (input, segment.start) : 0;
+  if (into > 0)
+    segment.start = MIN (segment.start - into + GST_SECOND / layout->rate_n + 2, segment.stop);
+  buffer = gst_audio_buffer_clip (buffer, &segment, layout->rate_n, layout->size);
   return buffer ? buffer : gst_buffer_new ();
 }
 
@@ -151,6 +173,11 @@ place_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GstCuda
   chunk->time = gst_cuda_ops_segment_running_time (&input->segment, chunk->pts);
   if (chunk->size == 0)
     return;
+  /* A decoder that clips keeps the sample in which the segment starts. */
+  if (input->layout.family == GST_CUDA_OPS_FAMILY_AUDIO && chunk->pts == input->segment.start &&
+      GST_CLOCK_STIME_IS_VALID (chunk->time))
+    chunk->time -=
+        gst_cuda_ops_segment_scale (&input->segment, time_into_sample (input, chunk->pts));
   if (input->live && input->layout.family != GST_CUDA_OPS_FAMILY_RAW &&
       GST_CLOCK_STIME_IS_VALID (chunk->time))
     tame_timestamp (input, context, chunk);
