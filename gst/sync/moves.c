@@ -12,7 +12,15 @@
 void
 gst_cuda_ops_moves_init (GstCudaOpsMoves *self)
 {
-  *self = (GstCudaOpsMoves){ .sending_to = -1 };
+  *self = (GstCudaOpsMoves){ 0 };
+}
+
+/* The pad whose seek has caused the event that is being seen, or -1. A source flushes on the thread
+ * that seeks it. */
+static gint
+cause_of_event (const GstCudaOpsMoves *self)
+{
+  return self->sender == g_thread_self () ? (gint) self->sending_to : -1;
 }
 
 /* The seek that they answered is over. */
@@ -49,14 +57,14 @@ flush_main (GstCudaOpsMoves *self)
   self->lap = (GstCudaOpsLapStart){ 0 };
   self->between_laps = FALSE;
   self->n_owed = 0;
-  if (self->sending_to > 0) {
+  if (cause_of_event (self) > 0) {
     /* It shares the source that was to follow it. Another round would never end. */
-    self->at[self->sending_to].with_main = TRUE;
+    self->at[cause_of_event (self)].with_main = TRUE;
     main->state = GST_CUDA_OPS_MOVE_SETTLED;
     return;
   }
 
-  self->foreign = self->sending_to < 0 && main->state != GST_CUDA_OPS_MOVE_SOUGHT;
+  self->foreign = cause_of_event (self) < 0 && main->state != GST_CUDA_OPS_MOVE_SOUGHT;
   if (self->foreign)
     dismiss_followers (self);
   main->state = GST_CUDA_OPS_MOVE_LANDING;
@@ -67,12 +75,13 @@ flush_secondary (GstCudaOpsMoves *self, guint index, guint32 seqnum)
 {
   GstCudaOpsMove *move = &self->at[index];
 
-  move->stray_flush = self->sending_to != (gint) index && move->state != GST_CUDA_OPS_MOVE_SOUGHT;
+  move->stray_flush =
+      cause_of_event (self) != (gint) index && move->state != GST_CUDA_OPS_MOVE_SOUGHT;
   if (!move->stray_flush) {
     move->state = GST_CUDA_OPS_MOVE_SETTLED;
-  } else if (self->sending_to >= 0) {
-    move->with_main |= self->sending_to == 0;
-    move->with_other |= self->sending_to > 0;
+  } else if (cause_of_event (self) >= 0) {
+    move->with_main |= cause_of_event (self) == 0;
+    move->with_other |= cause_of_event (self) > 0;
   } else if (move->cue.follows && seqnum == self->at[0].flush_seqnum) {
     /* The same seek has reached its source again, through another sink. */
     move->cue.adopted = TRUE;
@@ -128,7 +137,7 @@ see_segment (GstCudaOpsMoves *self, guint index, GstEvent *event, gint64 offset)
     see_lap (self, event);
   move->lap_done = FALSE;
   /* A source that had not started has nothing to flush. */
-  if (move->state == GST_CUDA_OPS_MOVE_SOUGHT && self->sending_to != (gint) index) {
+  if (move->state == GST_CUDA_OPS_MOVE_SOUGHT && !(self->sender && self->sending_to == index)) {
     self->foreign &= index > 0;
     move->state = index == 0 ? GST_CUDA_OPS_MOVE_LANDING : GST_CUDA_OPS_MOVE_SETTLED;
   }

@@ -44,7 +44,8 @@ typedef struct {
 
 typedef struct {
   GstCudaOpsMove at[GST_CUDA_OPS_MAX_INPUTS];
-  gint sending_to; /* the pad whose source is handling a seek of ours, or -1 */
+  guint sending_to; /* the pad whose source is handling a seek of ours, */
+  GThread *sender; /* on this thread, which is only compared; or NULL */
   GstCudaOpsSeek sent; /* the last that was sent to sink_0, as its source got it */
   gboolean foreign; /* the last flush of sink_0 was not for that */
   gboolean looping; /* the last seek was a segment seek */

@@ -209,7 +209,8 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
   before = move->state;
   if (flush) {
     move->state = GST_CUDA_OPS_MOVE_SOUGHT;
-    self->moves.sending_to = (gint) track->index;
+    self->moves.sending_to = track->index;
+    self->moves.sender = g_thread_self ();
     self->moves.sent = track->index == 0 ? seek : self->moves.sent;
   }
   g_mutex_unlock (&self->lock);
@@ -220,7 +221,7 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
   GST_DEBUG_OBJECT (track->port->pad, "The seek is %s", ok ? "accepted" : "refused");
 
   g_mutex_lock (&self->lock);
-  self->moves.sending_to = -1;
+  self->moves.sender = NULL;
   move->moved |= ok;
   if (!ok && move->state == GST_CUDA_OPS_MOVE_SOUGHT)
     move->state = track->index == 0 ? before : GST_CUDA_OPS_MOVE_SETTLED;
@@ -232,9 +233,10 @@ static void
 set_cue (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, const GstCudaOpsCue *cue)
 {
   GstCudaOpsMove *move = &self->moves.at[track->index];
+  gboolean released = !gst_pad_is_active (track->port->pad);
 
   g_mutex_lock (&self->lock);
-  move->cue = *cue;
+  move->cue = released ? (GstCudaOpsCue){ 0 } : *cue;
   if (move->state == GST_CUDA_OPS_MOVE_DUE || move->state == GST_CUDA_OPS_MOVE_UNDECIDED)
     move->state = GST_CUDA_OPS_MOVE_SETTLED;
   unlock_changed (self);
@@ -301,6 +303,9 @@ move_secondary (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks,
 static void
 warn_unmoved (const GstCudaOpsTrack *track, GQueue *warnings)
 {
+  /* It may have been released meanwhile. */
+  if (!gst_pad_is_active (track->port->pad) || !gst_pad_is_linked (track->port->pad))
+    return;
   g_queue_push_tail (warnings,
       g_strdup_printf ("sink_%u cannot seek, so it goes on from where it was while sink_0 has "
                        "moved. Give it a source that can seek.",
