@@ -69,12 +69,18 @@ compute_lib = static_library('compute',
   pic : true)
 compute_dep = declare_dependency(link_with : compute_lib, dependencies : plugin_deps)
 
-plugin = shared_module('gstcudaops',
-  'plugin.c',
-  sync_sources,
-  elements_sources,
+sync_lib = static_library('sync', sync_sources,
   c_args : plugin_args,
   dependencies : compute_dep,
+  gnu_symbol_visibility : 'hidden',
+  pic : true)
+sync_dep = declare_dependency(link_with : sync_lib, dependencies : compute_dep)
+
+plugin = shared_module('gstcudaops',
+  'plugin.c',
+  elements_sources,
+  c_args : plugin_args,
+  dependencies : sync_dep,
   gnu_symbol_visibility : 'hidden',
   install : true,
   install_dir : get_option('libdir') / 'gstreamer-1.0')

@@ -13,7 +13,11 @@ static const gchar introduction[] =
     "is the main input: the output takes its buffer boundaries, timestamps and format.\n\n";
 
 static const gchar properties_note[] =
-    "GstAggregator's own properties, such as `latency`, apply too. Set a pad's property as\n"
+    "Of GstAggregator's own properties, `latency`, `min-upstream-latency` and `emit-signals` "
+    "apply\n"
+    "too. `peek_next_sample` answers during `samples-selected`. `start-time` and\n"
+    "`start-time-selection` have no effect, and draw a warning at the start. The pads' levels\n"
+    "and GstAggregatorPad's functions do not describe our queues. Set a pad's property as\n"
     "`sink_1::repeat-after-eos=true`.\n";
 
 static const gchar caps_note[] =

@@ -168,6 +168,74 @@ GST_START_TEST (a_seek_that_has_already_happened)
 }
 GST_END_TEST
 
+/* The flush and the segment are all that shows of a seek that came through another sink. */
+GST_START_TEST (the_others_follow_a_seek_that_came_another_way)
+{
+  guint8 frames[8][12];
+
+  for (guint n = 0; n < G_N_ELEMENTS (frames); n++)
+    memset (frames[n], 10 * (n + 1), sizeof frames[n]);
+  Rig *rig = rig_new (
+      "cudaadd name=op sample-type=uint8 ! fakesink name=out  filesrc location=%s ! op.sink_1",
+      temp_file_new (frames, sizeof frames));
+  Feed *feed = rig_add_feed (rig, "sink_0");
+
+  rig_play (rig);
+  feed_start (feed, MARK_CAPS_AT ("25/1"));
+  feed_marks (feed, 1, 0, 1);
+  rig_wait_buffer (rig, 0);
+  feed_flush (feed, NULL);
+  feed_segment (feed, GST_FORMAT_TIME, 5 * PERIOD, 0);
+  feed_marks (feed, 1, 5, 2);
+  feed_eos (feed);
+  rig_assert_marks (rig, 11, 66, 77);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (a_seek_from_the_end_counts_from_that_of_the_output)
+{
+  Rig *rig =
+      rig_new ("cudaadd name=op ! fakesink name=out  videotestsrc num-buffers=20 ! %s ! op.sink_0  "
+               "videotestsrc num-buffers=10 ! %s ! op.sink_1",
+          MARK_CAPS_AT ("25/1"), MARK_CAPS_AT ("25/1"));
+  const GstSegment *segment;
+
+  rig_set_state (rig, GST_STATE_PAUSED);
+  rig_wait_state (rig);
+  rig_clear_output (rig);
+  fail_unless (gst_element_seek (rig->pipeline, 1, GST_FORMAT_TIME, FLUSH, GST_SEEK_TYPE_END,
+      -2 * (gint64) PERIOD, GST_SEEK_TYPE_NONE, -1));
+  gst_event_parse_segment (rig_wait_event (rig, GST_EVENT_SEGMENT, 0), &segment);
+  fail_unless_equals_clocktime (segment->start, 8 * PERIOD);
+  rig_set_state (rig, GST_STATE_NULL);
+  rig_accept_messages (rig, GST_MESSAGE_WARNING);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+static GstPadProbeReturn
+deny_seeking (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (GST_QUERY_TYPE (info->data) != GST_QUERY_SEEKING)
+    return GST_PAD_PROBE_OK;
+  gst_query_set_seeking (info->data, GST_FORMAT_TIME, FALSE, -1, -1);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+GST_START_TEST (a_seek_that_an_input_cannot_follow_is_refused)
+{
+  Rig *rig = start_seekable_feeds (2);
+
+  gst_pad_add_probe (
+      rig->feeds[1]->pad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, deny_seeking, NULL, NULL);
+  fail_if (seek (rig, 1, FLUSH, 5, 10));
+  rig_expect_warning (rig, "refused", "sink_1");
+  fail_if (feed_find_upstream_event (rig->feeds[0], GST_EVENT_SEEK));
+  rig_finish (rig);
+}
+GST_END_TEST
+
 static Suite *
 seeks_suite (void)
 {
@@ -183,6 +251,9 @@ seeks_suite (void)
   tcase_add_loop_test (tc, only_a_lone_input_may_snap_to_a_key_frame, 0, 2);
   tcase_add_test (tc, a_seek_keeps_its_trickmode_interval);
   tcase_add_test (tc, a_seek_that_has_already_happened);
+  tcase_add_test (tc, the_others_follow_a_seek_that_came_another_way);
+  tcase_add_test (tc, a_seek_from_the_end_counts_from_that_of_the_output);
+  tcase_add_test (tc, a_seek_that_an_input_cannot_follow_is_refused);
   return suite;
 }
 

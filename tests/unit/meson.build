@@ -1,5 +1,6 @@
 # Tests of one module, with no pipeline. NAME.c becomes test-NAME, linked with what is listed.
 unit_tests = {
+  'pairing' : sync_dep,
   'parser' : formula_dep,
 }
 
