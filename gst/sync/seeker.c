@@ -442,10 +442,6 @@ handle_seek (
   } else {
     ok = add_lap (self, seek) && start_lap (self, tracks);
   }
-
-  g_mutex_lock (&self->lock);
-  self->moves.looping = ok ? (seek->flags & GST_SEEK_FLAG_SEGMENT) != 0 : self->moves.looping;
-  g_mutex_unlock (&self->lock);
   return ok;
 }
 
@@ -477,6 +473,11 @@ gst_cuda_ops_seeker_seek (
   g_rec_mutex_lock (&self->sending_lock);
   ok = seek.seqnum == self->last_seqnum || seek.seqnum == get_move (self, 0).flush_seqnum ||
       handle_seek (self, ports, &seek, warnings);
+  if (ok && seek.seqnum != self->last_seqnum) {
+    g_mutex_lock (&self->lock);
+    self->moves.looping = (seek.flags & GST_SEEK_FLAG_SEGMENT) != 0;
+    g_mutex_unlock (&self->lock);
+  }
   self->last_seqnum = ok ? seek.seqnum : GST_SEQNUM_INVALID;
   g_rec_mutex_unlock (&self->sending_lock);
   return ok;
@@ -558,10 +559,12 @@ follow_main (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks, GQueue *war
   for (guint i = 1; i < moving; i++) {
     const GstCudaOpsTrack *track = &tracks->at[i];
 
-    /* A flush that goes back to the start need not have been a seek. */
+    /* A flush that goes back to the start need not have been a seek, and a pad that has sent
+     * nothing may have been linked since. */
     if (((all && !(apart >> track->index & 1)) ||
             moves->at[track->index].state == GST_CUDA_OPS_MOVE_DUE) &&
-        !move_secondary (self, tracks, track, &seek) && (!moves->foreign || seek.start > 0))
+        !move_secondary (self, tracks, track, &seek) &&
+        (!moves->foreign || (seek.start > 0 && !track->silent)))
       warn_unmoved (track, warnings);
   }
 
