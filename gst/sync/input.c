@@ -384,7 +384,8 @@ find_data (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
   for (;;) {
     GstMiniObject *item;
 
-    gst_cuda_ops_input_leave_lap (self, main);
+    if (self->cue.follows)
+      gst_cuda_ops_input_leave_lap (self, main);
     if (gst_queue_array_is_empty (self->items))
       gst_cuda_ops_queue_take (self->queue, self->epoch, &self->items);
     item = gst_queue_array_peek_head (self->items);

@@ -168,21 +168,22 @@ tame_timestamp (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GstC
 static void
 place_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context, GstCudaOpsChunk *chunk)
 {
-  gint64 stamped;
+  gboolean timed = input->segment.format == GST_FORMAT_TIME;
+  gint64 stamped = GST_CUDA_OPS_NO_POSITION;
 
-  chunk->time = gst_cuda_ops_segment_running_time (&input->segment, chunk->pts);
+  chunk->time = timed ? gst_cuda_ops_segment_running_time (&input->segment, chunk->pts)
+                      : GST_CLOCK_STIME_NONE;
   if (chunk->size == 0)
     return;
-  /* A decoder that clips keeps the sample in which the segment starts. */
-  if (input->layout.family == GST_CUDA_OPS_FAMILY_AUDIO && chunk->pts == input->segment.start &&
-      GST_CLOCK_STIME_IS_VALID (chunk->time))
-    chunk->time -=
-        gst_cuda_ops_segment_scale (&input->segment, time_into_sample (input, chunk->pts));
-  if (input->live && input->layout.family != GST_CUDA_OPS_FAMILY_RAW &&
-      GST_CLOCK_STIME_IS_VALID (chunk->time))
-    tame_timestamp (input, context, chunk);
-
-  stamped = gst_cuda_ops_input_index_at (input, chunk->pts);
+  if (GST_CLOCK_STIME_IS_VALID (chunk->time) && !gst_cuda_ops_input_is_raw (input)) {
+    /* A decoder that clips keeps the sample in which the segment starts. */
+    if (input->layout.family == GST_CUDA_OPS_FAMILY_AUDIO && chunk->pts == input->segment.start)
+      chunk->time -=
+          gst_cuda_ops_segment_scale (&input->segment, time_into_sample (input, chunk->pts));
+    if (input->live)
+      tame_timestamp (input, context, chunk);
+    stamped = gst_cuda_ops_input_index_at (input, chunk->pts);
+  }
   if (!input->in_stream.following && input->segment.format == GST_FORMAT_BYTES)
     stamped = (gint64) MIN (input->segment.start / input->layout.size, G_MAXINT64 / 4);
   chunk->skew = input->in_stream.stray_bytes;
@@ -201,7 +202,8 @@ gst_cuda_ops_unpack_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *co
     if (input->settings.emit_signals)
       g_signal_emit_by_name (input->pad, "buffer-consumed", item);
     item = clip_audio (input, item);
-    *chunk = (GstCudaOpsChunk){ item, .size = gst_buffer_get_size (item), .pts = pts_of (item) };
+    *chunk =
+        (GstCudaOpsChunk){ item, .size = gst_buffer_get_size (item), .pts = GST_BUFFER_PTS (item) };
     if (!check_chunk (input, chunk, error)) {
       g_prefix_error (error, "%s ", gst_cuda_ops_input_name (input));
       gst_buffer_unref (item);
