@@ -96,7 +96,7 @@ gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
   formula = settings->folds ? gst_cuda_ops_formula_new_fold (settings->fold_op, pads)
                             : gst_cuda_ops_formula_ref (settings->formula);
   request = request_for (formula, settings, pairing, NULL);
-  for (guint i = 0; i < pairing->n_slots; i++)
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
     request.inputs[i] = pads >> i & 1 ? request.inputs[i] : NULL;
   return gst_cuda_ops_request_shape (&request, &shape, error);
 }
