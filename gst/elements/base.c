@@ -385,12 +385,18 @@ gst_cuda_ops_base_finalize (GObject *object)
 }
 
 void
-gst_cuda_ops_base_class_describe (
-    GstCudaOpsBaseClass *klass, const gchar *name, const gchar *description, guint max_inputs)
+gst_cuda_ops_base_class_describe (GstCudaOpsBaseClass *klass, const gchar *name,
+    const gchar *description, const gchar *example, guint max_inputs)
 {
+  g_autofree gchar *formats = gst_cuda_ops_caps_describe_supported ();
+
   klass->max_inputs = max_inputs;
   gst_element_class_set_metadata (GST_ELEMENT_CLASS (klass), name, "Filter/Audio/Video/Hardware",
       description, "The gst-cudaops developers");
+
+  /* The pad templates cannot show these. */
+  gst_element_class_add_metadata (GST_ELEMENT_CLASS (klass), "formats", formats);
+  gst_element_class_add_metadata (GST_ELEMENT_CLASS (klass), "example", example);
 }
 
 static void

@@ -34,8 +34,8 @@ GType gst_cuda_ops_base_get_type (void);
   G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CUDA_OPS_BASE, GstCudaOpsBaseClass)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsBase, gst_object_unref)
 
-void gst_cuda_ops_base_class_describe (
-    GstCudaOpsBaseClass *klass, const gchar *name, const gchar *description, guint max_inputs);
+void gst_cuda_ops_base_class_describe (GstCudaOpsBaseClass *klass, const gchar *name,
+    const gchar *description, const gchar *example, guint max_inputs);
 
 /* Call it when the pads have changed, or which of them the output needs. */
 void gst_cuda_ops_base_inputs_changed (GstCudaOpsBase *self);

@@ -87,16 +87,19 @@ static GstCudaOpsPort
 port_of (GstCudaOpsPad *pad, const GstCudaOpsSettings *settings)
 {
   GstCudaOpsPadProperties own = gst_cuda_ops_pad_get_properties (pad);
+  GstCudaOpsUse use = gst_cuda_ops_settings_use (settings, pad->index, own.channels, own.scale);
 
   return (GstCudaOpsPort){ GST_PAD (pad), &pad->queue,
     {
         .sample_type = own.sample_type == GST_CUDA_OPS_TYPE_UNSET
             ? settings->sample_type
             : (GstCudaOpsSampleType) own.sample_type,
+        .has_sample_type = own.sample_type != GST_CUDA_OPS_TYPE_UNSET,
         .channels = own.channels,
         .repeat = own.repeat,
         .scale = own.scale,
-        .table = settings->formula && settings->formula->table_pads >> pad->index & 1,
+        .any_size = (use & GST_CUDA_OPS_USE_ANY_SIZE) != 0,
+        .table = (use & GST_CUDA_OPS_USE_TABLE) != 0,
         .emit_signals = gst_cuda_ops_parent_emits_signals (pad),
     } };
 }

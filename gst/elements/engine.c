@@ -2,6 +2,7 @@
 
 #include "engine.h"
 
+#include "advice.h"
 #include "deadline.h"
 #include "expression.h"
 #include "gst/driver/trace.h"
@@ -30,6 +31,7 @@ struct _GstCudaOpsEngine {
   GstCudaOpsExpression expression;
   GstCudaOpsJobs jobs;
   GstCudaOpsOutput output;
+  GstCudaOpsAdvice advice;
 
   GstFlowReturn flow; /* anything but OK halts the engine until a flush */
   gint64 idle_since; /* monotonic, or 0 */
@@ -70,6 +72,7 @@ gst_cuda_ops_engine_free (GstCudaOpsEngine *self)
   gst_cuda_ops_inputs_clear (&self->inputs);
   gst_cuda_ops_output_clear (&self->output);
   gst_cuda_ops_expression_clear (&self->expression);
+  gst_cuda_ops_advice_clear (&self->advice);
   gst_cuda_ops_settings_clear (&self->settings);
   g_free (self);
 }
@@ -77,7 +80,11 @@ gst_cuda_ops_engine_free (GstCudaOpsEngine *self)
 static void
 post_warnings (GstCudaOpsEngine *self)
 {
-  gst_cuda_ops_post_warnings (self->element, &self->inputs.pairing.warnings);
+  GQueue *warnings = &self->inputs.pairing.warnings;
+
+  gst_cuda_ops_advice_give (
+      &self->advice, g_steal_pointer (&self->output.negotiation.warning), warnings);
+  gst_cuda_ops_post_warnings (self->element, warnings);
 }
 
 /* News from other threads */
@@ -112,6 +119,9 @@ read_settings (GstCudaOpsEngine *self)
   self->settings.output_type = old.output_type;
   self->settings.pairing = old.pairing;
   self->output.memory = self->settings.output_memory;
+  self->output.negotiation.type_is_set = self->settings.output_type != GST_CUDA_OPS_TYPE_UNSET;
+  self->output.negotiation.asks_for_rgb = gst_cuda_ops_settings_ask_for_rgb (&self->settings);
+  self->output.negotiation.asks_for_yuv = self->settings.colorspace == GST_CUDA_OPS_COLORSPACE_YUV;
   self->expression.judged = FALSE;
 }
 
@@ -171,9 +181,12 @@ finish_output (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
     post_warnings (self);
     pending = gst_cuda_ops_pending_error_new (self->element, error);
     gst_cuda_ops_output_finish (&self->output, NULL);
+    g_free (gst_cuda_ops_output_close (&self->output));
   } else if (flow == GST_FLOW_EOS) {
     flow = gst_cuda_ops_output_finish (&self->output, &late_error);
     flow = flow == GST_FLOW_OK ? GST_FLOW_EOS : flow;
+    gst_cuda_ops_advice_give (
+        &self->advice, gst_cuda_ops_output_close (&self->output), &self->inputs.pairing.warnings);
     if (late_error)
       pending = gst_cuda_ops_pending_error_new (self->element, late_error);
   }
@@ -225,8 +238,12 @@ follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
     gst_event_parse_caps (event, &caps);
   if (GST_EVENT_TYPE (event) == (caps ? GST_EVENT_CAPS : GST_EVENT_SEGMENT)) {
-    if (!gst_cuda_ops_layout_for_input (&main, caps, &pairing->inputs[0]->settings, NULL, error) ||
-        !gst_cuda_ops_expression_foresee (
+    if (!gst_cuda_ops_layout_for_input (
+            &main, caps, &pairing->inputs[0]->settings, NULL, NULL, error)) {
+      g_prefix_error (error, "sink_0 ");
+      return FALSE;
+    }
+    if (!gst_cuda_ops_expression_foresee (
             &self->expression, &self->settings, pairing, &main, &shape, error))
       return FALSE;
     gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
@@ -302,6 +319,12 @@ submit (GstCudaOpsEngine *self, GError **error)
     GST_BUFFER_FLAG_SET (result->buffers->pdata[0], GST_BUFFER_FLAG_DISCONT);
   self->discont = FALSE;
   self->submitted = TRUE;
+  if (!self->expression.reviewed) {
+    self->expression.reviewed = TRUE;
+    gst_cuda_ops_advice_review (&self->advice, &self->inputs.pairing, &self->settings,
+        !gst_cuda_ops_request_works_in_yuv (
+            &self->expression.request, &output->negotiation.layout));
+  }
   gst_cuda_ops_results_add (&output->results, result);
   return GST_FLOW_OK;
 }

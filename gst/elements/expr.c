@@ -70,12 +70,21 @@ gst_cuda_ops_expr_class_init (GstCudaOpsExprClass *klass)
     "k6", "k7" };
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstCudaOpsBaseClass *base_class = &klass->parent_class;
+  g_autofree gchar *functions = gst_cuda_ops_formula_list_functions ();
+  g_autofree gchar *language =
+      g_strconcat ("a to h are the inputs, a.r or a[0] a channel, a(x+1,y) a neighbour, b(u) a "
+                   "table and [u, v, w] a list of channels; x, y, n, t and k0 to k7 are numbers; "
+                   "operators are as in C, with ** for powers; ",
+          functions, NULL);
 
   object_class->set_property = gst_cuda_ops_expr_set_property;
   object_class->get_property = gst_cuda_ops_expr_get_property;
   gst_cuda_ops_base_class_describe (base_class, "CUDA formula",
       "Any element-wise formula of its inputs, as one kernel on an NVIDIA GPU",
+      "gst-launch-1.0 videotestsrc ! video/x-raw,format=RGB ! cudaexpr expr=\"hypot(a(x+1,y) - a, "
+      "a(x,y+1) - a)\" ! videoconvert ! autovideosink",
       GST_CUDA_OPS_MAX_FORMULA_INPUTS);
+  gst_element_class_add_metadata (GST_ELEMENT_CLASS (klass), "formulas", language);
 
   g_object_class_install_property (object_class, PROP_EXPR,
       g_param_spec_string ("expr", "Formula", "The formula, in which a to h are sink_0 to sink_7",

@@ -146,6 +146,7 @@ try_formula (GstCudaOpsExpression *self, GstCudaOpsFormula *formula,
   self->request = request;
   self->shape = shape;
   self->judged = TRUE;
+  self->reviewed = FALSE;
   return TRUE;
 }
 

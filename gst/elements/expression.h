@@ -15,6 +15,7 @@ typedef struct {
   GstCudaOpsShape shape;
   GstCudaOpsLayout layouts[GST_CUDA_OPS_MAX_INPUTS];
   gboolean judged; /* clear it when a setting has changed */
+  gboolean reviewed; /* for the owner to set; a new request clears it */
 } GstCudaOpsExpression;
 
 void gst_cuda_ops_expression_clear (GstCudaOpsExpression *self);

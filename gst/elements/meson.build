@@ -1,4 +1,5 @@
 elements_sources = files(
+  'advice.c',
   'allocation.c',
   'base.c',
   'control.c',
@@ -12,6 +13,7 @@ elements_sources = files(
   'messages.c',
   'named.c',
   'negotiation.c',
+  'npy-writer.c',
   'output.c',
   'pad.c',
   'parent.c',
@@ -25,5 +27,6 @@ elements_sources = files(
   'src.c',
   'steering.c',
   'timer.c',
+  'upstream.c',
   'watchdog.c',
 )

@@ -54,11 +54,16 @@ class_init (gpointer klass, gpointer data)
   g_autofree gchar *name = g_strdup_printf ("CUDA %s", fold->title);
   g_autofree gchar *description =
       g_strdup_printf ("The element-wise %s of its inputs, on an NVIDIA GPU", fold->title);
+  g_autofree gchar *example =
+      g_strdup_printf ("gst-launch-1.0 %s name=e ! filesink location=z.npy filesrc location=x.npy "
+                       "! e. filesrc location=y.npy ! e.",
+          fold->element);
 
   object_class->set_property = set_property;
   object_class->get_property = get_property;
   base_class->fold_op = fold->op;
-  gst_cuda_ops_base_class_describe (base_class, name, description, GST_CUDA_OPS_MAX_INPUTS);
+  gst_cuda_ops_base_class_describe (
+      base_class, name, description, example, GST_CUDA_OPS_MAX_INPUTS);
 
   g_object_class_install_property (object_class, PROP_MIN_INPUTS,
       g_param_spec_uint ("min-inputs", "Minimum inputs",

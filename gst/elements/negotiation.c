@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#include "gst/format/caps.h"
+#include "gst/format/npy-layout.h"
+#include "gst/format/output-caps.h"
 #include "messages.h"
 #include "residency.h"
 
@@ -28,6 +29,7 @@ gst_cuda_ops_negotiation_clear (GstCudaOpsNegotiation *self)
   drop_pool (self);
   gst_caps_replace (&self->main_caps, NULL);
   gst_caps_replace (&self->caps, NULL);
+  g_clear_pointer (&self->warning, g_free);
 }
 
 gboolean
@@ -115,10 +117,42 @@ refuse_caps (GstCaps *caps, GError **error)
   g_autofree gchar *text = gst_caps_to_string (caps);
 
   g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-      "The element after src does not take %s. Put a converter after src, or check output-type and "
+      "The element after src does not take %s. Put videoconvert or audioconvert after src, or "
+      "check output-type and "
       "output-memory.",
       text);
   return FALSE;
+}
+
+static gboolean
+choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, GstContext *context,
+    GstCaps *downstream, GError **error)
+{
+  const gchar *memories[GST_CUDA_OPS_MAX_MEMORIES + 1];
+  GstCudaOpsResultInfo result = { self->main_caps, &self->main,
+    self->main_caps && gst_cuda_ops_caps_may_be_file (self->main_caps), self->shape,
+    self->type_is_set, self->asks_for_yuv,
+    self->asks_for_rgb || (!self->asks_for_yuv && self->main.family != GST_CUDA_OPS_FAMILY_YUV),
+    memories };
+
+  gst_cuda_ops_list_memories (context, memories);
+  if (!gst_cuda_ops_output_format_choose (format, &result, downstream, error))
+    return FALSE;
+
+  self->layout = format->layout;
+  self->is_npy = format->is_npy;
+  g_free (self->warning);
+  self->warning = g_steal_pointer (&format->warning);
+  return TRUE;
+}
+
+/* A raw stream turns out to be .npy only after its segment, and then goes on without caps. */
+static gboolean
+is_too_late_for_caps (const GstCudaOpsNegotiation *self, GstPad *src)
+{
+  g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (src, GST_EVENT_SEGMENT, 0);
+
+  return self->main.family == GST_CUDA_OPS_FAMILY_RAW && segment && !gst_pad_has_current_caps (src);
 }
 
 /* @context is NULL unless results may stay on the device. */
@@ -126,30 +160,27 @@ static gboolean
 choose_caps (GstCudaOpsNegotiation *self, GstPad *src, GstContext *context, gboolean resident,
     GError **error)
 {
-  g_autoptr (GstCaps) caps =
-      gst_cuda_ops_caps_for_result (self->main_caps, &self->main, &self->shape, error);
-  g_autoptr (GstCaps) downstream = NULL;
+  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (src, NULL);
+  g_auto (GstCudaOpsOutputFormat) format = { NULL };
   const GstCudaOpsDomain *domain;
   gboolean accepted;
 
-  if (!caps ||
-      (!gst_cuda_ops_caps_are_raw (caps) &&
-          !gst_cuda_ops_layout_from_caps (&self->layout, caps, error)))
+  if (!choose_format (self, &format, context, downstream, error))
     return FALSE;
+  if (!format.caps || is_too_late_for_caps (self, src))
+    return TRUE;
 
-  downstream = gst_pad_peer_query_caps (src, NULL);
-  accepted =
-      gst_caps_can_intersect (downstream, caps) || gst_pad_peer_query_accept_caps (src, caps);
+  accepted = gst_caps_can_intersect (downstream, format.caps) ||
+      gst_pad_peer_query_accept_caps (src, format.caps);
   for (guint i = 0;
        !(resident && accepted) && (domain = gst_cuda_ops_domain_nth_offered (context, i)); i++) {
-    if (try_domain (self, src, context, domain, caps, downstream))
+    if (try_domain (self, src, context, domain, format.caps, downstream))
       return TRUE;
   }
 
   if (accepted)
-    use_plain_caps (self, src, caps);
-  return accepted || gst_cuda_ops_caps_are_raw (caps) || GST_PAD_IS_FLUSHING (src) ||
-      refuse_caps (caps, error);
+    use_plain_caps (self, src, format.caps);
+  return accepted || GST_PAD_IS_FLUSHING (src) || refuse_caps (format.caps, error);
 }
 
 gboolean
@@ -165,9 +196,7 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
   gst_allocation_params_init (&self->params);
   self->to_host = !resident && !(may_stay && memory == GST_CUDA_OPS_OUTPUT_DEVICE);
 
-  gst_cuda_ops_layout_init_raw (&self->layout, self->shape.type, self->shape.channels, NULL);
-  self->done = !self->main_caps ||
-      choose_caps (self, src, may_stay ? backend->context : NULL, resident, error);
+  self->done = choose_caps (self, src, may_stay ? backend->context : NULL, resident, error);
 
   /* What a flush has cut short is done again after it. */
   if (GST_PAD_IS_FLUSHING (src))
@@ -178,6 +207,15 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
                           : "device",
       self->shape.channels, self->caps);
   return self->done;
+}
+
+GstCudaOpsNpyHeader
+gst_cuda_ops_negotiation_npy_header (const GstCudaOpsNegotiation *self)
+{
+  GstCudaOpsNpyHeader main;
+
+  return gst_cuda_ops_npy_header_for_output (&self->layout, &self->main,
+      gst_cuda_ops_npy_header_from_caps (&main, self->main_caps) ? &main : NULL);
 }
 
 gboolean

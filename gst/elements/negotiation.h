@@ -5,6 +5,7 @@
 
 #include "enums.h"
 #include "gst/backend/backend.h"
+#include "gst/format/npy.h"
 #include "gst/memory/domain.h"
 
 G_BEGIN_DECLS
@@ -15,11 +16,14 @@ typedef struct {
   GstCaps *main_caps; /* of sink_0; NULL if it has none */
   GstCudaOpsLayout main;
   GstCudaOpsShape shape;
+  gboolean type_is_set, asks_for_rgb, asks_for_yuv; /* for the owner to keep up to date */
   gboolean done;
 
   /* The outcome. */
   GstCaps *caps;
   GstCudaOpsLayout layout;
+  gboolean is_npy;
+  gchar *warning; /* for the owner to take */
   gboolean to_host;
   const GstCudaOpsDomain *domain; /* that the caps name, or NULL for plain caps */
   GstBufferPool *pool; /* of that domain */
@@ -38,6 +42,9 @@ gsize gst_cuda_ops_negotiation_unit (const GstCudaOpsNegotiation *self);
 /* Sends the caps on @src, which has sent its stream-start. */
 gboolean gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src,
     GstCudaOpsBackend *backend, GstCudaOpsOutputMemory memory, GError **error);
+
+/* The header that the output starts with, if it is .npy. */
+GstCudaOpsNpyHeader gst_cuda_ops_negotiation_npy_header (const GstCudaOpsNegotiation *self);
 
 /* Whether a result may be pushed while the GPU is still at work on it. */
 gboolean gst_cuda_ops_negotiation_is_fenced (const GstCudaOpsNegotiation *self);

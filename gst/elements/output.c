@@ -6,6 +6,7 @@ void
 gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress)
 {
   *self = (GstCudaOpsOutput){ src, progress };
+  g_atomic_int_set (&progress->writes_npy, FALSE);
 }
 
 void
@@ -21,6 +22,7 @@ gst_cuda_ops_output_reset (GstCudaOpsOutput *self)
   gst_cuda_ops_output_discard (self);
   gst_cuda_ops_progress_set_qos (self->progress, NULL);
   self->has_segment = self->has_pushed = FALSE;
+  self->npy = (GstCudaOpsNpyWriter){ 0 };
 }
 
 void
@@ -47,6 +49,8 @@ push (GstCudaOpsOutput *self, GstBuffer *buffer)
 {
   gst_cuda_ops_progress_add_buffer (self->progress, buffer);
   self->has_pushed = TRUE;
+  if (self->negotiation.is_npy)
+    self->npy.bytes += gst_buffer_get_size (buffer);
   return gst_pad_push (self->src, buffer);
 }
 
@@ -173,7 +177,11 @@ send_segment (GstCudaOpsOutput *self, const GstSegment *segment, guint32 seqnum)
   gst_cuda_ops_progress_set_segment (self->progress, segment);
   if (seqnum != GST_SEQNUM_INVALID)
     gst_event_set_seqnum (event, seqnum);
-  gst_pad_push_event (self->src, event);
+  /* In a file, a later one would move the place of writing. */
+  if (self->npy.header_size > 0)
+    gst_event_unref (event);
+  else
+    gst_pad_push_event (self->src, event);
   self->has_segment = TRUE;
 }
 
@@ -192,9 +200,24 @@ ensure_segment (GstCudaOpsOutput *self)
 static gboolean
 negotiate (GstCudaOpsOutput *self, GError **error)
 {
+  gboolean done;
+
   ensure_stream_start (self);
-  return gst_cuda_ops_negotiation_run (
+  done = gst_cuda_ops_negotiation_run (
       &self->negotiation, self->src, self->backend, self->memory, error);
+  g_atomic_int_set (&self->progress->writes_npy, self->negotiation.is_npy);
+  return done;
+}
+
+static GstFlowReturn
+ensure_header (GstCudaOpsOutput *self, GError **error)
+{
+  GstCudaOpsNpyHeader header;
+
+  if (!self->negotiation.is_npy)
+    return GST_FLOW_OK;
+  header = gst_cuda_ops_negotiation_npy_header (&self->negotiation);
+  return gst_cuda_ops_npy_writer_begin (&self->npy, self->src, &header, error);
 }
 
 GstFlowReturn
@@ -209,7 +232,15 @@ gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error)
       return GST_FLOW_ERROR;
   }
   ensure_segment (self);
-  return GST_FLOW_OK;
+  return ensure_header (self, error);
+}
+
+gchar *
+gst_cuda_ops_output_close (GstCudaOpsOutput *self)
+{
+  if (self->npy.header_size == 0 && self->negotiation.done)
+    ensure_header (self, NULL);
+  return gst_cuda_ops_npy_writer_end (&self->npy, self->src);
 }
 
 /* A segment of raw bytes counts those of the output, whose samples may have another size. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "negotiation.h"
+#include "npy-writer.h"
 #include "progress.h"
 #include "results.h"
 
@@ -23,6 +24,7 @@ typedef struct {
 
   /* Since the last flush. */
   gboolean has_segment, has_pushed;
+  GstCudaOpsNpyWriter npy;
 } GstCudaOpsOutput;
 
 void gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress);
@@ -50,6 +52,9 @@ GstFlowReturn gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **erro
 /* Sends on what @event of sink_0 means for the output. Earlier results must have been delivered,
  * and for caps and segments the format be set. */
 gboolean gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error);
+
+/* After the last result, completes a .npy file. Gives a warning or NULL. */
+gchar *gst_cuda_ops_output_close (GstCudaOpsOutput *self);
 
 /* Waits until the queues downstream are empty. */
 void gst_cuda_ops_output_await_downstream (GstCudaOpsOutput *self);

@@ -42,10 +42,12 @@ activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
   GstCudaOpsPad *self = GST_CUDA_OPS_PAD (pad);
   gboolean ok = mode == GST_PAD_MODE_PUSH && self->parent_activate_mode (pad, parent, mode, active);
 
-  if (ok && active)
+  if (ok && active) {
+    gst_cuda_ops_file_filter_reset (&self->filter);
     gst_cuda_ops_queue_open (&self->queue);
-  else
+  } else {
     gst_cuda_ops_queue_set_flushing (&self->queue, TRUE);
+  }
   g_atomic_int_set (&self->fed, FALSE);
   if (!active)
     g_atomic_int_set (&self->has_token, FALSE);
@@ -105,6 +107,7 @@ gst_cuda_ops_pad_constructed (GObject *object)
 static void
 gst_cuda_ops_pad_finalize (GObject *object)
 {
+  gst_cuda_ops_file_filter_reset (&GST_CUDA_OPS_PAD (object)->filter);
   gst_cuda_ops_queue_clear (&GST_CUDA_OPS_PAD (object)->queue);
   G_OBJECT_CLASS (gst_cuda_ops_pad_parent_class)->finalize (object);
 }

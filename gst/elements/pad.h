@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gst/compat.h"
-#include "gst/sync/queue.h"
+#include "gst/sync/file-filter.h"
 
 G_BEGIN_DECLS
 
@@ -21,6 +21,7 @@ typedef struct {
 struct _GstCudaOpsPad {
   GstAggregatorPad parent;
   guint index;
+  GstCudaOpsFileFilter filter; /* stream lock */
   GstCudaOpsQueue queue;
 
   /* Object lock. */

@@ -15,6 +15,7 @@ typedef struct {
   GstClockTimeDiff earliest; /* a frame that ends before this running time is too late */
 
   gint may_drop_upstream; /* atomic: frames lost to QoS would not upset the result */
+  gint writes_npy; /* atomic: a seek would leave the header wrong */
 } GstCudaOpsProgress;
 
 void gst_cuda_ops_progress_init (GstCudaOpsProgress *self);

@@ -113,3 +113,27 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
   for (guint id = 1; id < G_N_ELEMENTS (properties); id++)
     g_object_class_install_property (klass, id, properties[id]);
 }
+
+GstCudaOpsUse
+gst_cuda_ops_settings_use (
+    const GstCudaOpsSettings *self, guint index, guint channels, gboolean scale)
+{
+  const GstCudaOpsFormula *formula = self->formula;
+  GstCudaOpsUse use =
+      (channels == 1 ? GST_CUDA_OPS_USE_GREY : 0) | (scale ? GST_CUDA_OPS_USE_ANY_SIZE : 0);
+
+  if (!formula)
+    return use;
+  return use | (formula->table_pads >> index & 1 ? GST_CUDA_OPS_USE_TABLE : 0) |
+      (formula->aligned_pads >> index & 1 ? 0 : GST_CUDA_OPS_USE_ANY_SIZE) |
+      (formula->mask_pads >> index & 1 ? GST_CUDA_OPS_USE_MASK : 0) |
+      (formula->alpha_pads >> index & 1 ? GST_CUDA_OPS_USE_ALPHA : 0);
+}
+
+gboolean
+gst_cuda_ops_settings_ask_for_rgb (const GstCudaOpsSettings *self)
+{
+  return self->colorspace == GST_CUDA_OPS_COLORSPACE_AUTO
+      ? self->formula && self->formula->names_rgb
+      : self->colorspace == GST_CUDA_OPS_COLORSPACE_RGB;
+}

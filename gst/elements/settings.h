@@ -4,6 +4,7 @@
 #pragma once
 
 #include "enums.h"
+#include "gst/format/input-caps.h"
 #include "gst/plan/request.h"
 #include "gst/sync/role.h"
 
@@ -68,6 +69,13 @@ gst_cuda_ops_settings_text (const GstCudaOpsSettings *self)
 /* Takes references to @formula and @text, which may be NULL. */
 void gst_cuda_ops_settings_set_formula (
     GstCudaOpsSettings *self, GstCudaOpsFormula *formula, GBytes *text);
+
+/* What becomes of sink_<index>, whose pad has these properties. */
+GstCudaOpsUse gst_cuda_ops_settings_use (
+    const GstCudaOpsSettings *self, guint index, guint channels, gboolean scale);
+
+/* Whether the formula sees RGB even where sink_0 is YUV. */
+gboolean gst_cuda_ops_settings_ask_for_rgb (const GstCudaOpsSettings *self);
 
 /* Both give FALSE for an @id that is no setting. */
 gboolean gst_cuda_ops_settings_set (GstCudaOpsSettings *self, guint id, const GValue *value);

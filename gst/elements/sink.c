@@ -23,7 +23,7 @@ chain (GstPad *sink, GstObject *parent, GstBuffer *buffer)
   }
   if (gst_cuda_ops_seeker_see_buffer (shared->seeker, pad->index, buffer))
     gst_cuda_ops_src_follow_seek (GST_ELEMENT (parent), shared);
-  return gst_cuda_ops_queue_push_buffer (&pad->queue, buffer);
+  return gst_cuda_ops_file_filter_push_buffer (&pad->filter, &pad->queue, buffer);
 }
 
 static gboolean
@@ -67,19 +67,17 @@ flush_stop (GstAggregator *element, GstCudaOpsPad *pad, GstCudaOpsControl *contr
   gst_cuda_ops_queue_set_flushing (&pad->queue, FALSE);
   gst_pad_sticky_events_foreach (GST_PAD (pad), collect_sticky, &sticky);
   while (!g_queue_is_empty (&sticky))
-    gst_cuda_ops_queue_push_event (&pad->queue, g_queue_pop_head (&sticky));
+    gst_cuda_ops_file_filter_push_event (&pad->filter, &pad->queue, g_queue_pop_head (&sticky));
 
   if (pad->index == 0)
     gst_cuda_ops_control_set (control, &control->flushing, FALSE);
 }
 
 static GstFlowReturn
-queue_event (GstAggregator *element, GstCudaOpsPad *pad, GstCudaOpsShared *shared, GstEvent *event)
+queue_event (GstAggregator *element, GstCudaOpsPad *pad, GstEvent *event)
 {
-  GstFlowReturn flow = gst_cuda_ops_queue_push_event (&pad->queue, gst_event_ref (event));
-
-  if (pad->index == 0)
-    gst_cuda_ops_steering_follow_main (&shared->steering, event);
+  GstFlowReturn flow =
+      gst_cuda_ops_file_filter_push_event (&pad->filter, &pad->queue, gst_event_ref (event));
 
   /* After its last buffer upstream has no other way to hear that the flow has stopped. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS && flow == GST_FLOW_NOT_LINKED && pad->index == 0)
@@ -103,10 +101,11 @@ handle_event (GstPad *sink, GstObject *parent, GstEvent *owned)
   else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
     flush_stop (element, pad, &shared->control, event);
   else if (GST_EVENT_IS_SERIALIZED (event))
-    flow = queue_event (element, pad, shared, event);
+    flow = queue_event (element, pad, event);
   else if (pad->index == 0 && !forward (element, event))
     flow = GST_FLOW_ERROR;
 
+  gst_cuda_ops_steering_follow (&shared->steering, pad, event);
   if (follow)
     gst_cuda_ops_src_follow_seek (GST_ELEMENT (element), shared);
   return flow;
@@ -123,6 +122,14 @@ answer_allocation (GstCudaOpsPad *pad, GstCudaOpsShared *shared, GstQuery *query
   return allocator &&
       gst_cuda_ops_allocation_propose (
           query, allocator, settings.formula && settings.formula->previous_pads >> pad->index & 1);
+}
+
+static gboolean
+carries_an_array (GstCudaOpsPad *pad)
+{
+  g_autoptr (GstCaps) caps = gst_cuda_ops_queue_get_caps (&pad->queue);
+
+  return caps && gst_cuda_ops_caps_may_be_file (caps);
 }
 
 static gboolean
@@ -148,6 +155,11 @@ handle_query (GstPad *sink, GstObject *parent, GstQuery *query)
     case GST_QUERY_CONTEXT:
       return gst_cuda_ops_selector_answer_context_query (&shared->selector, query) ||
           gst_pad_query_default (sink, parent, query);
+    case GST_QUERY_SEEKING:
+      /* The header that it would rewrite has been used already. */
+      if (carries_an_array (pad))
+        return FALSE;
+      break;
     default:
       break;
   }

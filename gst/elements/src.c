@@ -51,7 +51,8 @@ gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEve
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_SEEK:
-      return seek (GST_ELEMENT (element), shared, event);
+      return !g_atomic_int_get (&shared->progress.writes_npy) &&
+          seek (GST_ELEMENT (element), shared, event);
     case GST_EVENT_QOS:
       gst_cuda_ops_progress_set_qos (&shared->progress, event);
       if (!g_atomic_int_get (&shared->progress.may_drop_upstream))
@@ -93,6 +94,18 @@ query_duration (GstCudaOpsShared *shared, GstQuery *query)
   return duration >= 0;
 }
 
+static gboolean
+query_caps (GstCudaOpsShared *shared, GstQuery *query)
+{
+  g_autoptr (GstCaps) caps = NULL;
+  GstCaps *filter;
+
+  gst_query_parse_caps (query, &filter);
+  caps = gst_cuda_ops_steering_query_src (&shared->steering, filter);
+  gst_query_set_caps_result (query, caps);
+  return TRUE;
+}
+
 gboolean
 gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQuery *query)
 {
@@ -108,6 +121,7 @@ gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQue
       return gst_cuda_ops_selector_answer_context_query (&shared->selector, query) ||
           gst_pad_query_default (src, GST_OBJECT (element), query);
     case GST_QUERY_CAPS:
+      return query_caps (shared, query);
     case GST_QUERY_ACCEPT_CAPS:
       return gst_pad_query_default (src, GST_OBJECT (element), query);
     case GST_QUERY_SCHEDULING:

@@ -2,14 +2,16 @@
 
 #include "steering.h"
 
-#include "gst/format/caps.h"
 #include "gst/memory/interop.h"
 #include "messages.h"
+#include "upstream.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
-/* How long an input with a free choice waits for sink_0 to make its own. */
-#define MAIN_WAIT_MICROSECONDS G_TIME_SPAN_SECOND
+/* A wait that holds up nothing else has a limit only so that an application can always stop it. */
+#define OWN_WAIT (30 * G_TIME_SPAN_SECOND)
+#define SHARED_WAIT G_TIME_SPAN_SECOND
+#define MAIN_WAIT (4 * G_TIME_SPAN_SECOND)
 
 void
 gst_cuda_ops_steering_init (
@@ -23,7 +25,7 @@ gst_cuda_ops_steering_init (
 void
 gst_cuda_ops_steering_clear (GstCudaOpsSteering *self)
 {
-  gst_caps_replace (&self->main_caps, NULL);
+  gst_cuda_ops_steering_reset (self, FALSE);
   g_cond_clear (&self->changed);
   g_mutex_clear (&self->lock);
 }
@@ -33,18 +35,251 @@ gst_cuda_ops_steering_reset (GstCudaOpsSteering *self, gboolean running)
 {
   g_mutex_lock (&self->lock);
   gst_caps_replace (&self->main_caps, NULL);
-  self->main_thread = NULL;
-  self->awaits_main = running;
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    gst_caps_replace (&self->guesses[i], NULL);
+    self->threads[i] = NULL;
+  }
+  self->heard = 0;
+  self->may_wait = running ? G_MAXUINT32 : 0;
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
 }
 
-static gboolean
-takes_cuda_memory (GstCudaOpsSteering *self)
+static GstCaps *
+get_main_caps (GstCudaOpsSteering *self)
 {
-  g_autoptr (GstContext) context = gst_cuda_ops_selector_get_context (self->selector);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return context != NULL;
+  return self->main_caps ? gst_caps_ref (self->main_caps) : NULL;
+}
+
+static GstCaps *
+query_upstream (GstCudaOpsSteering *self, guint index)
+{
+  g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, index);
+
+  return pad ? gst_pad_peer_query_caps (GST_PAD (pad), NULL) : gst_caps_new_any ();
+}
+
+static GstCudaOpsUse
+use_of (const GstCudaOpsSettings *settings, GstCudaOpsPad *pad)
+{
+  GstCudaOpsPadProperties own = gst_cuda_ops_pad_get_properties (pad);
+
+  return gst_cuda_ops_settings_use (settings, pad->index, own.channels, own.scale);
+}
+
+/* Waiting */
+
+static gboolean
+may_wait (GstCudaOpsSteering *self, guint index)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->may_wait >> index & 1 && !(self->heard & 1);
+}
+
+static guint32
+fed_by_this_thread (const GstCudaOpsSteering *self)
+{
+  guint32 pads = 0;
+
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
+    pads |= (guint32) (self->threads[i] == g_thread_self ()) << i;
+  return pads;
+}
+
+/* Waits, once at most, until the @pads have been heard. Behind a tee, this thread may be theirs. */
+static void
+await (GstCudaOpsSteering *self, guint index, guint32 pads, GTimeSpan limit)
+{
+  gint64 end = g_get_monotonic_time () + limit;
+  guint32 bit = 1U << index;
+
+  g_mutex_lock (&self->lock);
+  self->heard |= bit & ~1U;
+  g_cond_broadcast (&self->changed);
+  while (self->may_wait & bit && pads & ~(self->heard | fed_by_this_thread (self))) {
+    if (!g_cond_wait_until (&self->changed, &self->lock, end))
+      self->may_wait &= ~bit;
+  }
+  g_mutex_unlock (&self->lock);
+}
+
+/* A live input that guesses wrongly loses only frames from before the output starts. */
+static void
+await_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
+{
+  GstCudaOpsUpstream upstream = gst_cuda_ops_upstream_of (GST_PAD (pad));
+
+  if (upstream == GST_CUDA_OPS_UPSTREAM_UNLINKED)
+    return;
+  GST_DEBUG_OBJECT (pad, "Has a choice, and waits for the caps of sink_0");
+  await (self, pad->index, 1, upstream == GST_CUDA_OPS_UPSTREAM_OWN ? OWN_WAIT : SHARED_WAIT);
+
+  g_mutex_lock (&self->lock);
+  if (self->may_wait && !(self->heard & 1) && upstream != GST_CUDA_OPS_UPSTREAM_LIVE)
+    gst_caps_replace (&self->guesses[pad->index], filter);
+  g_mutex_unlock (&self->lock);
+}
+
+/* The inputs that may yet turn out to have a size or rate of their own. */
+static guint32
+find_undecided (GstCudaOpsSteering *self, const GstCudaOpsSettings *settings)
+{
+  guint32 pads = 0, missing = 0;
+  guint count = 1;
+
+  for (guint i = 1; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, i);
+    g_autoptr (GstCaps) caps = pad ? query_upstream (self, i) : NULL;
+
+    count += pad != NULL;
+    if (!pad)
+      missing |= 1U << i;
+    else if (!(use_of (settings, pad) & GST_CUDA_OPS_USE_ANY_SIZE) && !gst_caps_is_fixed (caps) &&
+        gst_cuda_ops_upstream_of (GST_PAD (pad)) != GST_CUDA_OPS_UPSTREAM_LIVE)
+      pads |= 1U << i;
+  }
+
+  /* decodebin links to the lowest free pad. */
+  for (; settings->folds && count < settings->min_inputs; count++) {
+    pads |= missing & -missing;
+    missing &= missing - 1;
+  }
+  return settings->formula ? (pads | missing) & settings->formula->aligned_pads & ~1U : pads;
+}
+
+/* Answers */
+
+typedef struct {
+  const GstCudaOpsSettings *settings;
+  gboolean grey;
+} Foresight;
+
+static gboolean
+foresee (const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data)
+{
+  const Foresight *foresight = data;
+  const GstCudaOpsSettings *settings = foresight->settings;
+  g_autoptr (GstCudaOpsFormula) formula = settings->formula
+      ? gst_cuda_ops_formula_ref (settings->formula)
+      : gst_cuda_ops_formula_new_fold (GST_CUDA_OPS_OP_ADD, 1);
+  GstCudaOpsRequest request = { formula, { main }, .grey = foresight->grey && main->video,
+    .output_type = settings->output_type, .process_alpha = settings->process_alpha,
+    .colorspace = settings->colorspace };
+
+  if (!gst_cuda_ops_request_shape (&request, shape, NULL))
+    return FALSE;
+
+  /* A table that has not come yet may bring any number of channels. */
+  shape->channels = formula->table_pads ? 0 : shape->channels;
+  return TRUE;
+}
+
+static GstCaps *
+answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOpsCapsQuery *query,
+    const GstCudaOpsSettings *settings)
+{
+  g_autoptr (GPtrArray) others = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
+  g_autoptr (GstCaps) current = get_main_caps (self);
+  Foresight foresight = { settings, (use_of (settings, pad) & GST_CUDA_OPS_USE_GREY) != 0 };
+
+  if (gst_cuda_ops_caps_leave_a_choice (query->filter, FALSE) && may_wait (self, 0) &&
+      gst_cuda_ops_upstream_of (GST_PAD (pad)) == GST_CUDA_OPS_UPSTREAM_OWN)
+    await (self, 0, find_undecided (self, settings), MAIN_WAIT);
+
+  /* At first, a sink_0 that is free to choose follows an input that is not. */
+  for (guint i = 1; !current && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    g_autoptr (GstCudaOpsPad) other = gst_cuda_ops_control_get_pad (self->control, i);
+
+    if (other && !(use_of (settings, other) & GST_CUDA_OPS_USE_ANY_SIZE))
+      g_ptr_array_add (others, query_upstream (self, i));
+  }
+  return gst_cuda_ops_caps_for_main (query,
+      &(GstCudaOpsMainRules){ foresee, &foresight, settings->output_type >= 0,
+          settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others });
+}
+
+static GstCaps *
+answer_secondary (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOpsCapsQuery *query,
+    GstCudaOpsUse use)
+{
+  g_autoptr (GstCaps) main_caps = NULL;
+  gboolean chooses =
+      !(use & GST_CUDA_OPS_USE_TABLE) && gst_cuda_ops_caps_leave_a_choice (query->filter, TRUE);
+
+  if (chooses && may_wait (self, pad->index))
+    await_main (self, pad, query->filter);
+  main_caps = get_main_caps (self);
+  if (chooses && !main_caps) {
+    g_autoptr (GstCaps) likely = query_upstream (self, 0);
+
+    if (gst_caps_is_fixed (likely))
+      main_caps = g_steal_pointer (&likely);
+  }
+  return gst_cuda_ops_caps_for_secondary (query, main_caps, use);
+}
+
+/* Pads are linked before the back end is known. */
+static GstCudaOpsMemories
+linkable_memories (void)
+{
+  static const gchar *const memories[] = { GST_CUDA_OPS_FEATURE_CUDA_MEMORY, NULL };
+
+  return memories + !gst_cuda_ops_interop_is_built ();
+}
+
+GstCaps *
+gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
+{
+  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (self->control);
+  g_autoptr (GstContext) context = gst_cuda_ops_selector_get_context (self->selector);
+  g_autoptr (GstCaps) upstream = filter ? gst_cuda_ops_upstream_source_caps (GST_PAD (pad)) : NULL;
+  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (self->src, NULL);
+  const gchar *memories[GST_CUDA_OPS_MAX_MEMORIES + 1];
+  GstCudaOpsCapsQuery query = { filter, upstream, downstream, memories, linkable_memories () };
+  GstCaps *answer;
+
+  gst_cuda_ops_list_memories (context, memories);
+  answer = pad->index > 0 ? answer_secondary (self, pad, &query, use_of (&settings, pad))
+                          : answer_main (self, pad, &query, &settings);
+  GST_LOG_OBJECT (pad, "Offers %" GST_PTR_FORMAT, answer);
+  return answer;
+}
+
+GstCaps *
+gst_cuda_ops_steering_query_src (GstCudaOpsSteering *self, GstCaps *filter)
+{
+  g_autoptr (GstCaps) main_caps = get_main_caps (self);
+  g_autoptr (GstCaps) upstream = main_caps ? gst_caps_ref (main_caps) : query_upstream (self, 0);
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (self->src);
+  g_autoptr (GstCaps) caps = gst_cuda_ops_caps_producible (upstream, current, linkable_memories ());
+
+  return filter ? gst_caps_intersect_full (filter, caps, GST_CAPS_INTERSECT_FIRST)
+                : g_steal_pointer (&caps);
+}
+
+/* Events */
+
+static void
+check_guess (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *current)
+{
+  g_autoptr (GstElement) element = gst_pad_get_parent_element (GST_PAD (pad));
+  g_autoptr (GstCaps) filter = NULL;
+  g_autoptr (GstCaps) wanted = NULL;
+
+  g_mutex_lock (&self->lock);
+  filter = g_steal_pointer (&self->guesses[pad->index]);
+  g_mutex_unlock (&self->lock);
+
+  wanted = filter ? gst_cuda_ops_steering_query (self, pad, filter) : NULL;
+  if (wanted && element && !gst_caps_can_intersect (wanted, current)) {
+    gst_cuda_ops_post_warning (element,
+        "%s had to choose its format before sink_0 had one, so its first data is not converted to "
+        "match. Put a caps filter after its converter.",
+        GST_OBJECT_NAME (pad));
+  }
 }
 
 static void
@@ -52,155 +287,38 @@ ask_again (GstCudaOpsSteering *self)
 {
   for (guint i = 1; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
     g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, i);
+    g_autoptr (GstCaps) current = pad ? gst_pad_get_current_caps (GST_PAD (pad)) : NULL;
 
-    if (pad && gst_pad_has_current_caps (GST_PAD (pad)))
+    if (current) {
+      check_guess (self, pad, current);
       gst_pad_push_event (GST_PAD (pad), gst_event_new_reconfigure ());
+    }
   }
 }
 
 void
-gst_cuda_ops_steering_follow_main (GstCudaOpsSteering *self, GstEvent *event)
+gst_cuda_ops_steering_follow (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstEvent *event)
 {
   GstEventType type = GST_EVENT_TYPE (event);
   GstCaps *caps = NULL;
   gboolean differs;
 
-  if (type == GST_EVENT_CAPS)
+  if (pad->index == 0 && type == GST_EVENT_CAPS)
     gst_event_parse_caps (event, &caps);
 
   g_mutex_lock (&self->lock);
   differs = caps && !(self->main_caps && gst_caps_is_equal (caps, self->main_caps));
   if (differs)
     gst_caps_replace (&self->main_caps, caps);
-  self->main_thread = g_thread_self ();
-  self->awaits_main &= type == GST_EVENT_STREAM_START;
+  if (type == GST_EVENT_FLUSH_START)
+    self->may_wait &= ~(1U << pad->index);
+  else if (type == GST_EVENT_STREAM_START)
+    self->threads[pad->index] = g_thread_self ();
+  else if (type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS)
+    self->heard |= 1U << pad->index;
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
 
   if (differs)
     ask_again (self);
-}
-
-static gboolean
-leaves_a_choice (const GstCaps *filter)
-{
-  static const gchar *const fields[] = { "format", "width", "height", "rate", "channels" };
-
-  for (guint i = 0; filter && i < gst_caps_get_size (filter); i++) {
-    for (guint j = 0; j < G_N_ELEMENTS (fields); j++) {
-      const GValue *value = gst_structure_get_value (gst_caps_get_structure (filter, i), fields[j]);
-
-      if (value && !gst_value_is_fixed (value))
-        return TRUE;
-    }
-  }
-  return FALSE;
-}
-
-/* The wait happens once at most, and not on a thread that feeds sink_0 too, as behind a tee. */
-static GstCaps *
-await_main_caps (GstCudaOpsSteering *self, gboolean may_wait)
-{
-  gint64 end = g_get_monotonic_time () + MAIN_WAIT_MICROSECONDS;
-  GstCaps *caps;
-
-  g_mutex_lock (&self->lock);
-  while (may_wait && self->awaits_main && self->main_thread != g_thread_self ()) {
-    if (!g_cond_wait_until (&self->changed, &self->lock, end))
-      self->awaits_main = FALSE;
-  }
-  caps = self->main_caps ? gst_caps_ref (self->main_caps) : NULL;
-  g_mutex_unlock (&self->lock);
-  return caps;
-}
-
-/* The same colour has other values in another matrix or range. */
-static GstCaps *
-with_colours_of (const GstCaps *caps, const GstCaps *main_caps)
-{
-  static const gchar *const fields[] = { "colorimetry", "chroma-site" };
-  GstCaps *result = gst_caps_copy (caps);
-
-  for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
-    const GValue *value =
-        gst_structure_get_value (gst_caps_get_structure (main_caps, 0), fields[i]);
-
-    if (value)
-      gst_caps_set_value (result, fields[i], value);
-  }
-  return result;
-}
-
-static void
-add_secondary_choices (
-    GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter, GPtrArray *choices)
-{
-  g_autoptr (GstCaps) main_caps =
-      await_main_caps (self, gst_pad_is_linked (GST_PAD (pad)) && leaves_a_choice (filter));
-  gboolean cuda_memory = takes_cuda_memory (self);
-  GstCudaOpsLayout main;
-
-  if (!gst_cuda_ops_caps_are_raw (main_caps) &&
-      gst_cuda_ops_layout_from_caps (&main, main_caps, NULL)) {
-    GstCaps *exact = gst_cuda_ops_caps_beside (&main, TRUE, cuda_memory);
-
-    if (main.video && GST_VIDEO_FORMAT_INFO_IS_YUV (main.video))
-      g_ptr_array_add (choices, with_colours_of (exact, main_caps));
-    g_ptr_array_add (choices, exact);
-    g_ptr_array_add (choices, gst_cuda_ops_caps_beside (&main, FALSE, cuda_memory));
-  }
-}
-
-static void
-add_main_choices (GstCudaOpsSteering *self, GPtrArray *choices)
-{
-  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (self->src, NULL);
-  g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (self->control);
-  GstCaps *allowed =
-      gst_cuda_ops_caps_leading_to (downstream, settings.output_type, takes_cuda_memory (self));
-  GstCaps *narrowed = gst_caps_ref (allowed);
-  gboolean settled;
-
-  g_mutex_lock (&self->lock);
-  self->main_thread = g_thread_self ();
-  settled = self->main_caps != NULL;
-  g_mutex_unlock (&self->lock);
-
-  /* At first, a sink_0 that is free to choose follows an input that is not. */
-  for (guint i = 1; !settled && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, i);
-    g_autoptr (GstCaps) other = pad ? gst_pad_peer_query_caps (GST_PAD (pad), NULL) : NULL;
-    g_autoptr (GstCaps) met = other ? gst_cuda_ops_caps_meeting (narrowed, other) : NULL;
-
-    if (met && !gst_caps_is_empty (met))
-      gst_caps_replace (&narrowed, met);
-  }
-  g_ptr_array_add (choices, narrowed);
-  g_ptr_array_add (choices, allowed);
-}
-
-GstCaps *
-gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
-{
-  g_autoptr (GPtrArray) choices = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
-  gboolean narrow = filter && !gst_caps_is_any (filter);
-  GstCaps *answer = gst_caps_new_empty ();
-
-  if (pad->index > 0)
-    add_secondary_choices (self, pad, filter, choices);
-  else
-    add_main_choices (self, choices);
-  g_ptr_array_add (choices, gst_cuda_ops_caps_supported (takes_cuda_memory (self)));
-  g_ptr_array_add (choices, gst_cuda_ops_caps_linkable (gst_cuda_ops_interop_is_built ()));
-
-  /* Without a filter there is no telling what upstream can do, so it gets all, the best first. */
-  for (guint i = 0; i < choices->len && (!narrow || gst_caps_is_empty (answer)); i++) {
-    GstCaps *choice = choices->pdata[i];
-
-    answer = gst_caps_merge (answer,
-        narrow ? gst_caps_intersect_full (choice, filter, GST_CAPS_INTERSECT_FIRST)
-               : gst_caps_ref (choice));
-  }
-  GST_LOG_OBJECT (pad, "Offers %" GST_PTR_FORMAT, answer);
-  return answer;
 }

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Answers the caps queries of upstream so that the inputs settle on shapes that agree.
- *
- * A converter passes its input through whenever the answer allows that, so an answer holds only
- * the best choice that upstream can make. If it can make none, the answer holds everything, and the
- * mismatch gets a bus error that explains it. */
+/* Answers caps queries by the rules of gst/format/input-caps.h. So that it does not matter which
+ * input starts first, one with a free choice waits for those that it has to follow. */
 
 #pragma once
 
@@ -19,22 +16,29 @@ typedef struct {
 
   GMutex lock; /* guards the rest */
   GCond changed;
-  gboolean awaits_main; /* its caps may still come */
   GstCaps *main_caps;
-  GThread *main_thread; /* only compared */
+  GThread *threads[GST_CUDA_OPS_MAX_INPUTS]; /* that feed the pads; only compared */
+
+  /* A bit for each pad. */
+  guint32 heard; /* it has chosen its caps or has none, or waits for sink_0 */
+  guint32 may_wait;
+
+  /* The filter of each input that had to choose before sink_0 had. */
+  GstCaps *guesses[GST_CUDA_OPS_MAX_INPUTS];
 } GstCudaOpsSteering;
 
 void gst_cuda_ops_steering_init (GstCudaOpsSteering *self, GstCudaOpsControl *control,
     GstCudaOpsSelector *selector, GstPad *src);
 void gst_cuda_ops_steering_clear (GstCudaOpsSteering *self);
 
-/* Forgets the caps of sink_0. They are awaited only while the element is @running. */
+/* Forgets all caps. They are awaited only while the element is @running. */
 void gst_cuda_ops_steering_reset (GstCudaOpsSteering *self, gboolean running);
 
-/* Takes note of @event, which sink_0 has just received. */
-void gst_cuda_ops_steering_follow_main (GstCudaOpsSteering *self, GstEvent *event);
+/* Takes note of @event, which @pad has just received. */
+void gst_cuda_ops_steering_follow (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstEvent *event);
 
 GstCaps *gst_cuda_ops_steering_query (
     GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter);
+GstCaps *gst_cuda_ops_steering_query_src (GstCudaOpsSteering *self, GstCaps *filter);
 
 G_END_DECLS

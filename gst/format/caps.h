@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The caps that the pads ask for, and those that the output gets. */
+/* The caps that the pads can have, whatever the formula and the properties are. */
 
 #pragma once
 
@@ -7,29 +7,38 @@
 
 G_BEGIN_DECLS
 
-/* What works. With @cuda_memory, video is also offered as memory:CUDAMemory, and that first. */
-GstCaps *gst_cuda_ops_caps_supported (gboolean cuda_memory);
+#define GST_CUDA_OPS_MAX_MEMORIES 4
+
+/* The caps features that video can be in besides system memory: best first, ending with NULL. */
+typedef const gchar *const *GstCudaOpsMemories;
+
+typedef enum {
+  GST_CUDA_OPS_MEDIA_AUDIO = 1 << 0,
+  GST_CUDA_OPS_MEDIA_FRAMES = 1 << 1, /* video, Bayer and tensors */
+  GST_CUDA_OPS_MEDIA_ALL = GST_CUDA_OPS_MEDIA_AUDIO | GST_CUDA_OPS_MEDIA_FRAMES,
+} GstCudaOpsMedia;
+
+/* What @caps hold. Raw or unknown caps could stand for all. */
+GstCudaOpsMedia gst_cuda_ops_caps_media (const GstCaps *caps);
+
+/* What works. */
+GstCaps *gst_cuda_ops_caps_supported (GstCudaOpsMedia media, GstCudaOpsMemories memories);
 
 /* What works, followed by the near misses. Those must link, so that they can be refused with a
  * message that helps rather than with "could not link". */
-GstCaps *gst_cuda_ops_caps_linkable (gboolean cuda_memory);
+GstCaps *gst_cuda_ops_caps_linkable (GstCudaOpsMedia media, GstCudaOpsMemories memories);
 
-/* What can be combined with @main: its own format if @exact, or else every other that fits. */
-GstCaps *gst_cuda_ops_caps_beside (
-    const GstCudaOpsLayout *main, gboolean exact, gboolean cuda_memory);
+/* What works, for a person to read. */
+gchar *gst_cuda_ops_caps_describe_supported (void);
 
-/* What sink_0 may have if the output is to suit @downstream. @type is the output's sample type, or
- * negative if that follows sink_0. */
-GstCaps *gst_cuda_ops_caps_leading_to (const GstCaps *downstream, gint type, gboolean cuda_memory);
+/* What the output can be if sink_0 gets one of @upstream, and has @current so far. The latter may
+ * be NULL. */
+GstCaps *gst_cuda_ops_caps_producible (
+    const GstCaps *upstream, GstCaps *current, GstCudaOpsMemories memories);
 
-/* Narrows @caps to the size or rate that another input is bound to by @other, its format first. */
-GstCaps *gst_cuda_ops_caps_meeting (GstCaps *caps, GstCaps *other);
-
-/* The caps, in system memory, of a result of @shape where sink_0 has @caps and @layout. */
-GstCaps *gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layout,
-    const GstCudaOpsShape *shape, GError **error);
-
-/* A copy of fixed @caps in memory:CUDAMemory. */
-GstCaps *gst_cuda_ops_caps_in_cuda_memory (const GstCaps *caps);
+/* Appends @structure, which it takes, with the formats in @names. Video is appended once for each
+ * memory. With no names, nothing is. */
+void gst_cuda_ops_caps_append_formats (
+    GstCaps *caps, GstStructure *structure, const GPtrArray *names, GstCudaOpsMemories memories);
 
 G_END_DECLS

@@ -2,9 +2,16 @@
 
 #include "formats.h"
 
+#include <float.h>
 #include <string.h>
 
-/* Every component of these fills one or two bytes, so GstVideoFormatInfo describes them fully.
+#if G_BYTE_ORDER == G_LITTLE_ENDIAN
+#define FOREIGN(format) GST_AUDIO_FORMAT_##format##BE
+#else
+#define FOREIGN(format) GST_AUDIO_FORMAT_##format##LE
+#endif
+
+/* Every component of these fills whole bytes, so GstVideoFormatInfo describes them fully.
  * Among formats that suit an output equally well, the earlier one is taken. */
 static const gchar *const video_names[] = { "I420", "YV12", "NV12", "NV21", "Y42B", "NV16", "Y444",
   "NV24", "YUY2", "UYVY", "YVYU", "AYUV", "VUYA", "P010_10LE", "P010_10BE", "P012_LE", "P016_LE",
@@ -12,10 +19,14 @@ static const gchar *const video_names[] = { "I420", "YV12", "NV12", "NV21", "Y42
   "AYUV64", "RGBA", "BGRA", "ARGB", "ABGR", "RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR", "GBR",
   "GBRA", "RGBP", "BGRP", "ARGB64", "RGBA64_LE", "RGBA64_BE", "BGRA64_LE", "BGRA64_BE", "ARGB64_LE",
   "ARGB64_BE", "ABGR64_LE", "ABGR64_BE", "GBR_10LE", "GBR_12LE", "GBR_16LE", "GBRA_10LE",
-  "GBRA_12LE", "GRAY8", "GRAY16_LE", "GRAY16_BE" };
+  "GBRA_12LE", "GRAY8", "GRAY16_LE", "GRAY16_BE", "RGB_F32LE", "RGB_F16LE", "RGBP_F32LE",
+  "RGBP_F16LE", "RGBA_F32LE", "RGBA_F16LE", "GRAY_F32LE", "GRAY_F16LE" };
 
+/* The first of each sample type is the one that output-type gives. */
 static const GstAudioFormat audio_ids[] = { GST_AUDIO_FORMAT_F32, GST_AUDIO_FORMAT_F64,
-  GST_AUDIO_FORMAT_S16, GST_AUDIO_FORMAT_S32 };
+  GST_AUDIO_FORMAT_S16, GST_AUDIO_FORMAT_S32, GST_AUDIO_FORMAT_S24, GST_AUDIO_FORMAT_S24_32,
+  GST_AUDIO_FORMAT_U8, GST_AUDIO_FORMAT_S8, FOREIGN (F32), FOREIGN (F64), FOREIGN (S16),
+  FOREIGN (S32), FOREIGN (S24), FOREIGN (S24_32) };
 
 static gpointer
 list_video_formats (gpointer unused)
@@ -104,26 +115,57 @@ GstCudaOpsEncoding
 gst_cuda_ops_video_format_encoding (const GstVideoFormatInfo *format)
 {
   /* In older GStreamers the macro gives the flag's bit, not TRUE. */
-  return pixel_encoding (
+  GstCudaOpsEncoding encoding = pixel_encoding (
       format->depth[0], format->shift[0], GST_VIDEO_FORMAT_INFO_IS_LE (format) != 0);
+
+  /* They also lack the flag for floats. */
+  if (strstr (format->name, "_F"))
+    encoding.type = format->depth[0] == 16 ? GST_CUDA_OPS_FLOAT16 : GST_CUDA_OPS_FLOAT32;
+  return encoding;
 }
 
 /* Rounds up, because older GStreamers put the V of P010 one byte after its U. */
 guint
 gst_cuda_ops_video_format_place (const GstVideoFormatInfo *format, guint component)
 {
-  return format->depth[0] > 8 ? (format->poffset[component] + 1) / 2 : format->poffset[component];
+  guint size = (format->depth[0] + 7) / 8;
+
+  return (format->poffset[component] + size - 1) / size;
 }
 
 GstCudaOpsEncoding
 gst_cuda_ops_audio_format_encoding (const GstAudioFormatInfo *format)
 {
-  if (GST_AUDIO_FORMAT_INFO_IS_FLOAT (format))
-    return (
-        GstCudaOpsEncoding){ format->width == 32 ? GST_CUDA_OPS_FLOAT32 : GST_CUDA_OPS_FLOAT64 };
+  GstCudaOpsEncoding encoding = {
+    .swapped = format->width > 8 && format->endianness != G_BYTE_ORDER,
+    .depth = format->depth == 24 ? 24 : 0,
+    .scaled = !GST_AUDIO_FORMAT_INFO_IS_FLOAT (format),
+    .packed = format->width == 24,
+  };
 
-  return (GstCudaOpsEncoding){ format->width == 16 ? GST_CUDA_OPS_INT16 : GST_CUDA_OPS_INT32,
-    .scaled = TRUE };
+  if (GST_AUDIO_FORMAT_INFO_IS_FLOAT (format))
+    encoding.type = format->width == 32 ? GST_CUDA_OPS_FLOAT32 : GST_CUDA_OPS_FLOAT64;
+  else if (format->width == 8)
+    encoding.type =
+        GST_AUDIO_FORMAT_INFO_IS_SIGNED (format) ? GST_CUDA_OPS_INT8 : GST_CUDA_OPS_UINT8;
+  else
+    encoding.type = format->width == 16 ? GST_CUDA_OPS_INT16 : GST_CUDA_OPS_INT32;
+  return encoding;
+}
+
+static gint
+significant_bits (const GstAudioFormatInfo *format)
+{
+  if (GST_AUDIO_FORMAT_INFO_IS_FLOAT (format))
+    return format->width == 32 ? FLT_MANT_DIG : DBL_MANT_DIG;
+  return format->depth;
+}
+
+gboolean
+gst_cuda_ops_audio_format_holds (const GstAudioFormatInfo *format, const GstAudioFormatInfo *other)
+{
+  return significant_bits (format) >= significant_bits (other) &&
+      (GST_AUDIO_FORMAT_INFO_IS_FLOAT (format) || !GST_AUDIO_FORMAT_INFO_IS_FLOAT (other));
 }
 
 gboolean
@@ -140,8 +182,9 @@ gst_cuda_ops_video_format_is_subsampled (const GstVideoFormatInfo *format)
   return format->w_sub[1] > 0 || format->h_sub[1] > 0;
 }
 
-static gboolean
-has_same_order (const GstVideoFormatInfo *a, const GstVideoFormatInfo *b)
+gboolean
+gst_cuda_ops_video_formats_have_same_order (
+    const GstVideoFormatInfo *a, const GstVideoFormatInfo *b)
 {
   for (guint i = 0; i < a->n_components; i++) {
     if (a->plane[i] != b->plane[i] ||
@@ -160,7 +203,8 @@ gst_cuda_ops_video_format_with_type (const GstVideoFormatInfo *format, GstCudaOp
   for (const GstVideoFormatInfo *const *other = gst_cuda_ops_video_formats (); *other; other++) {
     GstCudaOpsEncoding encoding = gst_cuda_ops_video_format_encoding (*other);
     /* Range matters more than the order in memory. */
-    guint score = 2 * (*other)->depth[0] + has_same_order (format, *other);
+    guint score =
+        2 * (*other)->depth[0] + gst_cuda_ops_video_formats_have_same_order (format, *other);
 
     if (encoding.type == type && !encoding.swapped && (*other)->n_planes == format->n_planes &&
         gst_cuda_ops_video_formats_agree (format, *other) && score > best_score) {
@@ -198,14 +242,40 @@ gst_cuda_ops_audio_format_with_type (GstCudaOpsSampleType type)
   return *format;
 }
 
+/* Camera vendors leave out the byte order, or put the depth in a field of its own. */
 gboolean
-gst_cuda_ops_bayer_format_parse (const gchar *name, gchar pattern[5], GstCudaOpsEncoding *encoding)
+gst_cuda_ops_bayer_format_parse (
+    const GstStructure *structure, gchar pattern[5], GstCudaOpsEncoding *encoding)
 {
-  if (!name || !g_regex_match_simple ("^(bggr|gbrg|grbg|rggb)(1[0246][lb]e)?\\z", name, 0, 0))
+  const gchar *name = gst_structure_get_string (structure, "format");
+  gint depth, order = G_LITTLE_ENDIAN;
+
+  if (!name || !g_regex_match_simple ("^(bggr|gbrg|grbg|rggb)(1[0246]([lb]e)?)?\\z", name, 0, 0))
+    return FALSE;
+
+  depth = name[4] ? 10 + g_ascii_digit_value (name[5]) : 8;
+  if (strlen (name) == 8) {
+    order = name[6] == 'l' ? G_LITTLE_ENDIAN : G_BIG_ENDIAN;
+  } else {
+    gint bpp = 0;
+
+    if (gst_structure_get_int (structure, "bpp", &bpp))
+      depth = name[4] ? MIN (depth, MAX (bpp, 10)) : bpp;
+    gst_structure_get_int (structure, "endianness", &order);
+  }
+  if (depth < 8 || depth > 16 || depth % 2)
     return FALSE;
 
   g_strlcpy (pattern, name, 5);
-  *encoding = name[4] ? pixel_encoding (10 + g_ascii_digit_value (name[5]), 0, name[6] == 'l')
-                      : pixel_encoding (8, 0, TRUE);
+  *encoding = pixel_encoding (depth, 0, order != G_BIG_ENDIAN);
   return TRUE;
+}
+
+gchar *
+gst_cuda_ops_bayer_format_name (const gchar *pattern, guint depth, gboolean swapped)
+{
+  if (depth == 8)
+    return g_strdup (pattern);
+  return g_strdup_printf (
+      "%s%u%s", pattern, depth, swapped == (G_BYTE_ORDER == G_BIG_ENDIAN) ? "le" : "be");
 }

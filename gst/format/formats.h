@@ -3,8 +3,6 @@
 
 #pragma once
 
-#include <gst/audio/audio.h>
-
 #include "layout.h"
 
 G_BEGIN_DECLS
@@ -28,6 +26,10 @@ guint gst_cuda_ops_video_format_place (const GstVideoFormatInfo *format, guint c
 gboolean gst_cuda_ops_video_formats_agree (
     const GstVideoFormatInfo *a, const GstVideoFormatInfo *b);
 
+/* Whether the components of @a lie in @b as they do in @a. */
+gboolean gst_cuda_ops_video_formats_have_same_order (
+    const GstVideoFormatInfo *a, const GstVideoFormatInfo *b);
+
 gboolean gst_cuda_ops_video_format_is_subsampled (const GstVideoFormatInfo *format);
 
 /* The format most like @format with samples of @type, or NULL if its family has none. */
@@ -37,8 +39,13 @@ const GstVideoFormatInfo *gst_cuda_ops_video_format_with_type (
 const GstVideoFormatInfo *gst_cuda_ops_video_format_for_shape (const GstCudaOpsShape *shape);
 const GstAudioFormatInfo *gst_cuda_ops_audio_format_with_type (GstCudaOpsSampleType type);
 
-/* Reads a name like "rggb" or "rggb12le". */
+/* Whether every sample of @other, which may be any format, is exact in @format. */
+gboolean gst_cuda_ops_audio_format_holds (
+    const GstAudioFormatInfo *format, const GstAudioFormatInfo *other);
+
+/* Reads a format like "rggb", "rggb12le" or "rggb16", and the fields bpp and endianness. */
 gboolean gst_cuda_ops_bayer_format_parse (
-    const gchar *name, gchar pattern[5], GstCudaOpsEncoding *encoding);
+    const GstStructure *structure, gchar pattern[5], GstCudaOpsEncoding *encoding);
+gchar *gst_cuda_ops_bayer_format_name (const gchar *pattern, guint depth, gboolean swapped);
 
 G_END_DECLS

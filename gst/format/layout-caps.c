@@ -40,9 +40,7 @@ read_audio (GstCudaOpsLayout *self, const GstStructure *structure, GError **erro
   gint channels = 0;
 
   if (!format) {
-    return refuse (error, structure,
-        "takes audio as F32, F64, S16 or S32 in native byte order. Put audioconvert in front of "
-        "it");
+    return refuse (error, structure, "does not take this format. Put audioconvert in front of it");
   }
   if (!gst_structure_get_int (structure, "rate", &self->rate_n) || self->rate_n <= 0 ||
       !gst_structure_get_int (structure, "channels", &channels) || channels <= 0 ||
@@ -52,6 +50,7 @@ read_audio (GstCudaOpsLayout *self, const GstStructure *structure, GError **erro
   }
 
   self->family = GST_CUDA_OPS_FAMILY_AUDIO;
+  self->audio = format;
   self->encoding = gst_cuda_ops_audio_format_encoding (format);
   self->channels = channels;
   self->planar = g_strcmp0 (gst_structure_get_string (structure, "layout"), "non-interleaved") == 0;
@@ -134,10 +133,10 @@ read_video (GstCudaOpsLayout *self, const GstStructure *structure, GError **erro
 static gboolean
 read_bayer (GstCudaOpsLayout *self, const GstStructure *structure, GError **error)
 {
-  const gchar *format = gst_structure_get_string (structure, "format");
-
-  if (!gst_cuda_ops_bayer_format_parse (format, self->pattern, &self->encoding))
-    return refuse (error, structure, "takes Bayer formats like rggb and rggb12le, of 8 to 16 bits");
+  if (!gst_cuda_ops_bayer_format_parse (structure, self->pattern, &self->encoding)) {
+    return refuse (error, structure,
+        "takes Bayer formats like rggb and rggb12le, with each sample in one or two bytes");
+  }
   if (!read_picture_size (self, structure, error))
     return FALSE;
 
@@ -150,22 +149,24 @@ read_bayer (GstCudaOpsLayout *self, const GstStructure *structure, GError **erro
 }
 
 /* NNStreamer ends a list of dimensions with 0s or 1s, or not at all. */
-static gboolean
-parse_dimensions (const gchar *text, guint dimensions[GST_CUDA_OPS_MAX_RANK])
+gboolean
+gst_cuda_ops_dimensions_parse (const GValue *value, guint dimensions[GST_CUDA_OPS_MAX_RANK])
 {
+  g_autofree gchar *number = G_VALUE_HOLDS_INT (value) ? gst_value_serialize (value) : NULL;
+  const gchar *text = G_VALUE_HOLDS_STRING (value) ? g_value_get_string (value) : number;
   g_auto (GStrv) parts = g_strsplit (text ? text : "", ":", GST_CUDA_OPS_MAX_RANK);
   gboolean ended = FALSE;
 
   for (guint i = 0; i < GST_CUDA_OPS_MAX_RANK; i++)
     dimensions[i] = 1;
   for (guint i = 0; parts[i]; i++) {
-    guint64 value;
+    guint64 length;
 
     if (!g_ascii_string_to_unsigned (
-            g_strstrip (parts[i]), 10, i == 0, ended ? 0 : G_MAXINT, &value, NULL))
+            g_strstrip (parts[i]), 10, i == 0, ended ? 0 : G_MAXINT, &length, NULL))
       return FALSE;
-    ended = value == 0;
-    dimensions[i] = MAX (value, 1);
+    ended = length == 0;
+    dimensions[i] = MAX (length, 1);
   }
   return parts[0] != NULL;
 }
@@ -196,11 +197,21 @@ read_tensor (GstCudaOpsLayout *self, const GstStructure *structure, GError **err
   }
   if (!parse_sample_type (
           gst_structure_get_string (structure, plural ? "types" : "type"), &self->encoding.type))
-    return refuse (error, structure, "takes tensors of floats, or of integers of up to 32 bits");
-  if (!parse_dimensions (gst_structure_get_string (structure, plural ? "dimensions" : "dimension"),
+    return refuse (error, structure,
+        "takes tensors of floats, or of integers of up to 32 bits. Put `tensor_transform "
+        "mode=typecast option=float64` in front of it");
+  if (!gst_cuda_ops_dimensions_parse (
+          gst_structure_get_value (structure, plural ? "dimensions" : "dimension"),
           self->dimensions))
     return refuse (error, structure, "needs up to 16 positive dimensions, like 3:640:480:1");
 
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_RANK; i++) {
+    if (self->dimensions[i] > GST_CUDA_OPS_MAX_FRAME_SIDE) {
+      return refuse (error, structure,
+          "has a dimension past the limit of %d. Split it in two, or send the samples raw",
+          GST_CUDA_OPS_MAX_FRAME_SIDE);
+    }
+  }
   row = (guint64) self->dimensions[0] * self->dimensions[1];
   for (guint i = 2; i < GST_CUDA_OPS_MAX_RANK && rows <= G_MAXINT; i++)
     rows *= self->dimensions[i];
@@ -241,8 +252,15 @@ check_memory (const GstCaps *caps, GError **error)
 gboolean
 gst_cuda_ops_caps_are_raw (const GstCaps *caps)
 {
+  return gst_cuda_ops_caps_may_be_file (caps) ||
+      gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUDA_OPS_MEDIA_TYPE_RAW);
+}
+
+gboolean
+gst_cuda_ops_caps_may_be_file (const GstCaps *caps)
+{
   return !caps || gst_caps_get_size (caps) == 0 ||
-      gst_structure_has_name (gst_caps_get_structure (caps, 0), "application/octet-stream");
+      gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUDA_OPS_MEDIA_TYPE_NPY);
 }
 
 gboolean

@@ -7,6 +7,10 @@
 
 #include "formats.h"
 
+/* What camera drivers round rows and buffers up to, at least. */
+#define ROW_ALIGNMENT 16
+#define PAGE_BYTES 4096
+
 void
 gst_cuda_ops_layout_init_raw (
     GstCudaOpsLayout *self, GstCudaOpsSampleType type, guint channels, const GstCudaOpsLayout *main)
@@ -32,6 +36,22 @@ gst_cuda_ops_layout_init_raw (
 }
 
 gboolean
+gst_cuda_ops_layout_is_2d (const GstCudaOpsLayout *self)
+{
+  return gst_cuda_ops_layout_has_frames (self) && gst_cuda_ops_layout_rank (self) <= 3;
+}
+
+guint
+gst_cuda_ops_layout_rank (const GstCudaOpsLayout *self)
+{
+  guint rank = GST_CUDA_OPS_MAX_RANK;
+
+  while (rank > 1 && self->dimensions[rank - 1] <= 1)
+    rank--;
+  return rank;
+}
+
+gboolean
 gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
 {
   return a->family == b->family && a->video == b->video && a->channels == b->channels &&
@@ -47,7 +67,7 @@ static gboolean
 has_padding (const GstCudaOpsLayout *self)
 {
   return self->video && self->family == GST_CUDA_OPS_FAMILY_RGB && self->channels == 3 &&
-      self->video->pixel_stride[0] == 4;
+      self->video->pixel_stride[0] == 4 && self->video->depth[0] == 8;
 }
 
 guint
@@ -133,24 +153,58 @@ take_meta (GstCudaOpsLayout *self, const GstVideoMeta *meta, gsize size)
   return TRUE;
 }
 
+/* v4l2src gives Bayer with the driver's row length and no meta, so the size has to tell. Fails if
+ * the rows may be padded, but not by how much. */
+static gboolean
+find_bayer_stride (GstCudaOpsLayout *self, gsize size)
+{
+  gsize row = self->width * gst_cuda_ops_encoding_size (&self->encoding);
+  gsize stride = size / self->height;
+
+  if (size % self->size == 0)
+    return TRUE;
+  if (size % self->height == 0 && stride >= row && stride <= G_MAXINT / 2 &&
+      (stride == row || stride == GST_ROUND_UP_4 (row) || stride % ROW_ALIGNMENT == 0)) {
+    self->strides[0] = (gint) stride;
+    self->size = size;
+    return TRUE;
+  }
+  return size % PAGE_BYTES != 0 || size < self->size + PAGE_BYTES || size % self->strides[0] == 0;
+}
+
+static gboolean
+fits_without_meta (GstCudaOpsLayout *self, gsize size)
+{
+  if (self->family == GST_CUDA_OPS_FAMILY_TENSOR)
+    return size == self->size;
+  if (self->family == GST_CUDA_OPS_FAMILY_BAYER && !find_bayer_stride (self, size))
+    return FALSE;
+
+  /* Two frames in one buffer are as wrong as half of one, but drivers do round sizes up. */
+  return size >= self->size && size - self->size < self->size;
+}
+
+static gchar *
+describe_cutter (const GstCudaOpsLayout *self)
+{
+  g_autofree gchar *format = self->video ? g_ascii_strdown (self->video->name, -1) : NULL;
+
+  if (!format)
+    return g_strdup_printf ("blocksize=%" G_GSIZE_FORMAT " on the source", self->size);
+  return g_strdup_printf ("rawvideoparse format=%s width=%" G_GUINT64_FORMAT " height=%u",
+      g_strdelimit (format, "_", '-'), self->width, self->height);
+}
+
 gboolean
 gst_cuda_ops_layout_fit_buffer (GstCudaOpsLayout *self, GstBuffer *buffer, GError **error)
 {
-  gboolean is_tensor = self->family == GST_CUDA_OPS_FAMILY_TENSOR;
-  const GstVideoMeta *meta = is_tensor ? NULL : gst_buffer_get_video_meta (buffer);
+  const GstVideoMeta *meta =
+      self->family == GST_CUDA_OPS_FAMILY_TENSOR ? NULL : gst_buffer_get_video_meta (buffer);
   gsize size = gst_buffer_get_size (buffer);
-  gsize short_row = GST_ROUND_UP_4 (self->width * gst_cuda_ops_encoding_size (&self->encoding));
   g_autofree gchar *shape = NULL;
+  g_autofree gchar *cutter = NULL;
 
-  /* Two frames in one buffer are as wrong as half of one, but drivers do round sizes up. */
-  gsize slack = is_tensor ? 0 : self->size - 1;
-
-  /* GStreamer pads a Bayer row to 4 pixels. A camera may pad it to 4 bytes. */
-  if (self->family == GST_CUDA_OPS_FAMILY_BAYER && size == short_row * self->height) {
-    self->strides[0] = (gint) short_row;
-    self->size = size;
-  }
-  if (meta ? take_meta (self, meta, size) : size >= self->size && size - self->size <= slack)
+  if (meta ? take_meta (self, meta, size) : fits_without_meta (self, size))
     return TRUE;
 
   shape = gst_cuda_ops_layout_describe (self);
@@ -159,12 +213,14 @@ gst_cuda_ops_layout_fit_buffer (GstCudaOpsLayout *self, GstBuffer *buffer, GErro
         "got a buffer of %" G_GSIZE_FORMAT " bytes whose GstVideoMeta (%ux%u, stride %d) does not "
         "describe a frame of %s inside it. Correct the meta or the caps.",
         size, meta->width, meta->height, meta->stride[0], shape);
-  } else {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "got a buffer of %" G_GSIZE_FORMAT " bytes, but a frame of %s has %" G_GSIZE_FORMAT
-        ". Correct the caps, or cut the stream into frames with %s.",
-        size, shape, self->size, is_tensor ? "the source's blocksize" : "rawvideoparse");
+    return FALSE;
   }
+
+  cutter = describe_cutter (self);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "got a buffer of %" G_GSIZE_FORMAT " bytes, but a frame of %s has %" G_GSIZE_FORMAT
+      ". Correct the caps, or cut the stream into frames with %s.",
+      size, shape, self->size, cutter);
   return FALSE;
 }
 
@@ -184,17 +240,10 @@ same_size (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
   return a->width == b->width && a->height == b->height;
 }
 
-/* A tensor's dimensions beyond the third fold into its height, but it is no picture then. */
-static gboolean
-is_picture (const GstCudaOpsLayout *self)
-{
-  return self->family != GST_CUDA_OPS_FAMILY_TENSOR || self->dimensions[2] == self->height;
-}
-
 static const gchar *
 tensor_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main, gboolean any_size)
 {
-  if (is_picture (self) && is_picture (main)) {
+  if (gst_cuda_ops_layout_is_2d (self) && gst_cuda_ops_layout_is_2d (main)) {
     if (any_size || same_size (self, main))
       return NULL;
     return "A tensor's dimensions are channels:width:height. Give both one width and height, or "
@@ -252,19 +301,15 @@ gst_cuda_ops_layout_describe (const GstCudaOpsLayout *self)
   const gchar *type = gst_cuda_ops_samples[self->encoding.type].name;
   const gchar *plural = self->channels == 1 ? "" : "s";
   GString *text = g_string_new (NULL);
-  guint rank = GST_CUDA_OPS_MAX_RANK;
 
   switch (self->family) {
     case GST_CUDA_OPS_FAMILY_AUDIO:
-      g_string_printf (text, "%s audio with %u channel%s at %d Hz",
-          gst_cuda_ops_audio_format_with_type (self->encoding.type)->name, self->channels, plural,
-          self->rate_n);
+      g_string_printf (text, "%s audio with %u channel%s at %d Hz", self->audio->name,
+          self->channels, plural, self->rate_n);
       return g_string_free (text, FALSE);
     case GST_CUDA_OPS_FAMILY_TENSOR:
-      while (rank > 1 && self->dimensions[rank - 1] == 1)
-        rank--;
       g_string_printf (text, "%s tensors of ", type);
-      for (guint i = 0; i < rank; i++)
+      for (guint i = 0; i < gst_cuda_ops_layout_rank (self); i++)
         g_string_append_printf (text, i ? ":%u" : "%u", self->dimensions[i]);
       return g_string_free (text, FALSE);
     case GST_CUDA_OPS_FAMILY_RAW:

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
 #include "gst/formula/sample.h"
@@ -17,6 +17,8 @@ G_BEGIN_DECLS
 #define GST_CUDA_OPS_MAX_RANK 16
 
 #define GST_CUDA_OPS_FEATURE_CUDA_MEMORY "memory:CUDAMemory"
+#define GST_CUDA_OPS_MEDIA_TYPE_RAW "application/octet-stream"
+#define GST_CUDA_OPS_MEDIA_TYPE_NPY "application/x-npy"
 
 typedef enum {
   GST_CUDA_OPS_FAMILY_RAW,
@@ -39,6 +41,7 @@ typedef struct {
   guint height;
   gint rate_n, rate_d; /* samples or frames a second; 0/1 if unknown */
 
+  const GstAudioFormatInfo *audio;
   gboolean planar; /* audio: one channel after another */
   const GstVideoFormatInfo *video; /* video/x-raw; everything else is packed in channel order */
   GstVideoColorMatrix matrix; /* between RGB and YUV; never UNKNOWN or RGB */
@@ -82,12 +85,26 @@ gst_cuda_ops_layout_depth (const GstCudaOpsLayout *self)
                               : 8 * gst_cuda_ops_encoding_size (&self->encoding);
 }
 
+/* Whether it has frames of just a width, a height and channels. The further dimensions of a tensor
+ * fold into its height. */
+gboolean gst_cuda_ops_layout_is_2d (const GstCudaOpsLayout *self);
+
+/* The dimensions of a tensor, without the 1s at the end. */
+guint gst_cuda_ops_layout_rank (const GstCudaOpsLayout *self);
+
 /* Whether they are equal in all but offsets, strides, size, frame rate, and the length of a run of
  * samples. */
 gboolean gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b);
 
-/* Whether a stream with @caps, which may be NULL, is bare samples. */
+/* Whether a stream with @caps, which may be NULL, is bare samples or .npy. */
 gboolean gst_cuda_ops_caps_are_raw (const GstCaps *caps);
+
+/* Whether its first bytes have to tell which. */
+gboolean gst_cuda_ops_caps_may_be_file (const GstCaps *caps);
+
+/* Reads NNStreamer's list of dimensions, which @value may hold as a string or a number. */
+gboolean gst_cuda_ops_dimensions_parse (
+    const GValue *value, guint dimensions[GST_CUDA_OPS_MAX_RANK]);
 
 /* Reads caps that are not raw. Error messages read on from the name of a pad. */
 gboolean gst_cuda_ops_layout_from_caps (

@@ -1,7 +1,16 @@
 format_sources = files(
   'caps.c',
+  'differences.c',
+  'file-reader.c',
+  'file-type.c',
   'formats.c',
+  'input-caps-main.c',
+  'input-caps-secondary.c',
+  'input-caps.c',
   'layout-caps.c',
   'layout.c',
+  'npy-layout.c',
+  'npy.c',
   'output-caps.c',
+  'output-choice.c',
 )

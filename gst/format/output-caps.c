@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The caps that a result leaves with. */
+/* The default caps of a result. Choosing others is in output-choice.c. */
 
-#include "caps.h"
+#include "output-caps.h"
 
 #include <string.h>
 
@@ -46,7 +46,8 @@ tensor_from_tensor (
   gst_structure_set (result, plural ? "types" : "type", G_TYPE_STRING,
       gst_cuda_ops_samples[shape->type].name, NULL);
   if (shape->channels != layout->channels) {
-    const gchar *outer = strchr (gst_structure_get_string (main, field), ':');
+    const gchar *text = gst_structure_get_string (main, field);
+    const gchar *outer = text ? strchr (text, ':') : NULL;
     g_autofree gchar *dimensions = g_strdup_printf ("%u%s", shape->channels, outer ? outer : "");
 
     gst_structure_set (result, field, G_TYPE_STRING, dimensions, NULL);
@@ -54,8 +55,8 @@ tensor_from_tensor (
   return result;
 }
 
-static GstStructure *
-tensor_result (
+GstStructure *
+gst_cuda_ops_tensor_result (
     const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
 {
   g_autofree gchar *dimensions = NULL;
@@ -74,9 +75,8 @@ tensor_result (
 static GstStructure *
 bayer_result (const GstStructure *main, const GstCudaOpsLayout *layout, GstCudaOpsSampleType type)
 {
-  const gchar *wide = G_BYTE_ORDER == G_LITTLE_ENDIAN ? "16le" : "16be";
   g_autofree gchar *format =
-      g_strconcat (layout->pattern, type == GST_CUDA_OPS_UINT16 ? wide : "", NULL);
+      gst_cuda_ops_bayer_format_name (layout->pattern, 8 * gst_cuda_ops_samples[type].size, FALSE);
   GstStructure *result;
 
   if (type != GST_CUDA_OPS_UINT8 && type != GST_CUDA_OPS_UINT16)
@@ -84,7 +84,7 @@ bayer_result (const GstStructure *main, const GstCudaOpsLayout *layout, GstCudaO
   result = gst_structure_copy (main);
   if (type != layout->encoding.type) {
     gst_structure_set (result, "format", G_TYPE_STRING, format, NULL);
-    gst_structure_remove_field (result, "bpp");
+    gst_structure_remove_fields (result, "bpp", "endianness", NULL);
   }
   return result;
 }
@@ -99,13 +99,13 @@ change_family (GstStructure *video, const GstCudaOpsLayout *layout, GstCudaOpsFa
   g_autofree gchar *text = gst_video_colorimetry_to_string (&colorimetry);
 
   gst_structure_set_name (video, "video/x-raw");
-  gst_structure_remove_fields (video, "colorimetry", "chroma-site", "bpp", NULL);
+  gst_structure_remove_fields (video, "colorimetry", "chroma-site", "bpp", "endianness", NULL);
   if (family == GST_CUDA_OPS_FAMILY_YUV)
     gst_structure_set (video, "colorimetry", G_TYPE_STRING, text, NULL);
 }
 
-static GstStructure *
-video_result (
+GstStructure *
+gst_cuda_ops_video_result (
     const GstStructure *main, const GstCudaOpsLayout *layout, const GstVideoFormatInfo *format)
 {
   GstCudaOpsFamily family = gst_cuda_ops_video_format_family (format);
@@ -124,11 +124,15 @@ video_result (
 static const GstVideoFormatInfo *
 default_video_format (const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
 {
-  if (!keeps_form (layout, shape))
-    return gst_cuda_ops_video_format_for_shape (shape);
-  if (!layout->video || layout->encoding.type == shape->type)
+  if (keeps_form (layout, shape) && (!layout->video || layout->encoding.type == shape->type))
     return layout->video;
-  return gst_cuda_ops_video_format_with_type (layout->video, shape->type);
+  /* Float video means 1 for white, so it is given only on request. */
+  if (gst_cuda_ops_samples[shape->type].is_float &&
+      !gst_cuda_ops_samples[layout->encoding.type].is_float)
+    return NULL;
+  return keeps_form (layout, shape)
+      ? gst_cuda_ops_video_format_with_type (layout->video, shape->type)
+      : gst_cuda_ops_video_format_for_shape (shape);
 }
 
 static GstStructure *
@@ -139,10 +143,10 @@ frame_result (
   GstStructure *result = NULL;
 
   if (format)
-    return video_result (main, layout, format);
+    return gst_cuda_ops_video_result (main, layout, format);
   if (keeps_form (layout, shape) && layout->family == GST_CUDA_OPS_FAMILY_BAYER)
     result = bayer_result (main, layout, shape->type);
-  return result ? result : tensor_result (main, layout, shape);
+  return result ? result : gst_cuda_ops_tensor_result (main, layout, shape);
 }
 
 GstCaps *
@@ -164,8 +168,8 @@ gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layou
 
   description = gst_cuda_ops_layout_describe (layout);
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "sink_0 has %s, which has no form with output-type=%s. Audio can be float32, float64, "
-      "int16 or int32.",
+      "sink_0 has %s, which has no form with output-type=%s. Set it to float32, float64, int32, "
+      "int16, int8 or uint8.",
       description, gst_cuda_ops_samples[shape->type].name);
   return NULL;
 }

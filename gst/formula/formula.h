@@ -45,6 +45,9 @@ typedef struct {
 
 extern const GstCudaOpsOpInfo gst_cuda_ops_operators[GST_CUDA_OPS_N_OPS];
 
+/* A sentence that names them all, with no capital and no full stop. */
+gchar *gst_cuda_ops_formula_list_functions (void);
+
 /* Memory that a formula reads. */
 typedef struct {
   enum {

@@ -95,8 +95,8 @@ gst_cuda_ops_hint_for_token (const GstCudaOpsToken *previous, const GstCudaOpsTo
   return NULL;
 }
 
-static gchar *
-list_functions (void)
+gchar *
+gst_cuda_ops_formula_list_functions (void)
 {
   GString *text = g_string_new ("the functions are");
 
@@ -119,7 +119,7 @@ gst_cuda_ops_hint_for_name (const GstCudaOpsToken *name)
   if (strcspn (name->text, G_CSET_A_2_Z) < name->length)
     return g_strdup ("the built-in names are in lower case");
   if (gst_cuda_ops_token_is (&next, "("))
-    return list_functions ();
+    return gst_cuda_ops_formula_list_functions ();
   return g_strdup (
       "the inputs are a to h, and the other values are k0 to k7, pi, x, y, ch, n, t, i, "
       "width, height and last; define any other first, as in d = a - b; d * d");

@@ -205,6 +205,17 @@ gst_cuda_ops_frame_check_reach (
   return TRUE;
 }
 
+void
+gst_cuda_ops_list_memories (
+    GstContext *shared, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1])
+{
+  for (guint i = 0; i <= GST_CUDA_OPS_MAX_MEMORIES; i++) {
+    const GstCudaOpsDomain *domain = gst_cuda_ops_domain_nth_offered (shared, i);
+
+    features[i] = domain ? domain->feature : NULL;
+  }
+}
+
 gsize
 gst_cuda_ops_domain_weigh (const GstCudaOpsDomain *self, GstBuffer *buffer)
 {

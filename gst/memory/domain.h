@@ -5,6 +5,7 @@
 
 #include "allocator.h"
 #include "frame.h"
+#include "gst/format/caps.h"
 #include "planes.h"
 
 G_BEGIN_DECLS
@@ -67,6 +68,10 @@ const GstCudaOpsDomain *gst_cuda_ops_domain_nth_offered (GstContext *shared, gui
  * on from the name of a pad. */
 gboolean gst_cuda_ops_frame_check_reach (
     const GstCudaOpsFrame *frame, GstCudaOpsDevice *device, gboolean write, GError **error);
+
+/* The features of those domains, ending with NULL. */
+void gst_cuda_ops_list_memories (
+    GstContext *shared, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1]);
 
 /* In the following, @self is the domain of the stream's caps. */
 

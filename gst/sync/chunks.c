@@ -50,6 +50,16 @@ gst_cuda_ops_chunks_drop (GstCudaOpsChunks *self, gsize size)
     g_array_remove_range (self->list, 0, used);
 }
 
+/* The one format whose silence is not zero bytes. */
+static void
+append_unsigned_silence (GstCudaOpsRegion *region, gsize size)
+{
+  g_autoptr (GstBuffer) silence = gst_buffer_new_allocate (NULL, size, NULL);
+
+  gst_buffer_memset (silence, 0, 0x80, size);
+  gst_cuda_ops_region_append (region, silence, 0, size);
+}
+
 static void
 append_plane (const GstCudaOpsChunks *self, const GstCudaOpsLayout *layout, guint plane, gsize size,
     GstCudaOpsRegion *region)
@@ -63,7 +73,10 @@ append_plane (const GstCudaOpsChunks *self, const GstCudaOpsLayout *layout, guin
 
     if (layout->planar && chunk->buffer)
       start += gst_cuda_ops_compat_audio_plane_offset (chunk->buffer, plane, n_planes);
-    gst_cuda_ops_region_append (region, chunk->buffer, start, taken / n_planes);
+    if (!chunk->buffer && layout->audio && layout->encoding.type == GST_CUDA_OPS_UINT8)
+      append_unsigned_silence (region, taken / n_planes);
+    else
+      gst_cuda_ops_region_append (region, chunk->buffer, start, taken / n_planes);
     size -= taken;
   }
 }

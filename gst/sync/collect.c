@@ -38,16 +38,16 @@ read_tables (GstCudaOpsPairing *self, GError **error)
 }
 
 /* Raw inputs take their shape from sink_0, and all must be checked against it again. */
-static void
-follow_main_layout (GstCudaOpsPairing *self)
+static gboolean
+follow_main_layout (GstCudaOpsPairing *self, GError **error)
 {
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
     input->verified = input->index == 0;
-    if (input->index > 0 && gst_cuda_ops_caps_are_raw (input->caps) && input->layout.size > 0) {
-      gst_cuda_ops_layout_for_input (
-          &input->layout, input->caps, &input->settings, &self->inputs[0]->layout, NULL);
-    }
+    if (input->index > 0 && gst_cuda_ops_caps_are_raw (input->caps) && input->layout.size > 0 &&
+        !gst_cuda_ops_input_make_layout (input, self->inputs[0], error))
+      return FALSE;
   }
+  return TRUE;
 }
 
 /* A sink_0 that ends with neither caps nor data is not known to be raw, so the others cannot be
@@ -81,8 +81,8 @@ pair (GstCudaOpsPairing *self, GError **error)
     return status;
   if (main->layout.size == 0)
     return GST_CUDA_OPS_WAITING;
-  if (!main->verified)
-    follow_main_layout (self);
+  if (!main->verified && !follow_main_layout (self, error))
+    return GST_CUDA_OPS_FAILED;
 
   if (main->lap.number > 0 || main->state == GST_CUDA_OPS_INPUT_LAP_DONE) {
     GST_CUDA_OPS_FOR_EACH_STREAM (self, input)

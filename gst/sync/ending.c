@@ -106,7 +106,7 @@ gst_cuda_ops_ending_finish (GstCudaOpsPairing *pairing, GstCudaOpsInput *ended,
              "%s ended first, which leaves data unused on %s. Give the inputs equal lengths, or "
              "set eos-policy=longest%s.",
              cause->str, unused->str,
-             gst_cuda_ops_layout_has_frames (&ended->layout) ? " or the pad's repeat-after-eos"
+             gst_cuda_ops_layout_has_frames (&ended->layout) ? " or the pad's repeat-after-eos=true"
                                                              : "")
       ? GST_CUDA_OPS_ENDED
       : GST_CUDA_OPS_FAILED;

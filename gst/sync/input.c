@@ -2,6 +2,7 @@
 
 #include "input.h"
 
+#include "file-filter.h"
 #include "log.h"
 #include "segment.h"
 
@@ -55,7 +56,6 @@ start_over (GstCudaOpsInput *self)
   self->pairing = GST_CUDA_OPS_PAIRING_AUTO;
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
   self->lap = (GstCudaOpsLap){ .start = GST_CLOCK_STIME_NONE };
-  self->opening = (GstCudaOpsOpening){ 0 };
   self->total_bytes = 0;
   self->pace = (GstCudaOpsPace){ self->pace.latency, GST_CLOCK_TIME_NONE, GST_CLOCK_STIME_NONE };
   self->in_stream = (GstCudaOpsCounter){ 0 };
@@ -96,6 +96,7 @@ gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettin
 {
   self->settings.repeat = settings->repeat;
   self->settings.scale = settings->scale;
+  self->settings.any_size = settings->any_size;
   self->settings.emit_signals = settings->emit_signals;
   if (self->total_bytes > 0 || self->kept ||
       (self->index == 0 && self->state != GST_CUDA_OPS_INPUT_STARTING))
@@ -311,6 +312,10 @@ follow_event (GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *owne
       forward = FALSE;
       break;
     default:
+      if (gst_cuda_ops_event_parse_refusal (event, error)) {
+        g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
+        return FALSE;
+      }
       break;
   }
 
@@ -407,6 +412,17 @@ find_data (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
   }
 }
 
+gboolean
+gst_cuda_ops_input_make_layout (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
+{
+  if (gst_cuda_ops_layout_for_input (&self->layout, self->caps, &self->settings,
+          main ? &main->layout : NULL, main ? main->caps : NULL, error))
+    return TRUE;
+  self->layout.size = 0;
+  g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
+  return FALSE;
+}
+
 GstCudaOpsStatus
 gst_cuda_ops_input_advance (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
 {
@@ -416,10 +432,8 @@ gst_cuda_ops_input_advance (GstCudaOpsInput *self, const GstCudaOpsInput *main, 
   if (status == GST_CUDA_OPS_READY && self->state != GST_CUDA_OPS_INPUT_ENDED)
     self->state = GST_CUDA_OPS_INPUT_FLOWING;
   if (self->layout.size == 0 && (status == GST_CUDA_OPS_READY || status == GST_CUDA_OPS_ENDED) &&
-      (!main || main->layout.size > 0)) {
-    gst_cuda_ops_layout_for_input (
-        &self->layout, self->caps, &self->settings, main ? &main->layout : NULL, NULL);
-  }
+      (!main || main->layout.size > 0) && !gst_cuda_ops_input_make_layout (self, main, error))
+    return GST_CUDA_OPS_FAILED;
   return status;
 }
 

@@ -7,7 +7,6 @@
 #include "chunks.h"
 #include "counter.h"
 #include "cue.h"
-#include "opening.h"
 #include "queue.h"
 
 G_BEGIN_DECLS
@@ -100,7 +99,6 @@ typedef struct {
   GstSegment segment;
   guint32 segment_seqnum;
   GstCudaOpsLap lap;
-  GstCudaOpsOpening opening;
   guint64 total_bytes;
   GstCudaOpsPace pace;
 
@@ -123,6 +121,10 @@ void gst_cuda_ops_input_follow_flush (GstCudaOpsInput *self);
 
 /* Follows events until data is next. @main is sink_0, or NULL for that itself and for a table. */
 GstCudaOpsStatus gst_cuda_ops_input_advance (
+    GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error);
+
+/* Makes its layout from its caps, and if it is raw from @main as above. */
+gboolean gst_cuda_ops_input_make_layout (
     GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error);
 
 /* Drops the data that has been taken from the queue, and its place in time. */

@@ -55,6 +55,7 @@ gst_cuda_ops_queue_clear (GstCudaOpsQueue *self)
 {
   gst_cuda_ops_queue_set_flushing (self, TRUE);
   gst_queue_array_free (self->items);
+  gst_caps_replace (&self->caps, NULL);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->changed);
 }
@@ -184,6 +185,7 @@ note_event (GstCudaOpsQueue *self, GstEvent *event)
       break;
     case GST_EVENT_CAPS:
       gst_event_parse_caps (event, &caps);
+      gst_caps_replace (&self->caps, caps);
       self->domain = gst_cuda_ops_domain_for_caps (caps);
       break;
     case GST_EVENT_SEGMENT:
@@ -307,6 +309,7 @@ gst_cuda_ops_queue_open (GstCudaOpsQueue *self)
   g_mutex_lock (&self->lock);
   self->first_epoch = self->epoch;
   self->arrivals = (GstCudaOpsArrivals){ 0 };
+  gst_caps_replace (&self->caps, NULL);
   self->domain = gst_cuda_ops_domain_for_caps (NULL);
   self->lent = FALSE;
   g_mutex_unlock (&self->lock);
@@ -388,4 +391,12 @@ gst_cuda_ops_queue_arrivals (GstCudaOpsQueue *self)
   arrivals = self->arrivals;
   g_mutex_unlock (&self->lock);
   return arrivals;
+}
+
+GstCaps *
+gst_cuda_ops_queue_get_caps (GstCudaOpsQueue *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->caps ? gst_caps_ref (self->caps) : NULL;
 }

@@ -37,6 +37,7 @@ typedef struct {
   guint64 weight;
   GstClockTime first_pts, last_pts;
   GstClockTime latency;
+  GstCaps *caps; /* the last that were queued */
   const GstCudaOpsDomain *domain;
 
   GstBufferPool *pool; /* of the last buffer */
@@ -66,6 +67,9 @@ void gst_cuda_ops_queue_open (GstCudaOpsQueue *self);
 void gst_cuda_ops_queue_set_flushing (GstCudaOpsQueue *self, gboolean flushing);
 
 GstCudaOpsArrivals gst_cuda_ops_queue_arrivals (GstCudaOpsQueue *self);
+
+/* Those of the pad, or of its .npy header. May be NULL. */
+GstCaps *gst_cuda_ops_queue_get_caps (GstCudaOpsQueue *self);
 
 static inline gint
 gst_cuda_ops_queue_epoch (GstCudaOpsQueue *self)

@@ -2,10 +2,22 @@
 
 #include "role.h"
 
+#include "gst/format/npy-layout.h"
+
 gboolean
 gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
-    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, GError **error)
+    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, const GstCaps *main_caps,
+    GError **error)
 {
+  GstCudaOpsNpyHeader header, main_header;
+
+  if (gst_cuda_ops_npy_header_from_caps (&header, caps)) {
+    GstCudaOpsNpyUse use = { main,
+      gst_cuda_ops_npy_header_from_caps (&main_header, main_caps) ? &main_header : NULL,
+      settings->channels, settings->table, settings->any_size };
+
+    return gst_cuda_ops_layout_from_npy (layout, &header, &use, error);
+  }
   if (!gst_cuda_ops_caps_are_raw (caps))
     return gst_cuda_ops_layout_from_caps (layout, caps, error);
   gst_cuda_ops_layout_init_raw (layout, settings->sample_type, settings->channels, main);

@@ -29,17 +29,21 @@ typedef enum {
 /* The pad's properties, with what the element and its formula add. */
 typedef struct {
   GstCudaOpsSampleType sample_type;
+  gboolean has_sample_type; /* of its own */
   guint channels; /* 0 for those of sink_0 */
   gboolean repeat;
   gboolean scale;
+  gboolean any_size; /* it is scaled, or read only at explicit places */
   gboolean table;
   gboolean emit_signals;
 } GstCudaOpsInputSettings;
 
 /* The layout of a stream with @caps, which may be NULL. A raw one takes the shape of @main, which
- * is NULL for sink_0 and for a table. Error messages read on from the name of a pad. */
+ * has @main_caps and is NULL for sink_0 and for a table. Error messages read on from the name of a
+ * pad. */
 gboolean gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
-    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, GError **error);
+    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, const GstCaps *main_caps,
+    GError **error);
 
 /* Whether what has arrived starts the stream and may end it. An @excerpt is what a seek has left,
  * but a picture, which has no frame rate, is whole wherever it has been sought to. */

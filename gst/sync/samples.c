@@ -353,6 +353,9 @@ take_set (GstCudaOpsPairing *self, guint64 samples)
     /* A late input that has not even sent its caps is silent in the format of sink_0. */
     run = gst_cuda_ops_frame_new (has_data ? &input->layout : &self->inputs[0]->layout);
     run->layout.width = samples;
+    /* Zero bytes are not silent in U8. */
+    if (!has_data && run->layout.audio && run->layout.encoding.type == GST_CUDA_OPS_UINT8)
+      run->layout.encoding.type = GST_CUDA_OPS_INT8;
     if (has_data)
       gst_cuda_ops_chunks_take (
           &input->pending, &input->layout, samples * input->layout.size, &run->region);

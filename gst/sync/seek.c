@@ -404,3 +404,14 @@ gst_cuda_ops_seek_translate (const GstCudaOpsSeek *self, const GstCudaOpsTracks 
   keep_last_frame (own, track);
   return TRUE;
 }
+
+void
+gst_cuda_ops_seek_skip_header (GstCudaOpsSeek *self, const GstCudaOpsTrack *track)
+{
+  gint64 size = self->format == GST_FORMAT_BYTES ? (gint64) track->header_size : 0;
+
+  if (has_start (self))
+    self->start = MIN (self->start, G_MAXINT64 - size) + size;
+  if (has_stop (self))
+    self->stop = MIN (self->stop, G_MAXINT64 - size) + size;
+}

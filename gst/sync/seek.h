@@ -38,4 +38,7 @@ gboolean gst_cuda_ops_seek_agree (
 gboolean gst_cuda_ops_seek_translate (const GstCudaOpsSeek *self, const GstCudaOpsTracks *tracks,
     const GstCudaOpsTrack *track, GstCudaOpsSeek *own, GstCudaOpsCue *cue);
 
+/* Moves a seek in bytes past the header of the file that @track is read from. */
+void gst_cuda_ops_seek_skip_header (GstCudaOpsSeek *self, const GstCudaOpsTrack *track);
+
 G_END_DECLS

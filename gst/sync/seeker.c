@@ -215,6 +215,7 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
   }
   g_mutex_unlock (&self->lock);
 
+  gst_cuda_ops_seek_skip_header (&seek, track);
   event = gst_cuda_ops_seek_to_event (&seek);
   GST_DEBUG_OBJECT (track->port->pad, "Sends %" GST_PTR_FORMAT, event);
   ok = event && gst_pad_push_event (track->port->pad, event);

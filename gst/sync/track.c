@@ -3,6 +3,7 @@
 #include "track.h"
 
 #include "counter.h"
+#include "gst/format/npy-layout.h"
 
 #define MAX_POSITION (G_MAXINT64 / 4)
 
@@ -51,6 +52,8 @@ query_duration (const GstCudaOpsTrack *self, GstFormat format)
 
   if (!gst_pad_peer_query_duration (self->port->pad, format, &duration) || duration < 0)
     return -1;
+  if (format == GST_FORMAT_BYTES)
+    duration -= MIN (duration, (gint64) self->header_size);
   return MIN (duration, MAX_POSITION);
 }
 
@@ -108,15 +111,18 @@ init_track (
   const GstCudaOpsPort *port = &ports->at[index];
   /* In this order, since the caps come first. */
   g_autoptr (GstEvent) event = gst_pad_get_sticky_event (port->pad, GST_EVENT_SEGMENT, 0);
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (port->pad);
+  g_autoptr (GstCaps) caps = gst_cuda_ops_queue_get_caps (port->queue);
+  g_autoptr (GstCaps) main_caps = main ? gst_cuda_ops_queue_get_caps (main->port->queue) : NULL;
   GstCudaOpsArrivals arrivals = gst_cuda_ops_queue_arrivals (port->queue);
   const GstSegment *segment = NULL;
+  GstCudaOpsNpyHeader header;
 
   *self = (GstCudaOpsTrack){ index, port, .silent = !caps && !event && arrivals.bytes == 0 };
   if (!gst_cuda_ops_layout_for_input (
-          &self->layout, caps, &port->settings, main ? &main->layout : NULL, NULL))
+          &self->layout, caps, &port->settings, main ? &main->layout : NULL, main_caps, NULL))
     return FALSE;
 
+  self->header_size = gst_cuda_ops_npy_header_from_caps (&header, caps);
   if (event)
     gst_event_parse_segment (event, &segment);
   self->in_bytes = segment ? segment->format == GST_FORMAT_BYTES

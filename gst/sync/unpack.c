@@ -88,8 +88,7 @@ check_chunk (GstCudaOpsInput *input, GstCudaOpsChunk *chunk, GError **error)
         gst_buffer_get_size (chunk->buffer), layout->channels);
     return FALSE;
   }
-  return layout->family != GST_CUDA_OPS_FAMILY_RAW || input->segment.start > 0 ||
-      gst_cuda_ops_opening_check (&input->opening, chunk->buffer, error);
+  return TRUE;
 }
 
 static gsize

@@ -67,7 +67,7 @@ static const struct {
   gchar start[64];
   const gchar *name, *remedy;
 } signatures[] = {
-  { "\x93NUMPY\x01\x00\x76\x00{'descr': '<f4'", "npy", "tofile" },
+  { "\x93NUMPY\x01\x00\x76\x00{'descr': '<f4'", "npy", "np.save" },
   { "RIFF\x38\x00\x00\x00WAVEfmt ", "WAV", "wavparse" },
   { "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "PNG", "pngdec" },
 };
@@ -111,7 +111,7 @@ static const struct {
   { { MONO_CAPS, STEREO_CAPS }, { "sink_0", "sink_1", "channel" } },
   { { MONO_CAPS, "video/x-raw,format=GRAY8,width=8,height=6,framerate=1/1" },
       { "sink_0", "sink_1" } },
-  { { MONO_CAPS, AUDIO_CAPS ("S24LE", "1") }, { "sink_1", "S24LE" } },
+  { { MONO_CAPS, AUDIO_CAPS ("U16LE", "1") }, { "sink_1", "U16LE" } },
   { { "audio/mpeg,mpegversion=1", MONO_CAPS }, { "sink_0", "audio/mpeg" } },
 };
 

@@ -59,6 +59,12 @@ if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
     test('recipes', recipes_python, args : files('recipes.py'),
       env : env, suite : backend, depends : test_depends, timeout : 600)
   endforeach
+
+  # These are about negotiation, in hundreds of processes that would each compile their kernels.
+  foreach name : ['crossing', 'files', 'remedies']
+    test(name, recipes_python, args : ['-B', files(name + '.py')],
+      env : test_backends['cpu'], suite : 'cpu', depends : test_depends, timeout : 600)
+  endforeach
 endif
 
 element_reference = executable('element-reference', 'element-reference.c',

@@ -3,6 +3,6 @@ if cc.get_id() != 'clang' or not get_option('c_args').contains('-fsanitize=fuzze
   subdir_done()
 endif
 
-foreach name : ['formula', 'layout']
+foreach name : ['formula', 'layout', 'npy']
   executable('fuzz-' + name, name + '.c', dependencies : compute_dep, link_args : '-fsanitize=fuzzer')
 endforeach

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Builds the libFuzzer targets with clang, ASan and UBSan, and runs each for a given time.
 #
-#   tests/fuzz/run.sh [SECONDS [TARGET...]]      60 seconds of formula and layout by default
+#   tests/fuzz/run.sh [SECONDS [TARGET...]]      60 seconds of each by default
 #
 # The corpus and any failing input stay in BUILD_DIR, which is build/fuzz by default.
 set -eu
@@ -12,7 +12,7 @@ root=$(cd "$here/../.." && pwd)
 build=${BUILD_DIR:-$root/build/fuzz}
 seconds=${1:-60}
 [ $# -eq 0 ] || shift
-[ $# -gt 0 ] || set -- formula layout
+[ $# -gt 0 ] || set -- formula layout npy
 
 if [ ! -f "$build/build.ninja" ]; then
   CC=${CC:-clang} CXX=${CXX:-clang++} CFLAGS="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all" \

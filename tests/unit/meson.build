@@ -1,5 +1,10 @@
 # Tests of one module, with no pipeline. NAME.c becomes test-NAME, linked with what is listed.
 unit_tests = {
+  'file-type' : compute_dep,
+  'input-caps' : compute_dep,
+  'layout' : compute_dep,
+  'npy' : compute_dep,
+  'output-caps' : compute_dep,
   'pairing' : sync_dep,
   'parser' : formula_dep,
 }

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "advice.h"
+
+#include "gst/format/differences.h"
+#include "gst/format/npy-layout.h"
+
+void
+gst_cuda_ops_advice_clear (GstCudaOpsAdvice *self)
+{
+  g_clear_pointer (&self->told, g_hash_table_unref);
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
+    gst_caps_replace (&self->caps[i], NULL);
+}
+
+void
+gst_cuda_ops_advice_give (GstCudaOpsAdvice *self, gchar *text, GQueue *warnings)
+{
+  if (!text)
+    return;
+  if (!self->told)
+    self->told = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  if (g_hash_table_add (self->told, text))
+    g_queue_push_tail (warnings, g_strdup (text));
+}
+
+static void
+check_properties (GstCudaOpsAdvice *self, const GstCudaOpsInput *input, GQueue *warnings)
+{
+  const GstCudaOpsInputSettings *own = &input->settings;
+  const GstCudaOpsLayout *layout = &input->layout;
+  GstCudaOpsNpyHeader header;
+  gboolean raw = gst_cuda_ops_input_is_raw (input);
+  gboolean untyped = raw && !gst_cuda_ops_npy_header_from_caps (&header, input->caps);
+  gboolean frames = gst_cuda_ops_layout_has_frames (layout);
+  const struct {
+    gboolean idle;
+    const gchar *name, *reason;
+  } properties[] = {
+    { own->repeat && !frames && !own->table, "repeat-after-eos",
+        "it holds a frame, and these are samples. To go on without them, set eos-policy=longest" },
+    { own->scale && (!frames || input->index == 0), "scale",
+        "it stretches the frames of other inputs to the size of sink_0. Leave it out" },
+    { own->has_sample_type && !untyped && own->sample_type != layout->encoding.type, "sample-type",
+        "the stream names its own type. To convert the result, set output-type" },
+    { own->channels && own->channels != layout->channels && !raw &&
+            !(own->channels == 1 && layout->video),
+        "channels", "the caps name them. To choose channels, write a list like [a[0]]" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (properties); i++) {
+    if (properties[i].idle) {
+      gst_cuda_ops_advice_give (self,
+          g_strdup_printf ("%s has no effect on %s: %s.", properties[i].name,
+              gst_cuda_ops_input_name (input), properties[i].reason),
+          warnings);
+    }
+  }
+}
+
+void
+gst_cuda_ops_advice_review (GstCudaOpsAdvice *self, GstCudaOpsPairing *pairing,
+    const GstCudaOpsSettings *settings, gboolean works_in_rgb)
+{
+  GstCaps *main_caps = pairing->inputs[0]->caps;
+  gboolean all = main_caps != self->caps[0] || works_in_rgb != self->works_in_rgb;
+
+  self->works_in_rgb = works_in_rgb;
+  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
+    guint i = input->index;
+    GstCudaOpsUse use = gst_cuda_ops_settings_use (settings, i, input->settings.channels, FALSE);
+
+    if (input->layout.size > 0)
+      check_properties (self, input, &pairing->warnings);
+    if (i > 0 && (all || input->caps != self->caps[i] || use != self->uses[i]) &&
+        (!settings->formula || settings->formula->pads >> i & 1)) {
+      gst_cuda_ops_advice_give (self,
+          gst_cuda_ops_caps_find_difference (
+              gst_cuda_ops_input_name (input), input->caps, main_caps, use, works_in_rgb),
+          &pairing->warnings);
+    }
+    gst_caps_replace (&self->caps[i], input->caps);
+    self->uses[i] = use;
+  }
+}

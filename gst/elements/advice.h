@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Warnings about a stream that runs, but may not do what its user thinks. Each is given once. */
+
+#pragma once
+
+#include "gst/sync/pairing.h"
+#include "settings.h"
+
+G_BEGIN_DECLS
+
+/* All zeros has said nothing. */
+typedef struct {
+  GHashTable *told;
+  /* What each input was last compared with sink_0 for. */
+  GstCaps *caps[GST_CUDA_OPS_MAX_INPUTS];
+  GstCudaOpsUse uses[GST_CUDA_OPS_MAX_INPUTS];
+  gboolean works_in_rgb;
+} GstCudaOpsAdvice;
+
+void gst_cuda_ops_advice_clear (GstCudaOpsAdvice *self);
+
+/* Takes @text, which may be NULL, and adds it to @warnings if it is new. */
+void gst_cuda_ops_advice_give (GstCudaOpsAdvice *self, gchar *text, GQueue *warnings);
+
+/* Looks at the inputs of @pairing, and adds to its warnings. */
+void gst_cuda_ops_advice_review (GstCudaOpsAdvice *self, GstCudaOpsPairing *pairing,
+    const GstCudaOpsSettings *settings, gboolean works_in_rgb);
+
+G_END_DECLS

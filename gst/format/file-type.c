@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "file-type.h"
+
+#include <gst/base/gsttypefindhelper.h>
+#include <string.h>
+
+/* A typefinder is believed only if its verdict rests on this many of the first bytes. */
+#define MIN_SIGNIFICANT_BYTES 4
+#define PROBED_BYTES 24
+
+#define DECODE "Put decodebin in front of it"
+#define RESAVE "Write the array with np.save() instead"
+
+typedef struct {
+  const gchar *bytes;
+  gsize size;
+  gsize offset;
+} Magic;
+
+#define MAGIC_AT(offset, bytes) \
+  { \
+    bytes, sizeof (bytes) - 1, offset \
+  }
+#define MAGIC(bytes) MAGIC_AT (0, bytes)
+
+/* What the typefinders do not know, or not surely, or where there is a better remedy. */
+static const struct {
+  Magic magic;
+  const gchar *name, *remedy;
+} signatures[] = {
+  { MAGIC_AT (8, "WAVE"), "WAV", "Put wavparse in front of it" },
+  { MAGIC ("\x89PNG\r\n\x1a\n"), "PNG", "Put pngdec in front of it" },
+  { MAGIC ("PK\3\4"), "zip or .npz", RESAVE },
+  { MAGIC ("\x1f\x8b\x08\x00"), "gzip", "Unpack it with gunzip first" },
+  { MAGIC ("\x1f\x8b\x08\x08"), "gzip", "Unpack it with gunzip first" },
+  { MAGIC ("SIMPLE  ="), "FITS", RESAVE },
+  { MAGIC ("\x89HDF\r\n\x1a\n"), "HDF5", RESAVE },
+  { MAGIC ("MATLAB 5.0"), "MATLAB", RESAVE },
+  { MAGIC ("MATLAB 7.3"), "MATLAB", RESAVE },
+  { MAGIC ("II+\0\x08\0"), "BigTIFF", RESAVE },
+  { MAGIC_AT (128, "DICM"), "DICOM", RESAVE },
+};
+
+/* The typefinders of these search for sync words, which ramps and sparse data are full of. So the
+ * stream must also start as an encoder starts it. */
+static const struct {
+  const gchar *type;
+  GstTypeFindProbability least;
+  Magic starts[4];
+} streams[] = {
+  { "audio/mpeg", GST_TYPE_FIND_MAXIMUM,
+      { MAGIC ("\xff\xfb"), MAGIC ("\xff\xf3"), MAGIC ("\xff\xf1"), MAGIC ("\xff\xf9") } },
+  { "video/mpegts", GST_TYPE_FIND_MAXIMUM, { MAGIC ("\x47\x40\x00"), MAGIC ("\x47\x40\x11") } },
+  { "video/mpeg", GST_TYPE_FIND_LIKELY, { MAGIC ("\0\0\1\xba\x44"), MAGIC ("\0\0\1\xba\x21") } },
+  { "video/x-h264", GST_TYPE_FIND_LIKELY,
+      { MAGIC ("\0\0\0\1\x67"), MAGIC ("\0\0\0\1\x27"), MAGIC ("\0\0\0\1\x09\x10"),
+          MAGIC ("\0\0\0\1\x09\xf0") } },
+  { "video/x-h265", GST_TYPE_FIND_LIKELY, { MAGIC ("\0\0\0\1\x40\1"), MAGIC ("\0\0\0\1\x46\1") } },
+  { "video/x-h263" },
+};
+
+typedef struct {
+  const gchar *type; /* interned; NULL if none is likely */
+  GstTypeFindProbability probability;
+} Verdict;
+
+static gboolean
+has_magic (const guint8 *data, gsize size, const Magic *magic)
+{
+  return magic->bytes && size >= magic->offset + magic->size &&
+      memcmp (data + magic->offset, magic->bytes, magic->size) == 0;
+}
+
+static Verdict
+find_type (const guint8 *data, gsize size)
+{
+  Verdict verdict = { NULL };
+  g_autoptr (GstCaps) caps = gst_type_find_helper_for_data (NULL, data, size, &verdict.probability);
+
+  if (caps && verdict.probability >= GST_TYPE_FIND_LIKELY)
+    verdict.type = g_intern_string (gst_structure_get_name (gst_caps_get_structure (caps, 0)));
+  return verdict;
+}
+
+/* Raw data would often match a signature of two or three bytes. */
+static gboolean
+is_distinctive (const guint8 *data, gsize size, Verdict verdict)
+{
+  guint8 changed[GST_CUDA_OPS_OPENING_SIZE];
+  guint significant = 0;
+
+  memcpy (changed, data, size);
+  for (gsize i = 0; i < MIN (size, PROBED_BYTES) && significant < MIN_SIGNIFICANT_BYTES; i++) {
+    Verdict other;
+
+    changed[i] = ~data[i];
+    other = find_type (changed, size);
+    significant += other.type != verdict.type || other.probability < verdict.probability;
+    changed[i] = data[i];
+  }
+  return significant == MIN_SIGNIFICANT_BYTES;
+}
+
+static gboolean
+is_sure (const guint8 *data, gsize size, Verdict verdict)
+{
+  /* Any 8-bit picture of middling brightness is text. */
+  if (g_str_has_prefix (verdict.type, "text/") || strstr (verdict.type, "subtitle"))
+    return FALSE;
+
+  for (guint i = 0; i < G_N_ELEMENTS (streams); i++) {
+    gboolean starts = FALSE;
+
+    if (!g_str_equal (verdict.type, streams[i].type))
+      continue;
+    for (guint j = 0; j < G_N_ELEMENTS (streams[i].starts); j++)
+      starts |= has_magic (data, size, &streams[i].starts[j]);
+    return starts && verdict.probability >= streams[i].least && size == GST_CUDA_OPS_OPENING_SIZE;
+  }
+  return is_distinctive (data, size, verdict);
+}
+
+static gboolean
+refuse (GError **error, const gchar *name, const gchar *remedy)
+{
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE,
+      "got a file of type %s, not raw samples. %s. If they are raw after all, give them the caps "
+      "application/octet-stream.",
+      name, remedy);
+  return FALSE;
+}
+
+gboolean
+gst_cuda_ops_check_opening (const guint8 *data, gsize size, GError **error)
+{
+  Verdict verdict;
+
+  size = MIN (size, GST_CUDA_OPS_OPENING_SIZE);
+  for (guint i = 0; i < G_N_ELEMENTS (signatures); i++) {
+    if (has_magic (data, size, &signatures[i].magic))
+      return refuse (error, signatures[i].name, signatures[i].remedy);
+  }
+  if (size < MIN_SIGNIFICANT_BYTES)
+    return TRUE;
+
+  verdict = find_type (data, size);
+  return !verdict.type || !is_sure (data, size, verdict) || refuse (error, verdict.type, DECODE);
+}

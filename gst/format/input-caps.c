@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "input-caps-private.h"
+
+GPtrArray *
+gst_cuda_ops_choices_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
+}
+
+GstCaps *
+gst_cuda_ops_choices_add (GPtrArray *choices)
+{
+  GstCaps *caps = gst_caps_new_empty ();
+
+  g_ptr_array_add (choices, caps);
+  return caps;
+}
+
+GstCaps *
+gst_cuda_ops_choices_answer (
+    GPtrArray *choices, const GstCudaOpsCapsQuery *query, GstCudaOpsMedia media)
+{
+  g_autoptr (GstCaps) supported = gst_cuda_ops_caps_supported (media, query->memories);
+  gboolean narrow = query->filter && !gst_caps_is_any (query->filter);
+  GstCaps *answer = gst_caps_new_empty ();
+
+  for (guint i = 0; i < choices->len; i++) {
+    g_autoptr (GstCaps) choice = choices->pdata[i];
+
+    choices->pdata[i] = gst_caps_intersect_full (choice, supported, GST_CAPS_INTERSECT_FIRST);
+  }
+  g_ptr_array_add (choices, gst_caps_ref (supported));
+
+  /* Linking asks with no filter, and must fail for the other media so that decodebin tries its next
+   * pad. Once linked, they get as far as an error that explains. */
+  g_ptr_array_add (choices,
+      gst_cuda_ops_caps_linkable (narrow ? GST_CUDA_OPS_MEDIA_ALL : media, query->linkable));
+
+  for (guint i = 0; i < choices->len && (!narrow || gst_caps_is_empty (answer)); i++) {
+    GstCaps *choice = choices->pdata[i];
+
+    answer = gst_caps_merge (answer,
+        narrow ? gst_caps_intersect_full (choice, query->filter, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref (choice));
+  }
+  return answer;
+}
+
+const gchar *
+gst_cuda_ops_caps_query_source_format (const GstCudaOpsCapsQuery *query)
+{
+  if (!query->upstream || gst_caps_get_size (query->upstream) == 0)
+    return NULL;
+  return gst_structure_get_string (gst_caps_get_structure (query->upstream, 0), "format");
+}
+
+gboolean
+gst_cuda_ops_caps_query_audio_fits (
+    const GstCudaOpsCapsQuery *query, const GstAudioFormatInfo *format)
+{
+  const gchar *name = gst_cuda_ops_caps_query_source_format (query);
+  GstAudioFormat source = name ? gst_audio_format_from_string (name) : GST_AUDIO_FORMAT_UNKNOWN;
+
+  return source == GST_AUDIO_FORMAT_UNKNOWN ||
+      gst_cuda_ops_audio_format_holds (format, gst_audio_format_get_info (source));
+}
+
+const gchar *
+gst_cuda_ops_caps_first_format (const GstCaps *caps)
+{
+  const GValue *value = caps && gst_caps_get_size (caps) > 0
+      ? gst_structure_get_value (gst_caps_get_structure (caps, 0), "format")
+      : NULL;
+
+  if (value && GST_VALUE_HOLDS_LIST (value) && gst_value_list_get_size (value) > 0)
+    value = gst_value_list_get_value (value, 0);
+  return G_VALUE_HOLDS_STRING (value) ? g_value_get_string (value) : NULL;
+}
+
+gboolean
+gst_cuda_ops_caps_leave_a_choice (const GstCaps *caps, gboolean of_format)
+{
+  static const gchar *const fields[] = { "width", "height", "rate", "format", "channels" };
+
+  for (guint i = 0; caps && i < gst_caps_get_size (caps); i++) {
+    for (guint j = 0; j < (of_format ? G_N_ELEMENTS (fields) : 3); j++) {
+      const GValue *value = gst_structure_get_value (gst_caps_get_structure (caps, i), fields[j]);
+
+      if (value && !gst_value_is_fixed (value))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}

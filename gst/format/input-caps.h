@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Answers the caps queries of upstream, so that no converter there changes the numbers.
+ *
+ * A converter passes its input through whenever the answer allows that, so an answer holds only the
+ * best choice that upstream can make. If it can make none, the answer holds everything, and the
+ * mismatch gets a bus error that explains it. A query without a filter tells nothing of upstream,
+ * so it gets every choice, the best first. */
+
+#pragma once
+
+#include "caps.h"
+
+G_BEGIN_DECLS
+
+/* What the formula and the pad's properties make of a secondary input. */
+typedef enum {
+  GST_CUDA_OPS_USE_TABLE = 1 << 0,
+  GST_CUDA_OPS_USE_ANY_SIZE = 1 << 1,
+  GST_CUDA_OPS_USE_MASK = 1 << 2, /* it is only tested for zero */
+  GST_CUDA_OPS_USE_GREY = 1 << 3,
+  GST_CUDA_OPS_USE_ALPHA = 1 << 4, /* its alpha is read */
+} GstCudaOpsUse;
+
+typedef struct {
+  GstCaps *filter; /* may be NULL */
+  GstCaps *upstream; /* what reaches a converter there, in the first structure; may be NULL */
+  GstCaps *downstream;
+  GstCudaOpsMemories memories;
+  GstCudaOpsMemories linkable; /* those that some back end could take */
+} GstCudaOpsCapsQuery;
+
+/* The @shape of the result if sink_0 had the layout @main. FALSE if the formula does not suit it.
+ * 0 channels are not known yet.
+ */
+typedef gboolean (*GstCudaOpsShapeFunc) (
+    const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data);
+
+typedef struct {
+  GstCudaOpsShapeFunc shape;
+  gpointer data;
+  gboolean type_is_set; /* by output-type */
+  gboolean prefers_yuv;
+  GPtrArray *others; /* the caps that the inputs of the same size can have */
+} GstCudaOpsMainRules;
+
+GstCaps *gst_cuda_ops_caps_for_main (
+    const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules);
+
+/* @main_caps are those of sink_0, or NULL. */
+GstCaps *gst_cuda_ops_caps_for_secondary (
+    const GstCudaOpsCapsQuery *query, const GstCaps *main_caps, GstCudaOpsUse use);
+
+/* Whether @caps leave upstream a choice of the size or sample rate, or with @of_format also of the
+ * format or channels. */
+gboolean gst_cuda_ops_caps_leave_a_choice (const GstCaps *caps, gboolean of_format);
+
+G_END_DECLS

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "npy-layout.h"
+
+#include <string.h>
+
+/* With no other clue, a last axis up to this long is channels. */
+#define MAX_GUESSED_CHANNELS 4
+
+#define HEADER_FIELD "cudaops-header"
+#define SIZE_FIELD "cudaops-header-size"
+
+GstCaps *
+gst_cuda_ops_npy_header_to_caps (const GstCudaOpsNpyHeader *self, gsize size)
+{
+  g_autoptr (GstBuffer) copy = gst_buffer_new_allocate (NULL, sizeof *self, NULL);
+
+  gst_buffer_fill (copy, 0, self, sizeof *self);
+  return gst_caps_new_simple (GST_CUDA_OPS_MEDIA_TYPE_NPY, HEADER_FIELD, GST_TYPE_BUFFER, copy,
+      SIZE_FIELD, G_TYPE_UINT, (guint) size, NULL);
+}
+
+gsize
+gst_cuda_ops_npy_header_from_caps (GstCudaOpsNpyHeader *self, const GstCaps *caps)
+{
+  g_autoptr (GstBuffer) copy = NULL;
+  guint size;
+
+  if (!caps || gst_caps_get_size (caps) == 0 ||
+      !gst_structure_get (gst_caps_get_structure (caps, 0), HEADER_FIELD, GST_TYPE_BUFFER, &copy,
+          SIZE_FIELD, G_TYPE_UINT, &size, NULL))
+    return 0;
+  gst_buffer_extract (copy, 0, self, sizeof *self);
+  return size;
+}
+
+G_GNUC_PRINTF (3, 4)
+static gboolean
+refuse (GError **error, const GstCudaOpsNpyHeader *header, const gchar *format, ...)
+{
+  g_autofree gchar *shape = gst_cuda_ops_npy_header_print_shape (header);
+  g_autofree gchar *reason = NULL;
+  va_list args;
+
+  va_start (args, format);
+  reason = g_strdup_vprintf (format, args);
+  va_end (args);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "has a .npy array of shape %s%s.",
+      shape, reason);
+  return FALSE;
+}
+
+static guint64
+last_axis (const GstCudaOpsNpyHeader *header)
+{
+  return header->rank > 0 ? header->shape[header->rank - 1] : 1;
+}
+
+static gboolean
+init_samples (
+    GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header, guint64 channels, GError **error)
+{
+  if (channels < 1 || channels > GST_CUDA_OPS_MAX_CHANNELS) {
+    return refuse (error, header, ", but a stream has from 1 to %d channels. Save x.ravel()",
+        GST_CUDA_OPS_MAX_CHANNELS);
+  }
+  gst_cuda_ops_layout_init_raw (self, header->encoding.type, channels, NULL);
+  self->encoding = header->encoding;
+  return TRUE;
+}
+
+static gboolean
+init_frames (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header, const guint64 size[2],
+    guint64 channels, GError **error)
+{
+  if (!init_samples (self, header, channels, error))
+    return FALSE;
+  if (self->size * size[1] >= G_MAXINT ||
+      self->size * size[0] * size[1] > GST_CUDA_OPS_MAX_FRAME_BYTES)
+    return refuse (error, header, ", past the limits of a frame. Cut it into tiles");
+
+  self->height = size[0];
+  self->width = size[1];
+  self->strides[0] = (gint) (self->size * self->width);
+  self->size *= self->width * self->height;
+  return TRUE;
+}
+
+/* Whether the axes from @first on are a height and a width that suit sink_0. */
+static gboolean
+is_size (
+    const GstCudaOpsNpyHeader *header, guint first, const GstCudaOpsNpyUse *use, gboolean exact)
+{
+  guint64 height = header->shape[first], width = header->shape[first + 1];
+
+  if (exact)
+    return height == use->main->height && width == use->main->width;
+  return use->any_size && height > 0 && width > 0 &&
+      MAX (height, width) <= GST_CUDA_OPS_MAX_FRAME_SIDE;
+}
+
+/* Three axes may be H×W×C or N×H×W. */
+static gboolean
+ends_in_channels (const GstCudaOpsNpyHeader *header, const GstCudaOpsNpyUse *use)
+{
+  guint64 last = last_axis (header);
+
+  if (header->rank != 3)
+    return header->rank > 3;
+  if (use->channels)
+    return last == use->channels;
+  if (is_size (header, 0, use, TRUE) != is_size (header, 1, use, TRUE))
+    return is_size (header, 0, use, TRUE);
+  return last <= MAX_GUESSED_CHANNELS || last == use->main->channels;
+}
+
+/* Whether it is the tensor of sink_0, outermost first, after an optional count. */
+static gboolean
+mirrors_tensor (const GstCudaOpsNpyHeader *header, const GstCudaOpsLayout *main)
+{
+  guint rank = gst_cuda_ops_layout_rank (main);
+
+  if (main->family != GST_CUDA_OPS_FAMILY_TENSOR || header->rank < rank || header->rank > rank + 1)
+    return FALSE;
+  for (guint i = 0; i < rank; i++) {
+    if (header->shape[header->rank - 1 - i] != main->dimensions[i])
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+read_beside_frames (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header,
+    const GstCudaOpsNpyUse *use, GError **error)
+{
+  const GstCudaOpsLayout *main = use->main;
+  gboolean has_channels = ends_in_channels (header, use);
+  guint first = header->rank - 2 - has_channels;
+  g_autofree gchar *description = NULL;
+
+  if (mirrors_tensor (header, main))
+    return init_frames (
+        self, header, (guint64[]){ main->height, main->width }, main->channels, error);
+  if (header->rank >= 2 && first <= 1 &&
+      (is_size (header, first, use, TRUE) || is_size (header, first, use, FALSE))) {
+    return init_frames (
+        self, header, header->shape + first, has_channels ? last_axis (header) : 1, error);
+  }
+
+  description = gst_cuda_ops_layout_describe (main);
+  return refuse (error, header,
+      ", but sink_0 has %s. Save it as (%u, %" G_GUINT64_FORMAT ") or (%u, %" G_GUINT64_FORMAT
+      ", channels), after an optional count of frames: use x.reshape() or np.moveaxis(), or set "
+      "scale=true on its pad",
+      description, main->height, main->width, main->height, main->width);
+}
+
+static gboolean
+read_beside_array (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header,
+    const GstCudaOpsNpyUse *use, GError **error)
+{
+  const GstCudaOpsNpyHeader *main = use->main_header;
+  guint rank = main->rank - (use->main->channels > 1);
+  gboolean has_channels = header->rank == rank + 1 && (use->main->channels > 1 || use->channels);
+  g_autofree gchar *shape = gst_cuda_ops_npy_header_print_shape (main);
+
+  if (header->rank != rank + has_channels ||
+      memcmp (header->shape, main->shape, rank * sizeof main->shape[0]) != 0) {
+    return refuse (error, header, ", but that of sink_0 has %s. Save %s%s)", shape,
+        gst_cuda_ops_npy_header_count (header) == gst_cuda_ops_npy_header_count (main)
+            ? "np.reshape(x, "
+            : "np.broadcast_to(x, ",
+        shape);
+  }
+  if (header->fortran != main->fortran) {
+    return refuse (error, header, " in another order than that of sink_0. Save np.%s(x)",
+        main->fortran ? "asfortranarray" : "ascontiguousarray");
+  }
+  return init_samples (self, header, has_channels ? last_axis (header) : 1, error);
+}
+
+/* Beside bare samples the axes mean nothing. Elsewhere the last of several is the channels. */
+static guint64
+count_channels (const GstCudaOpsNpyHeader *header, const GstCudaOpsNpyUse *use)
+{
+  guint64 last = last_axis (header);
+
+  if (use->channels || (!use->main && !use->is_table))
+    return MAX (use->channels, 1);
+  if (!use->is_table && use->main->family == GST_CUDA_OPS_FAMILY_RAW)
+    return header->rank > 1 && last == use->main->channels ? last : 1;
+  return gst_cuda_ops_npy_header_count (header) > last ? last : 1;
+}
+
+static gboolean
+check_order (const GstCudaOpsNpyHeader *header, const GstCudaOpsNpyUse *use, GError **error)
+{
+  gboolean flat = use->channels <= 1 && !use->is_table && (!use->main || use->main_header);
+
+  return !header->fortran || flat ||
+      refuse (error, header, " in Fortran order. Save np.ascontiguousarray(x)");
+}
+
+gboolean
+gst_cuda_ops_layout_from_npy (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header,
+    const GstCudaOpsNpyUse *use, GError **error)
+{
+  if (!check_order (header, use, error))
+    return FALSE;
+  if (use->channels > 1 && last_axis (header) != use->channels) {
+    return refuse (error, header, ", but its pad has channels=%u. Save x.reshape(-1, %u)",
+        use->channels, use->channels);
+  }
+
+  if (use->main && !use->is_table && gst_cuda_ops_layout_has_frames (use->main))
+    return read_beside_frames (self, header, use, error);
+  if (use->main && !use->is_table && use->main_header)
+    return read_beside_array (self, header, use, error);
+  if (use->main && !use->is_table && use->main->family == GST_CUDA_OPS_FAMILY_AUDIO &&
+      header->rank == 2 && header->shape[0] == use->main->channels && header->shape[0] > 1 &&
+      header->shape[1] > header->shape[0])
+    return refuse (error, header, ", with its channels first. Save np.ascontiguousarray(x.T)");
+  return init_samples (self, header, count_channels (header, use), error);
+}
+
+GstCudaOpsNpyHeader
+gst_cuda_ops_npy_header_for_output (const GstCudaOpsLayout *output, const GstCudaOpsLayout *main,
+    const GstCudaOpsNpyHeader *main_header)
+{
+  GstCudaOpsNpyHeader header = { .rank = 1 };
+
+  if (main_header) {
+    header = *main_header;
+    header.rank -= main->channels > 1;
+  } else if (gst_cuda_ops_layout_has_frames (output)) {
+    for (guint i = MAX (gst_cuda_ops_layout_rank (output), 3) - 1; i > 0; i--)
+      header.shape[header.rank++] = output->dimensions[i];
+  }
+  header.encoding = (GstCudaOpsEncoding){ output->encoding.type, output->encoding.swapped };
+
+  /* The channels are innermost, and in Fortran order that is the first axis. */
+  if (output->channels > 1) {
+    guint place = header.fortran ? 0 : header.rank;
+
+    memmove (header.shape + place + 1, header.shape + place,
+        (header.rank++ - place) * sizeof header.shape[0]);
+    header.shape[place] = output->channels;
+  }
+  return header;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How the axes of a .npy array become samples, frames or a table, and the reverse. */
+
+#pragma once
+
+#include "npy.h"
+
+G_BEGIN_DECLS
+
+/* Caps that carry a header which took @size bytes of its file. They never leave the element. */
+GstCaps *gst_cuda_ops_npy_header_to_caps (const GstCudaOpsNpyHeader *self, gsize size);
+
+/* Gives that size, or 0 for any other @caps, which may be NULL. */
+gsize gst_cuda_ops_npy_header_from_caps (GstCudaOpsNpyHeader *self, const GstCaps *caps);
+
+/* What an array is read for. */
+typedef struct {
+  const GstCudaOpsLayout *main; /* NULL for sink_0 itself, and for a table */
+  const GstCudaOpsNpyHeader *main_header; /* NULL unless sink_0 is .npy too */
+  guint channels; /* the pad's property */
+  gboolean is_table;
+  gboolean any_size; /* its frames need not have the size of sink_0 */
+} GstCudaOpsNpyUse;
+
+/* Gives the raw layout in which the data is read. Error messages read on from the name of a pad. */
+gboolean gst_cuda_ops_layout_from_npy (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader *header,
+    const GstCudaOpsNpyUse *use, GError **error);
+
+/* The header of an @output. It has the shape of @main_header, which was read as @main, or if that
+ * is NULL a count of 0 samples or frames. */
+GstCudaOpsNpyHeader gst_cuda_ops_npy_header_for_output (const GstCudaOpsLayout *output,
+    const GstCudaOpsLayout *main, const GstCudaOpsNpyHeader *main_header);
+
+G_END_DECLS

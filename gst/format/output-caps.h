@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The caps that a result leaves with: a default, or another that downstream prefers. */
+
+#pragma once
+
+#include "caps.h"
+
+G_BEGIN_DECLS
+
+/* All that the output's format is chosen from. */
+typedef struct {
+  const GstCaps *caps; /* of sink_0; NULL if it has none */
+  const GstCudaOpsLayout *layout; /* of sink_0 */
+  gboolean is_npy; /* sink_0 is */
+  GstCudaOpsShape shape;
+  gboolean type_is_set; /* by output-type */
+  gboolean yuv_is_meant; /* colorspace is not auto */
+  gboolean works_in_rgb;
+  GstCudaOpsMemories memories;
+} GstCudaOpsResultInfo;
+
+typedef struct {
+  GstCaps *caps; /* in system memory; NULL for bare samples */
+  GstCudaOpsLayout layout;
+  gboolean is_npy; /* a header must precede the data */
+  gboolean refused; /* downstream takes nothing that fits, so this is the default */
+  gchar *warning; /* or NULL */
+} GstCudaOpsOutputFormat;
+
+/* The default if @downstream takes it, or else the nearest that it does take. */
+gboolean gst_cuda_ops_output_format_choose (GstCudaOpsOutputFormat *self,
+    const GstCudaOpsResultInfo *result, const GstCaps *downstream, GError **error);
+void gst_cuda_ops_output_format_clear (GstCudaOpsOutputFormat *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsOutputFormat, gst_cuda_ops_output_format_clear)
+
+/* The default caps, in system memory, of a result of @shape where sink_0 has @caps and @layout. */
+GstCaps *gst_cuda_ops_caps_for_result (const GstCaps *caps, const GstCudaOpsLayout *layout,
+    const GstCudaOpsShape *shape, GError **error);
+
+/* The same result as video of @format, and as a tensor. @main is the structure of those caps. */
+GstStructure *gst_cuda_ops_video_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstVideoFormatInfo *format);
+GstStructure *gst_cuda_ops_tensor_result (
+    const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape);
+
+G_END_DECLS

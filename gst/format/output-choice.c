@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Offers downstream every format that can hold a result, and keeps the best that it takes. */
+
+#include "output-caps.h"
+
+#include <string.h>
+
+#include "formats.h"
+
+typedef struct {
+  const GstCudaOpsResultInfo *result;
+  const GstStructure *main;
+  GstCaps *downstream; /* with no caps features */
+  GstCudaOpsLayout usual; /* of the default */
+  guint min_depth;
+
+  GstCaps *best;
+  GstCudaOpsLayout layout;
+  guint score;
+} Search;
+
+static gboolean
+is_tensor (const GstStructure *structure)
+{
+  return g_str_has_prefix (gst_structure_get_name (structure), "other/tensor");
+}
+
+/* Copies the structures that are in a memory that the output can be in. */
+static GstCaps *
+without_features (const GstCaps *caps, GstCudaOpsMemories memories)
+{
+  GstCaps *result = gst_caps_is_any (caps) ? gst_caps_new_any () : gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstCapsFeatures *features = gst_caps_get_features (caps, i);
+    gboolean usable = gst_caps_features_is_any (features) ||
+        gst_caps_features_is_equal (features, GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY);
+
+    for (guint j = 0; memories[j]; j++)
+      usable |= gst_caps_features_contains (features, memories[j]);
+    if (usable)
+      gst_caps_append_structure (result, gst_structure_copy (gst_caps_get_structure (caps, i)));
+  }
+  return result;
+}
+
+static gboolean
+takes (const GstCaps *downstream, const gchar *media_type)
+{
+  g_autoptr (GstCaps) caps = gst_caps_new_empty_simple (media_type);
+
+  return gst_caps_can_intersect (downstream, caps);
+}
+
+static gboolean
+loses_nothing (const GstCudaOpsLayout *layout, const GstCudaOpsLayout *usual)
+{
+  const GstCudaOpsSampleInfo *own = &gst_cuda_ops_samples[layout->encoding.type];
+  const GstCudaOpsSampleInfo *other = &gst_cuda_ops_samples[usual->encoding.type];
+
+  if (layout->audio)
+    return gst_cuda_ops_audio_format_holds (layout->audio, usual->audio);
+  return gst_cuda_ops_layout_depth (layout) >= gst_cuda_ops_layout_depth (usual) &&
+      (own->is_float || (!other->is_float && own->lowest <= other->lowest));
+}
+
+/* Each likeness to the default outweighs all that follow it. */
+static guint
+score (const Search *self, const GstCudaOpsLayout *layout)
+{
+  const GstCudaOpsLayout *usual = &self->usual;
+  gboolean videos = layout->video && usual->video;
+  const gboolean likenesses[] = {
+    layout->encoding.type == usual->encoding.type &&
+        gst_cuda_ops_layout_depth (layout) == gst_cuda_ops_layout_depth (usual),
+    loses_nothing (layout, usual),
+    layout->encoding.type == usual->encoding.type,
+    layout->family == usual->family,
+    videos && gst_cuda_ops_video_formats_agree (layout->video, usual->video),
+    layout->family != GST_CUDA_OPS_FAMILY_TENSOR,
+    layout->family != GST_CUDA_OPS_FAMILY_YUV,
+    !layout->video || !gst_cuda_ops_video_format_is_subsampled (layout->video),
+    !layout->encoding.swapped,
+    layout->planar == usual->planar,
+    videos && gst_cuda_ops_video_formats_have_same_order (usual->video, layout->video),
+  };
+  guint sum = 1;
+
+  for (guint i = 0; i < G_N_ELEMENTS (likenesses); i++)
+    sum = 2 * sum + (likenesses[i] != FALSE);
+  return sum;
+}
+
+/* Takes @structure. */
+static void
+offer (Search *self, GstStructure *structure)
+{
+  g_autoptr (GstCaps) caps = gst_caps_new_full (structure, NULL);
+  GstCudaOpsLayout layout;
+
+  if (!gst_caps_can_intersect (self->downstream, caps) ||
+      !gst_cuda_ops_layout_from_caps (&layout, caps, NULL) ||
+      (self->result->type_is_set && layout.encoding.type != self->result->shape.type) ||
+      gst_cuda_ops_layout_depth (&layout) < self->min_depth || score (self, &layout) <= self->score)
+    return;
+  gst_caps_replace (&self->best, caps);
+  self->layout = layout;
+  self->score = score (self, &layout);
+}
+
+static void
+offer_audio (Search *self, const GstStructure *usual)
+{
+  static const gchar *const layouts[] = { "interleaved", "non-interleaved" };
+
+  for (const GstAudioFormatInfo *const *format = gst_cuda_ops_audio_formats (); *format; format++) {
+    GstStructure *audio = gst_structure_copy (usual);
+
+    gst_structure_set (audio, "format", G_TYPE_STRING, (*format)->name, "layout", G_TYPE_STRING,
+        layouts[self->usual.planar], NULL);
+    offer (self, audio);
+  }
+}
+
+static void
+offer_bayer (Search *self, const GstStructure *usual)
+{
+  for (guint i = 0; i < 10; i++) {
+    g_autofree gchar *format =
+        gst_cuda_ops_bayer_format_name (self->usual.pattern, 16 - i / 2 * 2, i % 2);
+    GstStructure *bayer = gst_structure_copy (usual);
+
+    gst_structure_remove_fields (bayer, "bpp", "endianness", NULL);
+    gst_structure_set (bayer, "format", G_TYPE_STRING, format, NULL);
+    offer (self, bayer);
+  }
+}
+
+/* RGB is converted by whatever matrix and range the output has. */
+static void
+adopt_colorimetry (Search *self, GstStructure *video)
+{
+  g_autoptr (GstCaps) open = NULL;
+  g_autoptr (GstCaps) common = NULL;
+  const gchar *colorimetry = NULL;
+
+  gst_structure_remove_field (video, "colorimetry");
+  open = gst_caps_new_full (gst_structure_copy (video), NULL);
+  common = gst_caps_intersect (self->downstream, open);
+  if (gst_caps_is_empty (common))
+    return;
+  common = gst_caps_fixate (common);
+  colorimetry = gst_structure_get_string (gst_caps_get_structure (common, 0), "colorimetry");
+  if (colorimetry)
+    gst_structure_set (video, "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+}
+
+static void
+offer_video (Search *self)
+{
+  const GstCudaOpsResultInfo *result = self->result;
+
+  for (const GstVideoFormatInfo *const *format = gst_cuda_ops_video_formats (); *format; format++) {
+    gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (*format);
+    GstStructure *video;
+
+    /* The channels of a tensor have no colour to convert. */
+    if ((*format)->n_components != result->shape.channels || (yuv && !result->layout->video))
+      continue;
+    video = gst_cuda_ops_video_result (self->main, result->layout, *format);
+    if (yuv && result->works_in_rgb && result->layout->family != GST_CUDA_OPS_FAMILY_YUV)
+      adopt_colorimetry (self, video);
+    offer (self, video);
+  }
+}
+
+/* NNStreamer takes 3:64:48 and 3:64:48:1 for the same, but to caps they differ. */
+static const GValue *
+find_spelling (const GValue *wanted, const guint dimensions[GST_CUDA_OPS_MAX_RANK])
+{
+  gboolean is_list = wanted && GST_VALUE_HOLDS_LIST (wanted);
+
+  for (guint i = 0; i < (is_list ? gst_value_list_get_size (wanted) : 1); i++) {
+    const GValue *value = is_list ? gst_value_list_get_value (wanted, i) : wanted;
+    guint parsed[GST_CUDA_OPS_MAX_RANK];
+
+    if (gst_cuda_ops_dimensions_parse (value, parsed) &&
+        memcmp (parsed, dimensions, sizeof parsed) == 0)
+      return value;
+  }
+  return NULL;
+}
+
+static GstStructure *
+respell_tensor (const GstStructure *tensor, const GstStructure *wanted, GstCudaOpsSampleType type)
+{
+  gboolean plural = gst_structure_has_name (wanted, "other/tensors");
+  const gchar *field = plural ? "dimensions" : "dimension";
+  const GValue *own = gst_structure_get_value (
+      tensor, gst_structure_has_name (tensor, "other/tensors") ? "dimensions" : "dimension");
+  GstStructure *result = gst_structure_copy (tensor);
+  guint dimensions[GST_CUDA_OPS_MAX_RANK];
+  const GValue *spelling;
+
+  gst_cuda_ops_dimensions_parse (own, dimensions);
+  spelling = find_spelling (gst_structure_get_value (wanted, field), dimensions);
+  gst_structure_set_name (result, gst_structure_get_name (wanted));
+  gst_structure_remove_fields (
+      result, "format", "num_tensors", "type", "types", "dimension", "dimensions", NULL);
+  if (plural)
+    gst_structure_set (
+        result, "format", G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, 1, NULL);
+  gst_structure_set (
+      result, plural ? "types" : "type", G_TYPE_STRING, gst_cuda_ops_samples[type].name, NULL);
+  gst_structure_set_value (result, field, spelling ? spelling : own);
+  return result;
+}
+
+static void
+offer_tensors (Search *self)
+{
+  g_autoptr (GstStructure) tensor =
+      gst_cuda_ops_tensor_result (self->main, self->result->layout, &self->result->shape);
+
+  for (guint i = 0; i < gst_caps_get_size (self->downstream); i++) {
+    const GstStructure *wanted = gst_caps_get_structure (self->downstream, i);
+
+    for (guint type = 0; is_tensor (wanted) && type < GST_CUDA_OPS_N_SAMPLE_TYPES; type++)
+      offer (self, respell_tensor (tensor, wanted, type));
+  }
+  offer (self, g_steal_pointer (&tensor));
+}
+
+static void
+offer_all (Search *self, const GstCaps *usual)
+{
+  if (self->usual.family == GST_CUDA_OPS_FAMILY_AUDIO) {
+    offer_audio (self, gst_caps_get_structure (usual, 0));
+    return;
+  }
+  if (self->usual.family == GST_CUDA_OPS_FAMILY_BAYER)
+    offer_bayer (self, gst_caps_get_structure (usual, 0));
+  if (gst_cuda_ops_layout_is_2d (&self->usual))
+    offer_video (self);
+  offer_tensors (self);
+}
+
+/* An array is a tensor with a header, or audio in whole bytes. */
+static gboolean
+choose_npy (GstCudaOpsOutputFormat *self, const Search *search)
+{
+  const GstCudaOpsResultInfo *result = search->result;
+  g_autoptr (GstCaps) tensor = NULL;
+
+  if (!takes (search->downstream, GST_CUDA_OPS_MEDIA_TYPE_NPY))
+    return FALSE;
+  if (self->layout.audio) {
+    self->layout.audio = gst_cuda_ops_audio_format_with_type (result->shape.type);
+    self->layout.encoding = gst_cuda_ops_audio_format_encoding (self->layout.audio);
+    self->layout.size =
+        (gsize) self->layout.channels * gst_cuda_ops_samples[result->shape.type].size;
+    self->layout.planar = FALSE;
+  } else {
+    tensor = gst_caps_new_full (
+        gst_cuda_ops_tensor_result (search->main, result->layout, &result->shape), NULL);
+    if (!gst_cuda_ops_layout_from_caps (&self->layout, tensor, NULL))
+      return FALSE;
+  }
+  gst_caps_unref (self->caps);
+  self->caps = gst_caps_new_empty_simple (GST_CUDA_OPS_MEDIA_TYPE_NPY);
+  return self->is_npy = TRUE;
+}
+
+/* Downstream has asked for the lost bits if it takes no format that has them. */
+static gchar *
+warn_of_clipping (const GstCudaOpsOutputFormat *self, const Search *first, const GstCaps *usual)
+{
+  GstCudaOpsSampleType type = first->result->shape.type;
+  Search search = { first->result, first->main, first->downstream, first->usual,
+    .min_depth = 8 * gst_cuda_ops_samples[type].size };
+  g_autofree gchar *description = gst_cuda_ops_layout_describe (&self->layout);
+  g_autoptr (GstCaps) best = NULL;
+  const gchar *format;
+
+  if (gst_cuda_ops_layout_depth (&self->layout) >= search.min_depth)
+    return NULL;
+  offer_all (&search, usual);
+  best = search.best;
+  if (!best)
+    return NULL;
+
+  format = gst_structure_get_string (gst_caps_get_structure (best, 0), "format");
+  return g_strdup_printf ("src has %s, which keeps %u of the %u bits of output-type=%s. For all of "
+                          "them, put `%s%s%s` after it.",
+      description, gst_cuda_ops_layout_depth (&self->layout), search.min_depth,
+      gst_cuda_ops_samples[type].name, gst_structure_get_name (gst_caps_get_structure (best, 0)),
+      format ? ",format=" : "", format ? format : "");
+}
+
+static gchar *
+find_warning (const GstCudaOpsOutputFormat *self, const Search *search, const GstCaps *usual)
+{
+  const GstCudaOpsResultInfo *result = search->result;
+  const GstCudaOpsLayout *main = result->layout, *layout = &self->layout;
+  guint depth = gst_cuda_ops_layout_depth (layout);
+  gboolean tensor = layout->family == GST_CUDA_OPS_FAMILY_TENSOR;
+
+  if (tensor && main->family == GST_CUDA_OPS_FAMILY_YUV && layout->channels >= 3 &&
+      !result->yuv_is_meant && !result->works_in_rgb &&
+      !gst_cuda_ops_video_format_is_subsampled (main->video)) {
+    return g_strdup_printf ("sink_0 has %s, so the tensor on src holds Y, U and V. Set "
+                            "colorspace=rgb for R, G and B, or colorspace=yuv if that is meant.",
+        main->video->name);
+  }
+  if (result->type_is_set)
+    return warn_of_clipping (self, search, usual);
+  if (layout->audio || depth == gst_cuda_ops_layout_depth (&search->usual) ||
+      (tensor && loses_nothing (layout, &search->usual)))
+    return NULL;
+  return g_strdup_printf ("src has %u bits as downstream asks, but sink_0 has %u, and values are "
+                          "not rescaled. Put a converter after src, or scale in the formula and "
+                          "set output-type=%s.",
+      depth, gst_cuda_ops_layout_depth (main), gst_cuda_ops_samples[layout->encoding.type].name);
+}
+
+/* Bare samples are never refused, since whatever follows gives them their meaning. */
+static void
+choose_for_samples (
+    GstCudaOpsOutputFormat *self, const GstCudaOpsResultInfo *result, const GstCaps *downstream)
+{
+  gst_cuda_ops_layout_init_raw (&self->layout, result->shape.type, result->shape.channels, NULL);
+  self->is_npy = takes (downstream, GST_CUDA_OPS_MEDIA_TYPE_NPY) &&
+      (result->is_npy || !takes (downstream, GST_CUDA_OPS_MEDIA_TYPE_RAW));
+
+  if (self->is_npy)
+    self->caps = gst_caps_new_empty_simple (GST_CUDA_OPS_MEDIA_TYPE_NPY);
+  else if (!gst_cuda_ops_caps_may_be_file (result->caps) &&
+      gst_caps_can_intersect (downstream, result->caps))
+    self->caps = gst_caps_copy (result->caps);
+}
+
+gboolean
+gst_cuda_ops_output_format_choose (GstCudaOpsOutputFormat *self, const GstCudaOpsResultInfo *result,
+    const GstCaps *downstream, GError **error)
+{
+  g_autoptr (GstCaps) plain = without_features (downstream, result->memories);
+  g_autoptr (GstCaps) usual = NULL;
+  Search search = { result, .downstream = plain };
+
+  *self = (GstCudaOpsOutputFormat){ NULL };
+  if (result->layout->family == GST_CUDA_OPS_FAMILY_RAW) {
+    choose_for_samples (self, result, plain);
+    return TRUE;
+  }
+
+  search.main = gst_caps_get_structure (result->caps, 0);
+  usual = gst_cuda_ops_caps_for_result (result->caps, result->layout, &result->shape, error);
+  if (!usual)
+    return FALSE;
+  /* S24 is int32 too, but not what output-type means by it. */
+  if (result->layout->audio && result->type_is_set) {
+    gst_caps_set_simple (usual, "format", G_TYPE_STRING,
+        gst_cuda_ops_audio_format_with_type (result->shape.type)->name, NULL);
+  }
+  if (!gst_cuda_ops_layout_from_caps (&search.usual, usual, error)) {
+    g_prefix_error (error, "src ");
+    return FALSE;
+  }
+
+  if (!gst_caps_can_intersect (plain, usual))
+    offer_all (&search, usual);
+  self->caps = search.best ? search.best : gst_caps_ref (usual);
+  self->layout = search.best ? search.layout : search.usual;
+  self->refused = !gst_caps_can_intersect (plain, self->caps) && !choose_npy (self, &search);
+  self->warning = find_warning (self, &search, usual);
+  return TRUE;
+}
+
+void
+gst_cuda_ops_output_format_clear (GstCudaOpsOutputFormat *self)
+{
+  gst_caps_replace (&self->caps, NULL);
+  g_clear_pointer (&self->warning, g_free);
+}

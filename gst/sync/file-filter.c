@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "file-filter.h"
+
+#include "gst/format/npy-layout.h"
+
+#define REFUSAL "GstCudaOpsRefusal"
+
+void
+gst_cuda_ops_file_filter_reset (GstCudaOpsFileFilter *self)
+{
+  g_clear_pointer (&self->reader, gst_cuda_ops_file_reader_free);
+  gst_caps_replace (&self->array_caps, NULL);
+  *self = (GstCudaOpsFileFilter){ NULL };
+}
+
+gboolean
+gst_cuda_ops_event_parse_refusal (GstEvent *event, GError **error)
+{
+  return gst_event_has_name (event, REFUSAL) &&
+      gst_structure_get (gst_event_get_structure (event), "error", G_TYPE_ERROR, error, NULL);
+}
+
+static GstCudaOpsFileReader *
+reader_of (GstCudaOpsFileFilter *self)
+{
+  if (!self->reader)
+    self->reader = gst_cuda_ops_file_reader_new ();
+  return self->reader;
+}
+
+/* A source that has been restarted may bring another array, or none. */
+static void
+announce (GstCudaOpsFileFilter *self, GstCudaOpsQueue *queue, gboolean has_samples)
+{
+  GstCudaOpsNpyHeader known;
+  gsize size, known_size = gst_cuda_ops_npy_header_from_caps (&known, self->array_caps);
+  const GstCudaOpsNpyHeader *header = gst_cuda_ops_file_reader_header (self->reader, &size);
+  g_autoptr (GstCaps) caps = NULL;
+
+  if (header ? size == known_size && gst_cuda_ops_npy_header_equal (header, &known)
+             : !self->array_caps || !has_samples)
+    return;
+
+  caps = header ? gst_cuda_ops_npy_header_to_caps (header, size)
+                : gst_caps_new_empty_simple (GST_CUDA_OPS_MEDIA_TYPE_RAW);
+  gst_caps_replace (&self->array_caps, header ? caps : NULL);
+  gst_cuda_ops_queue_push_event (queue, gst_event_new_caps (caps));
+}
+
+/* Takes what the reader has given: @samples, or else @error. */
+static GstFlowReturn
+pass_on (GstCudaOpsFileFilter *self, GstCudaOpsQueue *queue, GstBuffer *samples, GError *error)
+{
+  GstEvent *refusal;
+
+  if (samples && gst_buffer_get_size (samples) > 0)
+    return gst_cuda_ops_queue_push_buffer (queue, samples);
+  if (samples) {
+    gst_buffer_unref (samples);
+    return GST_FLOW_OK;
+  }
+
+  self->failed = TRUE;
+  refusal = gst_event_new_custom (
+      GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new (REFUSAL, "error", G_TYPE_ERROR, error, NULL));
+  g_error_free (error);
+  return gst_cuda_ops_queue_push_event (queue, refusal);
+}
+
+GstFlowReturn
+gst_cuda_ops_file_filter_push_buffer (
+    GstCudaOpsFileFilter *self, GstCudaOpsQueue *queue, GstBuffer *buffer)
+{
+  GError *error = NULL;
+  gboolean is_array;
+
+  if (self->failed) {
+    gst_buffer_unref (buffer);
+    return GST_FLOW_EOS;
+  }
+  if (self->has_format || gst_cuda_ops_file_reader_is_raw (reader_of (self)) ||
+      gst_buffer_get_size (buffer) == 0)
+    return gst_cuda_ops_queue_push_buffer (queue, buffer);
+
+  /* Device memory does not come from a file, and looking would download it. */
+  is_array = gst_cuda_ops_file_reader_header (self->reader, NULL) != NULL;
+  if (!is_array && gst_cuda_ops_buffer_is_on_device (buffer))
+    gst_cuda_ops_file_reader_restart (self->reader, G_MAXUINT64);
+
+  buffer = gst_cuda_ops_file_reader_push (self->reader, buffer, &error);
+  if (buffer)
+    announce (self, queue, gst_buffer_get_size (buffer) > 0);
+  return pass_on (self, queue, buffer, error);
+}
+
+/* Takes @event. */
+static GstEvent *
+follow_segment (GstCudaOpsFileFilter *self, GstEvent *event)
+{
+  GstCudaOpsNpyHeader header;
+  gsize header_size = gst_cuda_ops_npy_header_from_caps (&header, self->array_caps);
+  GstSegment segment;
+  guint64 *fields[] = { &segment.start, &segment.stop, &segment.time, &segment.position,
+    &segment.duration };
+  GstEvent *shifted;
+
+  gst_event_copy_segment (event, &segment);
+  if (!self->in_segment || (header_size > 0 && segment.format == GST_FORMAT_BYTES))
+    gst_cuda_ops_file_reader_restart (reader_of (self), segment.start);
+  self->in_segment = TRUE;
+  if (header_size == 0 || segment.format != GST_FORMAT_BYTES)
+    return event;
+
+  for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
+    if (*fields[i] != G_MAXUINT64)
+      *fields[i] -= MIN (*fields[i], header_size);
+  }
+  shifted = gst_event_new_segment (&segment);
+  gst_event_set_seqnum (shifted, gst_event_get_seqnum (event));
+  gst_event_unref (event);
+  return shifted;
+}
+
+/* Takes @event. */
+static GstEvent *
+follow_caps (GstCudaOpsFileFilter *self, GstEvent *event)
+{
+  g_autoptr (GstCaps) bare = gst_caps_new_empty_simple (GST_CUDA_OPS_MEDIA_TYPE_NPY);
+  GstCaps *caps;
+
+  gst_event_parse_caps (event, &caps);
+  self->has_format = !gst_cuda_ops_caps_may_be_file (caps);
+  if (self->has_format) {
+    gst_caps_replace (&self->array_caps, NULL);
+    return event;
+  }
+
+  /* Only the header itself is believed. */
+  gst_event_unref (event);
+  return gst_event_new_caps (self->array_caps ? self->array_caps : bare);
+}
+
+static void
+finish (GstCudaOpsFileFilter *self, GstCudaOpsQueue *queue)
+{
+  GError *error = NULL;
+  GstBuffer *rest;
+
+  /* A seek may stop anywhere in the array. */
+  if (self->has_format || self->failed || !self->reader ||
+      gst_cuda_ops_queue_arrivals (queue).excerpt)
+    return;
+  rest = gst_cuda_ops_file_reader_finish (self->reader, &error);
+  pass_on (self, queue, rest, error);
+}
+
+GstFlowReturn
+gst_cuda_ops_file_filter_push_event (
+    GstCudaOpsFileFilter *self, GstCudaOpsQueue *queue, GstEvent *event)
+{
+  GstFlowReturn flow;
+
+  switch (GST_EVENT_TYPE (event)) {
+    case GST_EVENT_STREAM_START:
+      /* This comes again after a flush, which may have dropped the caps unread. */
+      self->in_segment = self->failed = FALSE;
+      flow = gst_cuda_ops_queue_push_event (queue, event);
+      return self->array_caps
+          ? gst_cuda_ops_queue_push_event (queue, gst_event_new_caps (self->array_caps))
+          : flow;
+    case GST_EVENT_CAPS:
+      event = follow_caps (self, event);
+      break;
+    case GST_EVENT_SEGMENT:
+      event = self->has_format ? event : follow_segment (self, event);
+      break;
+    case GST_EVENT_EOS:
+      finish (self, queue);
+      break;
+    default:
+      break;
+  }
+  return gst_cuda_ops_queue_push_event (queue, event);
+}

@@ -1,0 +1,238 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Provokes each message that names a remedy, applies that remedy, and checks the values."""
+
+import gzip
+import re
+import unittest
+from pathlib import Path
+
+import launch
+from launch import Case, bayer, noise, np, npy, nv12, png, raw, tensor, video, wav
+
+GREY = (np.arange(128).reshape(8, 16, 1) % 50).astype("u1")
+RGB = GREY + np.array([50, 20, 35], "u1")
+FLAT = np.full((8, 16, 3), 40, "u1")
+YUV = np.rint(launch.rgb_to_yuv(RGB))
+SOUND = noise((800, 1), 16)
+FLOATS = np.arange(12, dtype="f4")
+
+
+def one(source, properties="expr=a", after=""):
+    return "{} FRONT ! cudaexpr name=e {} SET {} AFTER ! OUT".format(source, properties, after)
+
+
+def two(main, side, properties="expr=b"):
+    return "cudaexpr name=e {} SET ! OUT {} ! e.sink_0 {} FRONT ! e.sink_1".format(
+        properties, main, side
+    )
+
+
+def sound(name, samples, rate=8000):
+    return wav(name, samples, 16, rate) + " ! wavparse"
+
+
+class Remedies(Case):
+    def message(self, pipeline):
+        outcome = self.launch(re.sub("FRONT|SET|AFTER", "", pipeline))
+        message = outcome.error or "".join(outcome.warnings)
+        self.assert_says(message)
+        self.assertLessEqual(len(outcome.warnings), 1)
+        return message
+
+    def mend(self, pipeline, expected, dtype, tolerance=0, **remedy):
+        """The remedy goes in `front` of the input or `after` src, is `set` on the element, or on a
+        `pad`. The message must name it."""
+        [(place, text)] = remedy.items()
+        if place == "front":
+            self.need(*(part for part in text.split(" ! ") if "/" not in part))
+        self.assertIn(text, self.message(pipeline))
+        slot, text = {
+            "front": ("FRONT", "! " + text),
+            "source": ("FRONT", text),
+            "after": ("AFTER", "! " + text),
+            "set": ("SET", text),
+            "pad": ("SET", "sink_1::" + text),
+        }[place]
+        got = self.output(re.sub("FRONT|SET|AFTER", "", pipeline.replace(slot, text)), dtype)
+        np.testing.assert_allclose(got.ravel(), np.ravel(expected), rtol=0, atol=tolerance)
+
+    def test_decoders(self):
+        self.mend(one(png("x", RGB)), RGB, "u1", front="pngdec")
+        self.mend(one(wav("x", SOUND, 16)), SOUND * 32768, "i2", front="wavparse")
+        Path("x").write_bytes(b"P6\n16 8\n255\n" + RGB.tobytes())
+        self.need("pnmdec")
+        self.mend(one("filesrc location=x"), RGB, "u1", front="decodebin")
+
+    def test_raw_data_that_looks_like_a_file(self):
+        data = np.frombuffer(b"\x89PNG\r\n\x1a\n", "u1")
+        pipeline = one(raw("x", data), "expr=a sample-type=uint8")
+        self.mend(pipeline, data, "u1", front="application/octet-stream")
+
+    def test_archives(self):
+        np.savez("x.npz", FLOATS)
+        self.assertIn("np.save()", self.message(one("filesrc location=x.npz")))
+        npy("x", FLOATS)
+        Path("x.gz").write_bytes(gzip.compress(Path("x").read_bytes()))
+        self.assertIn("gunzip", self.message(one("filesrc location=x.gz")))
+        self.assertEqual(
+            list(self.output("filesrc location=x ! cudaexpr expr=a ! OUT")), list(FLOATS)
+        )
+
+    def test_numpy_calls(self):
+        x = FLOATS.reshape(3, 4)
+        pairs = FLOATS.reshape(6, 2)
+        for main, side, call, expected in (
+            (x, x.astype("i8"), "x.astype(np.float64)", x),
+            (x, x.astype(object), "x.astype(np.float64)", x),
+            (pairs, FLOATS.view("c8"), "np.stack([x.real, x.imag], -1)", pairs),
+            (x, x.view([("v", "f4")]), "x[x.dtype.names[0]]", x),
+            (x, np.asfortranarray(x), "np.ascontiguousarray(x)", x),
+            (np.asfortranarray(x), x, "np.asfortranarray(x)", x),
+            (x, FLOATS, "np.reshape(x, (3, 4))", x),
+            (x, x[0], "np.broadcast_to(x, (3, 4))", x[[0, 0, 0]]),
+        ):
+            with self.subTest(call):
+                pipeline = two(npy("x", main), npy("y", side))
+                self.assertIn(call, self.message(pipeline))
+                npy("y", eval(call, {"np": np, "x": side}))
+                got = self.output(re.sub("FRONT|SET", "", pipeline))
+                np.testing.assert_array_equal(got, expected)
+
+    def test_audio_converters(self):
+        self.need("wavparse", "audioconvert")
+        stereo, level = np.hstack([SOUND, SOUND]), np.full((800, 1), 0.25)
+        self.mend(
+            two(sound("x", SOUND), sound("y", stereo)), SOUND * 32768, "i2", 1, front="audioconvert"
+        )
+        unsigned = sound("x", SOUND) + " ! audioconvert ! audio/x-raw,format=U16LE"
+        # audioconvert dithers whenever it changes the sign.
+        self.mend(one(unsigned), SOUND * 32768, "i2", 2, front="audioconvert")
+
+        # A resampler rings at both ends.
+        pipeline = two(
+            sound("x", level),
+            sound("y", level[:400], 4000),
+            'expr="abs(i - 400) < 300 ? b : a" eos-policy=longest',
+        )
+        self.mend(pipeline, level * 32768, "i2", 2, front="audioresample")
+
+    def test_channel_masks(self):
+        four = np.tile(np.array([0.5, 0.25, 0, 0], "f4"), 100)
+        caps = " ! audio/x-raw,format=F32LE,rate=8000,channels=4,layout=interleaved,channel-mask="
+        pipeline = two(
+            raw("x", four) + caps + "(bitmask)0x33", raw("y", four) + caps + "(bitmask)0xc03"
+        )
+        remix = "filesrc location=y{0}(bitmask)0xc03 ! audioconvert{0}(bitmask)0x33 ! OUT"
+        self.mend(pipeline, self.output(remix.format(caps), "f4"), "f4", front="audioconvert")
+
+    def test_a_type_that_audio_lacks(self):
+        self.need("wavparse")
+        pipeline = one(sound("x", SOUND), "expr=a output-type=float16")
+        self.assertIn("float32", self.message(pipeline))
+        got = self.output(sound("x", SOUND) + " ! cudaexpr expr=a output-type=float32 ! OUT", "f4")
+        np.testing.assert_array_equal(got, SOUND.ravel())
+
+    def test_sizes(self):
+        main = video("x", RGB, "rgb")
+        small = two(main, video("y", FLAT[:4, :8], "rgb"))
+        self.mend(small, FLAT, "u1", front="videoscale")
+        self.mend(small, FLAT, "u1", pad="scale=true")
+        self.mend(two(main, tensor("y", FLAT[:4, :8, :1])), FLAT, "u1", pad="scale=true")
+        self.mend(two(main, npy("y", FLAT[:4, :8, 0])), FLAT, "u1", pad="scale=true")
+
+    def test_video_converters(self):
+        self.need("videoconvert")
+        packed = video("x", FLAT * 0, "rgb") + " ! videoconvert ! video/x-raw,format=RGB16"
+        self.mend(one(packed, "expr=[a.g+1]"), np.ones(128), "u1", front="videoconvert")
+
+        colour = two(video("x", GREY, "gray8"), video("y", FLAT, "rgb"))
+        self.mend(colour, FLAT[..., 0], "u1", 1, front="videoconvert")
+        self.mend(colour, FLAT[..., 0], "u1", pad="channels=1")
+
+    def test_bayer(self):
+        pipeline = two(bayer("x", GREY), video("y", FLAT, "rgb"))
+        self.mend(pipeline, FLAT[..., 0], "u1", 1, front="videoconvert ! video/x-raw,format=GRAY8")
+        pipeline = two(video("x", RGB, "rgb"), bayer("y", FLAT[..., 0]))
+        self.mend(pipeline, FLAT, "u1", front="bayer2rgb ! videoconvert")
+
+    def test_files_are_cut_into_frames(self):
+        frames = np.stack([GREY, GREY + 1, GREY + 2])
+        raw("x", frames)
+        for caps in (
+            "video/x-bayer,format=rggb,width=16,height=8,framerate=25/1",
+            "other/tensor,type=uint8,dimension=(string)1:16:8,framerate=25/1",
+        ):
+            pipeline = "filesrc location=x FRONT ! " + caps + " ! cudaexpr expr=a ! OUT"
+            self.mend(pipeline, frames, "u1", source="blocksize=128")
+
+        caps = "filesrc location=x ! video/x-raw,format=GRAY8,width=16,height=8,framerate=25/1"
+        remedy = re.search("with (rawvideoparse.*)\\.", self.message(one(caps))).group(1)
+        got = self.output(caps + " ! " + remedy + " ! cudaexpr expr=a ! OUT", "u1")
+        np.testing.assert_array_equal(got, frames.ravel())
+
+    def test_raw_beside_subsampled_video(self):
+        for channels in 1, 3:
+            side = raw("y", FLAT[..., :channels].astype("f4"))
+            self.mend(
+                two(nv12("x", YUV), side), [40] * 192, "u1", pad="channels={}".format(channels)
+            )
+
+    def test_ranges(self):
+        limited = nv12("x", np.tile([126, 128, 128], (8, 16, 1)), "colorimetry=bt709")
+        full = nv12("y", np.tile([128, 128, 128], (8, 16, 1)), "colorimetry=1:3:5:1")
+        self.mend(two(limited, full), [126] * 128 + [128] * 64, "u1", set="colorspace=rgb")
+
+    def test_a_mask_in_yuv(self):
+        black = nv12("y", np.tile([16, 128, 128], (8, 16, 1)))
+        self.mend(two(nv12("x", YUV), black, 'expr="b ? a : 7"'), [7] * 192, "u1", pad="channels=1")
+
+    def test_yuv_as_a_tensor(self):
+        planes = video("x", np.moveaxis(YUV, 2, 0).astype("u1"), "y444", size=(8, 16))
+        pipeline = one(planes, "expr=a output-type=float32")
+        self.mend(pipeline, launch.yuv_to_rgb(YUV), "f4", 1e-3, set="colorspace=rgb")
+        self.mend(pipeline, YUV, "f4", set="colorspace=yuv")
+
+    def test_output_depths(self):
+        i420 = video("x", np.full(192, 100, "u1"), "i420", size=(8, 16))
+        pipeline = one(i420, "expr=a+32768 output-type=uint16")
+        caps = re.search("`(.*)`", self.message(pipeline)).group(1)
+        self.mend(pipeline, [32868] * 192, "u2", after=caps)
+
+        pipeline = one(video("x", GREY, "gray8"), "expr=a*257", "! video/x-raw,format=GRAY16_LE")
+        self.mend(pipeline, GREY.astype(int) * 257, "<u2", set="output-type=uint16")
+
+    def test_a_converter_after_src(self):
+        self.need("videoconvert")
+        pipeline = one(video("x", FLAT, "rgb")).replace("AFTER", "AFTER ! video/x-raw,format=GRAY8")
+        self.mend(pipeline, FLAT[..., 0], "u1", 1, after="videoconvert")
+
+    def test_lengths(self):
+        pipeline = two(raw("x", FLOATS), raw("y", FLOATS[:4]))
+        self.mend(pipeline, [0, 1, 2, 3] + [0] * 8, "f4", set="eos-policy=longest")
+
+        frames = np.stack([GREY, GREY + 1, GREY + 2, GREY + 3])
+        main, side = (
+            video(n, v, "gray8", size=(8, 16)) for n, v in (("x", frames), ("y", frames[:2]))
+        )
+        self.mend(two(main, side), frames[[0, 1, 1, 1]], "u1", pad="repeat-after-eos=true")
+
+    def test_pairing(self):
+        pipeline = two(raw("x", FLOATS), raw("y", FLOATS), "expr=b pairing=time")
+        self.mend(pipeline, FLOATS, "f4", set="pairing=index")
+
+    def test_properties_without_effect(self):
+        samples, picture = (raw("x", FLOATS), raw("y", FLOATS)), video("z", RGB, "rgb")
+        for sources, setting in (
+            (samples, "repeat-after-eos=true"),
+            (samples, "scale=true"),
+            ((picture, picture), "sample-type=int16"),
+            ((picture, picture), "channels=2"),
+            ((samples[0], npy("w", FLOATS)), "sample-type=int16"),
+        ):
+            message = self.message(two(*sources, properties="expr=b sink_1::" + setting))
+            self.assertIn(setting.split("=")[0] + " has no effect on sink_1", message)
+
+
+if __name__ == "__main__":
+    unittest.main()
