@@ -139,13 +139,15 @@ grow_coordinate (Generator *self, NodeKind axis, guint channels, guint depth)
   }
 }
 
-/* Picks one channel of @value by its number. */
+/* Picks one channel of @value by its number. The manual gives padding none. */
 static const Node *
 pick_channel (Generator *self, const Node *value)
 {
   GRand *random = self->random;
+  const guint count =
+      value->channels - (value->channels == 4 && scene_computes_padding (self->scene));
 
-  return node_append (tree_add (self->tree, NODE_CHANNEL, ROLL (0, value->channels - 1)), value);
+  return node_append (tree_add (self->tree, NODE_CHANNEL, ROLL (0, count - 1)), value);
 }
 
 static gboolean
@@ -189,8 +191,10 @@ pick (Generator *self, const Node *value)
     has_meaning = FALSE;
   else if (value->channels == 1)
     has_meaning = component <= COMPONENT_Y && !depends_on (self->tree, value, NODE_CH);
+  else if (component == COMPONENT_A)
+    has_meaning = value->has_alpha && !scene_computes_padding (self->scene);
   else
-    has_meaning = component == COMPONENT_A ? value->has_alpha : is_colour;
+    has_meaning = is_colour;
 
   if (!has_meaning || ONE_IN (5))
     return pick_channel (self, value);

@@ -41,8 +41,8 @@ scene_has_alpha (const Scene *scene)
   return (main->alpha || main->padding) && scene->inputs[0].pad_channels != 1;
 }
 
-static gboolean
-computes_padding (const Scene *scene)
+gboolean
+scene_computes_padding (const Scene *scene)
 {
   return scene->process_alpha && scene_main (scene)->padding && scene->channels == 4;
 }
@@ -54,7 +54,7 @@ scene_input_channels (const Scene *scene, guint index)
 
   if (input_is_grey (&scene->inputs[index]))
     return 1;
-  return picture->channels - (picture->padding && !computes_padding (scene));
+  return picture->channels - (picture->padding && !scene_computes_padding (scene));
 }
 
 gboolean
@@ -314,6 +314,17 @@ result_channels (const Scene *scene, GRand *random)
   return scene->process_alpha || (scene_main (scene)->alpha && ONE_IN (3)) ? 4 : 3;
 }
 
+/* The output must have padding too, and every input must have a value for it. */
+static gboolean
+may_compute_padding (const Scene *scene)
+{
+  for (guint i = 1; i < scene->n_inputs; i++) {
+    if (scene_input_channels (scene, i) == 2 || scene_input_channels (scene, i) == 3)
+      return FALSE;
+  }
+  return scene->output_type == scene_main (scene)->type;
+}
+
 static void
 choose_parameters (Scene *scene, GRand *random)
 {
@@ -341,15 +352,13 @@ scene_new_random (GRand *random)
       add_side_input (scene, main, random);
   }
 
-  /* Padding is computed only if no input has just three channels. */
-  for (guint i = 1; i < n_inputs && computes_padding (scene); i++)
-    scene->channels -= scene_input_channels (scene, i) == 3;
-
   scene->start = scene_has_frames (scene) && ONE_IN (2) ? g_rand_int (random) : 0;
   scene->colorspace = ONE_IN (2) ? SPACE_AUTO : ROLL (SPACE_RGB, SPACE_YUV);
   scene->output_type = ONE_IN (2) ? scene_main (scene)->type : random_type (random, main.kind);
   if (main.kind < KIND_TENSOR && ONE_IN (6))
     scene->output_type = ONE_IN (2) ? TYPE_UINT8 : TYPE_UINT16;
+  if (scene_computes_padding (scene) && !may_compute_padding (scene))
+    scene->channels = 3;
   choose_parameters (scene, random);
   return scene;
 }

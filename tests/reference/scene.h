@@ -58,6 +58,7 @@ const Picture *scene_main (const Scene *scene);
 gboolean scene_has_frames (const Scene *scene);
 /* Whether sink_0 has alpha or padding for the output. */
 gboolean scene_has_alpha (const Scene *scene);
+gboolean scene_computes_padding (const Scene *scene);
 /* Whether @input would be taken as grey if the formula only tested it for zero. */
 gboolean scene_may_mask (const Scene *scene, const Input *input);
 /* The channels that a formula sees in input @index. Padding is one only if it is computed. */
