@@ -128,8 +128,8 @@ try_formula (GstCudaOpsExpression *self, GstCudaOpsFormula *formula,
   GstCudaOpsRequest request = request_for (formula, settings, pairing, NULL);
   GstCudaOpsShape shape;
 
-  GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
-    if (!suits_input (formula, pairing, input, error))
+  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
+    if (pairing->inputs[i] && !suits_input (formula, pairing, pairing->inputs[i], error))
       return FALSE;
   }
   if (!gst_cuda_ops_request_shape (&request, &shape, error))

@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Takes @event. */
-gboolean gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEvent *event);
+/* Takes @owned. */
+gboolean gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEvent *owned);
 
 /* For all but the latency query. */
 gboolean gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQuery *query);

@@ -240,7 +240,10 @@ gst_cuda_ops_seek_agree (GstCudaOpsSeek *self, const GstCudaOpsTracks *tracks, G
   const GstCudaOpsTrack *main = tracks->at;
 
   for (guint i = 0; self->rate < 0 && i < tracks->count; i++) {
-    if (tracks->at[i].layout.family == GST_CUDA_OPS_FAMILY_RAW || !has_frames (&tracks->at[i]))
+    const GstCudaOpsTrack *track = &tracks->at[i];
+
+    if ((track == main || !track->silent) &&
+        (track->layout.family == GST_CUDA_OPS_FAMILY_RAW || !has_frames (track)))
       return FALSE;
   }
   if (self->format == GST_FORMAT_BYTES && main->layout.family != GST_CUDA_OPS_FAMILY_RAW)

@@ -295,7 +295,8 @@ move_secondary (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks,
         send_seek (self, track, own);
   }
   ok = ok ||
-      (gst_cuda_ops_seek_translate (seek, tracks, track, &own, &cue) &&
+      (!(track->silent && seek->rate < 0) &&
+          gst_cuda_ops_seek_translate (seek, tracks, track, &own, &cue) &&
           send_seek (self, track, own));
   set_cue (self, track, ok ? &cue : &(GstCudaOpsCue){ 0 });
   return ok;

@@ -44,8 +44,10 @@ gst_cuda_ops_segment_stream_time (const GstSegment *self, GstClockTime pts)
 static GstClockTimeDiff
 divide (GstClockTimeDiff time, gdouble rate)
 {
+  const gint64 limit = MAX_TIME;
+
   return rate == 1.0 ? time
-                     : (gint64) CLAMP ((gdouble) time / rate, -MAX_TIME / 1.0, MAX_TIME / 1.0);
+                     : (gint64) CLAMP ((gdouble) time / rate, (gdouble) -limit, (gdouble) limit);
 }
 
 GstClockTimeDiff

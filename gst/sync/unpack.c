@@ -287,6 +287,7 @@ gst_cuda_ops_unpack_frame (GstCudaOpsInput *input, const GstCudaOpsUnpacking *co
   if (!gst_cuda_ops_unpack_chunk (input, context, &chunk, error))
     return FALSE;
 
+  g_return_val_if_fail (chunk.buffer != NULL, TRUE);
   frame->source = chunk.buffer;
   duration = GST_BUFFER_DURATION_IS_VALID (chunk.buffer) ? GST_BUFFER_DURATION (chunk.buffer)
                                                          : frame_duration (&input->layout);

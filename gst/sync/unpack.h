@@ -17,9 +17,9 @@ typedef struct {
 gboolean gst_cuda_ops_unpack_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context,
     GstCudaOpsChunk *chunk, GError **error);
 
-/* For caps that describe frames. @frame stays NULL for a buffer that is not to be used. */
+/* For caps that describe frames. @result stays NULL for a buffer that is not to be used. */
 gboolean gst_cuda_ops_unpack_frame (GstCudaOpsInput *input, const GstCudaOpsUnpacking *context,
-    GstCudaOpsFrame **frame, GError **error);
+    GstCudaOpsFrame **result, GError **error);
 
 /* A frame from the pending bytes of a raw input, which are enough. */
 GstCudaOpsFrame *gst_cuda_ops_unpack_raw_frame (GstCudaOpsInput *input);

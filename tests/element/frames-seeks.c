@@ -236,6 +236,21 @@ GST_START_TEST (a_seek_that_an_input_cannot_follow_is_refused)
 }
 GST_END_TEST
 
+GST_START_TEST (an_input_that_has_sent_nothing_may_play_backwards)
+{
+  Rig *rig = start_seekable_feeds (1);
+  Feed *silent = rig_add_feed (rig, "sink_1");
+  gdouble rate;
+
+  silent->accepts_seeks = TRUE;
+  fail_unless (seek (rig, -1, FLUSH, 5, 10));
+  gst_event_parse_seek (
+      feed_find_upstream_event (silent, GST_EVENT_SEEK), &rate, NULL, NULL, NULL, NULL, NULL, NULL);
+  fail_unless_equals_float (rate, -1);
+  rig_finish (rig);
+}
+GST_END_TEST
+
 static Suite *
 seeks_suite (void)
 {
@@ -254,6 +269,7 @@ seeks_suite (void)
   tcase_add_test (tc, the_others_follow_a_seek_that_came_another_way);
   tcase_add_test (tc, a_seek_from_the_end_counts_from_that_of_the_output);
   tcase_add_test (tc, a_seek_that_an_input_cannot_follow_is_refused);
+  tcase_add_test (tc, an_input_that_has_sent_nothing_may_play_backwards);
   return suite;
 }
 
