@@ -35,6 +35,7 @@ struct _GstCudaOpsEngine {
 
   GstFlowReturn flow; /* anything but OK halts the engine until a flush */
   gint64 idle_since; /* monotonic, or 0 */
+  gboolean playing; /* as of the last step */
   gboolean submitted; /* the back end can no longer change */
   gboolean discont; /* a frame has been dropped */
 };
@@ -435,6 +436,7 @@ wait_for_input (GstCudaOpsEngine *self)
 
   set_alarm (self, pairing->deadline);
   if (self->inputs.complete &&
+      (self->playing || !gst_cuda_ops_deadline_is_live (&self->deadline)) &&
       gst_cuda_ops_pairing_has_waited (pairing, GST_CUDA_OPS_PATIENCE_SECONDS * GST_SECOND))
     gst_cuda_ops_inputs_report_stall (&self->inputs, self->submitted);
 
@@ -452,6 +454,12 @@ set_rules (GstCudaOpsEngine *self, GstCudaOpsRules *rules)
   gboolean singly = self->settings.emit_signals ||
       !gst_cuda_ops_negotiation_may_batch (&self->output.negotiation) ||
       gst_object_has_active_control_bindings (GST_OBJECT (self->element));
+  gboolean playing = g_atomic_int_get (&self->control->playing);
+
+  /* Live sources give nothing during a pause. */
+  if (playing && !self->playing)
+    self->idle_since = 0;
+  self->playing = playing;
 
   rules->mode = self->settings.pairing;
   rules->eos_policy = self->settings.eos_policy;
@@ -460,8 +468,7 @@ set_rules (GstCudaOpsEngine *self, GstCudaOpsRules *rules)
   rules->batch_bytes = self->output.backend->batch_bytes;
   rules->idle =
       self->idle_since ? (g_get_monotonic_time () - self->idle_since) * (gint64) GST_USECOND : 0;
-  gst_cuda_ops_deadline_read_clock (
-      &self->deadline, self->element, g_atomic_int_get (&self->control->playing), rules);
+  gst_cuda_ops_deadline_read_clock (&self->deadline, self->element, playing, rules);
 }
 
 static GstFlowReturn

@@ -195,22 +195,20 @@ GST_END_TEST
 
 GST_START_TEST (a_seek_from_the_end_counts_from_that_of_the_output)
 {
-  Rig *rig =
-      rig_new ("cudaadd name=op ! fakesink name=out  videotestsrc num-buffers=20 ! %s ! op.sink_0  "
-               "videotestsrc num-buffers=10 ! %s ! op.sink_1",
-          MARK_CAPS_AT ("25/1"), MARK_CAPS_AT ("25/1"));
-  const GstSegment *segment;
+  g_autoptr (Samples) longer = FLOATS (1, 2, 3, 4, 5, 6);
+  g_autoptr (Samples) shorter = FLOATS (10, 20, 30, 40);
+  Rig *rig = rig_new ("cudaadd name=op ! fakesink name=out  filesrc location=%s ! op.sink_0  "
+                      "filesrc location=%s ! op.sink_1",
+      temp_file_new_samples (longer), temp_file_new_samples (shorter));
 
   rig_set_state (rig, GST_STATE_PAUSED);
   rig_wait_state (rig);
   rig_clear_output (rig);
-  fail_unless (gst_element_seek (rig->pipeline, 1, GST_FORMAT_TIME, FLUSH, GST_SEEK_TYPE_END,
-      -2 * (gint64) PERIOD, GST_SEEK_TYPE_NONE, -1));
-  gst_event_parse_segment (rig_wait_event (rig, GST_EVENT_SEGMENT, 0), &segment);
-  fail_unless_equals_clocktime (segment->start, 8 * PERIOD);
-  rig_set_state (rig, GST_STATE_NULL);
-  rig_accept_messages (rig, GST_MESSAGE_WARNING);
-  rig_finish (rig);
+  fail_unless (gst_element_seek (
+      rig->pipeline, 1, GST_FORMAT_BYTES, FLUSH, GST_SEEK_TYPE_END, -8, GST_SEEK_TYPE_NONE, -1));
+  rig_run (rig);
+  rig_expect_warning (rig, "sink_1", "unused");
+  FINISH_WITH_FLOATS (rig, 33, 44);
 }
 GST_END_TEST
 
