@@ -53,6 +53,7 @@ typedef struct {
   X (CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
   X (CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
   X (CUDA_ERROR_NOT_READY, 600) \
+  X (CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906) \
   X (CU_DEVICE_ATTRIBUTE_INTEGRATED, 18) \
   X (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
@@ -68,6 +69,7 @@ typedef struct {
   X (CU_MEMHOSTALLOC_PORTABLE, 1) \
   X (CU_MEMHOSTALLOC_DEVICEMAP, 2) \
   X (CU_STREAM_NON_BLOCKING, 1) \
+  X (CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
   X (CU_EVENT_DISABLE_TIMING, 2)
 
 /* X (symbol, parameters): each returns a CUresult. Enumerations are passed as int. */
@@ -89,6 +91,8 @@ typedef struct {
   X (cuStreamDestroy_v2, (GstCudaOpsStream stream)) \
   X (cuStreamSynchronize, (GstCudaOpsStream stream)) \
   X (cuStreamWaitEvent, (GstCudaOpsStream stream, GstCudaOpsEvent event, unsigned flags)) \
+  X (cuStreamIsCapturing, (GstCudaOpsStream stream, int *status)) \
+  X (cuThreadExchangeStreamCaptureMode, (int *mode)) \
   X (cuEventCreate, (GstCudaOpsEvent *event, unsigned flags)) \
   X (cuEventDestroy_v2, (GstCudaOpsEvent event)) \
   X (cuEventRecord, (GstCudaOpsEvent event, GstCudaOpsStream stream)) \

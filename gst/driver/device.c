@@ -6,13 +6,38 @@ G_LOCK_DEFINE_STATIC (devices);
 static GSList *devices;
 
 int
-gst_cuda_ops_device_leave (int result)
+gst_cuda_ops_device_enter (const GstCudaOpsDevice *self, int *capture_mode)
+{
+  int result = gst_cuda_ops_driver.cuCtxPushCurrent_v2 (self->context);
+
+  /* While any thread captures a graph, the default mode makes every other thread's allocations and
+   * waits fail, and the capture with them. None of our work is ever captured. */
+  *capture_mode = GST_CU_STREAM_CAPTURE_MODE_RELAXED;
+  if (result == GST_CUDA_SUCCESS)
+    gst_cuda_ops_driver.cuThreadExchangeStreamCaptureMode (capture_mode);
+  return result;
+}
+
+int
+gst_cuda_ops_device_leave (int capture_mode, int result)
 {
   GstCudaOpsContext context;
 
   /* The call's own result must stand: its caller may now own what it made. */
+  gst_cuda_ops_driver.cuThreadExchangeStreamCaptureMode (&capture_mode);
   gst_cuda_ops_driver.cuCtxPopCurrent_v2 (&context);
   return result;
+}
+
+gboolean
+gst_cuda_ops_device_is_capturing (const GstCudaOpsDevice *self, GstCudaOpsStream stream)
+{
+  int status = 0;
+
+  /* The default stream gives this error while a stream that it would wait for is captured. */
+  return GST_CUDA_OPS_TRY (self, cuStreamIsCapturing, stream, &status) ==
+      GST_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+      status != 0;
 }
 
 static gboolean

@@ -49,13 +49,21 @@ gst_cuda_ops_device_pins_memory (const GstCudaOpsDevice *self)
   return self->policy == GST_CUDA_OPS_POLICY_DISCRETE || self->policy == GST_CUDA_OPS_POLICY_MAPPED;
 }
 
-/* Restores the thread's own context, and passes @result on. */
-int gst_cuda_ops_device_leave (int result);
+/* Whether work on @stream, which is an application's, would now be drawn into a CUDA graph. */
+gboolean gst_cuda_ops_device_is_capturing (const GstCudaOpsDevice *self, GstCudaOpsStream stream);
+
+/* The first prepares the thread for a call, and gives a CUresult. If that is success, the second
+ * restores the thread's own context and @capture_mode, and passes @result on. */
+int gst_cuda_ops_device_enter (const GstCudaOpsDevice *self, int *capture_mode);
+int gst_cuda_ops_device_leave (int capture_mode, int result);
 
 /* Makes a driver call in the context of @device, on any thread, and gives its CUresult. */
 #define GST_CUDA_OPS_TRY(device, symbol, ...) \
-  (gst_cuda_ops_driver.cuCtxPushCurrent_v2 ((device)->context) \
-          ?: gst_cuda_ops_device_leave (gst_cuda_ops_driver.symbol (__VA_ARGS__)))
+  ({ \
+    int capture_mode_; \
+    gst_cuda_ops_device_enter (device, &capture_mode_) \
+        ?: gst_cuda_ops_device_leave (capture_mode_, gst_cuda_ops_driver.symbol (__VA_ARGS__)); \
+  })
 
 /* The same, but gives TRUE or sets @error. */
 #define GST_CUDA_OPS_CALL(device, error, symbol, ...) \

@@ -16,7 +16,11 @@
 
 /* We declare an enumeration as the int that it is passed as. */
 template <class T>
-using Passed = std::conditional_t<std::is_enum<T>::value && sizeof (T) == sizeof (int), int, T>;
+using AsInt = std::conditional_t<std::is_enum<T>::value && sizeof (T) == sizeof (int), int, T>;
+template <class T>
+using Passed = std::conditional_t<std::is_same<T, CUstreamCaptureMode *>::value ||
+        std::is_same<T, CUstreamCaptureStatus *>::value,
+    int *, AsInt<T>>;
 
 template <class Result, class... Parameters>
 auto as_declared (Result (*function) (Parameters...)) -> Passed<Result> (*) (Passed<Parameters>...);

@@ -9,7 +9,7 @@
 
 #define DEFAULT_MEMORY_LIMIT ((gsize) 3 << 30)
 
-State state = { .memory_limit = DEFAULT_MEMORY_LIMIT };
+State state = { .memory_limit = DEFAULT_MEMORY_LIMIT, .pinned_limit = G_MAXSIZE };
 
 /* Not a GRecMutex, so that ThreadSanitizer needs no help to see it. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -128,7 +128,7 @@ standin_enter (const gchar *name, CallFlags flags)
   n_calls++;
   g_hash_table_insert (call_counts, (gpointer) name, GUINT_TO_POINTER (calls (name) + 1));
 
-  if ((result = check_caller (flags)))
+  if ((result = check_caller (flags)) || (result = capture_check (name)))
     return (Call){ result, TRUE };
   result = inject_fault (name);
   if (!result && (flags & NEEDS_CONTEXT) == NEEDS_CONTEXT)
@@ -188,6 +188,20 @@ limit_memory (gsize bytes)
 }
 
 static void
+limit_pinned (gsize bytes)
+{
+  LOCKED;
+  state.pinned_limit = bytes;
+}
+
+static void
+capture (GstCudaOpsStream stream)
+{
+  LOCKED;
+  state.captured = stream;
+}
+
+static void
 remove_devices (void)
 {
   LOCKED;
@@ -209,12 +223,14 @@ reset (void)
   state.sticky_error = 0;
   state.held = state.no_devices = FALSE;
   state.memory_limit = DEFAULT_MEMORY_LIMIT;
+  state.pinned_limit = G_MAXSIZE;
+  state.captured = NULL;
   n_calls = 0;
   g_hash_table_remove_all (call_counts);
 }
 
 EXPORT const Standin standin_control = { live, calls, pending_launches, misuses, inject, failed,
-  limit_memory, remove_devices, hold, reset };
+  limit_memory, remove_devices, hold, reset, limit_pinned, capture };
 
 static __attribute__ ((destructor)) void
 give_verdict (void)

@@ -184,6 +184,19 @@ cuMemFree_v2 (GstCudaOpsAddress address)
   return result ? result : call.result;
 }
 
+static gsize
+pinned_bytes (void)
+{
+  gsize bytes = 0;
+
+  for (GList *link = allocations; link; link = link->next) {
+    const Allocation *allocation = link->data;
+
+    bytes += allocation->object.kind == STANDIN_PINNED_MEMORY ? allocation->window.size : 0;
+  }
+  return bytes;
+}
+
 int
 cuMemHostAlloc (void **host, size_t size, unsigned flags)
 {
@@ -191,6 +204,8 @@ cuMemHostAlloc (void **host, size_t size, unsigned flags)
   int result;
 
   ENTER (NEEDS_CONTEXT);
+  if (size > state.pinned_limit || pinned_bytes () > state.pinned_limit - size)
+    return GST_CUDA_ERROR_OUT_OF_MEMORY;
   if (!(result = allocate (STANDIN_PINNED_MEMORY, size, flags, &address)))
     *host = (void *) (guintptr) address;
   return result;

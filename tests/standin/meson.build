@@ -33,8 +33,8 @@ standin_kernels = static_library('standin-kernels', 'builtin.cpp',
 
 standin_dep = declare_dependency(include_directories : top_inc, dependencies : [glib_dep, dl_dep])
 
-standin_cuda = shared_library('cuda', 'context.c', 'control.c', 'egl.c', 'memory.c', 'module.c',
-  'nvcodec.c', 'stream.c',
+standin_cuda = shared_library('cuda', 'capture.c', 'context.c', 'control.c', 'egl.c', 'memory.c',
+  'module.c', 'nvcodec.c', 'stream.c',
   soversion : '1',
   link_whole : standin_kernels,
   link_args : '-Wl,-z,nodelete',

@@ -94,11 +94,17 @@ typedef struct {
   int process; /* that called cuInit() */
   int sticky_error;
   gboolean held, no_devices;
-  gsize memory_limit;
+  gsize memory_limit, pinned_limit;
+  GstCudaOpsStream captured;
   guint pending_launches, pushes;
 } State;
 
 extern State state;
+
+/* capture.c */
+
+/* Fails if this thread's call of the function @name would break a capture. */
+int capture_check (const gchar *name);
 
 /* context.c */
 

@@ -30,6 +30,7 @@
   X (CUDA_ERROR_NOT_FOUND, 500) \
   X (CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
   X (CUDA_ERROR_MISALIGNED_ADDRESS, 716) \
+  X (CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900) \
   X (CUDA_ERROR_UNKNOWN, 999) \
   X (CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 14) \
   X (CU_POINTER_ATTRIBUTE_CONTEXT, 1)
@@ -87,6 +88,11 @@ typedef struct {
   void (*hold) (gboolean held);
   /* Undoes all of the above, and zeroes the counts of calls. */
   void (*reset) (void);
+  /* As limit_memory(), for pinned memory alone. */
+  void (*limit_pinned) (gsize bytes);
+  /* An application captures a graph on @stream, in the default mode, until this is given NULL.
+   * Whatever would break the capture is misuse. */
+  void (*capture) (GstCudaOpsStream stream);
 } Standin;
 
 /* Returns NULL unless the test runs on the stand-in. This calls nothing of CUDA. */

@@ -178,6 +178,7 @@ static int
 check_stream (GstCudaOpsStream stream)
 {
   REQUIRE_OWN (stream, STANDIN_STREAM);
+  REQUIRE (stream != state.captured, STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured");
   return 0;
 }
 
