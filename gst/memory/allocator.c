@@ -15,6 +15,20 @@ GST_DEBUG_CATEGORY_STATIC (allocator_debug);
 #define MAX_SPARE_BLOCKS 256
 #define MAX_ALIGNMENT 255
 
+/* A stream of fixed formats needs no more classes of one kind of memory than this. */
+#define MAX_STEADY_CLASSES 4
+/* Where sizes vary, a block may be this many times as large as the one that would be made. */
+#define MAX_OVERSIZE 8
+
+/* A failure to pin is slow and empties the spare blocks, so it is not risked for every buffer. */
+#define PIN_RETRY_INTERVAL G_TIME_SPAN_SECOND
+
+/* The capacities that have been asked for, until there are too many. */
+typedef struct {
+  gsize seen[MAX_STEADY_CLASSES];
+  gboolean vary;
+} Classes;
+
 typedef struct {
   GstMemory memory;
   GstCudaOpsBlock *block;
@@ -28,6 +42,8 @@ struct _GstCudaOpsAllocator {
   GMutex lock; /* guards the rest */
   GQueue spare; /* blocks, the most recently used first */
   gsize spare_bytes, used_bytes, peak_bytes;
+  Classes classes[GST_CUDA_OPS_N_BLOCK_KINDS];
+  gint64 pin_again_at;
   gboolean closed;
   guint64 downloaded;
 };
@@ -35,33 +51,61 @@ struct _GstCudaOpsAllocator {
 G_DEFINE_TYPE_WITH_CODE (GstCudaOpsAllocator, gst_cuda_ops_allocator, GST_TYPE_ALLOCATOR,
     GST_DEBUG_CATEGORY_INIT (allocator_debug, "cudaopsallocator", 0, "cudaops memory"))
 
-/* Few classes make reuse likely; above a megabyte they waste at most an eighth. */
 static gsize
-capacity_for (gsize size)
+power_of_two_for (gsize size)
 {
-  gsize power = (gsize) 1 << (g_bit_storage (MAX (size, MIN_CAPACITY) - 1) - 1);
-
-  return GST_ROUND_UP_N (MAX (size, MIN_CAPACITY), size > FINE_CLASSES_FROM ? power / 8 : power);
+  return (gsize) 1 << g_bit_storage (MAX (size, MIN_CAPACITY) - 1);
 }
 
-static GstCudaOpsBlock *
-take_spare (GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize capacity)
+/* Few classes make reuse likely; above a megabyte they waste at most an eighth. */
+static gsize
+class_for (gsize size)
 {
-  GstCudaOpsBlock *found = NULL;
+  gsize power = power_of_two_for (size);
 
-  g_mutex_lock (&self->lock);
-  for (GList *link = self->spare.head; link; link = link->next) {
+  return size > FINE_CLASSES_FROM ? GST_ROUND_UP_N (size, power / 16) : power;
+}
+
+static void
+classes_note (Classes *self, gsize capacity)
+{
+  for (guint i = 0; i < MAX_STEADY_CLASSES; i++) {
+    if (!self->seen[i])
+      self->seen[i] = capacity;
+    if (self->seen[i] == capacity)
+      return;
+  }
+  self->vary = TRUE;
+}
+
+/* Takes the smallest spare block that suits @size. Sets @capacity to that of a new one. */
+static GstCudaOpsBlock *
+take_spare (GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize size, gsize *capacity)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gsize least = class_for (size), most = least;
+  GstCudaOpsBlock *best = NULL;
+
+  *capacity = least;
+  classes_note (&self->classes[kind], least);
+  if (self->classes[kind].vary) {
+    *capacity = power_of_two_for (size);
+    most = *capacity * MAX_OVERSIZE;
+  }
+
+  for (GList *link = self->spare.head; link && most >= least; link = link->next) {
     GstCudaOpsBlock *block = link->data;
 
-    if (block->kind == kind && block->capacity == capacity) {
-      found = block;
-      self->spare_bytes -= capacity;
-      g_queue_delete_link (&self->spare, link);
-      break;
+    if (block->kind == kind && block->capacity >= least && block->capacity <= most) {
+      best = block;
+      most = block->capacity - 1;
     }
   }
-  g_mutex_unlock (&self->lock);
-  return found;
+  if (best) {
+    self->spare_bytes -= best->capacity;
+    g_queue_remove (&self->spare, best);
+  }
+  return best;
 }
 
 /* Keeps no more than has ever been in use at once, or with @all nothing. */
@@ -104,27 +148,88 @@ gst_cuda_ops_allocator_wrap (GstCudaOpsAllocator *self, GstCudaOpsBlock *block)
   return memory_new (GST_ALLOCATOR_CAST (self), block, 0, block->size);
 }
 
+static GstMemory *
+use_block (GstCudaOpsAllocator *self, GstCudaOpsBlock *block, gsize size)
+{
+  gst_cuda_ops_block_reuse (block, size);
+  return gst_cuda_ops_allocator_wrap (self, block);
+}
+
+static gboolean
+is_out_of_memory (const GError *error)
+{
+  return g_error_matches (error, GST_CUDA_OPS_DRIVER_ERROR, GST_CUDA_OPS_DRIVER_ERROR_NO_MEMORY);
+}
+
 GstMemory *
 gst_cuda_ops_allocator_alloc (
     GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize size, GError **error)
 {
-  gsize capacity = size > G_MAXSSIZE / 2 ? size : capacity_for (size);
-  GstCudaOpsBlock *block = take_spare (self, kind, capacity);
+  gboolean absurd = size > G_MAXSSIZE / (2 * MAX_OVERSIZE);
+  gsize capacity = size;
+  GstCudaOpsBlock *block = absurd ? NULL : take_spare (self, kind, size, &capacity);
   g_autoptr (GError) failure = NULL;
 
   if (!block)
     block = gst_cuda_ops_block_new (kind, self->device, capacity, &failure);
-  if (g_error_matches (failure, GST_CUDA_OPS_DRIVER_ERROR, GST_CUDA_OPS_DRIVER_ERROR_NO_MEMORY)) {
+  if (is_out_of_memory (failure)) {
     trim (self, TRUE);
-    block = gst_cuda_ops_block_new (kind, self->device, capacity, NULL);
+    block = gst_cuda_ops_block_new (kind, self->device, absurd ? size : class_for (size), NULL);
   }
   if (!block) {
     g_propagate_error (error, g_steal_pointer (&failure));
     return NULL;
   }
+  return use_block (self, block, size);
+}
 
-  gst_cuda_ops_block_reuse (block, size);
-  return gst_cuda_ops_allocator_wrap (self, block);
+static gboolean
+may_pin (GstCudaOpsAllocator *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return !self->pin_again_at || g_get_monotonic_time () >= self->pin_again_at;
+}
+
+static GstMemory *
+alloc_pinned (GstCudaOpsAllocator *self, gsize size, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  GstMemory *memory;
+  gsize capacity;
+
+  if (!may_pin (self)) {
+    GstCudaOpsBlock *block = take_spare (self, GST_CUDA_OPS_BLOCK_PINNED, size, &capacity);
+
+    return block ? use_block (self, block, size) : NULL;
+  }
+
+  memory = gst_cuda_ops_allocator_alloc (self, GST_CUDA_OPS_BLOCK_PINNED, size, &failure);
+  if (is_out_of_memory (failure)) {
+    GST_WARNING_OBJECT (self, "Cannot pin %" G_GSIZE_FORMAT " bytes; going on by copies", size);
+    g_mutex_lock (&self->lock);
+    self->pin_again_at = g_get_monotonic_time () + PIN_RETRY_INTERVAL;
+    g_mutex_unlock (&self->lock);
+  } else if (failure) {
+    g_propagate_error (error, g_steal_pointer (&failure));
+  }
+  return memory;
+}
+
+GstMemory *
+gst_cuda_ops_allocator_alloc_host (
+    GstCudaOpsAllocator *self, GstCudaOpsBlockKind fallback, gsize size, GError **error)
+{
+  GError *failure = NULL;
+  GstMemory *memory;
+
+  if (!self->device || !gst_cuda_ops_device_pins_memory (self->device))
+    return gst_cuda_ops_allocator_alloc (self, GST_CUDA_OPS_BLOCK_SYSTEM, size, error);
+
+  memory = alloc_pinned (self, size, &failure);
+  if (failure)
+    g_propagate_error (error, failure);
+  return memory || failure ? memory : gst_cuda_ops_allocator_alloc (self, fallback, size, error);
 }
 
 static void
@@ -151,13 +256,6 @@ allocator_free (GstAllocator *allocator, GstMemory *memory)
   trim (self, FALSE);
 }
 
-GstCudaOpsBlockKind
-gst_cuda_ops_allocator_host_kind (GstCudaOpsAllocator *self)
-{
-  return self->device && gst_cuda_ops_device_pins_memory (self->device) ? GST_CUDA_OPS_BLOCK_PINNED
-                                                                        : GST_CUDA_OPS_BLOCK_SYSTEM;
-}
-
 /* Where pinning fails or does not pay, upstream gets ordinary memory, which is staged. */
 static GstMemory *
 allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
@@ -167,8 +265,8 @@ allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *param
   guint8 *data;
 
   if (size >= GST_CUDA_OPS_MIN_PINNED_BYTES && params->align <= MAX_ALIGNMENT) {
-    memory = gst_cuda_ops_allocator_alloc (self, gst_cuda_ops_allocator_host_kind (self),
-        params->prefix + size + params->padding, NULL);
+    memory = gst_cuda_ops_allocator_alloc_host (
+        self, GST_CUDA_OPS_BLOCK_SYSTEM, params->prefix + size + params->padding, NULL);
   }
   if (!memory)
     return gst_allocator_alloc (NULL, size, params);

@@ -26,10 +26,13 @@ GstCudaOpsAllocator *gst_cuda_ops_allocator_new (GstCudaOpsDevice *device);
 /* Frees what is kept for reuse, and keeps nothing from now on. */
 void gst_cuda_ops_allocator_close (GstCudaOpsAllocator *self);
 
-GstCudaOpsBlockKind gst_cuda_ops_allocator_host_kind (GstCudaOpsAllocator *self);
-
 GstMemory *gst_cuda_ops_allocator_alloc (
     GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize size, GError **error);
+
+/* The host memory that the device reads and writes best. If that is pinned memory, and no more can
+ * be pinned, it gives memory of the kind @fallback. */
+GstMemory *gst_cuda_ops_allocator_alloc_host (
+    GstCudaOpsAllocator *self, GstCudaOpsBlockKind fallback, gsize size, GError **error);
 
 /* Takes @block. */
 GstMemory *gst_cuda_ops_allocator_wrap (GstCudaOpsAllocator *self, GstCudaOpsBlock *block);

@@ -37,10 +37,9 @@ buffer_new (gint device_id, GstCudaOpsPlacement placement, gsize size, GError **
     return NULL;
 
   allocator = gst_cuda_ops_allocator_new (device);
-  return buffer_around (gst_cuda_ops_allocator_alloc (allocator,
-      placement == GST_CUDA_OPS_PLACEMENT_DEVICE ? GST_CUDA_OPS_BLOCK_DEVICE
-                                                 : gst_cuda_ops_allocator_host_kind (allocator),
-      size, error));
+  return buffer_around (placement == GST_CUDA_OPS_PLACEMENT_DEVICE
+          ? gst_cuda_ops_allocator_alloc (allocator, GST_CUDA_OPS_BLOCK_DEVICE, size, error)
+          : gst_cuda_ops_allocator_alloc_host (allocator, GST_CUDA_OPS_BLOCK_SYSTEM, size, error));
 }
 
 static gboolean

@@ -16,6 +16,8 @@ typedef enum {
   GST_CUDA_OPS_BLOCK_DEVICE,
 } GstCudaOpsBlockKind;
 
+#define GST_CUDA_OPS_N_BLOCK_KINDS (GST_CUDA_OPS_BLOCK_DEVICE + 1)
+
 typedef struct {
   GstCudaOpsBlockKind kind;
   GstCudaOpsDevice *device; /* NULL for system memory */

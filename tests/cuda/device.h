@@ -30,3 +30,4 @@ Rig *adder_new_with_batch (const Samples *samples);
 void assert_multiple (GstBuffer *buffer, const Samples *samples, gdouble factor);
 
 void add_library_tests (Suite *suite);
+void add_resource_tests (Suite *suite);

@@ -29,7 +29,7 @@ faults = executable('faults', 'faults.c', link_with : scenarios_lib, dependencie
 policies = executable('test-policies', 'policies.c',
   link_with : scenarios_lib,
   dependencies : driver_deps)
-device = executable('test-device', 'device.c', 'library.c',
+device = executable('test-device', 'device.c', 'library.c', 'resources.c',
   link_with : scenarios_lib,
   dependencies : [driver_deps, cudaops_dep])
 

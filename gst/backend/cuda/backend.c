@@ -25,11 +25,11 @@ typedef struct {
 static GstMemory *
 cuda_alloc (GstCudaOpsBackend *self, gsize size, gboolean to_host, GError **error)
 {
-  gboolean direct = to_host && self->device->policy != GST_CUDA_OPS_POLICY_COPY;
+  const GstCudaOpsBlockKind device = GST_CUDA_OPS_BLOCK_DEVICE;
 
-  return gst_cuda_ops_allocator_alloc (self->allocator,
-      direct ? gst_cuda_ops_allocator_host_kind (self->allocator) : GST_CUDA_OPS_BLOCK_DEVICE, size,
-      error);
+  if (to_host && self->device->policy != GST_CUDA_OPS_POLICY_COPY)
+    return gst_cuda_ops_allocator_alloc_host (self->allocator, device, size, error);
+  return gst_cuda_ops_allocator_alloc (self->allocator, device, size, error);
 }
 
 static gboolean

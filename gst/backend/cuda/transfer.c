@@ -105,14 +105,15 @@ find_run (const GstCudaOpsRegion *region, guint index, GstCudaOpsPiece *run)
 static GstCudaOpsBlock *
 stage (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region, GError **error)
 {
-  GstCudaOpsBlockKind kind = gst_cuda_ops_allocator_host_kind (self->backend->allocator);
-  GstMemory *memory = alloc_held (self, kind, region->size, error);
+  GstMemory *memory = gst_cuda_ops_allocator_alloc_host (
+      self->backend->allocator, GST_CUDA_OPS_BLOCK_SYSTEM, region->size, error);
   GstCudaOpsBlock *block;
   gboolean ok;
 
   if (!memory)
     return NULL;
 
+  hold (self, memory);
   block = gst_cuda_ops_memory_block (memory, NULL);
   gst_cuda_ops_trace_begin ("cudaops stage");
   ok = gst_cuda_ops_region_copy (region, block->host, error);
@@ -249,6 +250,15 @@ gst_cuda_ops_transfer_read (const GstCudaOpsTransfer *self, const GstCudaOpsRegi
   staged = stage (self, region, error);
   if (!staged)
     return FALSE;
+
+  /* Pinned memory has run out. */
+  if (staged->kind == GST_CUDA_OPS_BLOCK_SYSTEM &&
+      self->backend->device->policy != GST_CUDA_OPS_POLICY_SYSTEM) {
+    GstMemory *memory = alloc_held (self, GST_CUDA_OPS_BLOCK_DEVICE, region->size, error);
+
+    return memory && locate (self, memory, TRUE, address, error) &&
+        copy_from_host (self, *address, staged->host, region->size, error);
+  }
   self->backend->stats.bytes_uploaded += region->size;
   *on_host = TRUE;
   *address = staged->kind == GST_CUDA_OPS_BLOCK_PINNED ? staged->address : (guintptr) staged->host;
