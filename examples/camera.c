@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A camera application in the style of L4T's: a main loop, a bus watch, a gain that changes while
  * playing, and a clean end on Ctrl-C. It uses a Jetson's camera, or a test source elsewhere.
+ * The camera's frames stay in NVMM if the sink takes that. This has run on a stand-in for the
+ * camera, and on no board.
  *
  *   cc camera.c -o camera -lm $(pkg-config --cflags --libs gstreamer-1.0)
- *   ./camera [SINK]     such as "jpegenc ! avimux ! filesink location=out.avi" */
+ *   ./camera [SINK]     such as "jpegenc ! avimux ! filesink location=out.avi", or on a Jetson
+ *                       "nvv4l2h264enc ! h264parse ! matroskamux ! filesink location=out.mkv" */
 
 #include <glib-unix.h>
 #include <gst/gst.h>
@@ -11,6 +14,7 @@
 #include <stdlib.h>
 
 #define SIZE_AND_RATE "width=1280,height=720,framerate=30/1"
+#define CAMERA "nvarguscamerasrc ! video/x-raw(memory:NVMM)," SIZE_AND_RATE
 #define GAIN_INTERVAL_MS 50
 
 typedef struct {
@@ -26,12 +30,14 @@ static const gchar *
 choose_source (void)
 {
   g_autoptr (GstElementFactory) argus = gst_element_factory_find ("nvarguscamerasrc");
+  guint major, minor, micro, nano;
 
-  /* nvvidconv brings the frames out of NVMM memory, which cudaops cannot read. */
-  if (argus)
-    return "nvarguscamerasrc ! video/x-raw(memory:NVMM)," SIZE_AND_RATE
-           " ! nvvidconv ! video/x-raw,format=RGBA";
-  return "videotestsrc is-live=true ! video/x-raw,format=RGBA," SIZE_AND_RATE;
+  if (!argus)
+    return "videotestsrc is-live=true ! video/x-raw,format=RGBA," SIZE_AND_RATE;
+
+  /* JetPack 4, which has GStreamer 1.14, has an NVMM of its own that only its elements read. */
+  gst_version (&major, &minor, &micro, &nano);
+  return minor < 16 ? CAMERA " ! nvvidconv ! video/x-raw,format=RGBA" : CAMERA;
 }
 
 /* A new k0 applies from the next frame, and compiles nothing. */
@@ -130,8 +136,8 @@ main (int argc, char **argv)
 
   g_autoptr (GError) error = NULL;
   g_autofree gchar *description =
-      g_strdup_printf ("%s ! cudaexpr name=gain expr=\"a * k0\" k0=1 ! %s", choose_source (),
-          argc > 1 ? argv[1] : "videoconvert ! autovideosink");
+      g_strdup_printf ("%s ! cudaexpr name=gain colorspace=rgb expr=\"a * k0\" k0=1 ! %s",
+          choose_source (), argc > 1 ? argv[1] : "videoconvert ! autovideosink");
   g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
 
   if (error) {

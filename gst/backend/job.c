@@ -22,8 +22,8 @@ gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self)
 {
   const GstCudaOpsFrame *output = self->frames[GST_CUDA_OPS_SLOT_OUTPUT];
   GstMemory *memory = gst_cuda_ops_frame_memory (output);
-  guint64 filled =
-      self->plan->samples * self->length * gst_cuda_ops_encoding_size (&output->layout.encoding);
+  guint64 filled = self->plan->samples * self->length * gst_cuda_ops_frame_n_items (output) *
+      gst_cuda_ops_encoding_size (&output->layout.encoding);
 
   return memory && filled < memory->size && gst_cuda_ops_memory_block (memory, NULL) ? memory
                                                                                      : NULL;

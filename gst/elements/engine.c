@@ -544,6 +544,7 @@ serve_drains (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 
   if (pads) {
     flow = gst_cuda_ops_output_deliver (&self->output, TRUE, error);
+    gst_cuda_ops_jobs_detach (&self->jobs);
     gst_cuda_ops_inputs_finish_drains (&self->inputs, pads);
   }
   return flow;

@@ -22,6 +22,13 @@ gst_cuda_ops_jobs_reset (GstCudaOpsJobs *self)
   self->frame = 0;
 }
 
+void
+gst_cuda_ops_jobs_detach (GstCudaOpsJobs *self)
+{
+  if (self->processor)
+    gst_cuda_ops_processor_detach (self->processor);
+}
+
 static GstCudaOpsFrame *
 new_opaque_frame (const GstCudaOpsLayout *layout)
 {
@@ -141,31 +148,32 @@ gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
     const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,
     GstCudaOpsNegotiation *output, GError **error)
 {
-  GstCudaOpsLayout layout;
-  GstCudaOpsWork work = { .output_layout = &layout, .to_host = output->to_host };
-  g_autoptr (GstBuffer) whole = gst_cuda_ops_negotiation_alloc (
-      output, backend, set->frames[0], set->samples, &layout, error);
+  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&output->layout);
+  GstCudaOpsWork work = { .output = frame, .to_host = output->to_host };
+  g_autoptr (GstBuffer) whole = NULL;
   g_autoptr (GstCudaOpsResult) result = NULL;
 
+  bind_inputs (self, &work, request, set, &output->main);
+  memcpy (work.parameters.k, k, sizeof work.parameters.k);
+  whole = gst_cuda_ops_negotiation_alloc (
+      output, backend, gst_cuda_ops_work_main (&work), set->samples, frame, error);
   if (!whole) {
     gst_cuda_ops_jobs_clear (self);
     return NULL;
   }
-  work.output = gst_buffer_peek_memory (whole, 0);
-  bind_inputs (self, &work, request, set, &output->main);
-  memcpy (work.parameters.k, k, sizeof work.parameters.k);
 
   if (!self->processor)
     self->processor = gst_cuda_ops_processor_new (backend);
   result = gst_cuda_ops_result_new ();
   result->to_host = output->to_host;
   result->fenced = gst_cuda_ops_negotiation_is_fenced (output);
-  result->size = output->pool ? layout.size : work.output->size;
+  result->size = MAX (frame->region.size, frame->layout.size * gst_cuda_ops_frame_n_items (frame));
   if (!gst_cuda_ops_processor_run (self->processor, request, &work, &result->task, error)) {
     gst_cuda_ops_jobs_clear (self);
     return NULL;
   }
 
+  g_clear_pointer (&frame, gst_cuda_ops_frame_unref);
   cut_parts (result, whole, set, output);
   return g_steal_pointer (&result);
 }

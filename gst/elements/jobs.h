@@ -22,6 +22,9 @@ void gst_cuda_ops_jobs_clear (GstCudaOpsJobs *self);
 /* Forgets `last`, and restarts the count of frames. */
 void gst_cuda_ops_jobs_reset (GstCudaOpsJobs *self);
 
+/* Gives back the buffers of upstream that its history holds. */
+void gst_cuda_ops_jobs_detach (GstCudaOpsJobs *self);
+
 /* @k are the formula's numbers. @backend may change only after a failure. */
 GstCudaOpsResult *gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
     const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,

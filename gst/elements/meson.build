@@ -2,6 +2,7 @@ elements_sources = files(
   'advice.c',
   'allocation.c',
   'base.c',
+  'batcher.c',
   'control.c',
   'deadline.c',
   'engine.c',

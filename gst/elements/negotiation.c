@@ -6,6 +6,7 @@
 
 #include "gst/format/npy-layout.h"
 #include "gst/format/output-caps.h"
+#include "gst/format/nvmm-caps.h"
 #include "messages.h"
 #include "residency.h"
 
@@ -56,13 +57,13 @@ gst_cuda_ops_negotiation_unit (const GstCudaOpsNegotiation *self)
 
 /* Whether @downstream names @feature itself, rather than taking anything. */
 static gboolean
-asks_for (GstCaps *downstream, const gchar *feature, GstCaps *caps)
+asks_for (GstCaps *downstream, const gchar *feature)
 {
   for (guint i = 0; i < gst_caps_get_size (downstream); i++) {
     const GstCapsFeatures *features = gst_caps_get_features (downstream, i);
 
     if (!gst_caps_features_is_any (features) && gst_caps_features_contains (features, feature))
-      return gst_caps_can_intersect (downstream, caps);
+      return TRUE;
   }
   return FALSE;
 }
@@ -81,19 +82,32 @@ send_caps (GstCudaOpsNegotiation *self, GstPad *src, GstCaps *caps, gboolean nee
   return allocation;
 }
 
+/* What the choice of caps goes by. */
+typedef struct {
+  GstPad *src;
+  GstCudaOpsBackend *backend;
+  GstCudaOpsOutputMemory memory;
+  gboolean resident;
+  GstCaps *result, *downstream;
+  GError *obstacle; /* why the last domain that was tried cannot be used, or NULL */
+} Choice;
+
 static gboolean
-try_domain (GstCudaOpsNegotiation *self, GstPad *src, GstContext *context,
-    const GstCudaOpsDomain *domain, GstCaps *plain, GstCaps *downstream)
+try_domain (GstCudaOpsNegotiation *self, Choice *choice, const GstCudaOpsDomain *domain)
 {
-  g_autoptr (GstCaps) caps = gst_caps_copy (plain);
+  GstCudaOpsBackend *backend = choice->backend;
+  g_autoptr (GstCaps) caps = NULL;
   g_autoptr (GstQuery) allocation = NULL;
 
-  gst_caps_set_features (caps, 0, gst_caps_features_from_string (domain->feature));
-  if (!self->layout.video || !asks_for (downstream, domain->feature, caps))
+  g_clear_error (&choice->obstacle);
+  if (self->layout.video)
+    caps =
+        domain->result_caps (choice->result, self->main_caps, backend->context, &choice->obstacle);
+  if (!caps || !gst_caps_can_intersect (choice->downstream, caps))
     return FALSE;
 
-  allocation = send_caps (self, src, caps, TRUE);
-  self->pool = domain->new_pool (context, caps, allocation);
+  allocation = send_caps (self, choice->src, caps, TRUE);
+  self->pool = domain->new_pool (backend->device, backend->context, caps, allocation);
   if (self->pool) {
     self->domain = domain;
     self->to_host = FALSE;
@@ -112,22 +126,41 @@ use_plain_caps (GstCudaOpsNegotiation *self, GstPad *src, GstCaps *caps)
 }
 
 static gboolean
-refuse_caps (GstCaps *caps, GError **error)
+refuse_caps (GstCaps *caps, const GError *obstacle, GError **error)
 {
   g_autofree gchar *text = gst_caps_to_string (caps);
 
   g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-      "The element after src does not take %s. Put videoconvert or audioconvert after src, or "
-      "check output-type and "
-      "output-memory.",
-      text);
+      "The element after src does not take %s. %s", text,
+      obstacle ? obstacle->message
+               : "Put videoconvert or audioconvert after src, or check " " output-type and output-memory.");
   return FALSE;
 }
 
 static gboolean
-choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, GstContext *context,
-    GstCaps *downstream, GError **error)
+try_domains (GstCudaOpsNegotiation *self, Choice *choice, gboolean plain_is_accepted)
 {
+  const GstCudaOpsDomain *domain = gst_cuda_ops_domain_for_caps (self->main_caps);
+
+  if (choice->memory == GST_CUDA_OPS_OUTPUT_HOST)
+    return FALSE;
+  if (domain->inherited && choice->memory == GST_CUDA_OPS_OUTPUT_AUTO &&
+      try_domain (self, choice, domain))
+    return TRUE;
+
+  for (guint i = 0; (domain = gst_cuda_ops_domain_nth_with_feature (i)); i++) {
+    if (!(plain_is_accepted && (choice->resident || domain->inherited)) &&
+        asks_for (choice->downstream, domain->feature) && try_domain (self, choice, domain))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, const Choice *choice, GError **error)
+{
+  g_autoptr (GstCaps) downstream = gst_cuda_ops_caps_for_one_frame (choice->downstream, self->main_caps);
+  gboolean may_stay = choice->memory != GST_CUDA_OPS_OUTPUT_HOST;
   const gchar *memories[GST_CUDA_OPS_MAX_MEMORIES + 1];
   GstCudaOpsResultInfo result = { self->main_caps, &self->main,
     self->main_caps && gst_cuda_ops_caps_may_be_file (self->main_caps), self->shape,
@@ -135,7 +168,7 @@ choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, GstC
     self->asks_for_rgb || (!self->asks_for_yuv && self->main.family != GST_CUDA_OPS_FAMILY_YUV),
     memories };
 
-  gst_cuda_ops_list_memories (context, memories);
+  gst_cuda_ops_list_memories (may_stay ? choice->backend->context : NULL, may_stay, memories);
   if (!gst_cuda_ops_output_format_choose (format, &result, downstream, error))
     return FALSE;
 
@@ -155,32 +188,29 @@ is_too_late_for_caps (const GstCudaOpsNegotiation *self, GstPad *src)
   return self->main.family == GST_CUDA_OPS_FAMILY_RAW && segment && !gst_pad_has_current_caps (src);
 }
 
-/* @context is NULL unless results may stay on the device. */
 static gboolean
-choose_caps (GstCudaOpsNegotiation *self, GstPad *src, GstContext *context, gboolean resident,
-    GError **error)
+choose_caps (GstCudaOpsNegotiation *self, Choice *choice, GError **error)
 {
-  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (src, NULL);
+  g_autoptr (GstCaps) downstream = gst_pad_peer_query_caps (choice->src, NULL), plain = NULL;
   g_auto (GstCudaOpsOutputFormat) format = { NULL };
-  const GstCudaOpsDomain *domain;
   gboolean accepted;
 
-  if (!choose_format (self, &format, context, downstream, error))
+  choice->downstream = downstream;
+  if (!choose_format (self, &format, choice, error))
     return FALSE;
-  if (!format.caps || is_too_late_for_caps (self, src))
+  if (!format.caps || is_too_late_for_caps (self, choice->src))
     return TRUE;
 
-  accepted = gst_caps_can_intersect (downstream, format.caps) ||
-      gst_pad_peer_query_accept_caps (src, format.caps);
-  for (guint i = 0;
-       !(resident && accepted) && (domain = gst_cuda_ops_domain_nth_offered (context, i)); i++) {
-    if (try_domain (self, src, context, domain, format.caps, downstream))
-      return TRUE;
-  }
+  choice->result = format.caps;
+  plain = gst_cuda_ops_plain_result_caps (format.caps, self->main_caps, &self->n_frames);
+  accepted = gst_caps_can_intersect (downstream, plain) ||
+      gst_pad_peer_query_accept_caps (choice->src, plain);
+  if (try_domains (self, choice, accepted))
+    return TRUE;
 
   if (accepted)
-    use_plain_caps (self, src, format.caps);
-  return accepted || GST_PAD_IS_FLUSHING (src) || refuse_caps (format.caps, error);
+    use_plain_caps (self, choice->src, plain);
+  return accepted || GST_PAD_IS_FLUSHING (choice->src) || refuse_caps (plain, choice->obstacle, error);
 }
 
 gboolean
@@ -188,15 +218,17 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
     GstCudaOpsOutputMemory memory, GError **error)
 {
   gboolean may_stay = backend->device && memory != GST_CUDA_OPS_OUTPUT_HOST;
-  gboolean resident;
+  Choice choice = { src, backend, memory };
 
   gst_pad_check_reconfigure (src);
-  resident = may_stay && gst_cuda_ops_residency_ask (src, backend->device);
+  choice.resident = may_stay && gst_cuda_ops_residency_ask (src, backend->device);
   drop_pool (self);
   gst_allocation_params_init (&self->params);
-  self->to_host = !resident && !(may_stay && memory == GST_CUDA_OPS_OUTPUT_DEVICE);
+  self->n_frames = 1;
+  self->to_host = !choice.resident && !(may_stay && memory == GST_CUDA_OPS_OUTPUT_DEVICE);
 
-  self->done = choose_caps (self, src, may_stay ? backend->context : NULL, resident, error);
+  self->done = choose_caps (self, &choice, error);
+  g_clear_error (&choice.obstacle);
 
   /* What a flush has cut short is done again after it. */
   if (GST_PAD_IS_FLUSHING (src))
@@ -250,33 +282,20 @@ alloc_padded (
   return g_steal_pointer (&memory);
 }
 
-static GstBuffer *
-alloc_from_pool (GstCudaOpsNegotiation *self, const GstCudaOpsFrame *input,
-    GstCudaOpsLayout *layout, GError **error)
-{
-  g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (layout);
-  GstBuffer *buffer =
-      gst_cuda_ops_domain_alloc_frame (self->domain, self->pool, input, frame, error);
-
-  *layout = frame->layout;
-  return buffer;
-}
-
 GstBuffer *
 gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend,
-    const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsLayout *layout, GError **error)
+    const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsFrame *frame, GError **error)
 {
   const GstAllocationParams *params = &self->params;
-  gsize size = self->layout.size * MAX (samples, 1);
+  gsize size = self->layout.size * MAX (samples, self->n_frames);
   GstMemory *memory;
   GstBuffer *buffer;
 
-  *layout = self->layout;
   if (self->pool)
-    return alloc_from_pool (self, input, layout, error);
+    return gst_cuda_ops_domain_alloc_frame (self->domain, self->pool, input, frame, error);
 
-  if (!gst_cuda_ops_layout_has_frames (layout))
-    layout->width = samples;
+  if (!gst_cuda_ops_layout_has_frames (&frame->layout))
+    frame->layout.width = samples;
   memory = params->align > OWN_ALIGNMENT_MASK || params->prefix || params->padding
       ? alloc_padded (backend, size, params, error)
       : backend->alloc (backend, size, self->to_host, error);
@@ -285,5 +304,6 @@ gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *
 
   buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
+  gst_cuda_ops_region_append (&frame->region, buffer, 0, size);
   return buffer;
 }

@@ -24,6 +24,7 @@ typedef struct {
   GstCudaOpsLayout layout;
   gboolean is_npy;
   gchar *warning; /* for the owner to take */
+  guint n_frames; /* in a buffer with plain caps: several in the tensor of a batch */
   gboolean to_host;
   const GstCudaOpsDomain *domain; /* that the caps name, or NULL for plain caps */
   GstBufferPool *pool; /* of that domain */
@@ -52,9 +53,9 @@ gboolean gst_cuda_ops_negotiation_is_fenced (const GstCudaOpsNegotiation *self);
 /* Whether several output buffers may be cut from one memory. */
 gboolean gst_cuda_ops_negotiation_may_batch (const GstCudaOpsNegotiation *self);
 
-/* A buffer of one memory for a frame, or for so many @samples, and its @layout. @input is the frame
- * of sink_0, or NULL. */
+/* A buffer of one memory for a frame, or for so many @samples. It fills @frame, which is new and
+ * has the layout, and is writable once that is gone. @input is the frame of sink_0, or NULL. */
 GstBuffer *gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend,
-    const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsLayout *layout, GError **error);
+    const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsFrame *frame, GError **error);
 
 G_END_DECLS

@@ -63,11 +63,12 @@ join (GstCudaOpsOutput *self, GstBuffer *rest, GError **error)
   guint64 offset_end = GST_BUFFER_OFFSET_END (rest);
   g_autoptr (GstBuffer) both = gst_buffer_append (g_steal_pointer (&self->unfinished), rest);
   gsize size = gst_buffer_get_size (both);
-  GstCudaOpsLayout layout;
-  g_autoptr (GstBuffer) whole = gst_cuda_ops_negotiation_alloc (&self->negotiation, self->backend,
-      NULL, size / self->negotiation.layout.size, &layout, error);
+  GstCudaOpsFrame *frame = gst_cuda_ops_frame_new (&self->negotiation.layout);
+  g_autoptr (GstBuffer) whole = gst_cuda_ops_negotiation_alloc (
+      &self->negotiation, self->backend, NULL, size / self->negotiation.layout.size, frame, error);
   GstMapInfo map;
 
+  gst_cuda_ops_frame_unref (frame);
   if (!whole ||
       !gst_cuda_ops_map_memory (gst_buffer_peek_memory (whole, 0), &map, GST_MAP_WRITE, error))
     return NULL;

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#include "batcher.h"
+#include "gst/memory/domain.h"
+
 GST_DEBUG_CATEGORY_STATIC (processor_debug);
 #define GST_CAT_DEFAULT processor_debug
 
@@ -24,6 +27,8 @@ struct _GstCudaOpsProcessor {
 
   GstCudaOpsFrame *last[2]; /* the one to read and the one to write, which then change places */
   gboolean last_is_yuv;
+
+  GstCudaOpsBatcher *batcher; /* while there are batches */
 };
 
 static gpointer
@@ -44,11 +49,25 @@ gst_cuda_ops_processor_new (GstCudaOpsBackend *backend)
   return self;
 }
 
-void
-gst_cuda_ops_processor_reset (GstCudaOpsProcessor *self)
+static void
+forget_last (GstCudaOpsProcessor *self)
 {
   for (guint i = 0; i < G_N_ELEMENTS (self->last); i++)
     g_clear_pointer (&self->last[i], gst_cuda_ops_frame_unref);
+}
+
+void
+gst_cuda_ops_processor_reset (GstCudaOpsProcessor *self)
+{
+  forget_last (self);
+  g_clear_pointer (&self->batcher, gst_cuda_ops_batcher_free);
+}
+
+void
+gst_cuda_ops_processor_detach (GstCudaOpsProcessor *self)
+{
+  if (self->batcher)
+    gst_cuda_ops_batcher_detach (self->batcher);
 }
 
 static void
@@ -165,7 +184,7 @@ bind_last (GstCudaOpsProcessor *self, GstCudaOpsJob *job, GError **error)
 
   if (!self->last[0] || self->last_is_yuv != plan->last_is_yuv ||
       !gst_cuda_ops_layout_same_shape (&self->last[0]->layout, &plan->last)) {
-    gst_cuda_ops_processor_reset (self);
+    forget_last (self);
     self->last_is_yuv = plan->last_is_yuv;
     for (guint i = 0; i < G_N_ELEMENTS (self->last); i++) {
       self->last[i] = gst_cuda_ops_frame_new (&plan->last);
@@ -207,7 +226,8 @@ bind_inputs (GstCudaOpsJob *job, GstCudaOpsRequest *request, const GstCudaOpsWor
     if (frame && formula->previous_pads >> pad & 1) {
       GstCudaOpsFrame *previous = work->previous[pad];
 
-      if (!previous || !can_precede (&previous->layout, &frame->layout))
+      if (!previous || !previous->items != !frame->items ||
+          !can_precede (&previous->layout, &frame->layout))
         previous = frame;
       job->frames[GST_CUDA_OPS_SLOT_PREVIOUS + pad] = previous;
       request->previous[pad] =
@@ -239,7 +259,7 @@ keep_lasting (GstCudaOpsProcessor *self, const GstCudaOpsJob *job, const GstCuda
 static gboolean
 check_time (const GstCudaOpsFormula *formula, const GstCudaOpsWork *work, GError **error)
 {
-  if (!formula->uses_time || !gst_cuda_ops_layout_has_frames (work->output_layout) ||
+  if (!formula->uses_time || !gst_cuda_ops_layout_has_frames (&work->output->layout) ||
       !isnan (work->parameters.time))
     return TRUE;
 
@@ -249,32 +269,96 @@ check_time (const GstCudaOpsFormula *formula, const GstCudaOpsWork *work, GError
   return FALSE;
 }
 
-gboolean
-gst_cuda_ops_processor_run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
-    const GstCudaOpsWork *work, GstCudaOpsTask *task, GError **error)
+/* The back end would find out too, but does not know the pads. */
+static gboolean
+check_reach (GstCudaOpsProcessor *self, const GstCudaOpsFormula *formula,
+    const GstCudaOpsWork *work, GError **error)
+{
+  GstCudaOpsDevice *device = self->backend->device;
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (pad, formula->pads | formula->previous_pads | 1) {
+    if (work->frames[pad] &&
+        !gst_cuda_ops_frame_check_reach (work->frames[pad], device, FALSE, error)) {
+      g_prefix_error (error, "sink_%u ", (guint) pad);
+      return FALSE;
+    }
+  }
+  if (gst_cuda_ops_frame_check_reach (work->output, device, TRUE, error))
+    return TRUE;
+  g_prefix_error (error, "src ");
+  return FALSE;
+}
+
+static gboolean
+start_job (GstCudaOpsProcessor *self, GstCudaOpsJob *job, gboolean uses_last, GstCudaOpsTask *task,
+    GError **error)
+{
+  if (job->frames[GST_CUDA_OPS_SLOT_OUTPUT]->items)
+    return gst_cuda_ops_batcher_run (self->batcher, self->executable, job, uses_last, task, error);
+
+  if (!uses_last)
+    forget_last (self);
+  return (!uses_last || bind_last (self, job, error)) &&
+      self->backend->run (self->backend, self->executable, job, task, error);
+}
+
+static gboolean
+run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
+    GstCudaOpsTask *task, GError **error)
 {
   const GstCudaOpsFormula *formula = request->formula;
-  GstCudaOpsPiece piece = { .memory = work->output, .size = work->output->size };
-  GstCudaOpsFrame output = { 1, *work->output_layout, { &piece, 1, 1, piece.size } };
+  GstCudaOpsFrame *output = work->output;
   GstCudaOpsRequest bound = *request;
-  GstCudaOpsJob job = { .frames[GST_CUDA_OPS_SLOT_OUTPUT] = &output,
-    .length = gst_cuda_ops_layout_has_frames (&output.layout) ? 1 : output.layout.width,
+  GstCudaOpsJob job = { .frames[GST_CUDA_OPS_SLOT_OUTPUT] = output,
+    .length = gst_cuda_ops_layout_has_frames (&output->layout) ? 1 : output->layout.width,
     .parameters = work->parameters,
     .to_host = work->to_host };
 
   bind_inputs (&job, &bound, work);
-  if (!check_time (formula, work, error) || !ensure_plan (self, &bound, &output, error))
+  if (!check_time (formula, work, error) || !ensure_plan (self, &bound, output, error))
     return FALSE;
 
   job.plan = self->plan;
-  if (!formula->uses_last)
-    gst_cuda_ops_processor_reset (self);
   if (!keep_lasting (self, &job, formula, error) ||
-      (formula->uses_last && !bind_last (self, &job, error)) ||
-      !self->backend->run (self->backend, self->executable, &job, task, error))
+      !start_job (self, &job, formula->uses_last, task, error))
     return FALSE;
 
   self->backend->stats.samples +=
-      job.plan->samples * job.length * gst_cuda_ops_frame_n_items (&output);
+      job.plan->samples * job.length * gst_cuda_ops_frame_n_items (output);
   return TRUE;
+}
+
+const GstCudaOpsFrame *
+gst_cuda_ops_work_main (const GstCudaOpsWork *work)
+{
+  if (work->frames[0] && work->frames[0]->source)
+    return work->frames[0];
+  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
+    if (work->frames[pad] && work->frames[pad]->items)
+      return work->frames[pad];
+  }
+  return work->frames[0];
+}
+
+gboolean
+gst_cuda_ops_processor_run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
+    const GstCudaOpsWork *work, GstCudaOpsTask *task, GError **error)
+{
+  GstCudaOpsWork aligned;
+  gboolean ok;
+
+  if (!check_reach (self, request->formula, work, error))
+    return FALSE;
+  if (!gst_cuda_ops_work_has_batch (work)) {
+    g_clear_pointer (&self->batcher, gst_cuda_ops_batcher_free);
+    return run (self, request, work, task, error);
+  }
+
+  if (!self->batcher)
+    self->batcher = gst_cuda_ops_batcher_new (self->backend);
+  aligned = *work;
+  ok = gst_cuda_ops_batcher_begin_work (self->batcher, request->formula, &aligned, error) &&
+      run (self, request, &aligned, task, error);
+  gst_cuda_ops_batcher_end_work (self->batcher);
+  return ok;
 }

@@ -20,19 +20,27 @@ typedef struct {
    * one. NULL where there is none. */
   GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
 
-  GstMemory *output; /* from the back end's alloc(), or of a pool */
-  const GstCudaOpsLayout *output_layout; /* as wide as the job, and with the memory's strides */
+  /* In memory from the back end's alloc(), or of a pool. It is as wide as the job. For a batch that
+   * memory may have room for several frames. */
+  GstCudaOpsFrame *output;
   gboolean to_host; /* as it was given to alloc() */
 
   GstCudaOpsParameters parameters;
 } GstCudaOpsWork;
 
+/* The frame whose batch, if it is one, the output has too: that of sink_0 or, once that has ended,
+ * the first batch. May be NULL. */
+const GstCudaOpsFrame *gst_cuda_ops_work_main (const GstCudaOpsWork *work);
+
 /* @backend must outlive it. */
 GstCudaOpsProcessor *gst_cuda_ops_processor_new (GstCudaOpsBackend *backend);
 void gst_cuda_ops_processor_free (GstCudaOpsProcessor *self);
 
-/* Forgets `last`. */
+/* Forgets `last`, and the frames of each source of a batch. */
 void gst_cuda_ops_processor_reset (GstCudaOpsProcessor *self);
+
+/* As gst_cuda_ops_frame_detach(), for the frames that it holds. */
+void gst_cuda_ops_processor_detach (GstCudaOpsProcessor *self);
 
 /* Starts @work. The layout of a frame takes the place of its pad's in @request. @task must be
  * cleared, also after a failure. */

@@ -2,6 +2,7 @@
 
 #include "steering.h"
 
+#include "gst/format/nvmm-caps.h"
 #include "gst/memory/interop.h"
 #include "messages.h"
 #include "upstream.h"
@@ -177,8 +178,16 @@ foresee (const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data)
   return TRUE;
 }
 
+/* The CPU cannot read the NVMM that a converter gives by default. */
+static gboolean
+wants_nvmm (GstCudaOpsSteering *self, const GstCaps *followed)
+{
+  return gst_cuda_ops_caps_are_nvmm (followed) &&
+      gst_cuda_ops_selector_get_active (self->selector) == GST_CUDA_OPS_BACKEND_CUDA;
+}
+
 static GstCaps *
-answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOpsCapsQuery *query,
+answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *query,
     const GstCudaOpsSettings *settings)
 {
   g_autoptr (GPtrArray) others = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
@@ -196,13 +205,14 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOpsCapsQ
     if (other && !(use_of (settings, other) & GST_CUDA_OPS_USE_ANY_SIZE))
       g_ptr_array_add (others, query_upstream (self, i));
   }
+  query->wants_nvmm = wants_nvmm (self, query->downstream);
   return gst_cuda_ops_caps_for_main (query,
       &(GstCudaOpsMainRules){ foresee, &foresight, settings->output_type >= 0,
           settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others });
 }
 
 static GstCaps *
-answer_secondary (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOpsCapsQuery *query,
+answer_secondary (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *query,
     GstCudaOpsUse use)
 {
   g_autoptr (GstCaps) main_caps = NULL;
@@ -218,6 +228,7 @@ answer_secondary (GstCudaOpsSteering *self, GstCudaOpsPad *pad, const GstCudaOps
     if (gst_caps_is_fixed (likely))
       main_caps = g_steal_pointer (&likely);
   }
+  query->wants_nvmm = wants_nvmm (self, main_caps);
   return gst_cuda_ops_caps_for_secondary (query, main_caps, use);
 }
 
@@ -241,7 +252,7 @@ gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCa
   GstCudaOpsCapsQuery query = { filter, upstream, downstream, memories, linkable_memories () };
   GstCaps *answer;
 
-  gst_cuda_ops_list_memories (context, memories);
+  gst_cuda_ops_list_memories (context, FALSE, memories);
   answer = pad->index > 0 ? answer_secondary (self, pad, &query, use_of (&settings, pad))
                           : answer_main (self, pad, &query, &settings);
   GST_LOG_OBJECT (pad, "Offers %" GST_PTR_FORMAT, answer);

@@ -2,6 +2,8 @@
 
 #include "input-caps-private.h"
 
+#include "nvmm-caps.h"
+
 GPtrArray *
 gst_cuda_ops_choices_new (void)
 {
@@ -31,6 +33,7 @@ gst_cuda_ops_choices_answer (
     choices->pdata[i] = gst_caps_intersect_full (choice, supported, GST_CAPS_INTERSECT_FIRST);
   }
   g_ptr_array_add (choices, gst_caps_ref (supported));
+  gst_cuda_ops_nvmm_add_choices (choices, query->wants_nvmm);
 
   /* Linking asks with no filter, and must fail for the other media so that decodebin tries its next
    * pad. Once linked, they get as far as an error that explains. */

@@ -27,6 +27,7 @@ typedef struct {
   GstCaps *downstream;
   GstCudaOpsMemories memories;
   GstCudaOpsMemories linkable; /* those that some back end could take */
+  gboolean wants_nvmm; /* from a converter that could give system memory too */
 } GstCudaOpsCapsQuery;
 
 /* The @shape of the result if sink_0 had the layout @main. FALSE if the formula does not suit it.

@@ -236,11 +236,9 @@ check_memory (const GstCaps *caps, GError **error)
   for (guint i = 0; i < gst_caps_features_get_size (features); i++) {
     const gchar *feature = gst_caps_features_get_nth (features, i);
 
-    if (g_str_equal (feature, "memory:NVMM")) {
-      return refuse (error, structure,
-          "does not support memory:NVMM. Put `nvvidconv ! video/x-raw,format=NV12 !` in front of "
-          "it");
-    }
+    if (g_str_equal (feature, GST_CUDA_OPS_FEATURE_NVMM) &&
+        gst_structure_has_name (structure, "video/x-raw"))
+      continue;
     if (g_str_has_prefix (feature, "memory:") &&
         !g_str_equal (feature, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY) &&
         !g_str_equal (feature, GST_CUDA_OPS_FEATURE_CUDA_MEMORY))

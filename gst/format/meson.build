@@ -11,6 +11,8 @@ format_sources = files(
   'layout.c',
   'npy-layout.c',
   'npy.c',
+  'nvmm-caps.c',
+  'nvmm-formats.c',
   'output-caps.c',
   'output-choice.c',
 )

@@ -2,8 +2,8 @@
 
 #include "domain.h"
 
+#include "gst/format/nvmm-caps.h"
 #include "interop.h"
-#include "nvmm/formats.h"
 #include "nvmm/import.h"
 #include "nvmm/pool.h"
 #include "nvmm/surface.h"
@@ -103,6 +103,38 @@ cuda_memory_acquire (
       memory, access->device, access->stream, access->write, address, error);
 }
 
+static GstCaps *
+cuda_memory_result_caps (
+    const GstCaps *result, const GstCaps *input, GstContext *shared, GError **error)
+{
+  GstCaps *caps = shared ? gst_caps_copy (result) : NULL;
+
+  if (caps)
+    gst_caps_set_features (caps, 0, gst_caps_features_from_string (GST_CUDA_OPS_FEATURE_CUDA_MEMORY));
+  return caps;
+}
+
+static GstCaps *
+nvmm_result_caps (const GstCaps *result, const GstCaps *input, GstContext *shared, GError **error)
+{
+  g_autoptr (GstCaps) caps = gst_cuda_ops_nvmm_result_caps (result, input);
+
+  return caps && gst_cuda_ops_nvbuf_load (error) ? g_steal_pointer (&caps) : NULL;
+}
+
+static GstBufferPool *
+cuda_memory_new_pool (
+    GstCudaOpsDevice *device, GstContext *shared, GstCaps *caps, GstQuery *allocation)
+{
+  return gst_cuda_ops_interop_new_pool (shared, caps, allocation);
+}
+
+static GstBufferPool *
+nvmm_new_pool (GstCudaOpsDevice *device, GstContext *shared, GstCaps *caps, GstQuery *allocation)
+{
+  return gst_cuda_ops_nvmm_pool_new (device, caps, NULL);
+}
+
 /* The last row has whatever no other owns. */
 static const GstCudaOpsDomain domains[] = {
   {
@@ -129,11 +161,13 @@ static const GstCudaOpsDomain domains[] = {
       .reach = cuda_memory_reach,
       .acquire = cuda_memory_acquire,
       .written = gst_cuda_ops_interop_release,
-      .new_pool = gst_cuda_ops_interop_new_pool,
+      .result_caps = cuda_memory_result_caps,
+      .new_pool = cuda_memory_new_pool,
   },
   {
       .name = "NVMM",
       .feature = GST_CUDA_OPS_FEATURE_NVMM,
+      .inherited = TRUE,
       .borrowed = TRUE,
       .owns = gst_cuda_ops_memory_is_surface,
       .open = gst_cuda_ops_surface_open,
@@ -141,6 +175,8 @@ static const GstCudaOpsDomain domains[] = {
       .weigh = gst_cuda_ops_nvmm_weigh,
       .fill_frame = gst_cuda_ops_nvmm_fill_frame,
       .alloc_frame = gst_cuda_ops_nvmm_pool_alloc_frame,
+      .result_caps = nvmm_result_caps,
+      .new_pool = nvmm_new_pool,
   },
   {
       .name = "system",
@@ -174,10 +210,10 @@ gst_cuda_ops_domain_for_caps (const GstCaps *caps)
 }
 
 const GstCudaOpsDomain *
-gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index)
+gst_cuda_ops_domain_nth_with_feature (guint index)
 {
   for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
-    if (domain->new_pool && shared && index-- == 0)
+    if (domain->feature && index-- == 0)
       return domain;
   }
   return NULL;
@@ -207,13 +243,13 @@ gst_cuda_ops_frame_check_reach (
 
 void
 gst_cuda_ops_list_memories (
-    GstContext *shared, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1])
+    GstContext *shared, gboolean all, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1])
 {
-  for (guint i = 0; i <= GST_CUDA_OPS_MAX_MEMORIES; i++) {
-    const GstCudaOpsDomain *domain = gst_cuda_ops_domain_nth_offered (shared, i);
-
-    features[i] = domain ? domain->feature : NULL;
+  for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
+    if (domain->feature && (domain->inherited ? all : shared != NULL))
+      *features++ = domain->feature;
   }
+  *features = NULL;
 }
 
 gsize

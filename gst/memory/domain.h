@@ -22,6 +22,7 @@ typedef struct {
   const gchar *feature; /* of caps; NULL for memory that travels under plain caps */
   gboolean on_device; /* mapping it would download it */
   gboolean fenced; /* its next user waits for the GPU, so a result may be pushed unfinished */
+  gboolean inherited; /* output is in it if sink_0 is, and otherwise only as a last resort */
   gboolean borrowed; /* it holds a buffer of upstream, whichever buffer it is in */
 
   gboolean (*owns) (GstMemory *memory);
@@ -50,9 +51,15 @@ typedef struct {
   GstBuffer *(*alloc_frame) (
       GstBufferPool *pool, const GstCudaOpsFrame *input, GstCudaOpsFrame *frame, GError **error);
 
-  /* With a feature: an active pool for output of @caps, or NULL if there can be none. @shared is
-   * the back end's context, and downstream has seen the @allocation query. */
-  GstBufferPool *(*new_pool) (GstContext *shared, GstCaps *caps, GstQuery *allocation);
+  /* With a feature: the caps of a @result in it, or NULL. @error is set only if it would have the
+   * format, but cannot be used. sink_0 has @input, and @shared is the back end's context. */
+  GstCaps *(*result_caps) (
+      const GstCaps *result, const GstCaps *input, GstContext *shared, GError **error);
+
+  /* With a feature: an active pool for output of @caps, or NULL if there can be none. @device and
+   * the @shared context are the back end's, and downstream has seen the @allocation query. */
+  GstBufferPool *(*new_pool) (
+      GstCudaOpsDevice *device, GstContext *shared, GstCaps *caps, GstQuery *allocation);
 } GstCudaOpsDomain;
 
 /* The domain of @memory, or the one that fixed @caps name. Both default to system memory, and both
@@ -60,18 +67,18 @@ typedef struct {
 const GstCudaOpsDomain *gst_cuda_ops_domain_of (GstMemory *memory);
 const GstCudaOpsDomain *gst_cuda_ops_domain_for_caps (const GstCaps *caps);
 
-/* The domains with a caps feature that a back end with the @shared context, which may be NULL,
- * reads and writes. The best is first, and NULL follows the last. */
-const GstCudaOpsDomain *gst_cuda_ops_domain_nth_offered (GstContext *shared, guint index);
+/* The domains with a caps feature. The best is first, and NULL follows the last. */
+const GstCudaOpsDomain *gst_cuda_ops_domain_nth_with_feature (guint index);
+
+/* The features that a back end with the @shared context has, ending with NULL. The context may be
+ * NULL, and the inherited domains are left out unless they are wanted @all. */
+void gst_cuda_ops_list_memories (
+    GstContext *shared, gboolean all, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1]);
 
 /* Checks that @device, or the CPU if that is NULL, can read or @write @frame. Error messages read
  * on from the name of a pad. */
 gboolean gst_cuda_ops_frame_check_reach (
     const GstCudaOpsFrame *frame, GstCudaOpsDevice *device, gboolean write, GError **error);
-
-/* The features of those domains, ending with NULL. */
-void gst_cuda_ops_list_memories (
-    GstContext *shared, const gchar *features[GST_CUDA_OPS_MAX_MEMORIES + 1]);
 
 /* In the following, @self is the domain of the stream's caps. */
 

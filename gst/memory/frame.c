@@ -44,7 +44,6 @@ gst_cuda_ops_frame_add_item (GstCudaOpsFrame *self, guint64 source_id)
 {
   GstCudaOpsFrame *item = gst_cuda_ops_frame_new (&self->layout);
 
-  item->is_item = TRUE;
   item->source_id = source_id;
   g_ptr_array_add (self->items, item);
   return item;

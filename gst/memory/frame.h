@@ -8,18 +8,16 @@
 
 G_BEGIN_DECLS
 
-#define GST_CUDA_OPS_MAX_BATCH 1024
-
 typedef struct {
   guint ref_count;
   GstCudaOpsLayout layout;
   GstCudaOpsRegion region;
 
-  /* A batch has frames of its layout in place of a region. */
+  /* A batch has frames of its layout. It has a region too only if they are all in that. */
   GPtrArray *items; /* NULL unless it is one */
   guint batch_size; /* the most items that its stream has at once */
-  gboolean is_item;
   guint64 source_id; /* of an item: tells the camera or file that it is from */
+  gboolean outlives_batch; /* so that to keep it is to copy it */
 
   /* Frames only. */
   GstBuffer *source; /* the buffer that it came in, or began in */
@@ -60,7 +58,7 @@ gst_cuda_ops_frame_item (const GstCudaOpsFrame *self, guint index)
   return self->items ? self->items->pdata[index] : (GstCudaOpsFrame *) self;
 }
 
-/* The memory that is all of @self, or NULL if it is a batch, scattered or zeros. */
+/* The memory that is all of @self, or NULL if it is scattered or zeros. */
 static inline GstMemory *
 gst_cuda_ops_frame_memory (const GstCudaOpsFrame *self)
 {

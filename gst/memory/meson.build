@@ -11,11 +11,11 @@ memory_sources = files(
   'block.c',
   'domain.c',
   'frame.c',
-  'nvmm/formats.c',
   'nvmm/import.c',
   'nvmm/pool.c',
   'nvmm/surface.c',
   'planes.c',
   'region.c',
+  'sources.c',
   'storage.c',
 )

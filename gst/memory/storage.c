@@ -119,7 +119,7 @@ gst_cuda_ops_storage_keep_frame (
     GstCudaOpsFrame *item = gst_cuda_ops_frame_item (frame, i);
     GstMemory *memory = gst_cuda_ops_frame_memory (item);
 
-    if (memory && !(item->is_item && gst_cuda_ops_domain_of (memory)->borrowed))
+    if (memory && !(item->outlives_batch && gst_cuda_ops_domain_of (memory)->borrowed))
       continue;
     memory =
         memory ? copy_planes (item, allocator, error) : gather (&item->region, allocator, error);

@@ -44,8 +44,7 @@ gst_cuda_ops_storage_item (const GstCudaOpsStorage *self, guint index)
 gboolean gst_cuda_ops_storage_map (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame,
     GstMapFlags flags, GstCudaOpsAllocator *for_gathering, GError **error);
 
-/* Makes @frame, which will be used many times, one piece of memory that the CPU may keep. An item
- * of a batch becomes a copy, so that it does not hold all the others. */
+/* Makes @frame, which will be used many times, one piece of memory that the CPU may keep. */
 gboolean gst_cuda_ops_storage_keep_frame (
     GstCudaOpsFrame *frame, GstCudaOpsAllocator *allocator, GError **error);
 

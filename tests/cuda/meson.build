@@ -91,11 +91,27 @@ nvmm_frames = executable('test-nvmm-frames', 'nvmm-frames.c',
   link_with : nvmm_pictures_lib,
   dependencies : [nvmm_deps, compute_dep])
 
-foreach pose, pose_env : standin_pose_envs
-  nvmm_env = test_env + pose_env + standin_nvmm_env + ['CK_FORK=no']
-  test('nvmm-frames-' + pose, nvmm_frames,
-    env : nvmm_env + ['CUDAOPS_TEST_BACKEND=cuda'],
-    suite : 'standin',
-    depends : standin_built,
-    timeout : 600)
+nvmm_programs = {}
+foreach name : ['nvmm', 'nvmm-batches']
+  nvmm_programs += {name : executable('test-' + name, name + '.c',
+    link_with : nvmm_pictures_lib,
+    dependencies : nvmm_deps)}
 endforeach
+
+common = {'depends' : test_depends, 'timeout' : 600}
+foreach pose, pose_env : standin_pose_envs
+  nvmm_env = test_env + pose_env + standin_nvmm_env + ['CK_FORK=no', 'CUDAOPS_TEST_BACKEND=cuda']
+  foreach name, program : nvmm_programs + {'nvmm-frames' : nvmm_frames}
+    test(name + '-' + pose, program, env : nvmm_env, suite : 'standin', kwargs : common)
+  endforeach
+endforeach
+
+# The CPU back end, on an Orin's surface arrays and on whichever library the system has, if any.
+foreach name, program : nvmm_programs
+  cpu_env = test_backends['cpu'] + ['CK_FORK=no']
+  test(name + '-orin-cpu', program, env : cpu_env + standin_pose_envs['orin'] + standin_nvmm_env,
+    suite : 'standin', kwargs : common)
+  test(name, program, env : cpu_env, suite : 'cpu', kwargs : common)
+endforeach
+
+subdir('jetson')

@@ -3,7 +3,7 @@
 
 #include "application.h"
 #include "gst/memory/domain.h"
-#include "gst/memory/nvmm/formats.h"
+#include "gst/format/nvmm-formats.h"
 #include "gst/memory/nvmm/pool.h"
 #include "gst/memory/storage.h"
 #include "nvmm-pictures.h"

@@ -109,6 +109,22 @@ nvmm_pack (NvmmPool *pool, Picture *const *pictures, const guint *sources, guint
 }
 
 void
+nvmm_start (Feed *feed, const Picture *like, const gchar *fields)
+{
+  g_autofree gchar *caps =
+      g_strdup_printf ("video/x-raw(memory:NVMM),format=%s,width=%u,height=%u,framerate=25/1%s",
+          like->name, like->width, like->height, fields);
+
+  feed_start (feed, caps);
+}
+
+void
+nvmm_feed (Feed *feed, GstBuffer *buffer, guint index)
+{
+  feed_buffer (feed, buffer_stamp (buffer, index * PERIOD, PERIOD));
+}
+
+void
 nvmm_assert_slot (const Picture *expected, GstBuffer *buffer, guint slot, const gchar *what)
 {
   GstVideoInfo info = info_of (expected);

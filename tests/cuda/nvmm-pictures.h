@@ -4,11 +4,21 @@
 #pragma once
 
 #include "surfaces.h"
-#include "tests/support/picture.h"
+#include "tests/support/frames.h"
 
 G_BEGIN_DECLS
 
 #define MAX_SLOTS 16
+
+#define SKIP_WITHOUT_NVMM() \
+  G_STMT_START \
+  { \
+    if (!surfaces_available ()) { \
+      test_skip ("there is no libnvbufsurface"); \
+      return; \
+    } \
+  } \
+  G_STMT_END
 
 typedef struct {
   const gchar *name;
@@ -35,6 +45,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (NvmmPool, nvmm_pool_free)
 /* Waits for a buffer of @pool, or fails as starved, and fills @n of its slots. With @sources it
  * gets a batch meta. */
 GstBuffer *nvmm_pack (NvmmPool *pool, Picture *const *pictures, const guint *sources, guint n);
+
+/* Starts a stream of NVMM like @like at 25 frames/s. Its caps end with @fields. */
+void nvmm_start (Feed *feed, const Picture *like, const gchar *fields);
+/* Queues buffer @index of such a stream. */
+void nvmm_feed (Feed *feed, GstBuffer *buffer, guint index);
 
 /* Fails the test unless @slot of @buffer holds exactly @expected. */
 void nvmm_assert_slot (const Picture *expected, GstBuffer *buffer, guint slot, const gchar *what);

@@ -10,7 +10,7 @@
 static gpointer
 find_symbol (const gchar *library, const gchar *name)
 {
-  gpointer handle = dlopen (library, RTLD_NOW | RTLD_NODELETE);
+  gpointer handle = dlopen (library, RTLD_LAZY | RTLD_NODELETE);
 
   return handle ? dlsym (handle, name) : NULL;
 }

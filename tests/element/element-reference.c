@@ -21,7 +21,8 @@ static const gchar properties_note[] =
     "`sink_1::repeat-after-eos=true`.\n";
 
 static const gchar caps_note[] =
-    "A raw stream may also have no caps at all. Built with GStreamer's CUDA library (1.24 and\n"
+    "A raw stream may also have no caps at all. Video may be in [`memory:NVMM`](nvmm.md).\n"
+    "Built with GStreamer's CUDA library (1.24 and\n"
     "later), the pads take and give `video/x-raw(memory:CUDAMemory)` too. The table has the\n"
     "video formats of GStreamer 1.14. Later versions add `VUYA`, `RGBP`, `BGRP`, `P012_LE`,\n"
     "`P016_LE`, `Y444_16LE`, `GBR_16LE` and the 64-bit orders of RGBA.\n\n";

@@ -48,9 +48,11 @@ run_stages (GstCudaOpsBackend *self, const GPtrArray *evaluators, const GstCudaO
     const GstCudaOpsStorage *storages)
 {
   GstMemory *padded = gst_cuda_ops_job_padded_output (job);
+  gsize offset = 0;
+  const GstCudaOpsBlock *block = padded ? gst_cuda_ops_memory_block (padded, &offset) : NULL;
 
-  if (padded)
-    memset (gst_cuda_ops_memory_block (padded, NULL)->host, 0, padded->size);
+  if (block)
+    memset (block->host + offset, 0, padded->size);
   for (guint i = 0; i < evaluators->len; i++) {
     for (guint item = 0; item < storages[GST_CUDA_OPS_SLOT_OUTPUT].n_items; item++)
       gst_cuda_ops_evaluator_run (evaluators->pdata[i], job, storages, item);

@@ -75,14 +75,15 @@ static gboolean
 clear_padding (Cuda *self, const GstCudaOpsJob *job, GError **error)
 {
   GstMemory *output = gst_cuda_ops_job_padded_output (job);
-  const GstCudaOpsBlock *block = output ? gst_cuda_ops_memory_block (output, NULL) : NULL;
+  gsize offset = 0;
+  const GstCudaOpsBlock *block = output ? gst_cuda_ops_memory_block (output, &offset) : NULL;
 
   if (block && block->kind == GST_CUDA_OPS_BLOCK_DEVICE) {
-    return GST_CUDA_OPS_CALL (self->parent.device, error, cuMemsetD8Async, block->address, 0,
-        output->size, self->queue.stream);
+    return GST_CUDA_OPS_CALL (self->parent.device, error, cuMemsetD8Async, block->address + offset,
+        0, output->size, self->queue.stream);
   }
   if (block)
-    memset (block->host, 0, output->size);
+    memset (block->host + offset, 0, output->size);
   return TRUE;
 }
 

@@ -178,9 +178,10 @@ wants_staging (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
   return small || (pageable && gst_cuda_ops_device_pins_memory (self->backend->device));
 }
 
-GstMemory *
-gst_cuda_ops_transfer_upload (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region,
-    GstCudaOpsAddress *address, GError **error)
+/* Queues a copy of @region into new device memory, which the task holds. */
+static GstMemory *
+upload (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region, GstCudaOpsAddress *address,
+    GError **error)
 {
   GstMemory *memory = alloc_held (self, GST_CUDA_OPS_BLOCK_DEVICE, region->size, error);
   GstCudaOpsPiece run;
@@ -203,8 +204,8 @@ gst_cuda_ops_transfer_upload (const GstCudaOpsTransfer *self, const GstCudaOpsRe
   return memory;
 }
 
-gboolean
-gst_cuda_ops_transfer_is_on_device (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
+static gboolean
+is_on_device (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
 {
   GstCudaOpsPiece run;
 
@@ -228,15 +229,16 @@ reads_in_place (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region)
           gst_memory_is_type (memory, GST_ALLOCATOR_SYSMEM));
 }
 
-gboolean
-gst_cuda_ops_transfer_read (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region,
+/* Gives an address at which the stream can read @region in one piece. */
+static gboolean
+read_region (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region,
     GstCudaOpsAddress *address, gboolean *on_host, GError **error)
 {
   const GstCudaOpsBlock *staged;
 
   *on_host = FALSE;
 
-  if (gst_cuda_ops_transfer_is_on_device (self, region))
+  if (is_on_device (self, region))
     return locate_piece (self, &region->pieces[0], address, error);
 
   if (reads_in_place (self, region)) {
@@ -245,7 +247,7 @@ gst_cuda_ops_transfer_read (const GstCudaOpsTransfer *self, const GstCudaOpsRegi
     return locate_piece (self, &region->pieces[0], address, error);
   }
   if (self->backend->device->policy == GST_CUDA_OPS_POLICY_COPY || !wants_staging (self, region))
-    return gst_cuda_ops_transfer_upload (self, region, address, error) != NULL;
+    return upload (self, region, address, error) != NULL;
 
   staged = stage (self, region, error);
   if (!staged)
@@ -263,23 +265,6 @@ gst_cuda_ops_transfer_read (const GstCudaOpsTransfer *self, const GstCudaOpsRegi
   *on_host = TRUE;
   *address = staged->kind == GST_CUDA_OPS_BLOCK_PINNED ? staged->address : (guintptr) staged->host;
   return TRUE;
-}
-
-gboolean
-gst_cuda_ops_transfer_write (
-    const GstCudaOpsTransfer *self, GstMemory *memory, GstCudaOpsAddress *address, GError **error)
-{
-  hold (self, gst_memory_ref (memory));
-  return locate (self, memory, TRUE, address, error);
-}
-
-gboolean
-gst_cuda_ops_transfer_written (
-    const GstCudaOpsTransfer *self, GstMemory *memory, GstCudaOpsFence *fence, GError **error)
-{
-  const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
-
-  return !domain->written || domain->written (memory, self->backend->device, fence, error);
 }
 
 /* Memory with planes of its own. */
@@ -373,7 +358,7 @@ read_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCuda
   GstCudaOpsAddress address;
   gboolean on_host;
 
-  if (!gst_cuda_ops_transfer_read (self, &item->region, &address, &on_host, error))
+  if (!read_region (self, &item->region, &address, &on_host, error))
     return FALSE;
   planes->reach = on_host ? GST_CUDA_OPS_REACH_HOST : GST_CUDA_OPS_REACH_DEVICE;
   planes->item = gst_cuda_ops_item_at (&item->layout, address);
@@ -389,7 +374,8 @@ write_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCud
 
   g_return_val_if_fail (memory != NULL, FALSE);
 
-  if (!gst_cuda_ops_transfer_write (self, memory, &address, error))
+  hold (self, gst_memory_ref (memory));
+  if (!locate (self, memory, TRUE, &address, error))
     return FALSE;
   planes->reach = reach_of (self, memory);
   planes->item = gst_cuda_ops_item_at (&item->layout, address + item->region.pieces[0].offset);
@@ -456,8 +442,9 @@ gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self, const GstCu
 {
   for (guint i = 0; i < gst_cuda_ops_frame_n_items (frame); i++) {
     GstMemory *memory = gst_cuda_ops_frame_memory (gst_cuda_ops_frame_item (frame, i));
+    const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
 
-    if (!gst_cuda_ops_transfer_written (self, memory, fence, error))
+    if (domain->written && !domain->written (memory, self->backend->device, fence, error))
       return FALSE;
   }
   return TRUE;
@@ -472,13 +459,13 @@ keep_item (const GstCudaOpsTransfer *self, GstCudaOpsFrame *item, GError **error
   GstMemory *copy;
 
   if (!has_planes (item)) {
-    if (gst_cuda_ops_transfer_is_on_device (self, &item->region))
+    if (is_on_device (self, &item->region))
       return TRUE;
-    copy = gst_cuda_ops_transfer_upload (self, &item->region, &address, error);
+    copy = upload (self, &item->region, &address, error);
   } else {
     if (!open_planes (self, item, FALSE, &planes, error))
       return FALSE;
-    if (planes.reach == GST_CUDA_OPS_REACH_DEVICE && !item->is_item)
+    if (planes.reach == GST_CUDA_OPS_REACH_DEVICE && !item->outlives_batch)
       return TRUE;
     count_crossing (&self->backend->stats.bytes_uploaded, item, &planes);
     copy = copy_planes (self, item, &planes, error);

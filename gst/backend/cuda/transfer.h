@@ -31,26 +31,8 @@ gboolean gst_cuda_ops_transfer_written_frame (const GstCudaOpsTransfer *self,
     const GstCudaOpsFrame *frame, GstCudaOpsFence *fence, GError **error);
 
 /* Makes @frame, which this stream will use many times, one piece of device memory that may be
- * kept. An item of a batch becomes a copy, so that it does not hold all the others. */
+ * kept. */
 gboolean gst_cuda_ops_transfer_keep_frame (
     const GstCudaOpsTransfer *self, GstCudaOpsFrame *frame, GError **error);
-
-/* Gives an address at which later work on the stream can read @region in one piece, and says
- * whether that is in host memory. */
-gboolean gst_cuda_ops_transfer_read (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region,
-    GstCudaOpsAddress *address, gboolean *on_host, GError **error);
-
-/* Gives an address at which it can write @memory. Call the second with the fence after that. */
-gboolean gst_cuda_ops_transfer_write (
-    const GstCudaOpsTransfer *self, GstMemory *memory, GstCudaOpsAddress *address, GError **error);
-gboolean gst_cuda_ops_transfer_written (
-    const GstCudaOpsTransfer *self, GstMemory *memory, GstCudaOpsFence *fence, GError **error);
-
-gboolean gst_cuda_ops_transfer_is_on_device (
-    const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region);
-
-/* Queues a copy of @region into new device memory, which the task holds. */
-GstMemory *gst_cuda_ops_transfer_upload (const GstCudaOpsTransfer *self,
-    const GstCudaOpsRegion *region, GstCudaOpsAddress *address, GError **error);
 
 G_END_DECLS

@@ -48,8 +48,8 @@ read_descriptor (GstBuffer *buffer, GstCudaOpsNvBufSurface *batch, GError **erro
   if (!batch->list || batch->batch_size == 0 || batch->batch_size > GST_CUDA_OPS_MAX_BATCH ||
       batch->n_filled > batch->batch_size || batch->mem_type >= GST_NVBUF_N_MEM_TYPES) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "got an NvBufSurface of memory type %u with %u of %u frames at %p, which is no batch of up "
-        "to %d. Check the element that made it, and its batch-size.",
+        "got NVMM of memory type %u with %u of %u frames at %p, which is no batch of up to %d. "
+        "Check the element that made it and its batch-size, or put nvvidconv in front of it.",
         batch->mem_type, batch->n_filled, batch->batch_size, batch->list, GST_CUDA_OPS_MAX_BATCH);
     return NULL;
   }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "formats.h"
+#include "gst/format/nvmm-formats.h"
 #include "surface.h"
 
 /* What a buffer of the pool is made for. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "formats.h"
+#include "gst/format/nvmm-formats.h"
 #include "gst/memory/allocator.h"
 
 GST_DEBUG_CATEGORY_STATIC (surface_debug);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "formats.h"
+#include "nvmm-formats.h"
 
 typedef enum {
   BT601,
@@ -79,8 +79,8 @@ gst_cuda_ops_nvmm_format_name (guint number)
   return NULL;
 }
 
-static GstStructure *
-any_format (void)
+static gpointer
+list_formats (gpointer unused)
 {
   g_autoptr (GString) text = g_string_new ("video/x-raw, format = (string) {");
 
@@ -89,19 +89,10 @@ any_format (void)
   return gst_structure_new_from_string (g_string_append (text, " }")->str);
 }
 
-GstCaps *
-gst_cuda_ops_caps_in_nvmm (const GstCaps *caps)
+const GstStructure *
+gst_cuda_ops_nvmm_formats (void)
 {
-  g_autoptr (GstStructure) possible = any_format ();
-  GstCaps *result = gst_caps_new_empty ();
+  static GOnce once = G_ONCE_INIT;
 
-  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    GstStructure *video = gst_structure_intersect (gst_caps_get_structure (caps, i), possible);
-
-    if (video) {
-      result = gst_caps_merge_structure_full (
-          result, video, gst_caps_features_from_string (GST_CUDA_OPS_FEATURE_NVMM));
-    }
-  }
-  return result;
+  return g_once (&once, list_formats, NULL);
 }
