@@ -2,7 +2,7 @@
 
 #include "allocation.h"
 
-#include <gst/video/gstvideopool.h>
+#include <gst/video/video.h>
 
 #include "gst/memory/domain.h"
 
