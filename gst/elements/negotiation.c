@@ -133,7 +133,8 @@ refuse_caps (GstCaps *caps, const GError *obstacle, GError **error)
   g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
       "The element after src does not take %s. %s", text,
       obstacle ? obstacle->message
-               : "Put videoconvert or audioconvert after src, or check " " output-type and output-memory.");
+               : "Put videoconvert or audioconvert after src, or check "
+                 " output-type and output-memory.");
   return FALSE;
 }
 
@@ -157,9 +158,11 @@ try_domains (GstCudaOpsNegotiation *self, Choice *choice, gboolean plain_is_acce
 }
 
 static gboolean
-choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, const Choice *choice, GError **error)
+choose_format (GstCudaOpsNegotiation *self, GstCudaOpsOutputFormat *format, const Choice *choice,
+    GError **error)
 {
-  g_autoptr (GstCaps) downstream = gst_cuda_ops_caps_for_one_frame (choice->downstream, self->main_caps);
+  g_autoptr (GstCaps) downstream =
+      gst_cuda_ops_caps_for_one_frame (choice->downstream, self->main_caps);
   gboolean may_stay = choice->memory != GST_CUDA_OPS_OUTPUT_HOST;
   const gchar *memories[GST_CUDA_OPS_MAX_MEMORIES + 1];
   GstCudaOpsResultInfo result = { self->main_caps, &self->main,
@@ -210,7 +213,8 @@ choose_caps (GstCudaOpsNegotiation *self, Choice *choice, GError **error)
 
   if (accepted)
     use_plain_caps (self, choice->src, plain);
-  return accepted || GST_PAD_IS_FLUSHING (choice->src) || refuse_caps (plain, choice->obstacle, error);
+  return accepted || GST_PAD_IS_FLUSHING (choice->src) ||
+      refuse_caps (plain, choice->obstacle, error);
 }
 
 gboolean

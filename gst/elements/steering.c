@@ -212,8 +212,8 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
 }
 
 static GstCaps *
-answer_secondary (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *query,
-    GstCudaOpsUse use)
+answer_secondary (
+    GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *query, GstCudaOpsUse use)
 {
   g_autoptr (GstCaps) main_caps = NULL;
   gboolean chooses =

@@ -110,7 +110,8 @@ cuda_memory_result_caps (
   GstCaps *caps = shared ? gst_caps_copy (result) : NULL;
 
   if (caps)
-    gst_caps_set_features (caps, 0, gst_caps_features_from_string (GST_CUDA_OPS_FEATURE_CUDA_MEMORY));
+    gst_caps_set_features (
+        caps, 0, gst_caps_features_from_string (GST_CUDA_OPS_FEATURE_CUDA_MEMORY));
   return caps;
 }
 

@@ -239,8 +239,11 @@ GST_START_TEST (test_tensor_has_the_frames_outermost)
   Rig *rig;
 
   SKIP_WITHOUT_NVMM ();
-  rig = rig_new_playing (__i__ ? "cudaadd min-inputs=1 output-type=float32"
-                               : "cudaadd min-inputs=1 ! other/tensors,types=float32,dimensions=(string)1:38:4:16 ! fakesink name=out", 1);
+  rig = rig_new_playing (__i__
+          ? "cudaadd min-inputs=1 output-type=float32"
+          : "cudaadd min-inputs=1 ! other/tensors,types=float32,dimensions=(string)1:38:4:16 ! "
+            "fakesink name=out",
+      1);
   a = stream_new (rig->feeds[0], "GRAY8", ORDER_RAGGED, 7);
   stream_feed_all (a, rig->feeds[0]);
 

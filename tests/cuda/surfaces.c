@@ -128,12 +128,14 @@ GstCudaOpsNvBufSurface *
 surfaces_peek (GstBuffer *buffer)
 {
   GstMapInfo map;
+  gpointer surface;
 
   if (gst_buffer_n_memory (buffer) != 1 || gst_buffer_get_size (buffer) != descriptor_size () ||
       !gst_buffer_map (buffer, &map, GST_MAP_READ))
     return NULL;
+  surface = map.data;
   gst_buffer_unmap (buffer, &map);
-  return (gpointer) map.data;
+  return surface;
 }
 
 GstCudaOpsNvBufParams *
