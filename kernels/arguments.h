@@ -30,6 +30,8 @@ typedef struct {
   GstCudaOpsKernelPlane planes[3];
   double highest;
   unsigned width; /* in samples */
+  unsigned
+      passed[2]; /* the bits of every 8 bytes that are the first operand's; not of wider types */
 } GstCudaOpsPairArguments;
 
 typedef struct {

@@ -42,7 +42,8 @@ fold (const GstCudaOpsFoldArguments &arguments)
       arguments.planes[output], shape.width, shape.rows, [&] (const Samples &vector) {
         W values[Samples::V], next[Samples::V];
         const Bytes first = vector.read (arguments.planes[output + 1]);
-        Bytes ahead = n_operands > 1 ? vector.read (arguments.planes[output + 2]) : first;
+        Bytes ahead =
+            vector.read (n_operands > 1 ? arguments.planes[output + 2] : GstCudaOpsKernelPlane ());
 
         Samples::decode (first, arguments.encoding, values);
 #pragma unroll 1
@@ -77,11 +78,17 @@ pair (const GstCudaOpsPairArguments &arguments)
   Samples::for_each (arguments.planes[0], arguments.width, 1, [&] (const Samples &vector) {
     const Encoding plain = { 1, 1, arguments.highest, 0, 0 };
     W values[Samples::V], next[Samples::V];
+    const Bytes first = vector.read (arguments.planes[1]);
 
-    Samples::decode (vector.read (arguments.planes[1]), plain, values);
+    Samples::decode (first, plain, values);
     Samples::decode (vector.read (arguments.planes[2]), plain, next);
     apply (OP, values, next);
-    vector.write (arguments.planes[0], Samples::encode (values, plain));
+
+    Bytes result = Samples::encode (values, plain);
+#pragma unroll
+    for (int i = 0; i < (T::SIZE <= 2 ? 4 : 0); i++)
+      result.words[i] ^= (result.words[i] ^ first.words[i]) & arguments.passed[i % 2];
+    vector.write (arguments.planes[0], result);
   });
 }
 

@@ -33,37 +33,36 @@ clamp_to (Index index, Index size)
 
 /* The slow ways stand out of line, or every load would carry a copy of them. */
 
-/* @size bytes from @offset in the row at @row, with its first and last columns repeated beyond its
- * ends. Away from those, it takes aligned words and shifts them into place. */
+/* @size bytes from @address, which has @before bytes of its row before it and @after from it on.
+ * Beyond the row, its first and last columns repeat. Away from its ends, this takes aligned words
+ * and shifts them into place. */
 GST_CUDA_OPS_OUTLINE Bytes
-read_unaligned (u64 row, long long row_bytes, int step, long long offset, int size)
+read_unaligned (u64 address, int size, int before, int after, int step)
 {
-  const u32 skip = (u32) (row + offset) % 4;
+  const int skip = (u32) address % 4;
   u64 low = 0, high = 0;
 
-  if (size >= 4 && offset >= skip && offset - skip + size + 4 <= row_bytes) {
+  if (size >= 4 && before >= skip && after >= size + 4 - skip) {
     u32 words[5];
     Bytes bytes;
 
 #pragma unroll
     for (int i = 0; i < 5; i++)
-      words[i] = 4 * i <= size ? read_global<u32> (row + offset - skip + 4 * i) : 0;
+      words[i] = 4 * i <= size ? read_global<u32> (address - skip + 4 * i) : 0;
 #pragma unroll
     for (int i = 0; i < 4; i++)
       bytes.words[i] = __byte_perm (words[i], words[i + 1], 0x3210 + 0x1111 * skip);
     return bytes;
   }
 
-#pragma unroll 4
+#pragma unroll 1
   for (int i = size - 1; i >= 0; i--) {
-    long long at = offset + i;
+    const bool early = i < -before;
+    const u32 beyond = early ? -before - i - 1 : i >= after ? i - after : 0;
+    const long long back = beyond - beyond % step + step;
 
-    if (at < 0)
-      at = step - 1 - (int) ((-at - 1) % step);
-    else if (at >= row_bytes)
-      at = row_bytes - step + (int) ((at - row_bytes) % step);
     high = high << 8 | low >> 56;
-    low = low << 8 | read_global<u8> (row + at);
+    low = low << 8 | read_global<u8> (address + i + (early ? back : i >= after ? -back : 0));
   }
   return from_halves (low, high);
 }
@@ -114,44 +113,48 @@ write_as_warp (u64 address, const Bytes (&chunks)[K])
 #endif
 }
 
-/* A row of columns that are STEP bytes apart. */
-template <class Index, int STEP> struct Row {
+/* A row of columns that are STEP bytes apart. N is a power of two. ALIGNED promises that the row's
+ * address is a multiple of it, and INSIDE that the access lies within the row. */
+template <class Index, int STEP, bool ALIGNED> struct Row {
   u64 address;
   Index columns;
 
-  /* N bytes from @offset in one column. N is a power of two, here and below. */
-  template <int N> GST_CUDA_OPS_INLINE Bytes at (Index column, int offset) const
+  /* N bytes from @offset in one column. */
+  template <int N, bool INSIDE> GST_CUDA_OPS_INLINE Bytes at (Index column, int offset) const
   {
-    const u64 first = address + (clamp_to (column, columns) * STEP + offset);
+    const u64 first = address + ((INSIDE ? column : clamp_to (column, columns)) * STEP + offset);
 
-    return first % N == 0 ? read_aligned<N> (first) : read_unaligned (first, N, N, 0, N);
+    return ALIGNED || first % N == 0 ? read_aligned<N> (first) : read_unaligned (first, N, 0, N, N);
   }
 
   /* N bytes from @offset in the row, across columns. */
-  template <int N> GST_CUDA_OPS_INLINE Bytes read (Index offset) const
+  template <int N, bool INSIDE> GST_CUDA_OPS_INLINE Bytes read (Index offset) const
   {
-    if ((address % N == 0) & (offset >= 0) & (offset <= columns * STEP - N))
+    const Index FAR = 1 << 30, after = columns * STEP - offset;
+
+    if ((ALIGNED || address % N == 0) & (INSIDE || ((offset >= 0) & (after >= N))))
       return read_aligned<N> (address + offset);
-    return read_unaligned (address, columns * STEP, STEP, offset, N);
+    return read_unaligned (
+        address + offset, N, offset < FAR ? offset : FAR, after < FAR ? after : FAR, STEP);
   }
 
   /* What lies beyond the row's end is left out. */
-  template <int N, int K>
+  template <int N, bool INSIDE, int K>
   GST_CUDA_OPS_INLINE void write (Index offset, const Bytes (&chunks)[K]) const
   {
-    const bool SHARES = K > 1 && N >= 4 && N * K <= 64;
+    const bool SHARES = K > 1 && N >= 4 && N * K <= 64, aligned = ALIGNED || address % N == 0;
     const Index room = columns * STEP - offset;
     const int lanes_left = GST_CUDA_OPS_WARP_THREADS - threadIdx.x % GST_CUDA_OPS_WARP_THREADS;
 
     /* This holds for all of a warp's threads or for none. */
-    if (SHARES && address % N == 0 && blockDim.x >= GST_CUDA_OPS_WARP_THREADS &&
+    if (SHARES && aligned && blockDim.x >= GST_CUDA_OPS_WARP_THREADS &&
         room >= lanes_left * N * K) {
       write_as_warp<N, SHARES ? K : 1> (address + offset, (const Bytes (&)[SHARES ? K : 1]) chunks);
       return;
     }
 #pragma unroll
     for (int k = 0; k < K; k++) {
-      if ((address % N == 0) & (room >= (k + 1) * N))
+      if (aligned & (INSIDE || room >= (k + 1) * N))
         write_aligned<N> (address + offset + k * N, chunks[k]);
       else if (room > k * N)
         write_unaligned (
@@ -161,7 +164,7 @@ template <class Index, int STEP> struct Row {
 };
 
 /* See GstCudaOpsView. */
-template <class Index, int STEP, int PITCH> struct View {
+template <class Index, int STEP, int PITCH, bool ALIGNED> struct View {
   u64 address;
   Index stride, columns, rows;
 
@@ -172,9 +175,10 @@ template <class Index, int STEP, int PITCH> struct View {
   {
   }
 
-  GST_CUDA_OPS_INLINE Row<Index, STEP> row (Index y, Index channel) const
+  template <bool INSIDE>
+  GST_CUDA_OPS_INLINE Row<Index, STEP, ALIGNED> row (Index y, Index channel) const
   {
-    y = clamp_to (y, rows);
+    y = INSIDE ? y : clamp_to (y, rows);
     if (PITCH == 0)
       return { address + ((long long) channel * rows + y) * stride, columns };
     return { address + (long long) y * stride + channel * PITCH, columns };

@@ -7,7 +7,7 @@
 #pragma once
 
 #define GST_CUDA_OPS_CHOOSE choose
-#define GST_CUDA_OPS_LIMIT(a, b) FN (fmin) (FN (fmax) (a, 0), b)
+#define GST_CUDA_OPS_LIMIT(a, b) FN (fmin) (FN (fmax) (a, (W) 0), b)
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define GST_CUDA_OPS_MIN minimum
 #define GST_CUDA_OPS_MAX maximum
@@ -74,7 +74,7 @@ template <class T>
 GST_CUDA_OPS_INLINE T
 read_global (u64 address)
 {
-  return *(const T *) address;
+  return __ldg ((const T *) address);
 }
 
 template <class T>
@@ -222,7 +222,9 @@ template <int BYTES, bool SIGNED> struct Integer {
   {
     if (sizeof (W) == sizeof (double))
       return (W) (((u32) bytes.sample<SIZE> (index) & MASK) ^ SIGN) - (W) SIGN;
-    return __uint_as_float (bytes.sample_in<SIZE> (index, 0x4b000000u) ^ SIGN) -
+    /* A block is one thread deep. Known to the compiler, the constant would take the instruction's
+     * one place for an immediate, and the byte's number would have to be loaded each time. */
+    return __uint_as_float (bytes.sample_in<SIZE> (index, 0x4b000000u * blockDim.z) ^ SIGN) -
         (8388608.0f + SIGN);
   }
   /* fmax() gives its other argument for NaN, which is already 0 without a sign. */

@@ -145,6 +145,19 @@ add_pair (GstCudaOpsEmitter *emitter, const guint *pair, GstCudaOpsCoordinate se
   return EMIT (ADD, pair[0], EMIT (SELECT, inside, pair[1], pair[0]));
 }
 
+static guint
+saturate (const Result *self, guint value)
+{
+  GstCudaOpsEmitter *emitter = self->emitter;
+  const GstCudaOpsRange *range = &gst_cuda_ops_emitter_step (emitter, value)->range;
+  const guint most = opaque (self, self->setting->output);
+
+  if (range->bounded && range->low >= 0 &&
+      range->high <= gst_cuda_ops_emitter_step (emitter, most)->number)
+    return value;
+  return EMIT (LIMIT, value, most);
+}
+
 /* The mean of a @channel of RGB over the pixels that @component has one sample for. */
 static guint
 mean_colour (Result *self, guint x, guint y, guint channel, const GstCudaOpsComponent *component)
@@ -158,8 +171,7 @@ mean_colour (Result *self, guint x, guint y, guint channel, const GstCudaOpsComp
     guint pixels[2] = { 0 };
 
     for (guint column = 0; column <= component->x_shift; column++) {
-      pixels[column] =
-          EMIT (LIMIT, working_sample (self, x + column, y + row, channel), opaque (self, output));
+      pixels[column] = saturate (self, working_sample (self, x + column, y + row, channel));
     }
     rows[row] =
         component->x_shift ? add_pair (emitter, pixels, second.x, output->width) : pixels[0];

@@ -36,35 +36,43 @@ address_of (const GstCudaOpsWindow *window, gint64 offset)
   return (guint8 *) (guintptr) (window->address + offset); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The first column of the row that a regular @load reads. */
+/* The first column of a row, which is clamped. */
 static guint8 *
-locate_row (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate *row,
+    const GstCudaOpsCoordinate *channel)
 {
-  const GstCudaOpsWindow *window = &self->windows[load->index];
-  const gint64 row = clamp_to (gst_cuda_ops_coordinate_at (&load->at[1], self->row), window->rows);
-  const gint64 channel = gst_cuda_ops_coordinate_at (&load->at[2], self->row);
+  const GstCudaOpsWindow *window = &self->windows[view];
 
   return address_of (window,
-      row * window->stride + channel * pitch_of (&self->views[load->index], window) + load->offset);
+      clamp_to (gst_cuda_ops_coordinate_at (row, self->row), window->rows) * window->stride +
+          gst_cuda_ops_coordinate_at (channel, self->row) * pitch_of (&self->views[view], window));
 }
 
-guint8 *
-gst_cuda_ops_cells_source (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+GstCudaOpsCursor
+gst_cuda_ops_cells_seek_load (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
 {
-  const gint64 first = gst_cuda_ops_coordinate_at (&load->at[0], self->first);
-  const gint64 last = first + (gint64) (self->count - 1) * load->at[0].scale;
+  const gint64 scale = load->at[0].scale, offset = load->at[0].offset,
+               step = self->views[load->index].step;
+  const gint64 columns = (gint64) self->windows[load->index].columns;
 
-  if (first < 0 || last >= (gint64) self->windows[load->index].columns)
-    return NULL;
-  return locate_row (self, load) + first * self->views[load->index].step;
+  if (!gst_cuda_ops_load_is_regular (load))
+    return (GstCudaOpsCursor){ 0 };
+  return (GstCudaOpsCursor){ (guintptr) locate_row (self, load->index, &load->at[1], &load->at[2]) +
+        offset * step + load->offset,
+    scale * step, MAX ((scale - 1 - offset) / scale, 0),
+    MAX ((columns + scale - 1 - offset) / scale, 0) };
 }
 
-gboolean
-gst_cuda_ops_cells_are_values (
-    const GstCudaOpsCells *self, const guint8 *samples, const GstCudaOpsEncoding *encoding)
+GstCudaOpsCursor
+gst_cuda_ops_cells_seek_store (const GstCudaOpsCells *self, const GstCudaOpsStore *store)
 {
-  return encoding->type == self->routines->type && !encoding->swapped && self->count % CHUNK == 0 &&
-      ((guintptr) samples & (self->value_size - 1)) == 0;
+  const gboolean inside =
+      gst_cuda_ops_coordinate_at (&store->row, self->row) < self->windows[store->view].rows;
+
+  return (
+      GstCudaOpsCursor){ (guintptr) locate_row (self, store->view, &store->row, &store->channel),
+    (gsize) store->n_values * gst_cuda_ops_encoding_size (&self->views[store->view].encoding), 0,
+    inside ? G_MAXUINT64 : 0 };
 }
 
 /* The routines swap uint16 themselves, since video needs that to be fast. */
@@ -74,7 +82,7 @@ is_swapped_apart (const GstCudaOpsEncoding *encoding)
   return encoding->swapped && encoding->type != GST_CUDA_OPS_UINT16;
 }
 
-static gconstpointer
+static void
 decode (const GstCudaOpsCells *self, gconstpointer samples, const GstCudaOpsEncoding *encoding,
     guint8 *target)
 {
@@ -88,49 +96,54 @@ decode (const GstCudaOpsCells *self, gconstpointer samples, const GstCudaOpsEnco
     memset (target + self->count * self->value_size, 0,
         (self->n_chunks * CHUNK - self->count) * self->value_size);
   }
-  return target;
 }
 
 /* The cells whose columns lie before the row or beyond it repeat its ends. */
 static void
-stage_regular (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+stage_regular (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, const GstCudaOpsCursor *cursor)
 {
   const GstCudaOpsView *view = &self->views[load->index];
-  const gint64 columns = (gint64) self->windows[load->index].columns, count = (gint64) self->count;
-  const gint64 first = gst_cuda_ops_coordinate_at (&load->at[0], self->first),
-               scale = load->at[0].scale;
-  const gint64 start = CLAMP ((scale - 1 - first) / scale, 0, count);
-  const gint64 end = CLAMP ((columns + scale - 1 - first) / scale, start, count);
-  const guint size = gst_cuda_ops_encoding_size (&view->encoding);
-  const guint8 *row = locate_row (self, load);
+  const gsize count = self->count, size = gst_cuda_ops_encoding_size (&view->encoding);
+  const gsize start = CLAMP (cursor->first, self->first, self->first + count) - self->first;
+  const gsize end = CLAMP (cursor->end, self->first + start, self->first + count) - self->first;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  const guint8 *row = (const guint8 *) (cursor->start - (gint64) load->at[0].offset * view->step);
 
   if (start > 0)
     self->routines->extract (self->staging, row, 0, size, start);
   if (end > start) {
     self->routines->extract (self->staging + start * size,
-        row + (first + start * scale) * view->step, scale * view->step, size, end - start);
+        row + gst_cuda_ops_coordinate_at (&load->at[0], self->first + start) * view->step,
+        cursor->cell_bytes, size, end - start);
   }
-  if (count > end)
-    self->routines->extract (
-        self->staging + end * size, row + (columns - 1) * view->step, 0, size, count - end);
+  if (count > end) {
+    self->routines->extract (self->staging + end * size,
+        row + (self->windows[load->index].columns - 1) * view->step, 0, size, count - end);
+  }
 }
 
-/* Adds @unit bytes to each cell's offset for every step of @at, which is clamped to @size. */
+/* Adds @unit bytes to the offsets of the first @count cells for every step of @at, which is clamped
+ * to @size. */
 static void
 add_offsets (const GstCudaOpsCells *self, const GstCudaOpsCoordinate *at, gconstpointer values,
-    guint64 size, gint64 unit, gint64 *offsets)
+    guint64 size, gint64 unit, gint64 *offsets, gsize count)
 {
   if (at->axis == GST_CUDA_OPS_AXIS_VALUE) {
     self->routines->add_offsets (offsets, values, g_bit_storage (at->divisor | 1) - 1,
-        MIN (size - 1, G_MAXINT), unit, self->count);
+        MIN (size - 1, G_MAXINT), unit, count);
     return;
   }
-  for (gsize i = 0; i < self->count; i++)
-    offsets[i] += clamp_to (gst_cuda_ops_coordinate_at (at, self->first + i), size) * unit;
+  for (gsize i = 0; i < count; i++) {
+    const guint64 axis = at->axis == GST_CUDA_OPS_AXIS_X ? self->first + i : self->row;
+
+    offsets[i] += clamp_to (gst_cuda_ops_coordinate_at (at, axis), size) * unit;
+  }
 }
 
 static void
-stage_gathered (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const gconstpointer *args)
+stage_gathered (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, const gconstpointer *args, guint level)
 {
   const GstCudaOpsView *view = &self->views[load->index];
   const GstCudaOpsWindow *window = &self->windows[load->index];
@@ -140,34 +153,33 @@ stage_gathered (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const g
 
   memset (offsets, 0, self->count * sizeof *offsets);
   for (guint i = 0; i < G_N_ELEMENTS (load->at); i++) {
-    if (gst_cuda_ops_coordinate_holds_in_row (&load->at[i]))
-      shared +=
-          clamp_to (gst_cuda_ops_coordinate_at (&load->at[i], self->row), sizes[i]) * units[i];
+    if (gst_cuda_ops_coordinate_holds_in_row (&load->at[i]) || level >> i & 1)
+      add_offsets (self, &load->at[i], args[i], sizes[i], units[i], &shared, 1);
     else
-      add_offsets (self, &load->at[i], args[i], sizes[i], units[i], offsets);
+      add_offsets (self, &load->at[i], args[i], sizes[i], units[i], offsets, self->count);
   }
   self->routines->gather (self->staging, address_of (window, shared), offsets,
       gst_cuda_ops_encoding_size (&view->encoding), self->count);
 }
 
-gconstpointer
+void
 gst_cuda_ops_cells_load (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
-    const gconstpointer *args, gpointer target)
+    const GstCudaOpsCursor *cursor, const gconstpointer *args, guint level, gpointer target)
 {
-  const GstCudaOpsView *view = &self->views[step->index];
-  const guint8 *samples = NULL;
+  const GstCudaOpsEncoding *encoding = &self->views[step->index].encoding;
+  const guint8 *samples = gst_cuda_ops_cells_locate (self, cursor);
 
-  if (!gst_cuda_ops_load_is_regular (step))
-    stage_gathered (self, step, args);
-  else if (step->at[0].scale * view->step != gst_cuda_ops_encoding_size (&view->encoding) ||
-      !(samples = gst_cuda_ops_cells_source (self, step)))
-    stage_regular (self, step);
-  else if (gst_cuda_ops_cells_are_values (self, samples, &view->encoding))
-    return samples;
-  return decode (self, samples ? samples : self->staging, &view->encoding, target);
+  if (!samples || cursor->cell_bytes != gst_cuda_ops_encoding_size (encoding)) {
+    if (cursor->cell_bytes)
+      stage_regular (self, step, cursor);
+    else
+      stage_gathered (self, step, args, level);
+    samples = self->staging;
+  }
+  decode (self, samples, encoding, target);
 }
 
-gconstpointer
+void
 gst_cuda_ops_cells_count (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
     const gdouble *numbers, gpointer target)
 {
@@ -178,7 +190,7 @@ gst_cuda_ops_cells_count (const GstCudaOpsCells *self, const GstCudaOpsStep *ste
 
   if (!numbers && (!along_row || gst_cuda_ops_coordinate_is_linear (at, GST_CUDA_OPS_AXIS_X))) {
     self->routines->count (target, (gdouble) first, along_row ? at->scale : 0, self->n_chunks);
-    return target;
+    return;
   }
 
   for (gsize i = 0; i < self->count; i++) {
@@ -186,32 +198,17 @@ gst_cuda_ops_cells_count (const GstCudaOpsCells *self, const GstCudaOpsStep *ste
 
     staged[i] = numbers ? numbers[index] : (gdouble) index;
   }
-  return decode (self, staged, &(GstCudaOpsEncoding){ GST_CUDA_OPS_FLOAT64 }, target);
-}
-
-guint8 *
-gst_cuda_ops_cells_destination (const GstCudaOpsCells *self, const GstCudaOpsStore *store)
-{
-  const GstCudaOpsView *view = &self->views[store->view];
-  const GstCudaOpsWindow *window = &self->windows[store->view];
-  const gint64 row = gst_cuda_ops_coordinate_at (&store->row, self->row);
-  const gint64 channel = gst_cuda_ops_coordinate_at (&store->channel, self->row);
-
-  if (row >= window->rows)
-    return NULL;
-  return address_of (window,
-      row * window->stride + channel * pitch_of (view, window) +
-          (gint64) (self->first * store->n_values * gst_cuda_ops_encoding_size (&view->encoding)));
+  decode (self, staged, &(GstCudaOpsEncoding){ GST_CUDA_OPS_FLOAT64 }, target);
 }
 
 void
-gst_cuda_ops_cells_store (
-    const GstCudaOpsCells *self, const GstCudaOpsStore *store, const gconstpointer *values)
+gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *store,
+    const GstCudaOpsCursor *cursor, const gconstpointer *values)
 {
   const GstCudaOpsView *view = &self->views[store->view];
   const GstCudaOpsEncoding *encoding = &view->encoding;
   const guint size = gst_cuda_ops_encoding_size (encoding), lanes = store->n_values;
-  guint8 *to = gst_cuda_ops_cells_destination (self, store);
+  guint8 *to = gst_cuda_ops_cells_locate (self, cursor);
   gsize count = self->count * lanes;
 
   if (!to || to == values[0])

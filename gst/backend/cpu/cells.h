@@ -29,23 +29,47 @@ typedef struct {
 
 gsize gst_cuda_ops_cells_staging_size (const GstCudaOpsStage *stage);
 
-/* These return where the values of @step are: in @target, unless they were elsewhere already.
- * @args has the values of its arguments. */
-gconstpointer gst_cuda_ops_cells_load (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
-    const gconstpointer *args, gpointer target);
-gconstpointer gst_cuda_ops_cells_count (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
+/* Where the cells of a row have their samples. It holds for all blocks of that row. */
+typedef struct {
+  guintptr start; /* of cell 0, even if that is outside */
+  gsize cell_bytes;
+  guint64 first, end; /* the cells that are inside the view; none for a load that gathers */
+} GstCudaOpsCursor;
+
+GstCudaOpsCursor gst_cuda_ops_cells_seek_load (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load);
+GstCudaOpsCursor gst_cuda_ops_cells_seek_store (
+    const GstCudaOpsCells *self, const GstCudaOpsStore *store);
+
+/* The block's first sample, or NULL unless all of the block is inside. */
+static inline guint8 *
+gst_cuda_ops_cells_locate (const GstCudaOpsCells *self, const GstCudaOpsCursor *cursor)
+{
+  if (self->first < cursor->first || self->first + self->count > cursor->end)
+    return NULL;
+  return (guint8 *) (cursor->start +
+      self->first * cursor->cell_bytes); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Whether an operator can use the block's @samples as its values. */
+static inline gboolean
+gst_cuda_ops_cells_are_values (
+    const GstCudaOpsCells *self, const GstCudaOpsCursor *cursor, const GstCudaOpsEncoding *encoding)
+{
+  return encoding->type == self->routines->type && !encoding->swapped &&
+      cursor->cell_bytes == self->value_size && self->count % GST_CUDA_OPS_CHUNK == 0 &&
+      (cursor->start & (self->value_size - 1)) == 0;
+}
+
+/* These fill @target with the values of @step. @args has those of its arguments, and bit i of
+ * @level says that argument i is the same all along the row. */
+void gst_cuda_ops_cells_load (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
+    const GstCudaOpsCursor *cursor, const gconstpointer *args, guint level, gpointer target);
+void gst_cuda_ops_cells_count (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
     const gdouble *numbers, gpointer target);
 
-/* Where the block's first sample is, for a regular load and for a store. NULL if it is outside. */
-guint8 *gst_cuda_ops_cells_source (const GstCudaOpsCells *self, const GstCudaOpsStep *load);
-guint8 *gst_cuda_ops_cells_destination (const GstCudaOpsCells *self, const GstCudaOpsStore *store);
-
-/* Whether an operator can use the block's @samples, one to a cell, as its values. */
-gboolean gst_cuda_ops_cells_are_values (
-    const GstCudaOpsCells *self, const guint8 *samples, const GstCudaOpsEncoding *encoding);
-
 /* @values has those of each of the store's steps. */
-void gst_cuda_ops_cells_store (
-    const GstCudaOpsCells *self, const GstCudaOpsStore *store, const gconstpointer *values);
+void gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *store,
+    const GstCudaOpsCursor *cursor, const gconstpointer *values);
 
 G_END_DECLS

@@ -22,6 +22,7 @@ typedef struct {
 
   guint8 *registers;
   gconstpointer *values; /* by step: in its register, or in a frame */
+  GstCudaOpsCursor *cursors; /* by step for the loads, and then by store */
 
   /* Parts of the next block. Memory would otherwise stand idle during the steps that work on
    * registers alone, so each of those asks for one. */
@@ -48,38 +49,50 @@ prefetch (Interpreter *self)
         (gconstpointer) ((guintptr) next->start + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* Samples that are already values are used where they lie. */
 static gconstpointer
-compute (Interpreter *self, const GstCudaOpsStep *step, gpointer target)
+load (Interpreter *self, guint index, const gconstpointer *args, gpointer target)
 {
+  const GstCudaOpsStep *step = &self->stage->steps[index];
+  const GstCudaOpsCursor *cursor = &self->cursors[index];
+  const guint8 *samples = gst_cuda_ops_cells_locate (&self->cells, cursor);
+
+  if (self->prefetches && step->offset == 0 && step->at[0].offset == 0)
+    want_next (self, samples, cursor->cell_bytes);
+  if (samples &&
+      gst_cuda_ops_cells_are_values (
+          &self->cells, cursor, &self->stage->views[step->index].encoding))
+    return samples;
+  gst_cuda_ops_cells_load (
+      &self->cells, step, cursor, args, self->program->level_args[index], target);
+  return target;
+}
+
+/* Returns where the values of the step at @index are: in @target, unless they were elsewhere. */
+static gconstpointer
+compute (Interpreter *self, guint index, gpointer target)
+{
+  const GstCudaOpsStep *step = &self->stage->steps[index];
   const GstCudaOpsCells *cells = &self->cells;
   gconstpointer args[3];
 
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
     args[i] = step->args[i] == GST_CUDA_OPS_NO_STEP ? NULL : self->values[step->args[i]];
 
-  switch (step->kind) {
-    case GST_CUDA_OPS_STEP_OP:
-      cells->routines->apply[step->op](target, args[0], args[1], args[2], cells->n_chunks);
-      return target;
-    case GST_CUDA_OPS_STEP_LOAD:
-      if (self->prefetches && step->offset == 0 && step->at[0].offset == 0 &&
-          gst_cuda_ops_load_is_regular (step)) {
-        want_next (self, gst_cuda_ops_cells_source (cells, step),
-            (gsize) step->at[0].scale * cells->views[step->index].step);
-      }
-      return gst_cuda_ops_cells_load (cells, step, args, target);
-    case GST_CUDA_OPS_STEP_COORDINATE:
-      return gst_cuda_ops_cells_count (cells, step, NULL, target);
-    case GST_CUDA_OPS_STEP_LOOKUP:
-      return gst_cuda_ops_cells_count (cells, step, self->stage->numbers + step->index, target);
-    case GST_CUDA_OPS_STEP_PARAMETER:
-      cells->routines->fill (
-          target, gst_cuda_ops_job_parameter (self->job, step->index), cells->n_chunks);
-      return target;
-    default:
-      cells->routines->fill (target, step->number, cells->n_chunks);
-      return target;
-  }
+  if (step->kind == GST_CUDA_OPS_STEP_OP)
+    cells->routines->apply[step->op](target, args[0], args[1], args[2], cells->n_chunks);
+  else if (step->kind == GST_CUDA_OPS_STEP_LOAD)
+    return load (self, index, args, target);
+  else if (step->kind == GST_CUDA_OPS_STEP_COORDINATE)
+    gst_cuda_ops_cells_count (cells, step, NULL, target);
+  else if (step->kind == GST_CUDA_OPS_STEP_LOOKUP)
+    gst_cuda_ops_cells_count (cells, step, self->stage->numbers + step->index, target);
+  else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER)
+    cells->routines->fill (
+        target, gst_cuda_ops_job_parameter (self->job, step->index), cells->n_chunks);
+  else
+    cells->routines->fill (target, step->number, cells->n_chunks);
+  return target;
 }
 
 /* Runs the steps from @first up to @end. The last one's values go to @output if that is given. */
@@ -94,7 +107,7 @@ run_steps (Interpreter *self, guint first, guint end, guint8 *output)
 
     if (self->n_wanted > 0 && step->kind == GST_CUDA_OPS_STEP_OP && i + 1 < end)
       prefetch (self);
-    self->values[index] = compute (self, step, output && i + 1 == end ? output : target);
+    self->values[index] = compute (self, index, output && i + 1 == end ? output : target);
   }
 }
 
@@ -104,15 +117,30 @@ find_direct_output (Interpreter *self)
 {
   const GstCudaOpsStore *store = &self->stage->stores[0];
   const GstCudaOpsEncoding *encoding = &self->stage->views[store->view].encoding;
-  guint8 *output = gst_cuda_ops_cells_destination (&self->cells, store);
+  const GstCudaOpsCursor *cursor = &self->cursors[self->stage->n_steps];
+  guint8 *output = gst_cuda_ops_cells_locate (&self->cells, cursor);
 
   if (self->prefetches)
-    want_next (self, output, (gsize) store->n_values * gst_cuda_ops_encoding_size (encoding));
-  return store->n_values == 1 &&
-          store->values[0] == self->program->order[self->stage->n_steps - 1] &&
-          gst_cuda_ops_cells_are_values (&self->cells, output, encoding)
+    want_next (self, output, cursor->cell_bytes);
+  return store->values[0] == self->program->order[self->stage->n_steps - 1] &&
+          gst_cuda_ops_cells_are_values (&self->cells, cursor, encoding)
       ? output
       : NULL;
+}
+
+static void
+start_row (Interpreter *self, guint row)
+{
+  const GstCudaOpsStage *stage = self->stage;
+
+  self->cells.row = row;
+  for (guint i = 0; i < stage->n_steps; i++) {
+    if (stage->steps[i].kind == GST_CUDA_OPS_STEP_LOAD)
+      self->cursors[i] = gst_cuda_ops_cells_seek_load (&self->cells, &stage->steps[i]);
+  }
+  for (guint i = 0; i < stage->n_stores; i++)
+    self->cursors[stage->n_steps + i] =
+        gst_cuda_ops_cells_seek_store (&self->cells, &stage->stores[i]);
 }
 
 static void
@@ -127,7 +155,8 @@ run_block (Interpreter *self)
 
     for (guint j = 0; j < store->n_values; j++)
       values[j] = self->values[store->values[j]];
-    gst_cuda_ops_cells_store (&self->cells, store, values);
+    gst_cuda_ops_cells_store (
+        &self->cells, store, &self->cursors[self->stage->n_steps + i], values);
   }
 }
 
@@ -151,13 +180,15 @@ gst_cuda_ops_interpret (
   g_autofree guint8 *memory =
       g_malloc (register_bytes + gst_cuda_ops_cells_staging_size (stage) + CACHE_LINE);
   g_autofree gconstpointer *values = g_new0 (gconstpointer, stage->n_steps);
+  g_autofree GstCudaOpsCursor *cursors = g_new (GstCudaOpsCursor, stage->n_steps + stage->n_stores);
   guint8 *registers = memory + (-(guintptr) memory & (CACHE_LINE - 1));
   Interpreter self = { program, stage, evaluation->job,
     { evaluation->routines, stage->views, evaluation->windows, value_size,
         registers + register_bytes, first_block / per_row, first_block % per_row * BLOCK },
-    registers, values, width * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
+    registers, values, cursors, width * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
   GstCudaOpsCells *cells = &self.cells;
 
+  start_row (&self, cells->row);
   set_count (cells, width);
   run_steps (&self, 0, program->n_steady, NULL);
 
@@ -165,9 +196,9 @@ gst_cuda_ops_interpret (
     set_count (cells, width - cells->first);
     run_block (&self);
     cells->first += cells->count;
-    if (cells->first == width) {
+    if (cells->first == width && n_blocks > 0) {
       cells->first = 0;
-      cells->row++;
+      start_row (&self, cells->row + 1);
     }
   }
 }

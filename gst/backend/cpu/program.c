@@ -4,26 +4,29 @@
 
 typedef struct {
   gboolean steady;
+  gboolean level; /* the same all along a row */
   /* Reads still to come. That of a store never counts down, and nor does that of a steady value
    * by one that is not, because it comes again in the next block. */
   guint n_reads;
 } Value;
 
 static Value *
-find_values (const GstCudaOpsStage *stage)
+find_values (const GstCudaOpsStage *stage, guint8 *level_args)
 {
   Value *values = g_new0 (Value, stage->n_steps);
 
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];
 
-    values[i].steady = gst_cuda_ops_coordinate_is_fixed (&step->at[0]) &&
-        gst_cuda_ops_coordinate_is_fixed (&step->at[1]) &&
-        gst_cuda_ops_coordinate_is_fixed (&step->at[2]);
+    values[i].steady = values[i].level = TRUE;
     for (guint j = 0; j < G_N_ELEMENTS (step->args); j++) {
-      if (step->args[j] != GST_CUDA_OPS_NO_STEP) {
-        values[step->args[j]].n_reads++;
-        values[i].steady &= values[step->args[j]].steady;
+      Value *arg = step->args[j] != GST_CUDA_OPS_NO_STEP ? &values[step->args[j]] : NULL;
+
+      values[i].steady &= arg ? arg->steady : gst_cuda_ops_coordinate_is_fixed (&step->at[j]);
+      values[i].level &= arg ? arg->level : gst_cuda_ops_coordinate_holds_in_row (&step->at[j]);
+      if (arg) {
+        arg->n_reads++;
+        level_args[i] |= arg->level << j;
       }
     }
   }
@@ -55,11 +58,12 @@ GstCudaOpsBlockProgram *
 gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
 {
   GstCudaOpsBlockProgram *self = g_new (GstCudaOpsBlockProgram, 1);
-  g_autofree Value *values = find_values (stage);
+  guint8 *level_args = g_new0 (guint8, stage->n_steps);
+  g_autofree Value *values = find_values (stage, level_args);
   g_autoptr (GQueue) spare = g_queue_new ();
   guint count = 0;
 
-  *self = (GstCudaOpsBlockProgram){ stage, g_new (guint, stage->n_steps),
+  *self = (GstCudaOpsBlockProgram){ stage, g_new (guint, stage->n_steps), .level_args = level_args,
     .registers = g_new0 (guint, stage->n_steps) };
   for (gint steady = TRUE; steady >= FALSE; steady--) {
     self->n_steady = count;
@@ -77,6 +81,7 @@ void
 gst_cuda_ops_block_program_free (GstCudaOpsBlockProgram *self)
 {
   g_free (self->order);
+  g_free (self->level_args);
   g_free (self->registers);
   g_free (self);
 }

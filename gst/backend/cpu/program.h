@@ -12,6 +12,7 @@ typedef struct {
   const GstCudaOpsStage *stage;
   guint *order; /* the steps; the first @n_steady are the same in every cell, and run once */
   guint n_steady;
+  guint8 *level_args; /* by step: bit i says that argument i is the same all along a row */
   guint *registers; /* by step; none is that of one of its own arguments */
   guint n_registers;
 } GstCudaOpsBlockProgram;

@@ -113,7 +113,8 @@ is_aligned_pair (const Fold *fold)
   const GstCudaOpsFoldShape *shape = &arguments->shapes[0];
   const GstCudaOpsKernelPlane *planes = arguments->planes;
 
-  return arguments->n_operands == 2 && fold->layers == 1 && shape->rows == 1 && !shape->passed &&
+  return arguments->n_operands == 2 && fold->layers == 1 && shape->rows == 1 &&
+      (!shape->passed || fold->size == 1 || arguments->encoding.highest == G_MAXUINT16) &&
       planes[1].address && planes[2].address &&
       (planes[0].address | planes[1].address | planes[2].address |
           (guint64) shape->width * fold->size) %
@@ -167,6 +168,9 @@ launch_fold (GstCudaOpsBuiltin *self, Fold *fold, GError **error)
   if (is_aligned_pair (fold)) {
     pair = (GstCudaOpsPairArguments){ { planes[0], planes[1], planes[2] },
       arguments->encoding.highest, arguments->shapes[0].width };
+    for (guint i = 0; i < sizeof pair.passed; i++)
+      pair.passed[i / 4] |= (arguments->shapes[0].passed >> i / fold->size % 4 & 1) * 0xffU
+          << i % 4 * 8;
     launch.argument = &pair;
   }
   launch.function = find_function (self, fold, launch.argument == &pair, error);

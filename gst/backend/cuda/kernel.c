@@ -10,6 +10,8 @@
  * limit itself. */
 #define MAX_PACED_COST 128
 
+#define MIN_LARGE_CELLS ((gint64) 256 * 1024)
+
 G_STATIC_ASSERT (GST_CUDA_OPS_KERNEL_PARAMETERS == GST_CUDA_OPS_N_STAGE_PARAMETERS);
 
 typedef union {
@@ -17,24 +19,61 @@ typedef union {
   guint8 bytes[GST_CUDA_OPS_MAX_ARGUMENT_BYTES];
 } Argument;
 
+typedef struct {
+  GstCudaOpsModule module;
+  GstCudaOpsFunction function;
+} Variant;
+
 struct _GstCudaOpsKernel {
   const GstCudaOpsQueue *queue;
   GstCudaOpsTiling tiling;
   guint layers;
-  GstCudaOpsModule module;
-  GstCudaOpsFunction function;
+  /* By whether it may take all rows for aligned, which saves half the instructions of a simple
+   * formula. Each is compiled when it is first needed. */
+  Variant variants[2];
 };
 
-static gchar *
-print (GstCudaOpsKernel *self)
+static GstCudaOpsFunction
+load (GstCudaOpsKernel *self, gboolean aligned, GError **error)
 {
+  GstCudaOpsDevice *device = self->queue->device;
+  Variant *variant = &self->variants[aligned], loaded;
+  g_autofree gchar *source = NULL;
+  g_autoptr (GBytes) image = NULL;
   GstCudaOpsFloatMode mode;
-  gchar *source;
+
+  if (variant->module)
+    return variant->function;
 
   gst_cuda_ops_float_mode_enter (&mode);
-  source = gst_cuda_ops_print_kernel (&self->tiling, self->layers);
+  source = gst_cuda_ops_print_kernel (&self->tiling, self->layers, aligned);
   gst_cuda_ops_float_mode_leave (&mode);
-  return source;
+  image = gst_cuda_ops_compile (source, device->capability, &self->queue->stats->compiles, error);
+  if (!image ||
+      !GST_CUDA_OPS_CALL (
+          device, error, cuModuleLoadData, &loaded.module, g_bytes_get_data (image, NULL)))
+    return NULL;
+
+  if (GST_CUDA_OPS_CALL (device, error, cuModuleGetFunction, &loaded.function, loaded.module,
+          GST_CUDA_OPS_KERNEL_NAME))
+    *variant = loaded;
+  else
+    GST_CUDA_OPS_RELEASE (device, cuModuleUnload, loaded.module);
+  return variant->function;
+}
+
+static gboolean
+expects_alignment (const GstCudaOpsTiling *tiling)
+{
+  const GstCudaOpsStage *stage = tiling->stage;
+  gboolean expected = TRUE;
+
+  for (guint i = 0; i < stage->n_views; i++) {
+    const GstCudaOpsView *view = &stage->views[i];
+
+    expected &= view->rows == 1 || view->columns * view->step % tiling->alignments[i] == 0;
+  }
+  return expected;
 }
 
 GstCudaOpsKernel *
@@ -44,32 +83,23 @@ gst_cuda_ops_kernel_new (
   const gsize room = sizeof (Argument) - sizeof (GstCudaOpsKernelHeader) -
       stage->n_views * sizeof (GstCudaOpsKernelSize);
   g_autoptr (GstCudaOpsKernel) self = g_new0 (GstCudaOpsKernel, 1);
-  g_autofree gchar *source = NULL;
-  g_autoptr (GBytes) image = NULL;
-  GstCudaOpsModule module;
 
   self->queue = queue;
   self->layers = batches ? room / (stage->n_views * sizeof (GstCudaOpsKernelPlane)) : 1;
   gst_cuda_ops_tiling_init (&self->tiling, stage);
-  source = print (self);
-  image = gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, error);
-  if (!image ||
-      !GST_CUDA_OPS_CALL (
-          queue->device, error, cuModuleLoadData, &module, g_bytes_get_data (image, NULL)))
-    return NULL;
-
-  self->module = module;
-  if (!GST_CUDA_OPS_CALL (queue->device, error, cuModuleGetFunction, &self->function, module,
-          GST_CUDA_OPS_KERNEL_NAME))
-    return NULL;
-  return g_steal_pointer (&self);
+  /* For a run of samples, only its first job can tell. */
+  return stage->streams || load (self, expects_alignment (&self->tiling), error)
+      ? g_steal_pointer (&self)
+      : NULL;
 }
 
 void
 gst_cuda_ops_kernel_free (GstCudaOpsKernel *self)
 {
-  if (self->module)
-    GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->module);
+  for (guint i = 0; i < G_N_ELEMENTS (self->variants); i++) {
+    if (self->variants[i].module)
+      GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->variants[i].module);
+  }
   gst_cuda_ops_tiling_clear (&self->tiling);
   g_free (self);
 }
@@ -106,8 +136,9 @@ count_host_bytes (const GstCudaOpsKernel *self, const GstCudaOpsStorage *storage
 }
 
 /* Puts @item into @layer of @argument. The items of a batch must all be walked alike, and their
- * strides may differ, so only a @lone one has its rows joined. */
-static void
+ * strides may differ, so only a @lone one has its rows joined. Returns whether those are aligned.
+ */
+static gboolean
 fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint item, gboolean lone)
 {
@@ -117,6 +148,7 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
   GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_VIEWS];
   const GstCudaOpsGrid grid = gst_cuda_ops_stage_bind (
       stage, storages, item, job->length, lone ? GST_CUDA_OPS_SHORT_ROW_BYTES : 0, windows);
+  gboolean aligned = TRUE;
 
   argument->header.columns = (gint64) grid.columns;
   argument->header.rows = grid.rows;
@@ -127,7 +159,28 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
       (gint) windows[i].rows };
     planes[layer * stage->n_views + i] =
         (GstCudaOpsKernelPlane){ windows[i].address, windows[i].stride };
+    aligned &=
+        (windows[i].address | (windows[i].rows > 1 || !view->pitch ? windows[i].stride : 0)) %
+            self->tiling.alignments[i] ==
+        0;
   }
+  return aligned;
+}
+
+/* Runs of samples start and end anywhere, so the other variant is likely to be needed too. That
+ * second compile pays only for a large job that no link holds back. */
+static gboolean
+may_be_aligned (
+    const GstCudaOpsKernel *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
+{
+  const GstCudaOpsStage *stage = self->tiling.stage;
+  const guint64 cells = stage->columns * job->length;
+  gboolean worth = stage->streams && cells >= MIN_LARGE_CELLS;
+
+  for (guint i = 0; i < stage->n_views; i++)
+    worth &= !storages[stage->views[i].slot].on_host;
+  return (worth || self->variants[TRUE].module) &&
+      (!stage->streams || cells % self->tiling.cells == 0);
 }
 
 gboolean
@@ -136,18 +189,20 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
 {
   const guint n_items = storages[GST_CUDA_OPS_SLOT_OUTPUT].n_items, cells = self->tiling.cells;
   Argument argument;
-  GstCudaOpsLaunch launch = { self->function, &argument,
-    .host_bytes = count_host_bytes (self, storages) };
+  GstCudaOpsLaunch launch = { NULL, &argument, .host_bytes = count_host_bytes (self, storages) };
 
   argument.header.length = (gint64) job->length;
   fill_parameters (&argument.header, job, self->tiling.stage->wide);
 
   for (guint item = 0; item < n_items;) {
+    gboolean aligned = may_be_aligned (self, job, storages);
+
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
-      fill_layer (self, &argument, launch.layers, job, storages, item++, n_items == 1);
+      aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, n_items == 1);
     launch.threads = (argument.header.columns + cells - 1) / cells;
     launch.rows = argument.header.rows;
-    if (!gst_cuda_ops_launch (self->queue, &launch, error))
+    launch.function = load (self, aligned, error);
+    if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))
       return FALSE;
   }
   return TRUE;

@@ -17,6 +17,7 @@ typedef struct {
   GString *text;
   const GstCudaOpsTiling *tiling;
   const GstCudaOpsStage *stage;
+  gboolean aligned;
 } Printer;
 
 #define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
@@ -75,11 +76,26 @@ print_coordinate (Printer *self, const GstCudaOpsCoordinate *at, guint cell)
   PRINT (" + %d", at->offset);
 }
 
+static gboolean
+is_inside (
+    const Printer *self, const GstCudaOpsView *view, guint64 cell_bytes, gint64 start, guint size)
+{
+  return (self->aligned || !self->stage->streams) &&
+      gst_cuda_ops_tiling_is_inside (self->tiling, view, cell_bytes, start, size);
+}
+
+static gboolean
+is_row_inside (const Printer *self, const GstCudaOpsView *view, const GstCudaOpsCoordinate *row)
+{
+  return gst_cuda_ops_coordinate_holds_in_row (row) && !row->modulus && row->offset >= 0 &&
+      gst_cuda_ops_coordinate_at (row, self->stage->rows - 1) < view->rows;
+}
+
 static void
 print_row (Printer *self, guint view, const GstCudaOpsCoordinate *row,
     const GstCudaOpsCoordinate *channel, guint cell)
 {
-  PRINT ("v%u.row (", view);
+  PRINT ("v%u.row<%d> (", view, is_row_inside (self, &self->stage->views[view], row));
   print_coordinate (self, row, cell);
   PRINT (", ");
   print_coordinate (self, channel, cell);
@@ -92,9 +108,11 @@ print_views (Printer *self)
   for (guint i = 0; i < self->stage->n_views; i++) {
     const GstCudaOpsView *view = &self->stage->views[i];
 
-    PRINT ("    const View<Index, %u, %u> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
-           "%s);\n",
-        view->step, view->pitch, i, i, i, view->streams ? "arguments.header.length" : "1");
+    PRINT (
+        "    const View<Index, %u, %u, %d> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
+        "%s);\n",
+        view->step, view->pitch, self->aligned, i, i, i,
+        view->streams ? "arguments.header.length" : "1");
   }
 }
 
@@ -106,14 +124,15 @@ print_read (Printer *self, guint index)
   const GstCudaOpsStep *load = &self->stage->steps[read->load];
   const GstCudaOpsView *view = &self->stage->views[load->index];
   const gint64 step = view->step, in_column = (read->start % step + step) % step;
+  const gboolean inside = is_inside (self, view, load->at[0].scale * step, read->start, read->size);
 
   PRINT ("    const Bytes r%u = unpack<%s> (", index, type_of (view));
   print_row (self, load->index, &load->at[1], &load->at[2], 0);
   if (step % read->size == 0) {
-    PRINT (".at<%u> (x * %u + %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT "), ", read->size,
-        load->at[0].scale, (read->start - in_column) / step, in_column);
+    PRINT (".at<%u, %d> (x * %u + %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT "), ", read->size,
+        inside, load->at[0].scale, (read->start - in_column) / step, in_column);
   } else {
-    PRINT (".read<%u> (x * %" G_GINT64_FORMAT " + %" G_GINT64_FORMAT "), ", read->size,
+    PRINT (".read<%u, %d> (x * %" G_GINT64_FORMAT " + %" G_GINT64_FORMAT "), ", read->size, inside,
         load->at[0].scale * step, read->start);
   }
   print_encoding (self, view);
@@ -127,13 +146,13 @@ print_load (Printer *self, const GstCudaOpsStep *load, guint cell)
   guint place, read;
 
   PRINT ("%s::decode<W> (", type_of (view));
-  if (gst_cuda_ops_load_is_regular (load)) {
+  if (gst_cuda_ops_tiling_covers (self->tiling, load)) {
     read = gst_cuda_ops_tiling_find (self->tiling, load, cell, &place);
     PRINT ("r%u, %u)", read, place);
   } else {
     PRINT ("unpack<%s> (", type_of (view));
     print_row (self, load->index, &load->at[1], &load->at[2], cell);
-    PRINT (".at<%u> (", gst_cuda_ops_encoding_size (&view->encoding));
+    PRINT (".at<%u, 0> (", gst_cuda_ops_encoding_size (&view->encoding));
     print_coordinate (self, &load->at[0], cell);
     PRINT (", %u), ", load->offset);
     print_encoding (self, view);
@@ -275,7 +294,8 @@ print_store (Printer *self, guint index)
   print_coordinate (self, &store->row, 0);
   PRINT (" < v%u.rows)\n      ", store->view);
   print_row (self, store->view, &store->row, &store->channel, 0);
-  PRINT (".write<%u> (x * %u, w%u);\n", chunk, cell_bytes, index);
+  PRINT (".write<%u, %d> (x * %u, w%u);\n", chunk,
+      is_inside (self, view, cell_bytes, 0, n_samples * size), cell_bytes, index);
 }
 
 /* The numbers that steps look up, and the functions that they call. */
@@ -304,10 +324,10 @@ print_declarations (Printer *self)
 }
 
 gchar *
-gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers)
+gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolean aligned)
 {
   const GstCudaOpsStage *stage = tiling->stage;
-  Printer printer = { g_string_new (NULL), tiling, stage }, *self = &printer;
+  Printer printer = { g_string_new (NULL), tiling, stage, aligned }, *self = &printer;
 
   PRINT ("#include \"cells.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n"
          "typedef Arguments<%u, %u> StageArguments;\n",

@@ -9,7 +9,9 @@ G_BEGIN_DECLS
 
 #define GST_CUDA_OPS_KERNEL_NAME "formula"
 
-/* For a kernel whose argument has the planes of so many @layers. */
-gchar *gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers);
+/* For a kernel whose argument has the planes of so many @layers. If it is @aligned, it
+ * runs only where every row starts at a multiple of its view's alignment, and a run of
+ * samples has no cells left over. */
+gchar *gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolean aligned);
 
 G_END_DECLS

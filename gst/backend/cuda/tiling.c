@@ -18,24 +18,36 @@ gst_cuda_ops_op_is_call (GstCudaOpsOp op)
   return gst_cuda_ops_operators[op].ulp > 0 || op == GST_CUDA_OPS_OP_MOD;
 }
 
-static gboolean
-is_regular_load (const GstCudaOpsStep *step)
-{
-  return step->kind == GST_CUDA_OPS_STEP_LOAD && gst_cuda_ops_load_is_regular (step);
-}
-
-static guint
-cost_of (const GstCudaOpsStep *step)
-{
-  if (step->kind == GST_CUDA_OPS_STEP_OP)
-    return gst_cuda_ops_op_is_call (step->op) ? CALL_COST : 1;
-  return step->kind == GST_CUDA_OPS_STEP_LOAD && !is_regular_load (step) ? GATHER_COST : 0;
-}
-
 static guint64
 cell_bytes_of (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
 {
   return (guint64) load->at[0].scale * stage->views[load->index].step;
+}
+
+/* The kernel counts how far a read is outside its row in 32 bits. */
+gboolean
+gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const GstCudaOpsView *view;
+  gint64 last;
+
+  if (step->kind != GST_CUDA_OPS_STEP_LOAD || !gst_cuda_ops_load_is_regular (step))
+    return FALSE;
+  view = &stage->views[step->index];
+  last = gst_cuda_ops_coordinate_at (&step->at[0], stage->columns + GST_CUDA_OPS_VECTOR_BYTES);
+  return MAX (-step->at[0].offset, last - (gint64) view->columns) * view->step <
+      GST_CUDA_OPS_SHORT_ROW_BYTES;
+}
+
+static guint
+cost_of (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
+{
+  if (step->kind == GST_CUDA_OPS_STEP_OP)
+    return gst_cuda_ops_op_is_call (step->op) ? CALL_COST : 1;
+  return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_tiling_covers (self, step)
+      ? GATHER_COST
+      : 0;
 }
 
 guint
@@ -55,7 +67,7 @@ choose_cells (const GstCudaOpsTiling *self)
   guint widest = 1, cells;
 
   for (guint i = 0; i < stage->n_steps; i++) {
-    if (is_regular_load (&stage->steps[i]))
+    if (gst_cuda_ops_tiling_covers (self, &stage->steps[i]))
       widest = MAX (
           widest, gst_cuda_ops_tiling_chunk (&single, cell_bytes_of (stage, &stage->steps[i])));
   }
@@ -80,12 +92,11 @@ has_long_rows (const GstCudaOpsStage *stage)
   for (guint i = 0; i < stage->n_views; i++)
     long_rows |= stage->views[i].columns * stage->views[i].step > GST_CUDA_OPS_SHORT_ROW_BYTES;
   for (guint i = 0; i < stage->n_steps; i++) {
-    const GstCudaOpsStep *step = &stage->steps[i];
+    for (guint j = 0; j < G_N_ELEMENTS (stage->steps[i].at); j++) {
+      const GstCudaOpsCoordinate *at = &stage->steps[i].at[j];
 
-    long_rows |= is_regular_load (step) &&
-        (stage->columns + GST_CUDA_OPS_VECTOR_BYTES + ABS (step->at[0].offset)) *
-                cell_bytes_of (stage, step) >
-            GST_CUDA_OPS_SHORT_ROW_BYTES;
+      long_rows |= MAX (stage->columns, stage->rows) * at->scale > GST_CUDA_OPS_SHORT_ROW_BYTES;
+    }
   }
   return long_rows;
 }
@@ -132,19 +143,59 @@ add_sample (GstCudaOpsTiling *self, guint index, guint cell)
   }
 }
 
+static void
+find_alignments (GstCudaOpsTiling *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+
+  for (guint i = 0; i < stage->n_views; i++)
+    self->alignments[i] = gst_cuda_ops_encoding_size (&stage->views[i].encoding);
+  for (guint i = 0; i < self->reads->len; i++) {
+    const GstCudaOpsRead *read = &g_array_index (self->reads, GstCudaOpsRead, i);
+    const GstCudaOpsStep *load = &stage->steps[read->load];
+    guint8 *alignment = &self->alignments[load->index];
+
+    *alignment = MAX (*alignment, read->size);
+  }
+  for (guint i = 0; i < stage->n_stores; i++) {
+    const GstCudaOpsStore *store = &stage->stores[i];
+
+    self->alignments[store->view] = gst_cuda_ops_tiling_chunk (self,
+        (guint64) store->n_values *
+            gst_cuda_ops_encoding_size (&stage->views[store->view].encoding));
+  }
+}
+
+gboolean
+gst_cuda_ops_tiling_is_inside (const GstCudaOpsTiling *self, const GstCudaOpsView *view,
+    guint64 cell_bytes, gint64 start, guint size)
+{
+  const guint64 last_cell = (self->stage->columns - 1) / self->cells * self->cells;
+
+  if (self->stage->streams) {
+    return start >= 0 && start + size <= (gint64) (self->cells * cell_bytes) && view->streams &&
+        view->columns * view->step == self->stage->columns * cell_bytes;
+  }
+  /* Rows may be joined, which keeps this true only if each is a whole number of threads. */
+  return self->stage->columns % self->cells == 0 && start >= 0 &&
+      last_cell * cell_bytes + start + size <= view->columns * view->step;
+}
+
 void
 gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
 {
   *self = (GstCudaOpsTiling){ stage, .long_rows = has_long_rows (stage),
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
   for (guint i = 0; i < stage->n_steps; i++)
-    self->cost += cost_of (&stage->steps[i]);
+    self->cost += cost_of (self, &stage->steps[i]);
   self->cells = choose_cells (self);
 
   for (guint i = 0; i < stage->n_steps; i++) {
-    for (guint cell = 0; is_regular_load (&stage->steps[i]) && cell < self->cells; cell++)
+    for (guint cell = 0; gst_cuda_ops_tiling_covers (self, &stage->steps[i]) && cell < self->cells;
+         cell++)
       add_sample (self, i, cell);
   }
+  find_alignments (self);
 }
 
 void

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "gst/plan/stage.h"
+#include "gst/backend/job.h"
 
 G_BEGIN_DECLS
 
@@ -20,7 +20,8 @@ typedef struct {
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
   gboolean long_rows; /* offsets within a row need 64 bits */
-  GArray *reads; /* GstCudaOpsRead, for all regular loads */
+  GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
+  guint8 alignments[GST_CUDA_OPS_MAX_VIEWS]; /* by view: its widest access */
 } GstCudaOpsTiling;
 
 /* The longest row, in bytes, without long_rows. */
@@ -31,7 +32,15 @@ void gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *st
 void gst_cuda_ops_tiling_clear (GstCudaOpsTiling *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsTiling, gst_cuda_ops_tiling_clear)
 
-/* The index of the read that has the regular @load's sample for @cell, and its @place in there. */
+/* Whether @step is a load that shares in the reads. Any other load reads one sample by itself. */
+gboolean gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *step);
+
+/* Whether @size bytes from @start lie within a row of @view for every thread. In a run of
+ * samples that holds only if its cells are a whole number of threads. */
+gboolean gst_cuda_ops_tiling_is_inside (const GstCudaOpsTiling *self, const GstCudaOpsView *view,
+    guint64 cell_bytes, gint64 start, guint size);
+
+/* The index of the read that has such a @load's sample for @cell, and its @place in there. */
 guint gst_cuda_ops_tiling_find (
     const GstCudaOpsTiling *self, const GstCudaOpsStep *load, guint cell, guint *place);
 
