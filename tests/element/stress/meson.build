@@ -1,4 +1,6 @@
-stress = executable('test-stress', 'stress.c', 'patternsrc.c', dependencies : harness_dep)
+stress = executable('test-stress', 'actions.c', 'journal.c', 'lane.c', 'media.c', 'oracle.c',
+  'pattern.c', 'patternsrc.c', 'setups.c', 'stress.c',
+  dependencies : harness_dep)
 
 foreach backend, env : test_backends
   test('stress', stress, env : env, suite : backend, depends : test_depends, timeout : 600)

@@ -1,47 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A seekable source for the stress test. Each sample follows from its position, so any piece of
- * output can be checked, however the stream was cut, flushed or restarted. */
+/* `patternsrc` plays a Pattern, cut at random, as a file, a decoder or a camera would. */
 
 #pragma once
 
 #include <gst/base/gstbasesrc.h>
 
-#include "tests/support/samples.h"
+#include "pattern.h"
 
 G_BEGIN_DECLS
 
-typedef enum {
-  KIND_RAW,
-  KIND_AUDIO,
-  KIND_VIDEO,
-} StreamKind;
-
-/* Positions count units: raw samples, audio frames or video frames. */
 typedef struct {
-  StreamKind kind;
-  guint64 length;
-  guint64 epoch; /* the channel count or the resolution changes this often; 0 for never */
-} Pattern;
-
-/* Inputs 0 and 1 vary below 64. Any other is constant, so it may join at any position. */
-#define PATTERN_CONSTANT 128
-guint pattern_value (guint input, guint64 position, guint index);
-/* What a value of 1 stands for: in audio, the least step of S16. */
-gdouble pattern_scale (const Pattern *pattern);
-guint pattern_samples_per_unit (const Pattern *pattern, guint64 position);
-GstFormat pattern_format (const Pattern *pattern);
-/* The size of a unit in that format. */
-guint64 pattern_unit (const Pattern *pattern);
-/* The sample type of one of these streams from its caps, which are NULL if it is raw. */
-SampleType pattern_type_from_caps (GstCaps *caps);
+  Pattern pattern;
+  guint max_cut; /* of a buffer, in bytes if raw and else in units; 0 for a default */
+  guint pool_size; /* it owns only this many buffers; 0 for no limit */
+  gboolean live;
+} SourceSettings;
 
 G_DECLARE_FINAL_TYPE (PatternSrc, pattern_src, PATTERN, SRC, GstBaseSrc)
 
-PatternSrc *pattern_src_new (const Pattern *pattern, guint input, guint32 seed);
-/* Changes between S16 and F32, or GRAY8 and GRAY16, from the next buffer on. */
-void pattern_src_switch_format (PatternSrc *self);
-/* While held, the source makes no buffers. */
-void pattern_src_hold (PatternSrc *self, gboolean held);
+void pattern_src_register (void);
+/* Call it before the source starts. */
+void pattern_src_configure (
+    PatternSrc *self, const SourceSettings *settings, guint input, guint32 seed);
+/* Has a stopped source show the content of a position that is @shift further on. */
+void pattern_src_shift (PatternSrc *self, guint shift);
+
+/* Things to do before the next buffer. */
+typedef enum {
+  REQUEST_OTHER_TYPE = 1 << 0,
+  REQUEST_DRAIN = 1 << 1,
+  REQUEST_STALL = 1 << 2,
+} SourceRequest;
+
+void pattern_src_request (PatternSrc *self, SourceRequest request);
 /* From now on it keeps quiet about being unlinked. */
 void pattern_src_retire (PatternSrc *self);
 
