@@ -114,4 +114,22 @@ foreach name, program : nvmm_programs
   test(name, program, env : cpu_env, suite : 'cpu', kwargs : common)
 endforeach
 
+if gst_cuda_dep.found()
+  test('nvmm-cudamemory', nvmm_programs['nvmm'],
+    env : test_backends['standin'] + standin_nvcodec_env + standin_nvmm_nvcodec_env +
+      ['GST_CHECKS=*cuda_memory*'],
+    suite : 'standin', kwargs : common)
+endif
+
+# Building this is the test, of gst/driver/nvbufsurface.h against NVIDIA's header.
+foreach folder : ['/usr/src/jetson_multimedia_api/include',
+    '/opt/nvidia/deepstream/deepstream/sources/includes']
+  if fs.exists(folder / 'nvbufsurface.h')
+    static_library('nvmm-declarations', 'nvmm-declarations.c',
+      c_args : '-isystem' + folder,
+      dependencies : [standin_dep, gmodule_dep])
+    break
+  endif
+endforeach
+
 subdir('jetson')

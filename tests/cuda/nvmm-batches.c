@@ -92,6 +92,16 @@ stream_feed_all (Stream *self, Feed *feed)
   feed_eos (feed);
 }
 
+static void
+feed_both (Rig *rig, Stream *a, Stream *b)
+{
+  for (guint i = 0; i < N_BATCHES; i++) {
+    stream_feed (a, rig->feeds[0], i);
+    stream_feed (b, rig->feeds[1], i);
+  }
+  rig_end_feeds (rig);
+}
+
 /* The last frame of @source before @slot of batch @index, or NULL. */
 static Picture *
 frame_before (Stream *self, guint source, guint index, guint slot)
@@ -190,16 +200,32 @@ GST_START_TEST (test_two_batches_pair_by_source)
   rig = rig_new_playing ("cudaadd", 2);
   a = stream_new (rig->feeds[0], "NV12", __i__, 3);
   b = stream_new (rig->feeds[1], "NV12", __i__, 4);
-  for (guint i = 0; i < N_BATCHES; i++) {
-    stream_feed (a, rig->feeds[0], i);
-    stream_feed (b, rig->feeds[1], i);
-  }
-  rig_end_feeds (rig);
+  feed_both (rig, a, b);
 
   FOR_EACH_FRAME (a, index, slot)
   {
     picture_free (check_slot (rig, a, index, slot, formula_sum,
         frame_before (b, a->batches[index].sources[slot], index + 1, 0)));
+  }
+  rig_finish (rig);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_prev_of_a_second_batch_goes_by_source)
+{
+  g_autoptr (Stream) a = NULL, b = NULL;
+  Rig *rig;
+
+  SKIP_WITHOUT_NVMM ();
+  rig = rig_new_playing ("cudaexpr expr=\"a - prev(b)\"", 2);
+  a = stream_new (rig->feeds[0], "NV12", ORDER_FULL, 10);
+  b = stream_new (rig->feeds[1], "NV12", ORDER_FULL, 11);
+  feed_both (rig, a, b);
+
+  FOR_EACH_FRAME (a, index, slot)
+  {
+    picture_free (check_slot (rig, a, index, slot, formula_difference,
+        frame_before (b, a->batches[index].sources[slot], MAX (index, 1), 0)));
   }
   rig_finish (rig);
 }
@@ -304,6 +330,7 @@ nvmm_batches_suite (void)
   tcase_add_loop_test (tcase, test_prev_goes_by_source_in_one_launch, 0, N_ORDERS);
   tcase_add_loop_test (tcase, test_last_goes_by_source, 0, N_ORDERS);
   tcase_add_loop_test (tcase, test_two_batches_pair_by_source, 0, ORDER_REPEATS);
+  tcase_add_test (tcase, test_prev_of_a_second_batch_goes_by_source);
   tcase_add_test (tcase, test_still_applies_to_every_frame);
   tcase_add_loop_test (tcase, test_tensor_has_the_frames_outermost, 0, 2);
   tcase_add_test (tcase, test_batch_cannot_leave_as_one_frame);

@@ -267,6 +267,91 @@ GST_START_TEST (test_block_linear_costs_one_copy_and_output_is_recycled)
 }
 GST_END_TEST;
 
+/* No fence travels with NVMM, so it must not leave early, as other device memory does. */
+GST_START_TEST (test_several_frames_are_in_flight_and_none_leaves_unfinished)
+{
+  const Standin *standin = standin_get ();
+  gint64 deadline = test_deadline ();
+  SurfaceOptions usual;
+  Run *run;
+
+  if (!standin) {
+    test_skip ("only the stand-in can be held up");
+    return;
+  }
+  usual = nvmm_usual ();
+  run = RUN_NEW ("cudaadd min-inputs=1", "NV12", &usual);
+  standin->hold (TRUE);
+  for (guint i = 0; i < 3; i++)
+    nvmm_feed (run->rig->feeds[0], run_pack (run, 0, i), i);
+  while (standin->pending_launches () < 3 && g_get_monotonic_time () < deadline)
+    g_usleep (1000);
+  fail_unless_equals_int (standin->pending_launches (), 3);
+  fail_unless_equals_int (rig_count_buffers (run->rig), 0);
+
+  standin->hold (FALSE);
+  for (guint i = 0; i < 3; i++)
+    assert_output (run->rig, i, run->inputs[0][i], TRUE);
+  run_finish (run);
+}
+GST_END_TEST;
+
+/* The most that an input holds: the frame in use, the one before it, and the next. */
+GST_START_TEST (test_faster_input_with_history_does_not_starve)
+{
+  SurfaceOptions usual;
+  Run *run;
+
+  SKIP_WITHOUT_NVMM ();
+  usual = nvmm_usual ();
+  run = RUN_NEW ("cudaexpr expr=\"a - prev(b)\"", "NV12", &usual, &usual);
+  for (guint i = 0; i < N_FRAMES; i += 5)
+    nvmm_feed (run->rig->feeds[0], run_pack (run, 0, i), i);
+  for (guint i = 0; i < N_FRAMES; i++)
+    nvmm_feed (run->rig->feeds[1], run_pack (run, 1, i), i);
+  rig_end_feeds (run->rig);
+
+  for (guint i = 5; i < N_FRAMES; i += 5) {
+    g_autoptr (Picture) expected = picture_compute ("NV12", formula_difference,
+        (const Picture *[]){ run->inputs[0][i], run->inputs[1][i - 1], NULL }, FALSE);
+
+    assert_output (run->rig, i / 5, expected, TRUE);
+  }
+  run_finish (run);
+}
+GST_END_TEST;
+
+/* cudaupload starts first, so the pipeline has its context, and NVMM belongs to another. */
+GST_START_TEST (test_beside_cuda_memory_of_another_context)
+{
+  g_autoptr (Picture) a = picture_new_random ("NV12", WIDTH, HEIGHT, 1);
+  g_autoptr (Picture) b = picture_new_random ("NV12", WIDTH, HEIGHT, 2);
+  g_autoptr (Picture) sum =
+      picture_compute ("NV12", formula_sum, (const Picture *[]){ a, b, NULL }, FALSE);
+  g_autoptr (NvmmPool) pool = NULL;
+  Rig *rig;
+
+  SKIP_WITHOUT_NVMM ();
+  SKIP_WITHOUT_ELEMENTS ("cudaupload");
+  pool = nvmm_pool_new (a, &(SurfaceOptions){ GST_NVBUF_MEM_CUDA_DEVICE });
+  rig = rig_new ("cudaadd name=op ! fakesink name=out async=false "
+                 "cudaupload name=up ! video/x-raw(memory:CUDAMemory) ! op.sink_1");
+  rig_add_feed (rig, "sink_0");
+  rig_add_feed (rig, "up.sink");
+  gst_element_set_state (rig_get (rig, "up"), GST_STATE_PAUSED);
+  rig_play (rig);
+
+  nvmm_start (rig->feeds[0], a, "");
+  nvmm_feed (rig->feeds[0], nvmm_pack (pool, &a, NULL, 1), 0);
+  feed_start_pictures (rig->feeds[1], b, "25/1");
+  feed_picture (rig->feeds[1], b, 0, PACKING_DEFAULT);
+  rig_end_feeds (rig);
+  assert_output (rig, 0, sum, TRUE);
+  fail_unless_equals_uint64 (bytes_moved (rig), 0);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 static gboolean
 offers_nvmm (Feed *feed, const gchar *filter)
 {
@@ -463,6 +548,7 @@ nvmm_suite (void)
   tcase_add_loop_test (tcase, test_prev_in_every_kind_of_memory, 0, N_NVMM_KINDS);
   tcase_add_loop_test (tcase, test_history_survives_a_drain, 0, N_NVMM_KINDS);
   tcase_add_loop_test (tcase, test_output_follows_sink_0_and_downstream, 0, 7);
+  tcase_add_test (tcase, test_faster_input_with_history_does_not_starve);
   tcase_add_test (tcase, test_leaves_as_a_tensor);
   tcase_add_test (tcase, test_converter_gives_nvmm_only_where_it_is_wanted);
   tcase_add_loop_test (tcase, test_system_memory_needs_no_library, 0, 2);
@@ -471,6 +557,8 @@ nvmm_suite (void)
   tcase_add_test (tcase, test_nvmm_that_is_not_video_is_refused);
   if (test_backend_is_cuda ()) {
     tcase_add_test (tcase, test_block_linear_costs_one_copy_and_output_is_recycled);
+    tcase_add_test (tcase, test_several_frames_are_in_flight_and_none_leaves_unfinished);
+    tcase_add_test (tcase, test_beside_cuda_memory_of_another_context);
     tcase_add_test (tcase, test_wrong_gpu_is_refused);
     tcase_add_loop_test (tcase, test_failing_call_is_explained_and_leaks_nothing, 0, 5);
   }

@@ -8,3 +8,4 @@ standin_libraries += shared_library('nvbufsurface', 'nvbufsurface.c',
 
 # Follows a test's environment.
 standin_nvmm_env = ['LD_LIBRARY_PATH=' + meson.current_build_dir() + ':' + standin_path]
+standin_nvmm_nvcodec_env = [standin_nvmm_env[0] + ':' + meson.current_build_dir() / '../nvcuvid']
