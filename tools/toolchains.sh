@@ -56,6 +56,22 @@ fetch_cuda_compilers() {
   cached cuda13.0 make_conda_prefix cuda-nvcc-tools=13.0
 }
 
+make_deepstream() {
+  make_venv "$1" --no-deps nvidia-deepstream-videodecode-cu13==9.0.2 'nvidia-cuda-runtime>=13,<14'
+  # Without a GPU the libraries still do system memory and batch metadata, but want this name.
+  mkdir "$1/no-driver"
+  cc -shared -x c /dev/null -o "$1/no-driver/libcuda.so.1"
+}
+
+# NVIDIA's NVMM libraries for x86-64. They have a licence of their own: read it before you run this.
+use_deepstream() {
+  local folder=$cache/deepstream path
+  cached deepstream make_deepstream
+  path=$(find "$folder" \( -name libnvbufsurface.so -o -name libcudart.so.13 \) -printf '%h:')
+  [[ $(/sbin/ldconfig -p) == *libcuda.so.1* ]] || path+=$folder/no-driver:
+  export LD_LIBRARY_PATH=${path%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
 # Covers nvcc and the toolkit's folder in a mount namespace, which no other process sees.
 hide_cuda_toolkit() {
   # shellcheck disable=SC2016
