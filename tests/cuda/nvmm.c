@@ -272,6 +272,7 @@ GST_START_TEST (test_several_frames_are_in_flight_and_none_leaves_unfinished)
 {
   const Standin *standin = standin_get ();
   gint64 deadline = test_deadline ();
+  guint in_flight, pushed;
   SurfaceOptions usual;
   Run *run;
 
@@ -286,10 +287,12 @@ GST_START_TEST (test_several_frames_are_in_flight_and_none_leaves_unfinished)
     nvmm_feed (run->rig->feeds[0], run_pack (run, 0, i), i);
   while (standin->pending_launches () < 3 && g_get_monotonic_time () < deadline)
     g_usleep (1000);
-  fail_unless_equals_int (standin->pending_launches (), 3);
-  fail_unless_equals_int (rig_count_buffers (run->rig), 0);
-
+  in_flight = standin->pending_launches ();
+  pushed = rig_count_buffers (run->rig);
   standin->hold (FALSE);
+
+  fail_unless_equals_int (in_flight, 3);
+  fail_unless_equals_int (pushed, 0);
   for (guint i = 0; i < 3; i++)
     assert_output (run->rig, i, run->inputs[0][i], TRUE);
   run_finish (run);

@@ -242,7 +242,7 @@ static gboolean
 register_image (Surface *self, GError **error)
 {
   GstCudaOpsDevice *device = self->device;
-  GstCudaOpsEglFrame frame;
+  GstCudaOpsEglFrame frame = { 0 };
 
   if (!load_library (self, error))
     return FALSE;
@@ -392,7 +392,7 @@ surface_copy (GstMemory *memory, gssize offset, gssize size)
   device = self->device ? gst_cuda_ops_device_ref (self->device)
                         : gst_cuda_ops_device_get ((gint) self->batch.gpu_id, &error);
   if (!device || !(copy = copy_on_device (self, device, &error)))
-    GST_WARNING ("Cannot copy an NVMM frame: %s", error->message);
+    GST_WARNING ("Cannot copy an NVMM frame: %s", error ? error->message : "no device");
   return copy;
 }
 

@@ -9,7 +9,10 @@ import sys
 FRAME_BYTES = 1280 * 720 * 4
 MOST_FRAMES = 300
 
-if subprocess.call(["gst-inspect-1.0", "--exists", "--atleast-version=0.0", "nvarguscamerasrc"]) == 0:
+if (
+    subprocess.call(["gst-inspect-1.0", "--exists", "--atleast-version=0.0", "nvarguscamerasrc"])
+    == 0
+):
     print("The example would use this board's camera, whose picture is unknown.")
     sys.exit(77)
 
