@@ -54,6 +54,7 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   gst_cuda_ops_inputs_init (&self->inputs);
   gst_cuda_ops_output_init (&self->output, GST_AGGREGATOR_SRC_PAD (element), &shared->progress);
   self->output.backend = self->selector->backend;
+  self->output.negotiation.only_last = self->settings.emit == GST_CUDA_OPS_EMIT_LAST;
   gst_aggregator_set_latency (element, 0, 0);
   return self;
 }
@@ -227,7 +228,7 @@ halt (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
 
 /* Events and jobs */
 
-static gboolean
+static GstFlowReturn
 follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
 {
   const GstCudaOpsPairing *pairing = &self->inputs.pairing;
@@ -242,11 +243,11 @@ follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
     if (!gst_cuda_ops_layout_for_input (
             &main, caps, &pairing->inputs[0]->settings, NULL, NULL, error)) {
       g_prefix_error (error, "sink_0 ");
-      return FALSE;
+      return GST_FLOW_ERROR;
     }
     if (!gst_cuda_ops_expression_foresee (
             &self->expression, &self->settings, pairing, &main, &shape, error))
-      return FALSE;
+      return GST_FLOW_ERROR;
     gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
   }
   return gst_cuda_ops_output_follow_event (&self->output, event, error);
@@ -264,8 +265,8 @@ send_outbox (GstCudaOpsEngine *self, GError **error)
   while (!g_queue_is_empty (outbox)) {
     g_autoptr (GstEvent) event = g_queue_pop_head (outbox);
 
-    if (flow == GST_FLOW_OK && !follow_event (self, event, error))
-      flow = GST_FLOW_ERROR;
+    if (flow == GST_FLOW_OK)
+      flow = follow_event (self, event, error);
   }
   return flow;
 }
@@ -277,7 +278,8 @@ drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment
 {
   const GstCudaOpsPart *part = gst_cuda_ops_set_part (set, 0);
   GstCudaOpsProgress *progress = self->output.progress;
-  gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history;
+  gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history &&
+      !self->output.negotiation.only_last;
   GstMessage *message;
 
   g_atomic_int_set (&progress->may_drop_upstream,

@@ -40,6 +40,10 @@ DEFINE_ENUM (gst_cuda_ops_output_memory_get_type, "GstCudaOpsOutputMemory",
     { GST_CUDA_OPS_OUTPUT_HOST, "Host memory", "host" },
     { GST_CUDA_OPS_OUTPUT_DEVICE, "Device memory, downloaded when it is mapped", "device" },)
 
+DEFINE_ENUM (gst_cuda_ops_emit_get_type, "GstCudaOpsEmit",
+    { GST_CUDA_OPS_EMIT_ALL, "Every result", "all" },
+    { GST_CUDA_OPS_EMIT_LAST, "Only the final frame, at the end of the stream", "last" },)
+
 DEFINE_ENUM (gst_cuda_ops_eos_policy_get_type, "GstCudaOpsEosPolicy",
     { GST_CUDA_OPS_EOS_SHORTEST, "End with the first input that ends", "shortest" },
     { GST_CUDA_OPS_EOS_LONGEST, "End with the last input that ends", "longest" },

@@ -20,12 +20,18 @@ typedef enum {
   GST_CUDA_OPS_OUTPUT_DEVICE,
 } GstCudaOpsOutputMemory;
 
+typedef enum {
+  GST_CUDA_OPS_EMIT_ALL,
+  GST_CUDA_OPS_EMIT_LAST,
+} GstCudaOpsEmit;
+
 /* In place of a GstCudaOpsSampleType: `same` and `inherit`. */
 #define GST_CUDA_OPS_TYPE_UNSET (-1)
 
 GType gst_cuda_ops_backend_choice_get_type (void);
 GType gst_cuda_ops_active_backend_get_type (void);
 GType gst_cuda_ops_output_memory_get_type (void);
+GType gst_cuda_ops_emit_get_type (void);
 GType gst_cuda_ops_eos_policy_get_type (void);
 GType gst_cuda_ops_pairing_mode_get_type (void);
 GType gst_cuda_ops_colorspace_get_type (void);

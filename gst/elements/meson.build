@@ -9,6 +9,7 @@ elements_sources = files(
   'enums.c',
   'expr.c',
   'expression.c',
+  'finale.c',
   'inputs.c',
   'jobs.c',
   'messages.c',

@@ -233,6 +233,8 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
 
   self->done = choose_caps (self, &choice, error);
   g_clear_error (&choice.obstacle);
+  self->fetches_last = self->only_last && self->to_host && backend->device;
+  self->to_host = self->to_host && !self->fetches_last;
 
   /* What a flush has cut short is done again after it. */
   if (GST_PAD_IS_FLUSHING (src))
@@ -286,11 +288,21 @@ alloc_padded (
   return g_steal_pointer (&memory);
 }
 
+static GstMemory *
+alloc_memory (const GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend, gsize size,
+    gboolean to_host, GError **error)
+{
+  const GstAllocationParams *params = &self->params;
+
+  return to_host && (params->align > OWN_ALIGNMENT_MASK || params->prefix || params->padding)
+      ? alloc_padded (backend, size, params, error)
+      : backend->alloc (backend, size, to_host, error);
+}
+
 GstBuffer *
 gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend,
     const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsFrame *frame, GError **error)
 {
-  const GstAllocationParams *params = &self->params;
   gsize size = self->layout.size * MAX (samples, self->n_frames);
   GstMemory *memory;
   GstBuffer *buffer;
@@ -300,9 +312,7 @@ gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *
 
   if (!gst_cuda_ops_layout_has_frames (&frame->layout))
     frame->layout.width = samples;
-  memory = params->align > OWN_ALIGNMENT_MASK || params->prefix || params->padding
-      ? alloc_padded (backend, size, params, error)
-      : backend->alloc (backend, size, self->to_host, error);
+  memory = alloc_memory (self, backend, size, self->to_host, error);
   if (!memory)
     return NULL;
 
@@ -310,4 +320,32 @@ gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *
   gst_buffer_append_memory (buffer, memory);
   gst_cuda_ops_region_append (&frame->region, buffer, 0, size);
   return buffer;
+}
+
+GstBuffer *
+gst_cuda_ops_negotiation_fetch_last (
+    const GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend, GstBuffer *last, GError **error)
+{
+  g_autoptr (GstBuffer) buffer = last;
+  g_autoptr (GstMemory) memory = NULL;
+  GstCudaOpsRegion region = { 0 };
+  GstMapInfo map;
+  gboolean copied;
+
+  if (!self->fetches_last)
+    return g_steal_pointer (&buffer);
+
+  memory = alloc_memory (self, backend, gst_buffer_get_size (buffer), TRUE, error);
+  if (!memory || !gst_cuda_ops_map_memory (memory, &map, GST_MAP_WRITE, error))
+    return NULL;
+  gst_cuda_ops_region_append (&region, buffer, 0, map.size);
+  copied = gst_cuda_ops_region_copy (&region, map.data, error);
+  gst_cuda_ops_region_clear (&region);
+  gst_memory_unmap (memory, &map);
+  if (!copied)
+    return NULL;
+
+  buffer = gst_buffer_make_writable (buffer);
+  gst_buffer_replace_all_memory (buffer, g_steal_pointer (&memory));
+  return g_steal_pointer (&buffer);
 }

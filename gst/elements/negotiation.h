@@ -17,6 +17,7 @@ typedef struct {
   GstCudaOpsLayout main;
   GstCudaOpsShape shape;
   gboolean type_is_set, asks_for_rgb, asks_for_yuv; /* for the owner to keep up to date */
+  gboolean only_last; /* emit=last; for the owner to set */
   gboolean done;
 
   /* The outcome. */
@@ -26,6 +27,8 @@ typedef struct {
   gchar *warning; /* for the owner to take */
   guint n_frames; /* in a buffer with plain caps: several in the tensor of a batch */
   gboolean to_host;
+  gboolean
+      fetches_last; /* results stay on the device, but the one that leaves is to be on the host */
   const GstCudaOpsDomain *domain; /* that the caps name, or NULL for plain caps */
   GstBufferPool *pool; /* of that domain */
   GstAllocationParams params; /* what downstream asks of host memory */
@@ -57,5 +60,9 @@ gboolean gst_cuda_ops_negotiation_may_batch (const GstCudaOpsNegotiation *self);
  * has the layout, and is writable once that is gone. @input is the frame of sink_0, or NULL. */
 GstBuffer *gst_cuda_ops_negotiation_alloc (GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend,
     const GstCudaOpsFrame *input, guint64 samples, GstCudaOpsFrame *frame, GError **error);
+
+/* Takes the @last result, and gives it in the memory that it is to leave in. */
+GstBuffer *gst_cuda_ops_negotiation_fetch_last (
+    const GstCudaOpsNegotiation *self, GstCudaOpsBackend *backend, GstBuffer *last, GError **error);
 
 G_END_DECLS

@@ -14,6 +14,7 @@ gst_cuda_ops_output_discard (GstCudaOpsOutput *self)
 {
   gst_cuda_ops_results_discard (&self->results);
   g_clear_pointer (&self->unfinished, gst_buffer_unref);
+  gst_cuda_ops_finale_clear (&self->finale);
 }
 
 void
@@ -95,6 +96,8 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
       return GST_FLOW_ERROR;
     if (result->unfinished && i == buffers->len - 1)
       self->unfinished = buffer;
+    else if (self->negotiation.only_last)
+      gst_cuda_ops_finale_hold (&self->finale, self->src, buffer);
     else
       flow = push (self, buffer);
   }
@@ -128,12 +131,42 @@ gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **err
   return flow;
 }
 
-GstFlowReturn
-gst_cuda_ops_output_finish (GstCudaOpsOutput *self, GError **error)
+static GstFlowReturn
+deliver_all (GstCudaOpsOutput *self, GError **error)
 {
   GstFlowReturn flow = gst_cuda_ops_output_deliver (self, TRUE, error);
 
   return self->unfinished ? push (self, g_steal_pointer (&self->unfinished)) : flow;
+}
+
+/* The header of a .npy file counts the @bytes that are known to follow. */
+static GstFlowReturn
+ensure_header (GstCudaOpsOutput *self, gsize bytes, GError **error)
+{
+  GstCudaOpsNpyHeader header;
+
+  if (!self->negotiation.is_npy)
+    return GST_FLOW_OK;
+  header = gst_cuda_ops_negotiation_npy_header (&self->negotiation);
+  if (bytes > 0)
+    gst_cuda_ops_npy_header_set_count (
+        &header, bytes / gst_cuda_ops_encoding_size (&header.encoding));
+  return gst_cuda_ops_npy_writer_begin (&self->npy, self->src, &header, error);
+}
+
+GstFlowReturn
+gst_cuda_ops_output_finish (GstCudaOpsOutput *self, GError **error)
+{
+  GstFlowReturn flow = deliver_all (self, error);
+  g_autoptr (GstBuffer) last = NULL;
+
+  if (!self->finale.frame)
+    return flow;
+
+  last = gst_cuda_ops_negotiation_fetch_last (
+      &self->negotiation, self->backend, g_steal_pointer (&self->finale.frame), error);
+  flow = last ? ensure_header (self, gst_buffer_get_size (last), error) : GST_FLOW_ERROR;
+  return flow == GST_FLOW_OK ? push (self, g_steal_pointer (&last)) : flow;
 }
 
 /* A drain query would also wait for an appsink's reader, who may be waiting for the bus. */
@@ -210,40 +243,6 @@ negotiate (GstCudaOpsOutput *self, GError **error)
   return done;
 }
 
-static GstFlowReturn
-ensure_header (GstCudaOpsOutput *self, GError **error)
-{
-  GstCudaOpsNpyHeader header;
-
-  if (!self->negotiation.is_npy)
-    return GST_FLOW_OK;
-  header = gst_cuda_ops_negotiation_npy_header (&self->negotiation);
-  return gst_cuda_ops_npy_writer_begin (&self->npy, self->src, &header, error);
-}
-
-GstFlowReturn
-gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error)
-{
-  if (!self->negotiation.done || gst_pad_needs_reconfigure (self->src)) {
-    GstFlowReturn flow = gst_cuda_ops_output_finish (self, error);
-
-    if (flow != GST_FLOW_OK)
-      return flow;
-    if (!negotiate (self, error))
-      return GST_FLOW_ERROR;
-  }
-  ensure_segment (self);
-  return ensure_header (self, error);
-}
-
-gchar *
-gst_cuda_ops_output_close (GstCudaOpsOutput *self)
-{
-  if (self->npy.header_size == 0 && self->negotiation.done)
-    ensure_header (self, NULL);
-  return gst_cuda_ops_npy_writer_end (&self->npy, self->src);
-}
-
 /* A segment of raw bytes counts those of the output, whose samples may have another size. */
 static void
 follow_segment (GstCudaOpsOutput *self, GstEvent *event)
@@ -266,10 +265,54 @@ follow_segment (GstCudaOpsOutput *self, GstEvent *event)
   send_segment (self, &segment, gst_event_get_seqnum (event));
 }
 
-gboolean
+GstFlowReturn
+gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **error)
+{
+  if (self->negotiation.only_last && !gst_cuda_ops_layout_has_frames (&self->negotiation.main)) {
+    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "emit=last gives the final frame, but sink_0 has samples and no frames. Cut them into "
+        "frames with rawvideoparse or tensor caps, or set emit=all.");
+    return GST_FLOW_ERROR;
+  }
+  if (!self->negotiation.done || gst_pad_needs_reconfigure (self->src)) {
+    GstFlowReturn flow = deliver_all (self, error);
+
+    if (flow != GST_FLOW_OK)
+      return flow;
+    gst_buffer_replace (&self->finale.frame, NULL);
+    if (!negotiate (self, error))
+      return GST_FLOW_ERROR;
+  }
+  if (self->finale.segment) {
+    follow_segment (self, self->finale.segment);
+    gst_cuda_ops_finale_clear (&self->finale);
+  }
+  ensure_segment (self);
+  return self->negotiation.only_last ? GST_FLOW_OK : ensure_header (self, 0, error);
+}
+
+gchar *
+gst_cuda_ops_output_close (GstCudaOpsOutput *self)
+{
+  if (self->npy.header_size == 0 && self->negotiation.done)
+    ensure_header (self, 0, NULL);
+  return gst_cuda_ops_npy_writer_end (&self->npy, self->src);
+}
+
+GstFlowReturn
 gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error)
 {
   GstEventType type = GST_EVENT_TYPE (event);
+
+  /* The stream of a loop has no other end than that of each lap. */
+  if (type == GST_EVENT_SEGMENT_DONE && self->finale.frame) {
+    GstFlowReturn flow = gst_cuda_ops_output_finish (self, error);
+
+    if (flow != GST_FLOW_OK)
+      return flow;
+  }
+  if (gst_cuda_ops_finale_postpones (&self->finale, event))
+    return GST_FLOW_OK;
 
   if (type != GST_EVENT_STREAM_START)
     ensure_stream_start (self);
@@ -277,12 +320,14 @@ gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GErro
     ensure_segment (self);
 
   if (type == GST_EVENT_CAPS)
-    return negotiate (self, error);
-  if (type == GST_EVENT_SEGMENT)
+    return negotiate (self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (type == GST_EVENT_SEGMENT) {
+    gst_cuda_ops_finale_clear (&self->finale);
     follow_segment (self, event);
-  else
+  } else {
     gst_pad_push_event (self->src, gst_event_ref (event));
-  return TRUE;
+  }
+  return GST_FLOW_OK;
 }
 
 void

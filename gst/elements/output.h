@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "finale.h"
 #include "negotiation.h"
 #include "npy-writer.h"
 #include "progress.h"
@@ -21,6 +22,7 @@ typedef struct {
   GstCudaOpsNegotiation negotiation;
   GstCudaOpsResults results;
   GstBuffer *unfinished; /* the start of a buffer that goes on in the next result */
+  GstCudaOpsFinale finale;
 
   /* Since the last flush. */
   gboolean has_segment, has_pushed;
@@ -43,7 +45,7 @@ void gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps,
 /* Pushes the results that are ready, or with @wait all. */
 GstFlowReturn gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **error);
 
-/* Pushes all, and the start of a buffer whose rest will not come. */
+/* Pushes all: also the start of a buffer whose rest will not come, and the frame of emit=last. */
 GstFlowReturn gst_cuda_ops_output_finish (GstCudaOpsOutput *self, GError **error);
 
 /* Sees to the caps and events that the next result needs. The format must be set. */
@@ -51,7 +53,8 @@ GstFlowReturn gst_cuda_ops_output_prepare (GstCudaOpsOutput *self, GError **erro
 
 /* Sends on what @event of sink_0 means for the output. Earlier results must have been delivered,
  * and for caps and segments the format be set. */
-gboolean gst_cuda_ops_output_follow_event (GstCudaOpsOutput *self, GstEvent *event, GError **error);
+GstFlowReturn gst_cuda_ops_output_follow_event (
+    GstCudaOpsOutput *self, GstEvent *event, GError **error);
 
 /* After the last result, completes a .npy file. Gives a warning or NULL. */
 gchar *gst_cuda_ops_output_close (GstCudaOpsOutput *self);

@@ -10,6 +10,7 @@
   X (OUTPUT_TYPE, output_type, enum) \
   X (EOS_POLICY, eos_policy, enum) \
   X (PAIRING, pairing, enum) \
+  X (EMIT, emit, enum) \
   X (OUTPUT_MEMORY, output_memory, enum) \
   X (PROCESS_ALPHA, process_alpha, boolean) \
   X (COLORSPACE, colorspace, enum) \
@@ -95,6 +96,9 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
     [GST_CUDA_OPS_PROP_PAIRING] = g_param_spec_enum ("pairing", "Pairing",
         "Which data of the other inputs meets that of sink_0",
         gst_cuda_ops_pairing_mode_get_type (), GST_CUDA_OPS_PAIRING_AUTO, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_EMIT] = g_param_spec_enum ("emit", "Emit",
+        "Whether to give every frame, or only the final one at the end of the stream",
+        gst_cuda_ops_emit_get_type (), GST_CUDA_OPS_EMIT_ALL, GST_CUDA_OPS_PARAM_READY),
     [GST_CUDA_OPS_PROP_OUTPUT_MEMORY] = g_param_spec_enum ("output-memory", "Output memory",
         "Where the CUDA back end leaves its results", gst_cuda_ops_output_memory_get_type (),
         GST_CUDA_OPS_OUTPUT_AUTO, GST_CUDA_OPS_PARAM_PLAYING),

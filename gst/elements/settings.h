@@ -22,6 +22,7 @@ typedef struct {
   gint output_type; /* or GST_CUDA_OPS_TYPE_UNSET */
   GstCudaOpsEosPolicy eos_policy;
   GstCudaOpsPairingMode pairing;
+  GstCudaOpsEmit emit;
   GstCudaOpsOutputMemory output_memory;
   gboolean process_alpha;
   GstCudaOpsColorspace colorspace;
@@ -45,6 +46,7 @@ typedef enum {
   GST_CUDA_OPS_PROP_OUTPUT_TYPE,
   GST_CUDA_OPS_PROP_EOS_POLICY,
   GST_CUDA_OPS_PROP_PAIRING,
+  GST_CUDA_OPS_PROP_EMIT,
   GST_CUDA_OPS_PROP_OUTPUT_MEMORY,
   GST_CUDA_OPS_PROP_PROCESS_ALPHA,
   GST_CUDA_OPS_PROP_COLORSPACE,

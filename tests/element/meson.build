@@ -9,6 +9,7 @@ element_tests = {
   'audiotime' : [],
   'badinput' : [],
   'elements' : [],
+  'emit' : [],
   'eos' : [],
   'events' : [],
   'expr' : gst_controller_dep,
