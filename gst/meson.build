@@ -78,6 +78,7 @@ sync_dep = declare_dependency(link_with : sync_lib, dependencies : compute_dep)
 
 plugin = shared_module('gstcudaops',
   'plugin.c',
+  'memory/dlpack/python.c',
   elements_sources,
   c_args : plugin_args,
   dependencies : sync_dep,

@@ -10,6 +10,8 @@ plugin_init (GstPlugin *plugin)
 {
   g_object_set_data (
       G_OBJECT (plugin), GST_CUDA_OPS_APPLICATION_KEY, (gpointer) &gst_cuda_ops_application);
+  g_object_set_data (
+      G_OBJECT (plugin), GST_CUDA_OPS_APPLICATION_KEY_DLPACK, (gpointer) &gst_cuda_ops_application);
   return gst_cuda_ops_register_named (plugin) && gst_cuda_ops_register_expr (plugin);
 }
 

@@ -2,7 +2,9 @@
 
 #include "application.h"
 
-#include "allocator.h"
+#include "dlpack/export.h"
+#include "dlpack/import.h"
+#include "handover.h"
 
 static GstBuffer *
 buffer_around (GstMemory *memory)
@@ -14,17 +16,10 @@ buffer_around (GstMemory *memory)
   return buffer;
 }
 
-G_GNUC_PRINTF (2, 3)
 static gboolean
-refuse (GError **error, const gchar *format, ...)
+check_size (gsize size, GError **error)
 {
-  va_list args;
-
-  va_start (args, format);
-  g_propagate_error (
-      error, g_error_new_valist (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, format, args));
-  va_end (args);
-  return FALSE;
+  return size > 0 || gst_cuda_ops_handover_refuse (error, "A buffer needs a size above 0.");
 }
 
 static GstBuffer *
@@ -33,7 +28,7 @@ buffer_new (gint device_id, GstCudaOpsPlacement placement, gsize size, GError **
   g_autoptr (GstCudaOpsDevice) device = gst_cuda_ops_device_get (device_id, error);
   g_autoptr (GstCudaOpsAllocator) allocator = NULL;
 
-  if (!device || (size == 0 && !refuse (error, "A buffer needs a size above 0.")))
+  if (!device || !check_size (size, error))
     return NULL;
 
   allocator = gst_cuda_ops_allocator_new (device);
@@ -43,43 +38,21 @@ buffer_new (gint device_id, GstCudaOpsPlacement placement, gsize size, GError **
 }
 
 static gboolean
-check_pointer (GstCudaOpsDevice *device, gpointer pointer, gsize size, GError **error)
+check_extent (GstCudaOpsDevice *device, gpointer pointer, gsize size, GError **error)
 {
   GstCudaOpsAddress address = (guintptr) pointer, base;
-  unsigned type = 0;
-  int owner = -1, result;
   size_t extent;
-
-  result = GST_CUDA_OPS_TRY (
-      device, cuPointerGetAttribute, &type, GST_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
-  if (result != GST_CUDA_ERROR_INVALID_VALUE &&
-      !gst_cuda_ops_driver_check (result, "cuPointerGetAttribute", error))
-    return FALSE;
-  if (type != GST_CU_MEMORYTYPE_DEVICE) {
-    return refuse (error,
-        "%p is a host pointer, not device memory. Use cudaMalloc(), or wrap host memory with "
-        "gst_buffer_new_wrapped_full().",
-        pointer);
-  }
-
-  if (!GST_CUDA_OPS_CALL (device, error, cuPointerGetAttribute, &owner,
-          GST_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address))
-    return FALSE;
-  if (owner != device->id) {
-    return refuse (error, "%p is memory of device %d, not of device %d. Pass that device's id.",
-        pointer, owner, device->id);
-  }
 
   /* Memory from a pool or a mapping may have no one allocation to check against. */
   if (GST_CUDA_OPS_TRY (device, cuMemGetAddressRange_v2, &base, &extent, address) ==
           GST_CUDA_SUCCESS &&
       size > base + extent - address) {
-    return refuse (error,
+    return gst_cuda_ops_handover_refuse (error,
         "%" G_GSIZE_FORMAT " bytes from %p run past the end of the allocation, which has only "
         "%llu left. Pass a smaller size.",
         size, pointer, base + extent - address);
   }
-  return size > 0 || refuse (error, "A buffer needs a size above 0.");
+  return check_size (size, error);
 }
 
 static GstBuffer *
@@ -87,34 +60,28 @@ buffer_new_wrapped (gint device_id, gpointer pointer, gsize size, gpointer strea
     gpointer user_data, GDestroyNotify notify, GError **error)
 {
   g_autoptr (GstCudaOpsDevice) device = gst_cuda_ops_device_get (device_id, error);
-  g_autoptr (GstCudaOpsAllocator) allocator = NULL;
-  g_autoptr (GstCudaOpsFence) fence = NULL;
-  GstCudaOpsBlock *block;
 
-  if (!device || !check_pointer (device, pointer, size, error) ||
-      !(fence = gst_cuda_ops_fence_new (device, stream, error)))
+  if (!device || !gst_cuda_ops_handover_check_pointer (device, pointer, error) ||
+      !check_extent (device, pointer, size, error))
     return NULL;
-
-  block = gst_cuda_ops_block_new_wrapped (device, (guintptr) pointer, size, user_data, notify);
-  gst_cuda_ops_block_release (block, fence, TRUE);
-  allocator = gst_cuda_ops_allocator_new (device);
-  return buffer_around (gst_cuda_ops_allocator_wrap (allocator, block));
+  return buffer_around (
+      gst_cuda_ops_handover_wrap (device, pointer, size, stream, user_data, notify, error));
 }
 
 static GstCudaOpsBlock *
-device_block (GstBuffer *buffer, gsize *offset, GError **error)
+device_block (GstBuffer *buffer, GstCudaOpsStream stream, gsize *offset, GError **error)
 {
   GstCudaOpsBlock *block = NULL;
 
   if (gst_buffer_n_memory (buffer) == 1)
     block = gst_cuda_ops_memory_block (gst_buffer_peek_memory (buffer, 0), offset);
   if (block && block->kind == GST_CUDA_OPS_BLOCK_DEVICE && !block->device->owner)
-    return block;
+    return gst_cuda_ops_handover_check_stream (block->device, stream, error) ? block : NULL;
 
-  refuse (error,
+  gst_cuda_ops_handover_refuse (error,
       block && block->kind == GST_CUDA_OPS_BLOCK_DEVICE
           ? "The buffer is in the context of GStreamer's CUDA elements, not in the primary one. "
-            "Ask for video/x-raw(memory:CUDAMemory) and map that."
+            "Use gst_cuda_ops_sample_to_dlpack(), which copies it across."
           : "The buffer is not one piece of device memory. Set output-memory=device and "
             "backend=cuda on the element that makes it, or use gst_buffer_map().");
   return NULL;
@@ -122,27 +89,14 @@ device_block (GstBuffer *buffer, gsize *offset, GError **error)
 
 /* Gives @buffer a copy of its memory, which is a read-only part of a larger one. */
 static gboolean
-copy_for_writing (GstBuffer *buffer, gpointer stream, GError **error)
+copy_for_writing (GstBuffer *buffer, GstCudaOpsDevice *device, gpointer stream, GError **error)
 {
-  GstMemory *part = gst_buffer_peek_memory (buffer, 0);
-  gsize offset;
-  GstCudaOpsBlock *from = gst_cuda_ops_memory_block (part, &offset);
-  g_autoptr (GstMemory) copy = gst_cuda_ops_allocator_alloc (
-      GST_CUDA_OPS_ALLOCATOR (part->allocator), GST_CUDA_OPS_BLOCK_DEVICE, part->size, error);
-  GstCudaOpsBlock *to = copy ? gst_cuda_ops_memory_block (copy, NULL) : NULL;
-  g_autoptr (GstCudaOpsFence) fence = NULL;
+  GstMemory *copy = gst_cuda_ops_handover_copy (
+      gst_buffer_peek_memory (buffer, 0), device, device, stream, error);
 
-  if (!to || !gst_cuda_ops_block_acquire (from, from->device, stream, FALSE, error) ||
-      !gst_cuda_ops_block_acquire (to, to->device, stream, TRUE, error) ||
-      !GST_CUDA_OPS_CALL (to->device, error, cuMemcpyDtoDAsync_v2, to->address,
-          from->address + offset, part->size, stream) ||
-      !(fence = gst_cuda_ops_fence_new (to->device, stream, error)))
-    return FALSE;
-
-  gst_cuda_ops_block_release (from, fence, FALSE);
-  gst_cuda_ops_block_release (to, fence, TRUE);
-  gst_buffer_replace_all_memory (buffer, g_steal_pointer (&copy));
-  return TRUE;
+  if (copy)
+    gst_buffer_replace_all_memory (buffer, copy);
+  return copy != NULL;
 }
 
 static gpointer
@@ -150,17 +104,20 @@ buffer_map_device (GstBuffer *buffer, GstMapFlags flags, gpointer stream, GError
 {
   gboolean write = (flags & GST_MAP_WRITE) != 0;
   gsize offset;
-  GstCudaOpsBlock *block = device_block (buffer, &offset, error);
+  GstCudaOpsBlock *block = device_block (buffer, stream, &offset, error);
 
   if (block && write && gst_buffer_is_writable (buffer) &&
       gst_buffer_peek_memory (buffer, 0)->parent)
-    block = copy_for_writing (buffer, stream, error) ? device_block (buffer, &offset, error) : NULL;
+    block = copy_for_writing (buffer, block->device, stream, error)
+        ? device_block (buffer, stream, &offset, error)
+        : NULL;
   if (!block)
     return NULL;
   if (write &&
       (!gst_buffer_is_writable (buffer) || !gst_buffer_is_all_memory_writable (buffer) ||
           GST_MEMORY_IS_READONLY (gst_buffer_peek_memory (buffer, 0)))) {
-    refuse (error, "The buffer is not writable: something else still uses it. Take another.");
+    gst_cuda_ops_handover_refuse (
+        error, "The buffer is not writable: something else still uses it. Take another.");
     return NULL;
   }
   if (!gst_cuda_ops_block_acquire (block, block->device, stream, write, error))
@@ -171,7 +128,7 @@ buffer_map_device (GstBuffer *buffer, GstMapFlags flags, gpointer stream, GError
 static gboolean
 buffer_unmap_device (GstBuffer *buffer, GstMapFlags flags, gpointer stream, GError **error)
 {
-  GstCudaOpsBlock *block = device_block (buffer, NULL, error);
+  GstCudaOpsBlock *block = device_block (buffer, stream, NULL, error);
   g_autoptr (GstCudaOpsFence) fence =
       block ? gst_cuda_ops_fence_new (block->device, stream, error) : NULL;
 
@@ -185,4 +142,6 @@ const GstCudaOpsApplication gst_cuda_ops_application = {
   .buffer_new_wrapped = buffer_new_wrapped,
   .buffer_map_device = buffer_map_device,
   .buffer_unmap_device = buffer_unmap_device,
+  .sample_to_dlpack = gst_cuda_ops_export_new,
+  .buffer_new_from_dlpack = gst_cuda_ops_import_new,
 };

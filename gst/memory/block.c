@@ -230,3 +230,15 @@ gst_cuda_ops_block_release (GstCudaOpsBlock *self, GstCudaOpsFence *fence, gbool
   }
   g_mutex_unlock (&self->lock);
 }
+
+void
+gst_cuda_ops_block_release_late (GstCudaOpsBlock *self, GstCudaOpsFence *fence)
+{
+  g_mutex_lock (&self->lock);
+  forget_finished_readers (self);
+  if (self->written)
+    self->readers = g_slist_prepend (self->readers, self->written);
+  self->written = gst_cuda_ops_fence_ref (fence);
+  self->host_is_stale = TRUE;
+  g_mutex_unlock (&self->lock);
+}

@@ -62,4 +62,8 @@ gboolean gst_cuda_ops_block_acquire (GstCudaOpsBlock *self, GstCudaOpsDevice *de
  * done need not call this. */
 void gst_cuda_ops_block_release (GstCudaOpsBlock *self, GstCudaOpsFence *fence, gboolean write);
 
+/* Notes a writer that acquired the memory long ago, so that its work may not follow what has been
+ * noted since. The next writer waits for all of that. */
+void gst_cuda_ops_block_release_late (GstCudaOpsBlock *self, GstCudaOpsFence *fence);
+
 G_END_DECLS

@@ -4,10 +4,9 @@
 #include "application.h"
 
 static const GstCudaOpsApplication *
-load (GError **error)
+load_table (const gchar *key, gpointer *loaded, GError **error)
 {
-  static gpointer loaded;
-  gpointer table = g_atomic_pointer_get (&loaded);
+  gpointer table = g_atomic_pointer_get (loaded);
   GstPlugin *plugin;
 
   if (table)
@@ -15,8 +14,8 @@ load (GError **error)
 
   plugin = gst_plugin_load_by_name ("cudaops");
   if (plugin) {
-    table = g_object_get_data (G_OBJECT (plugin), GST_CUDA_OPS_APPLICATION_KEY);
-    g_atomic_pointer_set (&loaded, table);
+    table = g_object_get_data (G_OBJECT (plugin), key);
+    g_atomic_pointer_set (loaded, table);
     gst_object_unref (plugin);
   }
   if (!table) {
@@ -25,6 +24,22 @@ load (GError **error)
         "install the plugin or name its folder in GST_PLUGIN_PATH.");
   }
   return table;
+}
+
+static const GstCudaOpsApplication *
+load (GError **error)
+{
+  static gpointer loaded;
+
+  return load_table (GST_CUDA_OPS_APPLICATION_KEY, &loaded, error);
+}
+
+static const GstCudaOpsApplication *
+load_with_dlpack (GError **error)
+{
+  static gpointer loaded;
+
+  return load_table (GST_CUDA_OPS_APPLICATION_KEY_DLPACK, &loaded, error);
 }
 
 GstBuffer *
@@ -66,4 +81,26 @@ gst_cuda_ops_buffer_unmap_device (
   g_return_val_if_fail (GST_IS_BUFFER (buffer), FALSE);
   plugin = load (error);
   return plugin && plugin->buffer_unmap_device (buffer, flags, stream, error);
+}
+
+struct DLManagedTensorVersioned *
+gst_cuda_ops_sample_to_dlpack (
+    GstSample *sample, GstCudaOpsTensorFlags flags, gpointer stream, GError **error)
+{
+  const GstCudaOpsApplication *plugin;
+
+  g_return_val_if_fail (GST_IS_SAMPLE (sample), NULL);
+  plugin = load_with_dlpack (error);
+  return plugin ? plugin->sample_to_dlpack (sample, flags, stream, error) : NULL;
+}
+
+GstBuffer *
+gst_cuda_ops_buffer_new_from_dlpack (gint device_id, struct DLManagedTensorVersioned *tensor,
+    gpointer stream, GstCaps **caps, GError **error)
+{
+  const GstCudaOpsApplication *plugin;
+
+  g_return_val_if_fail (tensor != NULL, NULL);
+  plugin = load_with_dlpack (error);
+  return plugin ? plugin->buffer_new_from_dlpack (device_id, tensor, stream, caps, error) : NULL;
 }

@@ -8,7 +8,8 @@
  * Everything lives in the device's primary context, which the CUDA runtime uses too. A stream is
  * a cudaStream_t or CUstream of that context; NULL is its legacy default stream, so code that is
  * built with per-thread default streams passes cudaStreamPerThread. A device id of -1 is the first
- * device. Every function may be called from any thread. */
+ * device. Every function may be called from any thread. None takes a stream that is being captured
+ * into a CUDA graph. */
 
 #pragma once
 
@@ -45,5 +46,37 @@ GST_CUDA_OPS_API gpointer gst_cuda_ops_buffer_map_device (
  * pushed or unreffed at once: whoever uses the memory next waits for that work. */
 GST_CUDA_OPS_API gboolean gst_cuda_ops_buffer_unmap_device (
     GstBuffer *buffer, GstMapFlags flags, gpointer stream, GError **error);
+
+/* DLPack. To look inside a tensor, include dlpack.h, version 1.0 or later, before or after this. */
+struct DLManagedTensorVersioned;
+
+typedef enum {
+  GST_CUDA_OPS_TENSOR_DEFAULT = 0,
+  GST_CUDA_OPS_TENSOR_READ_ONLY = 1 << 0, /* the caller will not write, so sharing needs no copy */
+  GST_CUDA_OPS_TENSOR_COPY = 1 << 1, /* always copy */
+  GST_CUDA_OPS_TENSOR_NO_COPY = 1 << 2, /* fail rather than copy */
+  GST_CUDA_OPS_TENSOR_HOST = 1 << 3, /* download a sample that is on the device, and wait for it */
+} GstCudaOpsTensorFlags;
+
+/* Returns @sample as a tensor, on the host or the device as the sample is, with the shape and
+ * strides of its caps and GstVideoMeta. Later work on @stream waits until the contents are ready.
+ *
+ * The tensor is the sample's own memory, unless something else could see a write to that, or it is
+ * in a context other than the primary one. Then it is a copy, queued on @stream.
+ *
+ * The tensor may outlive the sample and the pipeline, but not @stream. Call its deleter, on any
+ * thread, once its work is queued on @stream: whoever uses the memory next waits for that work.
+ * Fails for a sample that no single tensor can describe, such as NV12. */
+GST_CUDA_OPS_API struct DLManagedTensorVersioned *gst_cuda_ops_sample_to_dlpack (
+    GstSample *sample, GstCudaOpsTensorFlags flags, gpointer stream, GError **error);
+
+/* Returns a read-only buffer around @tensor, which must be dense, and on the host or on the device
+ * with @device_id. Readers wait for the work that is queued on @stream now. @caps, if not NULL, is
+ * set to new tensor caps of its type and shape.
+ *
+ * The buffer takes @tensor, and calls its deleter as gst_cuda_ops_buffer_new_wrapped() calls its
+ * notify function. On failure, the tensor stays the caller's. */
+GST_CUDA_OPS_API GstBuffer *gst_cuda_ops_buffer_new_from_dlpack (gint device_id,
+    struct DLManagedTensorVersioned *tensor, gpointer stream, GstCaps **caps, GError **error);
 
 G_END_DECLS

@@ -16,6 +16,18 @@ gst_cuda_ops_interop_open_device (GstElement *element, gint id, GstContext **sha
   return gst_cuda_ops_device_get (id, error);
 }
 
+GObject *
+gst_cuda_ops_interop_context_of (GstMemory *memory)
+{
+  return NULL;
+}
+
+GstCudaOpsDevice *
+gst_cuda_ops_interop_device_in (GObject *context, GError **error)
+{
+  g_return_val_if_reached (NULL);
+}
+
 gboolean
 gst_cuda_ops_interop_owns (GstMemory *memory, const GstCudaOpsDevice *device)
 {

@@ -59,12 +59,27 @@ offer_context (GstElement *element, GstCudaOpsDevice *device)
   return context;
 }
 
+GObject *
+gst_cuda_ops_interop_context_of (GstMemory *memory)
+{
+  return gst_is_cuda_memory (memory) ? G_OBJECT (GST_CUDA_MEMORY_CAST (memory)->context) : NULL;
+}
+
+GstCudaOpsDevice *
+gst_cuda_ops_interop_device_in (GObject *context, GError **error)
+{
+  guint id;
+
+  g_object_get (context, "cuda-device-id", &id, NULL);
+  return gst_cuda_ops_device_get_in_context (
+      (gint) id, gst_cuda_context_get_handle (GST_CUDA_CONTEXT (context)), context, error);
+}
+
 GstCudaOpsDevice *
 gst_cuda_ops_interop_open_device (GstElement *element, gint id, GstContext **shared, GError **error)
 {
   GstCudaOpsDevice *device;
   GstCudaContext *found;
-  guint found_id;
 
   *shared = NULL;
   if (!gst_cuda_ops_driver_load (error))
@@ -79,9 +94,7 @@ gst_cuda_ops_interop_open_device (GstElement *element, gint id, GstContext **sha
     return device;
   }
 
-  g_object_get (found, "cuda-device-id", &found_id, NULL);
-  device = gst_cuda_ops_device_get_in_context (
-      (gint) found_id, gst_cuda_context_get_handle (found), G_OBJECT (found), error);
+  device = gst_cuda_ops_interop_device_in (G_OBJECT (found), error);
   *shared = device ? gst_context_new_cuda_context (found) : NULL;
   gst_object_unref (found);
   return device;

@@ -18,6 +18,12 @@ gboolean gst_cuda_ops_interop_is_built (void);
 GstCudaOpsDevice *gst_cuda_ops_interop_open_device (
     GstElement *element, gint id, GstContext **shared, GError **error);
 
+/* The GstCudaContext of @memory, which keeps it alive, or NULL if it is no GstCudaMemory. */
+GObject *gst_cuda_ops_interop_context_of (GstMemory *memory);
+
+/* The device in such a @context. */
+GstCudaOpsDevice *gst_cuda_ops_interop_device_in (GObject *context, GError **error);
+
 /* Whether @memory is a GstCudaMemory that kernels on @device can reach. */
 gboolean gst_cuda_ops_interop_owns (GstMemory *memory, const GstCudaOpsDevice *device);
 

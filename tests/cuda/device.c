@@ -432,6 +432,7 @@ main (int argc, char **argv)
   if (standin_get ())
     tcase_add_test (test_case, test_several_jobs_in_flight);
   add_library_tests (suite);
+  add_dlpack_tests (suite);
   if (standin_get ())
     add_resource_tests (suite);
   return gst_check_run_suite (suite, "device", __FILE__);

@@ -29,5 +29,6 @@ Rig *adder_new_with_batch (const Samples *samples);
 /* Maps @buffer, and compares it with @factor times @samples. */
 void assert_multiple (GstBuffer *buffer, const Samples *samples, gdouble factor);
 
+void add_dlpack_tests (Suite *suite);
 void add_library_tests (Suite *suite);
 void add_resource_tests (Suite *suite);

@@ -1,43 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The library for applications, used by one that has a stream of its own. */
 
-#include "device.h"
+#include "library.h"
 
 #include <string.h>
 
 #define BALLAST_BYTES (256 << 20)
 
-static GstCudaOpsStream stream;
-static GstCudaOpsAddress source; /* holds @samples */
-static GstCudaOpsAddress scratch, ballast;
-static Samples *samples;
+App app;
+static GstCudaOpsAddress ballast;
 
-static void
-set_up (void)
+void
+app_set_up (void)
 {
-  samples = samples_new_random (TYPE_FLOAT32, N_SAMPLES, 1);
+  app.samples = samples_new_random (TYPE_FLOAT32, N_SAMPLES, 1);
   application_open (0);
-  CU (cuStreamCreate (&stream, GST_CU_STREAM_NON_BLOCKING));
-  CU (cuMemAlloc_v2 (&scratch, N_BYTES));
+  CU (cuStreamCreate (&app.stream, GST_CU_STREAM_NON_BLOCKING));
+  CU (cuMemAlloc_v2 (&app.scratch, N_BYTES));
   if (!standin_get ())
     CU (cuMemAlloc_v2 (&ballast, BALLAST_BYTES));
-  source = application_upload (samples->data, N_BYTES, stream);
+  app.source = application_upload (app.samples->data, N_BYTES, app.stream);
 }
 
-static void
-tear_down (void)
+void
+app_tear_down (void)
 {
   if (ballast)
     CU (cuMemFree_v2 (ballast));
-  CU (cuMemFree_v2 (scratch));
-  CU (cuMemFree_v2 (source));
-  CU (cuStreamDestroy_v2 (stream));
+  CU (cuMemFree_v2 (app.scratch));
+  CU (cuMemFree_v2 (app.source));
+  CU (cuStreamDestroy_v2 (app.stream));
   application_close (0);
-  samples_free (samples);
+  samples_free (app.samples);
 }
 
-/* A copy that happens late, as everything does on the stand-in, so that a missing wait shows. */
-static void
+void
 copy_late (GstCudaOpsAddress to, GstCudaOpsAddress from, GstCudaOpsStream on)
 {
   for (guint i = 0; ballast && i < 200; i++)
@@ -66,31 +63,31 @@ static GstCudaOpsAddress
 map_device (GstBuffer *buffer, GstMapFlags flags)
 {
   g_autoptr (GError) error = NULL;
-  gpointer pointer = gst_cuda_ops_buffer_map_device (buffer, flags, stream, &error);
+  gpointer pointer = gst_cuda_ops_buffer_map_device (buffer, flags, app.stream, &error);
 
   g_assert_no_error (error);
   return GPOINTER_TO_SIZE (pointer);
 }
 
-static void
+void
 assert_device_multiple (GstCudaOpsAddress address, gdouble factor)
 {
   g_autoptr (GstBuffer) copy =
-      gst_buffer_new_wrapped (application_download (address, N_BYTES, stream), N_BYTES);
+      gst_buffer_new_wrapped (application_download (address, N_BYTES, app.stream), N_BYTES);
 
-  assert_multiple (copy, samples, factor);
+  assert_multiple (copy, app.samples, factor);
 }
 
 GST_START_TEST (test_readers_wait_for_the_producer)
 {
-  GstCudaOpsStream on = __i__ ? stream : NULL;
+  GstCudaOpsStream on = __i__ ? app.stream : NULL;
   Rig *rig = adder_new ("");
   GstCudaOpsContext before, after;
 
   CU (cuCtxGetCurrent (&before));
-  copy_late (scratch, source, on);
-  g_autoptr (GstBuffer) result = adder_double (rig, wrap (scratch, N_BYTES, on, NULL));
-  assert_multiple (result, samples, 2);
+  copy_late (app.scratch, app.source, on);
+  g_autoptr (GstBuffer) result = adder_double (rig, wrap (app.scratch, N_BYTES, on, NULL));
+  assert_multiple (result, app.samples, 2);
   fail_unless_equals_uint64 (rig_stat (rig, "bytes-uploaded"), 0);
   fail_unless_equals_uint64 (rig_stat (rig, "bytes-staged"), 0);
   rig_finish (rig);
@@ -103,9 +100,9 @@ GST_START_TEST (test_the_cpu_waits_for_the_producer)
 {
   Rig *rig = adder_new ("backend=cpu");
 
-  copy_late (scratch, source, stream);
-  g_autoptr (GstBuffer) result = adder_double (rig, wrap (scratch, N_BYTES, stream, NULL));
-  assert_multiple (result, samples, 2);
+  copy_late (app.scratch, app.source, app.stream);
+  g_autoptr (GstBuffer) result = adder_double (rig, wrap (app.scratch, N_BYTES, app.stream, NULL));
+  assert_multiple (result, app.samples, 2);
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -116,8 +113,8 @@ GST_START_TEST (test_notify_follows_the_last_read)
   gint64 deadline = test_deadline ();
   gint n_notified = 0;
 
-  copy_late (scratch, source, stream);
-  GstBuffer *input = wrap (scratch, N_BYTES, stream, &n_notified);
+  copy_late (app.scratch, app.source, app.stream);
+  GstBuffer *input = wrap (app.scratch, N_BYTES, app.stream, &n_notified);
   g_autoptr (GstBuffer) result = adder_double (rig, gst_buffer_ref (input));
   fail_unless_equals_int (g_atomic_int_get (&n_notified), 0);
   gst_buffer_unref (input);
@@ -126,10 +123,10 @@ GST_START_TEST (test_notify_follows_the_last_read)
   while (!g_atomic_int_get (&n_notified) && g_get_monotonic_time () < deadline)
     g_usleep (1000);
   fail_unless_equals_int (g_atomic_int_get (&n_notified), 1);
-  CU (cuMemsetD8Async (scratch, 0, N_BYTES, NULL));
+  CU (cuMemsetD8Async (app.scratch, 0, N_BYTES, NULL));
   CU (cuStreamSynchronize (NULL));
 
-  assert_multiple (result, samples, 2);
+  assert_multiple (result, app.samples, 2);
   rig_finish (rig);
   fail_unless_equals_int (n_notified, 1);
 }
@@ -138,10 +135,10 @@ GST_END_TEST;
 GST_START_TEST (test_the_consumer_waits_for_the_result)
 {
   Rig *rig = adder_new ("output-memory=device");
-  g_autoptr (GstBuffer) result = adder_double (rig, wrap (source, N_BYTES, stream, NULL));
+  g_autoptr (GstBuffer) result = adder_double (rig, wrap (app.source, N_BYTES, app.stream, NULL));
 
   assert_device_multiple (map_device (result, GST_MAP_READ), 2);
-  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, stream, NULL));
+  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, app.stream, NULL));
   fail_unless_equals_uint64 (rig_stat (rig, "bytes-downloaded"), 0);
   rig_finish (rig);
 }
@@ -151,17 +148,17 @@ GST_START_TEST (test_recycling_waits_for_the_consumer)
 {
   g_autoptr (Samples) other = samples_new_random (TYPE_FLOAT32, N_SAMPLES, 2);
   Rig *rig = adder_new ("output-memory=device");
-  GstBuffer *result = adder_double (rig, wrap (source, N_BYTES, stream, NULL));
+  GstBuffer *result = adder_double (rig, wrap (app.source, N_BYTES, app.stream, NULL));
 
-  copy_late (scratch, map_device (result, GST_MAP_READ), stream);
-  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, stream, NULL));
+  copy_late (app.scratch, map_device (result, GST_MAP_READ), app.stream);
+  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, app.stream, NULL));
   gst_buffer_unref (result);
 
   for (guint i = 0; i < 8; i++) {
     g_autoptr (GstBuffer) later = adder_double (rig, buffer_new_samples (other, 0, other->n));
     assert_multiple (later, other, 2);
   }
-  assert_device_multiple (scratch, 2);
+  assert_device_multiple (app.scratch, 2);
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -173,12 +170,12 @@ GST_START_TEST (test_device_placement)
 
   /* What the CPU saw or wrote before must not come back. */
   gst_buffer_memset (input, 0, 0, N_BYTES);
-  copy_late (map_device (input, GST_MAP_WRITE), source, stream);
-  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, stream, NULL));
+  copy_late (map_device (input, GST_MAP_WRITE), app.source, app.stream);
+  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, app.stream, NULL));
 
   g_autoptr (GstBuffer) result = adder_double (rig, gst_buffer_ref (input));
-  assert_multiple (result, samples, 2);
-  assert_multiple (input, samples, 1);
+  assert_multiple (result, app.samples, 2);
+  assert_multiple (input, app.samples, 1);
   fail_unless_equals_uint64 (rig_stat (rig, "bytes-uploaded"), 0);
   gst_buffer_unref (input);
   rig_finish (rig);
@@ -192,17 +189,17 @@ GST_START_TEST (test_writers_wait_for_readers)
   Rig *rig = adder_new ("output-memory=device");
   gint64 deadline = test_deadline ();
 
-  copy_late (map_device (input, GST_MAP_WRITE), source, stream);
-  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, stream, NULL));
+  copy_late (map_device (input, GST_MAP_WRITE), app.source, app.stream);
+  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, app.stream, NULL));
   g_autoptr (GstBuffer) result = adder_double (rig, gst_buffer_ref (input));
   while (!(gst_buffer_is_writable (input) && gst_buffer_is_all_memory_writable (input)) &&
       g_get_monotonic_time () < deadline)
     g_usleep (1000);
 
-  CU (cuMemsetD8Async (map_device (input, GST_MAP_WRITE), 0, N_BYTES, stream));
-  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, stream, NULL));
-  CU (cuStreamSynchronize (stream));
-  assert_multiple (result, samples, 2);
+  CU (cuMemsetD8Async (map_device (input, GST_MAP_WRITE), 0, N_BYTES, app.stream));
+  fail_unless (gst_cuda_ops_buffer_unmap_device (input, GST_MAP_WRITE, app.stream, NULL));
+  CU (cuStreamSynchronize (app.stream));
+  assert_multiple (result, app.samples, 2);
   gst_buffer_unref (input);
   rig_finish (rig);
 }
@@ -211,17 +208,17 @@ GST_END_TEST;
 GST_START_TEST (test_device_writes_to_part_of_a_batch)
 {
   const gsize size = N_BYTES / N_PARTS;
-  Samples first = { samples->type, FALSE, samples->n / N_PARTS, samples->data };
-  g_autoptr (Samples) second = samples_new (samples->type, first.n);
-  Rig *batch = adder_new_with_batch (samples);
+  Samples first = { app.samples->type, FALSE, app.samples->n / N_PARTS, app.samples->data };
+  g_autoptr (Samples) second = samples_new (app.samples->type, first.n);
+  Rig *batch = adder_new_with_batch (app.samples);
   g_autoptr (GstBuffer) kept = gst_buffer_ref (rig_wait_buffer (batch, 0));
   g_autoptr (GstBuffer) written = gst_buffer_ref (rig_wait_buffer (batch, 1));
 
   rig_finish (batch);
-  CU (cuMemsetD8Async (map_device (written, GST_MAP_WRITE), 0, size / 2, stream));
-  fail_unless (gst_cuda_ops_buffer_unmap_device (written, GST_MAP_WRITE, stream, NULL));
+  CU (cuMemsetD8Async (map_device (written, GST_MAP_WRITE), 0, size / 2, app.stream));
+  fail_unless (gst_cuda_ops_buffer_unmap_device (written, GST_MAP_WRITE, app.stream, NULL));
 
-  memcpy (second->data + size / 2, samples->data + size + size / 2, size / 2);
+  memcpy (second->data + size / 2, app.samples->data + size + size / 2, size / 2);
   assert_multiple (written, second, 2);
   assert_multiple (kept, &first, 2);
 }
@@ -253,9 +250,10 @@ GST_START_TEST (test_primary_context_given_to_the_pipeline)
   rig_play (rig);
   feed_start (rig->feeds[0], NULL);
   feed_start (rig->feeds[1], NULL);
-  g_autoptr (GstBuffer) result = adder_double (rig, buffer_new_samples (samples, 0, samples->n));
+  g_autoptr (GstBuffer) result =
+      adder_double (rig, buffer_new_samples (app.samples, 0, app.samples->n));
   assert_device_multiple (map_device (result, GST_MAP_READ), 2);
-  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, stream, NULL));
+  fail_unless (gst_cuda_ops_buffer_unmap_device (result, GST_MAP_READ, app.stream, NULL));
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -265,15 +263,15 @@ GST_START_TEST (test_host_placement_is_not_staged)
   GstBuffer *input = gst_cuda_ops_buffer_new (0, GST_CUDA_OPS_PLACEMENT_HOST, N_BYTES, NULL);
   Rig *rig = adder_new ("");
 
-  fail_unless_equals_int (gst_buffer_fill (input, 0, samples->data, N_BYTES), N_BYTES);
+  fail_unless_equals_int (gst_buffer_fill (input, 0, app.samples->data, N_BYTES), N_BYTES);
   g_autoptr (GstBuffer) result = adder_double (rig, input);
-  assert_multiple (result, samples, 2);
+  assert_multiple (result, app.samples, 2);
   fail_unless_equals_uint64 (rig_stat (rig, "bytes-staged"), 0);
   rig_finish (rig);
 }
 GST_END_TEST;
 
-static void
+void
 assert_failed (gconstpointer result, GError **error, const gchar *word)
 {
   fail_unless (result == NULL && *error != NULL);
@@ -298,28 +296,29 @@ GST_START_TEST (test_bad_pointers)
   gpointer pinned;
 
   CU (cuMemHostAlloc (&pinned, N_BYTES, 0));
-  assert_not_wrapped (-1, samples->data, N_BYTES, "host");
+  assert_not_wrapped (-1, app.samples->data, N_BYTES, "host");
   assert_not_wrapped (-1, pinned, N_BYTES, "host");
   CU (cuMemFreeHost (pinned));
 
-  assert_not_wrapped (-1, GSIZE_TO_POINTER (source + 4), N_BYTES, "80000");
-  assert_not_wrapped (99, GSIZE_TO_POINTER (source), N_BYTES, "99");
+  assert_not_wrapped (-1, GSIZE_TO_POINTER (app.source + 4), N_BYTES, "80000");
+  assert_not_wrapped (99, GSIZE_TO_POINTER (app.source), N_BYTES, "99");
   if (application_count_devices () > 1)
-    assert_not_wrapped (1, GSIZE_TO_POINTER (source), N_BYTES, "device 0");
+    assert_not_wrapped (1, GSIZE_TO_POINTER (app.source), N_BYTES, "device 0");
 }
 GST_END_TEST;
 
 GST_START_TEST (test_bad_buffers)
 {
-  g_autoptr (GstBuffer) ordinary = buffer_new_samples (samples, 0, N_SAMPLES);
-  g_autoptr (GstBuffer) shared = wrap (source, N_BYTES, stream, NULL);
+  g_autoptr (GstBuffer) ordinary = buffer_new_samples (app.samples, 0, N_SAMPLES);
+  g_autoptr (GstBuffer) shared = wrap (app.source, N_BYTES, app.stream, NULL);
   g_autoptr (GstBuffer) second_reference = gst_buffer_ref (shared);
   GError *error = NULL;
 
+  assert_failed (gst_cuda_ops_buffer_map_device (ordinary, GST_MAP_READ, app.stream, &error),
+      &error, "device");
   assert_failed (
-      gst_cuda_ops_buffer_map_device (ordinary, GST_MAP_READ, stream, &error), &error, "device");
-  assert_failed (gst_cuda_ops_buffer_map_device (second_reference, GST_MAP_WRITE, stream, &error),
-      &error, "writable");
+      gst_cuda_ops_buffer_map_device (second_reference, GST_MAP_WRITE, app.stream, &error), &error,
+      "writable");
   assert_failed (
       gst_cuda_ops_buffer_new (99, GST_CUDA_OPS_PLACEMENT_DEVICE, N_BYTES, &error), &error, "99");
   assert_failed (gst_cuda_ops_buffer_new (-1, GST_CUDA_OPS_PLACEMENT_DEVICE, G_MAXSIZE - 1, &error),
@@ -334,7 +333,7 @@ GST_START_TEST (test_too_small_for_the_caps)
 
   rig_play (rig);
   feed_start (feed, "video/x-raw,format=GRAY8,width=400,height=400,framerate=1/1");
-  feed_buffer (feed, buffer_stamp (wrap (source, N_BYTES, stream, NULL), 0, GST_SECOND));
+  feed_buffer (feed, buffer_stamp (wrap (app.source, N_BYTES, app.stream, NULL), 0, GST_SECOND));
   rig_expect_error (rig, "sink_0", "80000", "160000");
   rig_finish (rig);
 }
@@ -345,7 +344,7 @@ add_library_tests (Suite *suite)
 {
   TCase *test_case = test_case_new (suite, "library");
 
-  tcase_add_checked_fixture (test_case, set_up, tear_down);
+  tcase_add_checked_fixture (test_case, app_set_up, app_tear_down);
   tcase_add_loop_test (test_case, test_readers_wait_for_the_producer, 0, 2);
   tcase_add_test (test_case, test_the_cpu_waits_for_the_producer);
   tcase_add_test (test_case, test_notify_follows_the_last_read);

@@ -29,7 +29,8 @@ faults = executable('faults', 'faults.c', link_with : scenarios_lib, dependencie
 policies = executable('test-policies', 'policies.c',
   link_with : scenarios_lib,
   dependencies : driver_deps)
-device = executable('test-device', 'device.c', 'library.c', 'resources.c',
+device = executable('test-device', 'device.c', 'dlpack.c', 'library.c', 'resources.c',
+  c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
   link_with : scenarios_lib,
   dependencies : [driver_deps, cudaops_dep])
 
@@ -67,6 +68,11 @@ test('cudamemory', cudamemory,
   depends : test_depends,
   timeout : 600)
 if gst_cuda_dep.found()
+  test('dlpack-nvcodec', device,
+    env : test_backends['standin'] + standin_nvcodec_env + ['GST_CHECKS=*beside_nvcodec*'],
+    suite : 'standin',
+    depends : test_depends,
+    timeout : 600)
   test('cudamemory-standin', cudamemory,
     env : test_backends['standin'] + standin_nvcodec_env,
     suite : 'standin',

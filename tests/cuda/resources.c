@@ -14,10 +14,10 @@ GST_START_TEST (test_a_graph_is_captured_meanwhile)
 
   application_open (0);
   CU (cuStreamCreate (&stream, GST_CU_STREAM_NON_BLOCKING));
-  standin->capture (stream);
+  standin->capture (stream, NULL);
   scenario_run (scenario);
   scenario_finish (scenario);
-  standin->capture (NULL);
+  standin->capture (NULL, NULL);
   fail_unless_equals_int (standin->misuses (), 0);
 
   CU (cuThreadExchangeStreamCaptureMode (&mode));

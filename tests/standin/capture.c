@@ -12,6 +12,8 @@ capture_check (const gchar *name)
     "cuMemAlloc_v2", "cuMemFree_v2", "cuMemFreeHost", "cuMemHostAlloc", "cuModuleLoadData",
     "cuModuleUnload", "cuStreamSynchronize", NULL };
 
+  if (g_strcmp0 (name, state.capture_from) == 0)
+    state.captured = state.to_capture;
   REQUIRE (!state.captured || thread_mode == GST_CU_STREAM_CAPTURE_MODE_RELAXED ||
           !g_strv_contains (unsafe, name),
       STREAM_CAPTURE_UNSUPPORTED, "a graph is being captured");

@@ -195,10 +195,12 @@ limit_pinned (gsize bytes)
 }
 
 static void
-capture (GstCudaOpsStream stream)
+capture (GstCudaOpsStream stream, const gchar *from)
 {
   LOCKED;
-  state.captured = stream;
+  state.captured = from ? NULL : stream;
+  state.to_capture = stream;
+  state.capture_from = from;
 }
 
 static void
@@ -224,7 +226,7 @@ reset (void)
   state.held = state.no_devices = FALSE;
   state.memory_limit = DEFAULT_MEMORY_LIMIT;
   state.pinned_limit = G_MAXSIZE;
-  state.captured = NULL;
+  capture (NULL, NULL);
   n_calls = 0;
   g_hash_table_remove_all (call_counts);
 }

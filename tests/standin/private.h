@@ -95,7 +95,8 @@ typedef struct {
   int sticky_error;
   gboolean held, no_devices;
   gsize memory_limit, pinned_limit;
-  GstCudaOpsStream captured;
+  GstCudaOpsStream captured, to_capture;
+  const gchar *capture_from;
   guint pending_launches, pushes;
 } State;
 

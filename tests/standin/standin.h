@@ -91,8 +91,9 @@ typedef struct {
   /* As limit_memory(), for pinned memory alone. */
   void (*limit_pinned) (gsize bytes);
   /* An application captures a graph on @stream, in the default mode, until this is given NULL.
-   * Whatever would break the capture is misuse. */
-  void (*capture) (GstCudaOpsStream stream);
+   * Whatever would break the capture is misuse. With the name of a function in @from, the capture
+   * begins just before the next call of that, as another thread's may. */
+  void (*capture) (GstCudaOpsStream stream, const gchar *from);
 } Standin;
 
 /* Returns NULL unless the test runs on the stand-in. This calls nothing of CUDA. */

@@ -33,6 +33,7 @@ struct CUevent_st {
   Object object;
   Point point;
   guint polls;
+  gboolean captured; /* recorded into a graph, so that nothing outside can wait for it */
 };
 
 typedef struct {
@@ -232,6 +233,7 @@ cuStreamWaitEvent (GstCudaOpsStream stream, GstCudaOpsEvent event, unsigned flag
   ENTER (NEEDS_CONTEXT);
   RESOLVE_STREAM (stream);
   REQUIRE (standin_is_live (event, STANDIN_EVENT), INVALID_HANDLE, "the event is dead");
+  REQUIRE (!event->captured, INVALID_VALUE, "the event was recorded during a capture");
   append_wait (prepare (stream), event->point);
   return 0;
 }
@@ -258,8 +260,10 @@ int
 cuEventRecord (GstCudaOpsEvent event, GstCudaOpsStream stream)
 {
   ENTER (NEEDS_CONTEXT);
-  RESOLVE_STREAM (stream);
   REQUIRE_OWN (event, STANDIN_EVENT);
+  if ((event->captured = stream && stream == state.captured))
+    return 0;
+  RESOLVE_STREAM (stream);
   timeline_unref (event->point.timeline);
   event->point = point_ref (end_of (prepare (stream)));
   event->polls = 0;
@@ -271,6 +275,10 @@ static int
 wait_for_event (GstCudaOpsEvent event, gboolean polling, int injected)
 {
   REQUIRE (standin_is_live (event, STANDIN_EVENT), INVALID_HANDLE, "the event is dead");
+  if (event->captured) {
+    REQUIRE (!state.captured, STREAM_CAPTURE_UNSUPPORTED, "the event is part of a capture");
+    return GST_CUDA_ERROR_INVALID_VALUE;
+  }
   if (polling && !injected && !state.sticky_error && !is_reached (event->point) &&
       (state.held || event->polls++ < IDLE_POLLS))
     return GST_CUDA_ERROR_NOT_READY;

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The type, shape and strides of the tensor that a sample holds. */
+
+#pragma once
+
+#include "abi.h"
+#include "gst/format/layout.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GstCudaOpsSampleType type;
+  gint rank;
+  gint64 shape[GST_CUDA_OPS_MAX_RANK];
+  gint64 strides[GST_CUDA_OPS_MAX_RANK]; /* in elements */
+  gsize offset; /* in the buffer, in bytes */
+} GstCudaOpsGeometry;
+
+gboolean gst_cuda_ops_geometry_from_sample (
+    GstCudaOpsGeometry *self, GstSample *sample, GError **error);
+
+GstCudaOpsDlType gst_cuda_ops_dl_type (GstCudaOpsSampleType type);
+
+G_END_DECLS
