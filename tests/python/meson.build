@@ -1,0 +1,10 @@
+# The package in python/.
+if not have_gi
+  subdir_done()
+endif
+
+python_path = ['PYTHONPATH=' + meson.source_root() / 'python', 'PYTHONDONTWRITEBYTECODE=1']
+foreach suite, env : test_backends
+  test('python-package', gi_python, args : files('package.py'), env : env + python_path,
+    suite : suite, depends : test_depends, timeout : 300)
+endforeach
