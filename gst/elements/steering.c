@@ -37,10 +37,10 @@ gst_cuda_ops_steering_reset (GstCudaOpsSteering *self, gboolean running)
   g_mutex_lock (&self->lock);
   gst_caps_replace (&self->main_caps, NULL);
   for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    gst_caps_replace (&self->guesses[i], NULL);
+    gst_caps_replace (&self->offers[i], NULL);
     self->threads[i] = NULL;
   }
-  self->heard = 0;
+  self->heard = self->guessed = 0;
   self->may_wait = running ? G_MAXUINT32 : 0;
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
@@ -60,6 +60,18 @@ query_upstream (GstCudaOpsSteering *self, guint index)
   g_autoptr (GstCudaOpsPad) pad = gst_cuda_ops_control_get_pad (self->control, index);
 
   return pad ? gst_pad_peer_query_caps (GST_PAD (pad), NULL) : gst_caps_new_any ();
+}
+
+/* Not every decoder narrows its answer once it has caps. */
+static GstCaps *
+get_offer (GstCudaOpsSteering *self, guint index)
+{
+  GstCaps *offer;
+
+  g_mutex_lock (&self->lock);
+  offer = self->offers[index] ? gst_caps_ref (self->offers[index]) : NULL;
+  g_mutex_unlock (&self->lock);
+  return offer ? offer : query_upstream (self, index);
 }
 
 static GstCudaOpsUse
@@ -92,13 +104,14 @@ fed_by_this_thread (const GstCudaOpsSteering *self)
 
 /* Waits, once at most, until the @pads have been heard. Behind a tee, this thread may be theirs. */
 static void
-await (GstCudaOpsSteering *self, guint index, guint32 pads, GTimeSpan limit)
+await (GstCudaOpsSteering *self, guint index, GstCaps *filter, guint32 pads, GTimeSpan limit)
 {
   gint64 end = g_get_monotonic_time () + limit;
   guint32 bit = 1U << index;
 
   g_mutex_lock (&self->lock);
   self->heard |= bit & ~1U;
+  gst_caps_replace (&self->offers[index], filter);
   g_cond_broadcast (&self->changed);
   while (self->may_wait & bit && pads & ~(self->heard | fed_by_this_thread (self))) {
     if (!g_cond_wait_until (&self->changed, &self->lock, end))
@@ -116,11 +129,12 @@ await_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
   if (upstream == GST_CUDA_OPS_UPSTREAM_UNLINKED)
     return;
   GST_DEBUG_OBJECT (pad, "Has a choice, and waits for the caps of sink_0");
-  await (self, pad->index, 1, upstream == GST_CUDA_OPS_UPSTREAM_OWN ? OWN_WAIT : SHARED_WAIT);
+  await (
+      self, pad->index, filter, 1, upstream == GST_CUDA_OPS_UPSTREAM_OWN ? OWN_WAIT : SHARED_WAIT);
 
   g_mutex_lock (&self->lock);
   if (self->may_wait && !(self->heard & 1) && upstream != GST_CUDA_OPS_UPSTREAM_LIVE)
-    gst_caps_replace (&self->guesses[pad->index], filter);
+    self->guessed |= 1U << pad->index;
   g_mutex_unlock (&self->lock);
 }
 
@@ -196,14 +210,14 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
 
   if (gst_cuda_ops_caps_leave_a_choice (query->filter, FALSE) && may_wait (self, 0) &&
       gst_cuda_ops_upstream_of (GST_PAD (pad)) == GST_CUDA_OPS_UPSTREAM_OWN)
-    await (self, 0, find_undecided (self, settings), MAIN_WAIT);
+    await (self, 0, query->filter, find_undecided (self, settings), MAIN_WAIT);
 
   /* At first, a sink_0 that is free to choose follows an input that is not. */
   for (guint i = 1; !current && i < GST_CUDA_OPS_MAX_INPUTS; i++) {
     g_autoptr (GstCudaOpsPad) other = gst_cuda_ops_control_get_pad (self->control, i);
 
     if (other && !(use_of (settings, other) & GST_CUDA_OPS_USE_ANY_SIZE))
-      g_ptr_array_add (others, query_upstream (self, i));
+      g_ptr_array_add (others, get_offer (self, i));
   }
   query->wants_nvmm = wants_nvmm (self, query->downstream);
   return gst_cuda_ops_caps_for_main (query,
@@ -281,7 +295,9 @@ check_guess (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *current)
   g_autoptr (GstCaps) wanted = NULL;
 
   g_mutex_lock (&self->lock);
-  filter = g_steal_pointer (&self->guesses[pad->index]);
+  if (self->guessed >> pad->index & 1)
+    filter = gst_caps_ref (self->offers[pad->index]);
+  self->guessed &= ~(1U << pad->index);
   g_mutex_unlock (&self->lock);
 
   wanted = filter ? gst_cuda_ops_steering_query (self, pad, filter) : NULL;
@@ -314,13 +330,16 @@ gst_cuda_ops_steering_follow (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstE
   GstCaps *caps = NULL;
   gboolean differs;
 
-  if (pad->index == 0 && type == GST_EVENT_CAPS)
+  if (type == GST_EVENT_CAPS)
     gst_event_parse_caps (event, &caps);
 
   g_mutex_lock (&self->lock);
-  differs = caps && !(self->main_caps && gst_caps_is_equal (caps, self->main_caps));
+  differs =
+      caps && pad->index == 0 && !(self->main_caps && gst_caps_is_equal (caps, self->main_caps));
   if (differs)
     gst_caps_replace (&self->main_caps, caps);
+  if (caps && !self->offers[pad->index])
+    self->offers[pad->index] = gst_caps_ref (caps);
   if (type == GST_EVENT_FLUSH_START)
     self->may_wait &= ~(1U << pad->index);
   else if (type == GST_EVENT_STREAM_START)

@@ -22,9 +22,10 @@ typedef struct {
   /* A bit for each pad. */
   guint32 heard; /* it has chosen its caps or has none, or waits for sink_0 */
   guint32 may_wait;
+  guint32 guessed; /* it has had to choose before sink_0 */
 
-  /* The filter of each input that had to choose before sink_0 had. */
-  GstCaps *guesses[GST_CUDA_OPS_MAX_INPUTS];
+  /* What each input could first have: the filter that it waited with, or else its caps. */
+  GstCaps *offers[GST_CUDA_OPS_MAX_INPUTS];
 } GstCudaOpsSteering;
 
 void gst_cuda_ops_steering_init (GstCudaOpsSteering *self, GstCudaOpsControl *control,
