@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Fuzzes the way from caps and GstVideoMeta to passes. Whatever is accepted must keep every sample
- * inside its buffer, and small frames are then computed for ASan to watch.
+/* Fuzzes the way from caps and GstVideoMeta to plans. Whatever is accepted must compile, and small
+ * frames are then computed for ASan to watch.
  *
- * An input is "STREAM;STREAM", for sink_0 and sink_1, and a stream is "name,field=value,...". We
- * read that ourselves, because GStreamer's parser is not under test. Beside the fields of caps:
+ * An input is "STREAM;STREAM;STREAM", for sink_0, sink_1 and what downstream takes, and a stream is
+ * "name,field=value,...". We read that ourselves, because GStreamer's parser is not under test.
+ * Beside the fields of caps:
  *
  *   feature                       a caps feature
  *   size, offset0.., stride0..    the buffer; stride0 gives it a GstVideoMeta
@@ -14,11 +15,13 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "gst/backend/cpu/evaluator.h"
-#include "gst/format/caps.h"
-#include "gst/backend/passes.h"
+#include "gst/backend/backend.h"
+#include "gst/format/differences.h"
+#include "gst/format/output-caps.h"
 
 #define MAX_COMPUTED_BYTES 20000
+
+static const gchar *const no_memories[] = { NULL };
 
 static void
 set_field (GstStructure *structure, const gchar *name, const gchar *text)
@@ -145,8 +148,6 @@ read_layout (GstCudaOpsLayout *layout, const GstCaps *caps)
   }
   g_assert_true (layout->size > 0 && layout->size <= GST_CUDA_OPS_MAX_FRAME_BYTES);
   g_free (gst_cuda_ops_layout_describe (layout));
-  gst_caps_unref (gst_cuda_ops_caps_beside (layout, TRUE, TRUE));
-  gst_caps_unref (gst_cuda_ops_caps_beside (layout, FALSE, FALSE));
   return TRUE;
 }
 
@@ -162,84 +163,91 @@ take_buffer (GstCudaOpsLayout *layout, const GstCaps *caps, guint64 width)
                                                            : layout->size;
 }
 
-static void
-assert_inside (const GstCudaOpsPass *pass, const GstCudaOpsView *view, gsize size)
+static GstCudaOpsFrame *
+frame_new (const GstCudaOpsLayout *layout, gsize size)
 {
-  const gint64 sample = gst_cuda_ops_encoding_size (&view->encoding);
-  const gboolean listed = !view->dense && pass->lanes <= GST_CUDA_OPS_MAX_LISTED_LANES;
+  GstCudaOpsFrame *frame = gst_cuda_ops_frame_new (layout);
+  g_autoptr (GstBuffer) buffer = gst_buffer_new_wrapped (g_malloc0 (size), size);
 
-  for (guint i = 0; i < (listed ? pass->lanes : 1); i++) {
-    const GstCudaOpsLane *lane = &view->lanes[i];
-    gint64 down = (gint64) (pass->rows - 1) * lane->stride;
-    gint64 across = view->dense
-        ? (gint64) (pass->groups * pass->lanes - 1) * sample
-        : (gint64) (pass->groups - 1) * lane->step + (listed ? 0 : (pass->lanes - 1) * view->pitch);
-
-    g_assert_cmpint (lane->offset + MIN (down, 0), >=, 0);
-    g_assert_cmpint (lane->offset + MAX (down, 0) + across + sample, <=, size);
-  }
+  gst_cuda_ops_region_append (&frame->region, buffer, 0, size);
+  return frame;
 }
 
 /* @sizes are those of the two inputs and of the output. */
 static void
-compute (GstCudaOpsPlan *plan, const gchar *text, const gsize sizes[3])
+compute (const GstCudaOpsRequest *request, const GstCudaOpsLayout *output, const gsize sizes[3])
 {
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
-  g_autoptr (GstCudaOpsEvaluator) evaluator = gst_cuda_ops_evaluator_new (formula);
-  g_autoptr (GArray) passes = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsPass));
-  const gboolean small = sizes[0] + sizes[1] + sizes[2] <= MAX_COMPUTED_BYTES;
-  guint8 *memory[3];
+  static GstCudaOpsBackend *backend;
+  g_autoptr (GstCudaOpsPlan) plan = gst_cuda_ops_plan_new (request, output, NULL);
+  g_autoptr (GstCudaOpsFrame) first = NULL;
+  g_autoptr (GstCudaOpsFrame) second = NULL;
+  g_autoptr (GstCudaOpsFrame) result = NULL;
+  GstCudaOpsJob job = { plan,
+    .length = gst_cuda_ops_layout_has_frames (output) ? 1 : output->width };
+  GstCudaOpsExecutable *executable;
+  GstCudaOpsTask task = { 0 };
 
-  plan->formula = formula;
-  gst_cuda_ops_plan_passes (plan, passes);
-  for (guint i = 0; i < 3; i++)
-    memory[i] = small ? g_malloc0 (sizes[i]) : NULL;
+  g_assert_nonnull (plan);
+  if (sizes[0] + sizes[1] + sizes[2] > MAX_COMPUTED_BYTES)
+    return;
 
-  for (guint i = 0; i < passes->len; i++) {
-    const GstCudaOpsPass *pass = &g_array_index (passes, GstCudaOpsPass, i);
-
-    g_assert_true (pass->output.dense && pass->groups > 0);
-    assert_inside (pass, &pass->operands[0], sizes[0]);
-    assert_inside (pass, &pass->operands[1], sizes[1]);
-    assert_inside (pass, &pass->output, sizes[2]);
-    if (small)
-      gst_cuda_ops_evaluator_run (evaluator, pass, &(GstCudaOpsParameters){ 0 }, memory, memory[2]);
-  }
-  for (guint i = 0; i < 3; i++)
-    g_free (memory[i]);
+  if (!backend)
+    backend = gst_cuda_ops_cpu_backend_new ();
+  job.frames[GST_CUDA_OPS_SLOT_INPUT] = first = frame_new (request->inputs[0], sizes[0]);
+  job.frames[GST_CUDA_OPS_SLOT_INPUT + 1] = second = frame_new (request->inputs[1], sizes[1]);
+  job.frames[GST_CUDA_OPS_SLOT_OUTPUT] = result = frame_new (output, sizes[2]);
+  executable = backend->prepare (backend, plan, FALSE, NULL);
+  g_assert_true (backend->run (backend, executable, &job, &task, NULL));
+  gst_cuda_ops_task_clear (&task);
+  backend->release (backend, executable);
 }
 
 static void
-try_streams (const GstCaps *first, const GstCaps *second, guint64 width)
+try_output (const GstCudaOpsRequest *request, GstCaps *const caps[3], gsize sizes[3])
 {
-  GstCudaOpsLayout main, other, output;
-  GstCudaOpsPlan plan = { NULL, &main, &output, { &main, &other }, TRUE,
-    get_number (first, "alpha", 0) != 0 };
-  g_autoptr (GstCaps) result = NULL;
+  g_auto (GstCudaOpsOutputFormat) output = { NULL };
+  GstCudaOpsResultInfo result = { caps[0], request->inputs[0],
+    .type_is_set = request->output_type >= 0, .memories = no_memories };
+
+  if (!gst_cuda_ops_request_shape (request, &result.shape, NULL) ||
+      !gst_cuda_ops_output_format_choose (&output, &result, caps[2], NULL))
+    return;
+  g_assert_cmpuint (output.layout.channels, ==, result.shape.channels);
+  sizes[2] = take_buffer (&output.layout, NULL, request->inputs[0]->width);
+  compute (request, &output.layout, sizes);
+}
+
+static void
+try_streams (GstCaps *const caps[3], guint64 width)
+{
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_formula_parse (width % 2 ? "a + b" : "a + b * x * ch", NULL);
+  GstCudaOpsLayout main, other;
+  GstCudaOpsRequest request = { formula, { &main, &other },
+    .output_type =
+        get_number (caps[0], "output", -1) < 0 ? -1 : (gint) get_type (caps[0], "output", 0),
+    .process_alpha = get_number (caps[0], "alpha", 0) != 0 };
+  GstCudaOpsCapsQuery query = { caps[1], caps[1], caps[2], no_memories, no_memories };
   gsize sizes[3];
 
-  if (gst_cuda_ops_caps_are_raw (first) || !read_layout (&main, first))
+  if (gst_cuda_ops_caps_are_raw (caps[0]) || !read_layout (&main, caps[0]))
     return;
-  if (gst_cuda_ops_caps_are_raw (second)) {
+  gst_caps_unref (gst_cuda_ops_caps_for_secondary (&query, caps[0], width % 32));
+  g_free (gst_cuda_ops_caps_find_difference ("sink_1", caps[1], caps[0], 0, FALSE));
+
+  if (gst_cuda_ops_caps_are_raw (caps[1])) {
     gst_cuda_ops_layout_init_raw (
-        &other, get_type (second, "raw", 0), get_number (second, "mono", 0) != 0, &main);
-  } else if (!read_layout (&other, second)) {
+        &other, get_type (caps[1], "raw", 0), get_number (caps[1], "mono", 0) != 0, &main);
+  } else if (!read_layout (&other, caps[1])) {
     return;
   }
-  if (gst_cuda_ops_layout_mismatch (&other, &main))
+  if (gst_cuda_ops_layout_mismatch (&other, &main, FALSE))
     return;
 
-  result = gst_cuda_ops_caps_with_type (
-      first, &main, get_type (first, "output", main.encoding.type), NULL);
-  if (!result || !read_layout (&output, result))
-    return;
-
-  sizes[0] = take_buffer (&main, first, width);
-  sizes[1] = take_buffer (&other, second, width);
-  sizes[2] = take_buffer (&output, NULL, width);
-  /* Planar audio has a pass for each channel. */
-  if (sizes[0] > 0 && sizes[1] > 0 && !(output.planar && output.channels > 64))
-    compute (&plan, width % 2 ? "a + b" : "a + b * x * ch", sizes);
+  sizes[0] = take_buffer (&main, caps[0], width);
+  sizes[1] = take_buffer (&other, caps[1], width);
+  if (sizes[0] > 0 && sizes[1] > 0)
+    try_output (&request, caps, sizes);
 }
 
 int
@@ -256,12 +264,14 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   /* A string in caps is always UTF-8. */
   if (!text || !g_utf8_validate (text, -1, NULL))
     return 0;
-  streams = g_strsplit (g_strchomp (text), ";", 2);
+  streams = g_strsplit (g_strchomp (text), ";", 3);
   if (streams[0]) {
     g_autoptr (GstCaps) first = read_caps (streams[0]);
     g_autoptr (GstCaps) second = read_caps (streams[streams[1] ? 1 : 0]);
+    g_autoptr (GstCaps) third =
+        streams[1] && streams[2] ? read_caps (streams[2]) : gst_caps_new_any ();
 
-    try_streams (first, second, 1 + size % 40);
+    try_streams ((GstCaps *[]){ first, second, third }, 1 + size % 40);
   }
   return 0;
 }
