@@ -8,8 +8,9 @@
 /* A typefinder is believed only if its verdict rests on this many of the first bytes. */
 #define MIN_SIGNIFICANT_BYTES 4
 #define PROBED_BYTES 24
+/* Enough for several frames of a stream that has no signature. */
+#define MIN_STREAM_BYTES 2048
 
-#define DECODE "Put decodebin in front of it"
 #define RESAVE "Write the array with np.save() instead"
 
 typedef struct {
@@ -116,7 +117,7 @@ is_sure (const guint8 *data, gsize size, Verdict verdict)
       continue;
     for (guint j = 0; j < G_N_ELEMENTS (streams[i].starts); j++)
       starts |= has_magic (data, size, &streams[i].starts[j]);
-    return starts && verdict.probability >= streams[i].least && size == GST_CUDA_OPS_OPENING_SIZE;
+    return starts && verdict.probability >= streams[i].least && size >= MIN_STREAM_BYTES;
   }
   return is_distinctive (data, size, verdict);
 }
@@ -129,6 +130,18 @@ refuse (GError **error, const gchar *name, const gchar *remedy)
       "application/octet-stream.",
       name, remedy);
   return FALSE;
+}
+
+/* These have no parser, and the decoder that decodebin picks needs a whole picture at once. */
+static const gchar *
+remedy_for (const gchar *type)
+{
+  if (g_str_equal (type, "image/tiff"))
+    return "Set the source's blocksize to the size of the file, and put `queue ! decodebin` "
+           "in front of it";
+  if (g_str_equal (type, "image/bmp") || g_str_equal (type, "image/gif"))
+    return "Put gdkpixbufdec in front of it";
+  return "Put decodebin in front of it";
 }
 
 gboolean
@@ -145,5 +158,6 @@ gst_cuda_ops_check_opening (const guint8 *data, gsize size, GError **error)
     return TRUE;
 
   verdict = find_type (data, size);
-  return !verdict.type || !is_sure (data, size, verdict) || refuse (error, verdict.type, DECODE);
+  return !verdict.type || !is_sure (data, size, verdict) ||
+      refuse (error, verdict.type, remedy_for (verdict.type));
 }

@@ -4,6 +4,7 @@
 
 import gzip
 import re
+import struct
 import unittest
 from pathlib import Path
 
@@ -63,6 +64,21 @@ class Remedies(Case):
         Path("x").write_bytes(b"P6\n16 8\n255\n" + RGB.tobytes())
         self.need("pnmdec")
         self.mend(one("filesrc location=x"), RGB, "u1", front="decodebin")
+
+    def test_pictures_that_decodebin_fails_on(self):
+        self.need("avdec_tiff")
+        grey = np.arange(6400, dtype="<u2").reshape(80, 80)
+        tags = {256: 80, 257: 80, 258: 16, 259: 1, 262: 1, 273: 8, 277: 1, 278: 80, 279: 12800}
+        entries = [struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in sorted(tags)]
+        directory = struct.pack("<H", len(tags)) + b"".join(entries) + bytes(4)
+        Path("x").write_bytes(b"II*\0" + struct.pack("<I", 12808) + grey.tobytes() + directory)
+        pipeline = one("filesrc location=x blocksize=20000")
+        self.mend(pipeline, grey, "<u2", front="queue ! decodebin")
+
+        rgb = np.tile(RGB, (5, 4, 1))
+        header = struct.pack("<4I2i2H6I", 54 + rgb.size, 0, 54, 40, 64, 40, 1, 24, *[0] * 6)
+        Path("x").write_bytes(b"BM" + header + rgb[::-1, :, ::-1].tobytes())
+        self.mend(one("filesrc location=x"), rgb, "u1", front="gdkpixbufdec")
 
     def test_raw_data_that_looks_like_a_file(self):
         data = np.frombuffer(b"\x89PNG\r\n\x1a\n", "u1")
