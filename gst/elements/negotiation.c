@@ -15,6 +15,14 @@
 /* Our own memory is aligned at least this well. */
 #define OWN_ALIGNMENT_MASK 63
 
+static gboolean
+is_flushing (GstPad *pad)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (pad));
+
+  return GST_PAD_IS_FLUSHING (pad);
+}
+
 static void
 drop_pool (GstCudaOpsNegotiation *self)
 {
@@ -213,8 +221,7 @@ choose_caps (GstCudaOpsNegotiation *self, Choice *choice, GError **error)
 
   if (accepted)
     use_plain_caps (self, choice->src, plain);
-  return accepted || GST_PAD_IS_FLUSHING (choice->src) ||
-      refuse_caps (plain, choice->obstacle, error);
+  return accepted || is_flushing (choice->src) || refuse_caps (plain, choice->obstacle, error);
 }
 
 gboolean
@@ -237,7 +244,7 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
   self->to_host = self->to_host && !self->fetches_last;
 
   /* What a flush has cut short is done again after it. */
-  if (GST_PAD_IS_FLUSHING (src))
+  if (is_flushing (src))
     gst_pad_mark_reconfigure (src);
   GST_INFO_OBJECT (src, "Output in %s memory, %u channel(s): %" GST_PTR_FORMAT,
       self->domain        ? self->domain->name
