@@ -19,12 +19,23 @@ gst_cuda_ops_choices_add (GPtrArray *choices)
   return caps;
 }
 
+/* A video decoder asks with a filter that names no format, and then picks its own from the answer.
+ */
+static gboolean
+hides_formats (const GstCaps *filter)
+{
+  return gst_caps_get_size (filter) > 0 &&
+      gst_structure_has_name (gst_caps_get_structure (filter, 0), "video/x-raw") &&
+      !gst_cuda_ops_caps_first_format (filter);
+}
+
 GstCaps *
 gst_cuda_ops_choices_answer (
     GPtrArray *choices, const GstCudaOpsCapsQuery *query, GstCudaOpsMedia media)
 {
   g_autoptr (GstCaps) supported = gst_cuda_ops_caps_supported (media, query->memories);
   gboolean narrow = query->filter && !gst_caps_is_any (query->filter);
+  gboolean every_choice = !narrow || hides_formats (query->filter);
   GstCaps *answer = gst_caps_new_empty ();
 
   for (guint i = 0; i < choices->len; i++) {
@@ -40,7 +51,7 @@ gst_cuda_ops_choices_answer (
   g_ptr_array_add (choices,
       gst_cuda_ops_caps_linkable (narrow ? GST_CUDA_OPS_MEDIA_ALL : media, query->linkable));
 
-  for (guint i = 0; i < choices->len && (!narrow || gst_caps_is_empty (answer)); i++) {
+  for (guint i = 0; i < choices->len && (every_choice || gst_caps_is_empty (answer)); i++) {
     GstCaps *choice = choices->pdata[i];
 
     answer = gst_caps_merge (answer,

@@ -63,6 +63,21 @@ GST_START_TEST (caps_settle)
 }
 GST_END_TEST
 
+/* This decoder makes only I420, which is not what a source with a choice is asked for. */
+GST_START_TEST (decoder_feeds_a_tensor)
+{
+  SKIP_WITHOUT_ELEMENTS ("vp8enc vp8dec");
+
+  Rig *rig = rig_new ("videotestsrc num-buffers=2 ! video/x-raw,width=64,height=48 ! vp8enc ! "
+                      "vp8dec ! cudaexpr expr=a output-type=float32");
+
+  rig_run (rig);
+  fail_unless_equals_int (rig_count_buffers (rig), 2);
+  rig_assert_caps (rig, "other/tensors,types=float32,dimensions=3:64:48:1");
+  rig_finish (rig);
+}
+GST_END_TEST
+
 static GstCaps *
 input_caps (Rig *rig, const gchar *name)
 {
@@ -292,6 +307,7 @@ negotiation_suite (void)
   TCase *tc = test_case_new (suite, "caps");
 
   tcase_add_loop_test (tc, caps_settle, 0, G_N_ELEMENTS (settling));
+  tcase_add_test (tc, decoder_feeds_a_tensor);
   tcase_add_test (tc, a_converter_takes_the_colorimetry_of_the_main_input);
   tcase_add_test (tc, a_converter_is_steered_to_the_main_format);
   tcase_add_test (tc, other_fields_of_the_main_caps_are_kept);
