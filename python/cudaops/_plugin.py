@@ -6,7 +6,13 @@ import functools
 from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_uint32, c_void_p, py_object
 from typing import Any, Optional, Tuple
 
-import gi
+try:
+    import gi
+except ImportError as error:
+    raise ImportError(
+        "cudaops needs PyGObject. Install python3-gi and gir1.2-gstreamer-1.0, and make virtual "
+        "environments with --system-site-packages."
+    ) from error
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst  # noqa: E402 (the version must be chosen first)
