@@ -58,6 +58,10 @@ typedef struct {
 typedef struct {
   long long columns; /* of cells */
   long long length; /* of the job */
+  /* The addresses of the first layer's statistics, of where a kernel that tallies copies them or 0,
+   * and of its workspace. */
+  unsigned long long statistics, mirror, workspace;
+  unsigned n_statistics;
   unsigned rows;
   union {
     float f32[GST_CUDA_OPS_KERNEL_PARAMETERS];

@@ -23,6 +23,13 @@ from_bits (u64 bits)
   return Float<sizeof (W)>::template decode<W> (from_halves (bits, 0), 0);
 }
 
+/* The address of a statistic of the item in @layer. */
+GST_CUDA_OPS_INLINE u64
+statistic_at (const GstCudaOpsKernelHeader &header, u32 layer, u32 index)
+{
+  return header.statistics + 8 * (layer * header.n_statistics + index);
+}
+
 template <class Index>
 GST_CUDA_OPS_INLINE Index
 clamp_to (Index index, Index size)

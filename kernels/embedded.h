@@ -7,6 +7,8 @@ extern const unsigned char gst_cuda_ops_embedded_operators_h[];
 extern const unsigned char gst_cuda_ops_embedded_arguments_h[];
 extern const unsigned char gst_cuda_ops_embedded_samples_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_cells_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_tallies_h[];
+extern const unsigned char gst_cuda_ops_embedded_groups_cuh[];
 
 /* Only where HAVE_BUILTIN_KERNELS is defined. */
 extern const unsigned char gst_cuda_ops_embedded_builtin_fatbin[];

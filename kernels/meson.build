@@ -1,4 +1,5 @@
-kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh')
+kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh', 'tallies.h',
+  'groups.cuh')
 
 embedded_files = [kernel_headers]
 if nvcc.found()

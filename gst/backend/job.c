@@ -17,6 +17,16 @@ gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index)
   }
 }
 
+guint
+gst_cuda_ops_job_n_items (const GstCudaOpsJob *self)
+{
+  guint count = gst_cuda_ops_frame_n_items (self->frames[GST_CUDA_OPS_SLOT_OUTPUT]);
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, self->plan->summary ? self->plan->reads : 0)
+    count = MAX (count, gst_cuda_ops_frame_n_items (self->frames[slot]));
+  return count;
+}
+
 GstMemory *
 gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self)
 {
@@ -25,8 +35,10 @@ gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self)
   guint64 filled = self->plan->samples * self->length * gst_cuda_ops_frame_n_items (output) *
       gst_cuda_ops_encoding_size (&output->layout.encoding);
 
-  return memory && filled < memory->size && gst_cuda_ops_memory_block (memory, NULL) ? memory
-                                                                                     : NULL;
+  return memory && !self->plan->summary && filled < memory->size &&
+          gst_cuda_ops_memory_block (memory, NULL)
+      ? memory
+      : NULL;
 }
 
 GstCudaOpsWindow

@@ -27,6 +27,9 @@ typedef struct {
 /* The value of a stage's parameter. */
 gdouble gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index);
 
+/* How many frames of a batch it computes. */
+guint gst_cuda_ops_job_n_items (const GstCudaOpsJob *self);
+
 /* The output's memory, if it is ours and has gaps between its rows, which must be zeroed. */
 GstMemory *gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self);
 

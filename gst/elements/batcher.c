@@ -145,13 +145,13 @@ divide_output (GstCudaOpsFrame *output, const GstCudaOpsFrame *main, GError **er
 
 gboolean
 gst_cuda_ops_batcher_begin_work (
-    GstCudaOpsBatcher *self, const GstCudaOpsFormula *formula, GstCudaOpsWork *work, GError **error)
+    GstCudaOpsBatcher *self, guint32 previous_pads, GstCudaOpsWork *work, GError **error)
 {
   const GstCudaOpsFrame *main = gst_cuda_ops_work_main (work);
 
   for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
     const GstCudaOpsFrame *frame = work->frames[pad];
-    gboolean remember = formula->previous_pads >> pad & 1;
+    gboolean remember = previous_pads >> pad & 1;
 
     if (!frame || !frame->items || !(remember || goes_by_source (frame, pad)))
       g_clear_pointer (&self->inputs[pad], gst_cuda_ops_sources_free);
@@ -162,7 +162,8 @@ gst_cuda_ops_batcher_begin_work (
         gst_cuda_ops_frame_n_items (work->frames[pad]) == 0)
       work->frames[pad] = NULL;
   }
-  return !main || !main->items || work->output->items || divide_output (work->output, main, error);
+  return !main || !main->items || !work->output || work->output->items ||
+      divide_output (work->output, main, error);
 }
 
 void

@@ -21,8 +21,8 @@ gboolean gst_cuda_ops_work_has_batch (const GstCudaOpsWork *work);
 
 /* Puts frames into @work whose items belong together, and gives its output such items. They last
  * until gst_cuda_ops_batcher_end_work(), which is due also after a failure. */
-gboolean gst_cuda_ops_batcher_begin_work (GstCudaOpsBatcher *self, const GstCudaOpsFormula *formula,
-    GstCudaOpsWork *work, GError **error);
+gboolean gst_cuda_ops_batcher_begin_work (
+    GstCudaOpsBatcher *self, guint32 previous_pads, GstCudaOpsWork *work, GError **error);
 void gst_cuda_ops_batcher_end_work (GstCudaOpsBatcher *self);
 
 /* Starts @job, whose output is a batch, with the `last` of each source if it @uses_last. */

@@ -98,6 +98,7 @@ port_of (GstCudaOpsPad *pad, const GstCudaOpsSettings *settings)
         .channels = own.channels,
         .repeat = own.repeat,
         .scale = own.scale,
+        .planar = own.planar,
         .any_size = (use & GST_CUDA_OPS_USE_ANY_SIZE) != 0,
         .table = (use & GST_CUDA_OPS_USE_TABLE) != 0,
         .emit_signals = gst_cuda_ops_parent_emits_signals (pad),

@@ -59,6 +59,15 @@ DEFINE_ENUM (gst_cuda_ops_colorspace_get_type, "GstCudaOpsColorspace",
     { GST_CUDA_OPS_COLORSPACE_RGB, "Red, green and blue", "rgb" },
     { GST_CUDA_OPS_COLORSPACE_YUV, "Luma and chroma", "yuv" },)
 
+DEFINE_ENUM (gst_cuda_ops_fit_get_type, "GstCudaOpsFit",
+    { GST_CUDA_OPS_FIT_STRETCH, "Fill the output, whatever its aspect ratio", "stretch" },
+    { GST_CUDA_OPS_FIT_LETTERBOX, "Keep all of the picture, between bars", "letterbox" },
+    { GST_CUDA_OPS_FIT_CROP, "Fill the output with the picture's centre", "crop" },)
+
+DEFINE_ENUM (gst_cuda_ops_tensor_layout_get_type, "GstCudaOpsTensorLayout",
+    { GST_CUDA_OPS_INTERLEAVED, "Pixel after pixel (HWC)", "interleaved" },
+    { GST_CUDA_OPS_PLANAR, "Channel after channel (CHW)", "planar" },)
+
 DEFINE_ENUM (gst_cuda_ops_sample_type_get_type, "GstCudaOpsSampleType",
     GST_CUDA_OPS_SAMPLE_TYPES (SAMPLE_VALUE))
 

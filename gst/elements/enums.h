@@ -25,6 +25,11 @@ typedef enum {
   GST_CUDA_OPS_EMIT_LAST,
 } GstCudaOpsEmit;
 
+typedef enum {
+  GST_CUDA_OPS_INTERLEAVED,
+  GST_CUDA_OPS_PLANAR,
+} GstCudaOpsTensorLayout;
+
 /* In place of a GstCudaOpsSampleType: `same` and `inherit`. */
 #define GST_CUDA_OPS_TYPE_UNSET (-1)
 
@@ -35,6 +40,8 @@ GType gst_cuda_ops_emit_get_type (void);
 GType gst_cuda_ops_eos_policy_get_type (void);
 GType gst_cuda_ops_pairing_mode_get_type (void);
 GType gst_cuda_ops_colorspace_get_type (void);
+GType gst_cuda_ops_fit_get_type (void);
+GType gst_cuda_ops_tensor_layout_get_type (void);
 GType gst_cuda_ops_sample_type_get_type (void);
 GType gst_cuda_ops_output_type_get_type (void);
 GType gst_cuda_ops_pad_sample_type_get_type (void);

@@ -40,8 +40,7 @@ static GstCudaOpsRequest
 request_for (GstCudaOpsFormula *formula, const GstCudaOpsSettings *settings,
     const GstCudaOpsPairing *pairing, const GstCudaOpsLayout *main)
 {
-  GstCudaOpsRequest request = { formula, .output_type = settings->output_type,
-    .process_alpha = settings->process_alpha, .colorspace = settings->colorspace };
+  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, formula);
 
   GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
     const GstCudaOpsLayout *layout = layout_of (pairing, input->index);

@@ -94,6 +94,16 @@ copy_meta (GstBuffer *source, GstMeta **meta, gpointer buffer)
   return TRUE;
 }
 
+/* A place in the input's picture, such as a crop or a region of interest, is none in the output's.
+ */
+static gboolean
+copy_meta_resized (GstBuffer *source, GstMeta **meta, gpointer buffer)
+{
+  return gst_meta_api_type_has_tag (
+             (*meta)->info->api, g_quark_from_static_string (GST_META_TAG_VIDEO_SIZE_STR)) ||
+      copy_meta (source, meta, buffer);
+}
+
 /* Cuts the part at @first_sample from @whole, and gives it its timestamps, flags and metas. */
 static GstBuffer *
 cut (const GstCudaOpsNegotiation *output, GstBuffer *whole, const GstCudaOpsPart *part,
@@ -120,9 +130,15 @@ cut (const GstCudaOpsNegotiation *output, GstBuffer *whole, const GstCudaOpsPart
     /* Silence on sink_0 says nothing about the result. */
     gst_buffer_copy_into (buffer, part->source, GST_BUFFER_COPY_FLAGS, 0, -1);
     GST_BUFFER_FLAG_UNSET (buffer, GST_BUFFER_FLAG_GAP);
-    gst_buffer_foreach_meta (part->source, copy_meta, buffer);
+    gst_buffer_foreach_meta (part->source,
+        output->shape.height == 0 ||
+                (output->shape.width == output->main.width &&
+                    output->shape.height == output->main.height)
+            ? copy_meta
+            : copy_meta_resized,
+        buffer);
   }
-  if (output->layout.planar)
+  if (output->layout.planar && output->layout.audio)
     gst_cuda_ops_compat_add_audio_meta (buffer, output->caps, part->samples);
   return buffer == whole ? gst_buffer_ref (buffer) : buffer;
 }

@@ -19,6 +19,7 @@ elements_sources = files(
   'output.c',
   'pad.c',
   'parent.c',
+  'planner.c',
   'processor.c',
   'progress.c',
   'residency.c',

@@ -47,7 +47,8 @@ gst_cuda_ops_negotiation_set_format (GstCudaOpsNegotiation *self, GstCaps *caps,
 {
   if (self->main.size == main->size && caps == self->main_caps &&
       shape->family == self->shape.family && shape->channels == self->shape.channels &&
-      shape->type == self->shape.type)
+      shape->type == self->shape.type && shape->width == self->shape.width &&
+      shape->height == self->shape.height && shape->planar == self->shape.planar)
     return FALSE;
 
   gst_caps_replace (&self->main_caps, caps);
@@ -134,15 +135,17 @@ use_plain_caps (GstCudaOpsNegotiation *self, GstPad *src, GstCaps *caps)
 }
 
 static gboolean
-refuse_caps (GstCaps *caps, const GError *obstacle, GError **error)
+refuse_caps (const GstCudaOpsNegotiation *self, GstCaps *caps, const Choice *choice, GError **error)
 {
   g_autofree gchar *text = gst_caps_to_string (caps);
+  g_autofree gchar *advice = gst_cuda_ops_advise_on_tensor (choice->downstream, &self->shape);
 
   g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
       "The element after src does not take %s. %s", text,
-      obstacle ? obstacle->message
-               : "Put videoconvert or audioconvert after src, or check "
-                 " output-type and output-memory.");
+      advice ? advice
+          : choice->obstacle
+          ? choice->obstacle->message
+          : "Put videoconvert or audioconvert after src, or check output-type and output-memory.");
   return FALSE;
 }
 
@@ -221,7 +224,7 @@ choose_caps (GstCudaOpsNegotiation *self, Choice *choice, GError **error)
 
   if (accepted)
     use_plain_caps (self, choice->src, plain);
-  return accepted || is_flushing (choice->src) || refuse_caps (plain, choice->obstacle, error);
+  return accepted || is_flushing (choice->src) || refuse_caps (self, plain, choice, error);
 }
 
 gboolean

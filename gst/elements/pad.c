@@ -9,6 +9,7 @@ enum {
   PROP_SAMPLE_TYPE,
   PROP_CHANNELS,
   PROP_SCALE,
+  PROP_LAYOUT,
 };
 
 G_DEFINE_TYPE (GstCudaOpsPad, gst_cuda_ops_pad, GST_TYPE_AGGREGATOR_PAD)
@@ -66,6 +67,8 @@ gst_cuda_ops_pad_set_property (GObject *object, guint id, const GValue *value, G
     self->properties.sample_type = g_value_get_enum (value);
   else if (id == PROP_SCALE)
     self->properties.scale = g_value_get_boolean (value);
+  else if (id == PROP_LAYOUT)
+    self->properties.planar = g_value_get_enum (value) == GST_CUDA_OPS_PLANAR;
   else if (id == PROP_CHANNELS)
     self->properties.channels = g_value_get_uint (value);
   else
@@ -85,6 +88,9 @@ gst_cuda_ops_pad_get_property (GObject *object, guint id, GValue *value, GParamS
     g_value_set_enum (value, self->properties.sample_type);
   else if (id == PROP_SCALE)
     g_value_set_boolean (value, self->properties.scale);
+  else if (id == PROP_LAYOUT)
+    g_value_set_enum (
+        value, self->properties.planar ? GST_CUDA_OPS_PLANAR : GST_CUDA_OPS_INTERLEAVED);
   else if (id == PROP_CHANNELS)
     g_value_set_uint (value, self->properties.channels);
   else
@@ -134,6 +140,11 @@ gst_cuda_ops_pad_class_init (GstCudaOpsPadClass *klass)
       g_param_spec_uint ("channels", "Channels",
           "The channels of a raw input, where 0 is those of sink_0; 1 takes pictures as grey", 0,
           GST_CUDA_OPS_MAX_CHANNELS, 0, GST_CUDA_OPS_PARAM_READY));
+  g_object_class_install_property (object_class, PROP_LAYOUT,
+      g_param_spec_enum ("layout", "Layout",
+          "The order of the samples in a tensor, or in a raw or .npy frame",
+          gst_cuda_ops_tensor_layout_get_type (), GST_CUDA_OPS_INTERLEAVED,
+          GST_CUDA_OPS_PARAM_READY));
   g_object_class_install_property (object_class, PROP_SCALE,
       g_param_spec_boolean ("scale", "Scale", "Stretch this input's frames to the size of sink_0",
           FALSE, GST_CUDA_OPS_PARAM_PLAYING));

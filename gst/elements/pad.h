@@ -16,6 +16,7 @@ typedef struct {
   guint channels;
   gboolean repeat;
   gboolean scale;
+  gboolean planar;
 } GstCudaOpsPadProperties;
 
 struct _GstCudaOpsPad {

@@ -6,24 +6,11 @@
 
 #include "batcher.h"
 #include "gst/memory/domain.h"
-
-GST_DEBUG_CATEGORY_STATIC (processor_debug);
-#define GST_CAT_DEFAULT processor_debug
-
-/* A request that owns all that it points to. */
-typedef struct {
-  GstCudaOpsRequest request;
-  GstCudaOpsLayout inputs[GST_CUDA_OPS_MAX_INPUTS];
-  GstCudaOpsLayout previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
-  GstCudaOpsLayout output;
-  gboolean batches;
-} Key;
+#include "planner.h"
 
 struct _GstCudaOpsProcessor {
   GstCudaOpsBackend *backend;
-  Key key; /* of @plan */
-  GstCudaOpsPlan *plan;
-  GstCudaOpsExecutable *executable;
+  GstCudaOpsPlanner expr, report;
 
   GstCudaOpsFrame *last[2]; /* the one to read and the one to write, which then change places */
   gboolean last_is_yuv;
@@ -31,21 +18,14 @@ struct _GstCudaOpsProcessor {
   GstCudaOpsBatcher *batcher; /* while there are batches */
 };
 
-static gpointer
-init_debug (gpointer unused)
-{
-  GST_DEBUG_CATEGORY_INIT (processor_debug, "cudaopsplan", 0, "cudaops plans");
-  return NULL;
-}
-
 GstCudaOpsProcessor *
 gst_cuda_ops_processor_new (GstCudaOpsBackend *backend)
 {
-  static GOnce once = G_ONCE_INIT;
   GstCudaOpsProcessor *self = g_new0 (GstCudaOpsProcessor, 1);
 
-  g_once (&once, init_debug, NULL);
   self->backend = backend;
+  gst_cuda_ops_planner_init (&self->expr, backend);
+  gst_cuda_ops_planner_init (&self->report, backend);
   return self;
 }
 
@@ -70,104 +50,14 @@ gst_cuda_ops_processor_detach (GstCudaOpsProcessor *self)
     gst_cuda_ops_batcher_detach (self->batcher);
 }
 
-static void
-drop_plan (GstCudaOpsProcessor *self)
-{
-  if (self->executable)
-    self->backend->release (self->backend, g_steal_pointer (&self->executable));
-  g_clear_pointer (&self->plan, gst_cuda_ops_plan_free);
-  g_clear_pointer (&self->key.request.formula, gst_cuda_ops_formula_unref);
-}
-
 void
 gst_cuda_ops_processor_free (GstCudaOpsProcessor *self)
 {
   gst_cuda_ops_processor_reset (self);
-  drop_plan (self);
+  gst_cuda_ops_planner_clear (&self->expr);
+  gst_cuda_ops_planner_clear (&self->report);
   g_free (self);
 }
-
-/* Plans */
-
-static gboolean
-same_layout (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
-{
-  return a && b ? gst_cuda_ops_layout_same_shape (a, b) : a == b;
-}
-
-static gboolean
-key_matches (const Key *key, const GstCudaOpsRequest *request, const GstCudaOpsFrame *output)
-{
-  const GstCudaOpsRequest *own = &key->request;
-
-  if (own->formula != request->formula || own->scaled != request->scaled ||
-      own->grey != request->grey || own->ended != request->ended ||
-      own->process_alpha != request->process_alpha || own->colorspace != request->colorspace ||
-      key->batches != (output->items != NULL) || !same_layout (&key->output, &output->layout))
-    return FALSE;
-
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    if (!same_layout (own->inputs[i], request->inputs[i]) ||
-        (i < GST_CUDA_OPS_MAX_FORMULA_INPUTS &&
-            !same_layout (own->previous[i], request->previous[i])) ||
-        (own->formula->table_pads >> i & 1 && own->inputs[i] &&
-            own->inputs[i]->width != request->inputs[i]->width))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static void
-own_layout (const GstCudaOpsLayout **layout, GstCudaOpsLayout *copy)
-{
-  if (*layout) {
-    *copy = **layout;
-    *layout = copy;
-  }
-}
-
-static void
-key_init (Key *key, const GstCudaOpsRequest *request, const GstCudaOpsFrame *output)
-{
-  key->request = *request;
-  gst_cuda_ops_formula_ref (request->formula);
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
-    own_layout (&key->request.inputs[i], &key->inputs[i]);
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_FORMULA_INPUTS; i++)
-    own_layout (&key->request.previous[i], &key->previous[i]);
-  key->output = output->layout;
-  key->batches = output->items != NULL;
-}
-
-static void
-log_plan (const GstCudaOpsPlan *plan)
-{
-  for (guint i = 0; i < plan->stages->len; i++) {
-    g_autofree gchar *text = gst_cuda_ops_stage_describe (plan->stages->pdata[i]);
-
-    GST_DEBUG ("Stage %u%s: %s", i, plan->flat ? ", which can run flat" : "", text);
-  }
-}
-
-static gboolean
-ensure_plan (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
-    const GstCudaOpsFrame *output, GError **error)
-{
-  if (self->executable && key_matches (&self->key, request, output))
-    return TRUE;
-
-  drop_plan (self);
-  key_init (&self->key, request, output);
-  self->plan = gst_cuda_ops_plan_new (request, &output->layout, error);
-  if (!self->plan)
-    return FALSE;
-  if (gst_debug_category_get_threshold (processor_debug) >= GST_LEVEL_DEBUG)
-    log_plan (self->plan);
-  self->executable = self->backend->prepare (self->backend, self->plan, self->key.batches, error);
-  return self->executable != NULL;
-}
-
-/* Jobs */
 
 static gboolean
 keep (GstCudaOpsProcessor *self, GstCudaOpsFrame *frame, GError **error)
@@ -180,7 +70,7 @@ keep (GstCudaOpsProcessor *self, GstCudaOpsFrame *frame, GError **error)
 static gboolean
 bind_last (GstCudaOpsProcessor *self, GstCudaOpsJob *job, GError **error)
 {
-  const GstCudaOpsPlan *plan = self->plan;
+  const GstCudaOpsPlan *plan = job->plan;
 
   if (!self->last[0] || self->last_is_yuv != plan->last_is_yuv ||
       !gst_cuda_ops_layout_same_shape (&self->last[0]->layout, &plan->last)) {
@@ -230,8 +120,9 @@ bind_inputs (GstCudaOpsJob *job, GstCudaOpsRequest *request, const GstCudaOpsWor
           !can_precede (&previous->layout, &frame->layout))
         previous = frame;
       job->frames[GST_CUDA_OPS_SLOT_PREVIOUS + pad] = previous;
-      request->previous[pad] =
-          same_layout (&previous->layout, &frame->layout) ? NULL : &previous->layout;
+      request->previous[pad] = gst_cuda_ops_layout_same_shape (&previous->layout, &frame->layout)
+          ? NULL
+          : &previous->layout;
     }
   }
 }
@@ -257,33 +148,35 @@ keep_lasting (GstCudaOpsProcessor *self, const GstCudaOpsJob *job, const GstCuda
 }
 
 static gboolean
-check_time (const GstCudaOpsFormula *formula, const GstCudaOpsWork *work, GError **error)
+check_time (const GstCudaOpsRequest *request, const GstCudaOpsWork *work, GError **error)
 {
-  if (!formula->uses_time || !gst_cuda_ops_layout_has_frames (&work->output->layout) ||
+  if (!request->formula->uses_time || !gst_cuda_ops_layout_has_frames (request->inputs[0]) ||
       !isnan (work->parameters.time))
     return TRUE;
 
-  g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "expr uses t, but sink_0 has neither timestamps nor a frame rate. Give its caps a framerate, "
-      "or count frames with n.");
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "%s uses t, but sink_0 has neither timestamps nor a frame rate. Give its caps a framerate, "
+      "or count frames with n.",
+      request->formula->names ? "report" : "expr");
   return FALSE;
 }
 
 /* The back end would find out too, but does not know the pads. */
 static gboolean
-check_reach (GstCudaOpsProcessor *self, const GstCudaOpsFormula *formula,
+check_reach (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
     const GstCudaOpsWork *work, GError **error)
 {
   GstCudaOpsDevice *device = self->backend->device;
 
-  GST_CUDA_OPS_FOR_EACH_SLOT (pad, formula->pads | formula->previous_pads | 1) {
+  GST_CUDA_OPS_FOR_EACH_SLOT (
+      pad, request->formula->pads | (request->report ? request->report->pads : 0)) {
     if (work->frames[pad] &&
         !gst_cuda_ops_frame_check_reach (work->frames[pad], device, FALSE, error)) {
       g_prefix_error (error, "sink_%u ", (guint) pad);
       return FALSE;
     }
   }
-  if (gst_cuda_ops_frame_check_reach (work->output, device, TRUE, error))
+  if (!work->output || gst_cuda_ops_frame_check_reach (work->output, device, TRUE, error))
     return TRUE;
   g_prefix_error (error, "src ");
   return FALSE;
@@ -293,17 +186,19 @@ static gboolean
 start_job (GstCudaOpsProcessor *self, GstCudaOpsJob *job, gboolean uses_last, GstCudaOpsTask *task,
     GError **error)
 {
+  GstCudaOpsExecutable *executable = self->expr.executable;
+
   if (job->frames[GST_CUDA_OPS_SLOT_OUTPUT]->items)
-    return gst_cuda_ops_batcher_run (self->batcher, self->executable, job, uses_last, task, error);
+    return gst_cuda_ops_batcher_run (self->batcher, executable, job, uses_last, task, error);
 
   if (!uses_last)
     forget_last (self);
   return (!uses_last || bind_last (self, job, error)) &&
-      self->backend->run (self->backend, self->executable, job, task, error);
+      self->backend->run (self->backend, executable, job, task, error);
 }
 
 static gboolean
-run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
+run_expr (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
     GstCudaOpsTask *task, GError **error)
 {
   const GstCudaOpsFormula *formula = request->formula;
@@ -315,10 +210,12 @@ run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaO
     .to_host = work->to_host };
 
   bind_inputs (&job, &bound, work);
-  if (!check_time (formula, work, error) || !ensure_plan (self, &bound, output, error))
+  if (!check_time (&bound, work, error) ||
+      !gst_cuda_ops_planner_update (
+          &self->expr, &bound, &output->layout, output->items != NULL, error))
     return FALSE;
 
-  job.plan = self->plan;
+  job.plan = self->expr.plan;
   if (!keep_lasting (self, &job, formula, error) ||
       !start_job (self, &job, formula->uses_last, task, error))
     return FALSE;
@@ -326,6 +223,40 @@ run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaO
   self->backend->stats.samples +=
       job.plan->samples * job.length * gst_cuda_ops_frame_n_items (output);
   return TRUE;
+}
+
+static gboolean
+run_report (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
+    GstCudaOpsTask *task, GError **error)
+{
+  const GstCudaOpsFrame *main = gst_cuda_ops_work_main (work);
+  GstCudaOpsRequest bound = gst_cuda_ops_request_for_report (request);
+  GstCudaOpsJob job = { .length = 1, .parameters = work->parameters };
+
+  if (main && gst_cuda_ops_frame_n_items (main) == 0)
+    return TRUE;
+  bind_inputs (&job, &bound, work);
+  if (!check_time (&bound, work, error) ||
+      !gst_cuda_ops_planner_update (
+          &self->report, &bound, bound.inputs[0], self->batcher != NULL, error))
+    return FALSE;
+
+  job.plan = self->report.plan;
+  if (keep_lasting (self, &job, bound.formula, error))
+    *work->readout =
+        gst_cuda_ops_readout_start (self->backend, self->report.executable, &job, task, error);
+  return *work->readout != NULL;
+}
+
+static gboolean
+run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
+    GstCudaOpsTask *task, GError **error)
+{
+  if (request->report && !run_report (self, request, work, request->passes ? task : NULL, error))
+    return FALSE;
+  if (request->passes)
+    forget_last (self);
+  return request->passes || run_expr (self, request, work, task, error);
 }
 
 const GstCudaOpsFrame *
@@ -347,7 +278,7 @@ gst_cuda_ops_processor_run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *
   GstCudaOpsWork aligned;
   gboolean ok;
 
-  if (!check_reach (self, request->formula, work, error))
+  if (!check_reach (self, request, work, error))
     return FALSE;
   if (!gst_cuda_ops_work_has_batch (work)) {
     g_clear_pointer (&self->batcher, gst_cuda_ops_batcher_free);
@@ -357,7 +288,9 @@ gst_cuda_ops_processor_run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *
   if (!self->batcher)
     self->batcher = gst_cuda_ops_batcher_new (self->backend);
   aligned = *work;
-  ok = gst_cuda_ops_batcher_begin_work (self->batcher, request->formula, &aligned, error) &&
+  ok = gst_cuda_ops_batcher_begin_work (self->batcher,
+           request->formula->previous_pads | (request->report ? request->report->previous_pads : 0),
+           &aligned, error) &&
       run (self, request, &aligned, task, error);
   gst_cuda_ops_batcher_end_work (self->batcher);
   return ok;

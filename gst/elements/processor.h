@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "gst/backend/backend.h"
+#include "gst/backend/readout.h"
 #include "gst/memory/frame.h"
 #include "gst/plan/request.h"
 
@@ -21,11 +21,13 @@ typedef struct {
   GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
 
   /* In memory from the back end's alloc(), or of a pool. It is as wide as the job. For a batch that
-   * memory may have room for several frames. */
+   * memory may have room for several frames. NULL if sink_0 passes through. */
   GstCudaOpsFrame *output;
   gboolean to_host; /* as it was given to alloc() */
 
   GstCudaOpsParameters parameters;
+  /* Points to NULL, and receives the report's values unless the batch is empty. */
+  GstCudaOpsReadout **readout;
 } GstCudaOpsWork;
 
 /* The frame whose batch, if it is one, the output has too: that of sink_0 or, once that has ended,

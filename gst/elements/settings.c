@@ -14,6 +14,11 @@
   X (OUTPUT_MEMORY, output_memory, enum) \
   X (PROCESS_ALPHA, process_alpha, boolean) \
   X (COLORSPACE, colorspace, enum) \
+  X (OUTPUT_WIDTH, output_width, uint) \
+  X (OUTPUT_HEIGHT, output_height, uint) \
+  X (FIT, fit, enum) \
+  X (BORDER, border, double) \
+  X (OUTPUT_LAYOUT, output_layout, enum) \
   X (QOS, qos, boolean)
 
 void
@@ -108,6 +113,21 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
     [GST_CUDA_OPS_PROP_COLORSPACE] = g_param_spec_enum ("colorspace", "Colour space",
         "What a bare input and the result mean", gst_cuda_ops_colorspace_get_type (),
         GST_CUDA_OPS_COLORSPACE_AUTO, GST_CUDA_OPS_PARAM_PLAYING),
+    [GST_CUDA_OPS_PROP_OUTPUT_WIDTH] = g_param_spec_uint ("output-width", "Output width",
+        "Resample every picture to this width; 0 follows sink_0 and output-height", 0,
+        GST_CUDA_OPS_MAX_OUTPUT_SIDE, 0, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_OUTPUT_HEIGHT] = g_param_spec_uint ("output-height", "Output height",
+        "Resample every picture to this height; 0 follows sink_0 and output-width", 0,
+        GST_CUDA_OPS_MAX_OUTPUT_SIDE, 0, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_FIT] =
+        g_param_spec_enum ("fit", "Fit", "How a picture takes another aspect ratio",
+            gst_cuda_ops_fit_get_type (), GST_CUDA_OPS_FIT_STRETCH, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_BORDER] = g_param_spec_double ("border", "Border",
+        "The grey that the bars of a letterbox read as, before the formula", -G_MAXDOUBLE,
+        G_MAXDOUBLE, 0, GST_CUDA_OPS_PARAM_READY),
+    [GST_CUDA_OPS_PROP_OUTPUT_LAYOUT] = g_param_spec_enum ("output-layout", "Output layout",
+        "The order of a tensor's samples; planar always gives a tensor",
+        gst_cuda_ops_tensor_layout_get_type (), GST_CUDA_OPS_INTERLEAVED, GST_CUDA_OPS_PARAM_READY),
     [GST_CUDA_OPS_PROP_QOS] = g_param_spec_boolean ("qos", "QoS",
         "Drop frames that downstream reports as too late", TRUE, GST_CUDA_OPS_PARAM_PLAYING),
     [GST_CUDA_OPS_PROP_STATS] = g_param_spec_boxed ("stats", "Statistics",
@@ -132,6 +152,15 @@ gst_cuda_ops_settings_use (
       (formula->aligned_pads >> index & 1 ? 0 : GST_CUDA_OPS_USE_ANY_SIZE) |
       (formula->mask_pads >> index & 1 ? GST_CUDA_OPS_USE_MASK : 0) |
       (formula->alpha_pads >> index & 1 ? GST_CUDA_OPS_USE_ALPHA : 0);
+}
+
+GstCudaOpsRequest
+gst_cuda_ops_settings_request (const GstCudaOpsSettings *self, GstCudaOpsFormula *formula)
+{
+  return (GstCudaOpsRequest){ formula, .output_type = self->output_type,
+    .process_alpha = self->process_alpha, .colorspace = self->colorspace,
+    .output_width = self->output_width, .output_height = self->output_height, .fit = self->fit,
+    .border = self->border, .planar = self->output_layout == GST_CUDA_OPS_PLANAR };
 }
 
 gboolean

@@ -26,6 +26,10 @@ typedef struct {
   GstCudaOpsOutputMemory output_memory;
   gboolean process_alpha;
   GstCudaOpsColorspace colorspace;
+  guint output_width, output_height;
+  GstCudaOpsFit fit;
+  gdouble border;
+  GstCudaOpsTensorLayout output_layout;
   gboolean qos;
   gboolean emit_signals; /* GstAggregator's */
 
@@ -50,6 +54,11 @@ typedef enum {
   GST_CUDA_OPS_PROP_OUTPUT_MEMORY,
   GST_CUDA_OPS_PROP_PROCESS_ALPHA,
   GST_CUDA_OPS_PROP_COLORSPACE,
+  GST_CUDA_OPS_PROP_OUTPUT_WIDTH,
+  GST_CUDA_OPS_PROP_OUTPUT_HEIGHT,
+  GST_CUDA_OPS_PROP_FIT,
+  GST_CUDA_OPS_PROP_BORDER,
+  GST_CUDA_OPS_PROP_OUTPUT_LAYOUT,
   GST_CUDA_OPS_PROP_QOS,
   /* These two are no settings. */
   GST_CUDA_OPS_PROP_ACTIVE_BACKEND,
@@ -75,6 +84,10 @@ void gst_cuda_ops_settings_set_formula (
 /* What becomes of sink_<index>, whose pad has these properties. */
 GstCudaOpsUse gst_cuda_ops_settings_use (
     const GstCudaOpsSettings *self, guint index, guint channels, gboolean scale);
+
+/* The request for @formula, with no inputs yet. */
+GstCudaOpsRequest gst_cuda_ops_settings_request (
+    const GstCudaOpsSettings *self, GstCudaOpsFormula *formula);
 
 /* Whether the formula sees RGB even where sink_0 is YUV. */
 gboolean gst_cuda_ops_settings_ask_for_rgb (const GstCudaOpsSettings *self);

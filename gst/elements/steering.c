@@ -180,10 +180,10 @@ foresee (const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data)
   g_autoptr (GstCudaOpsFormula) formula = settings->formula
       ? gst_cuda_ops_formula_ref (settings->formula)
       : gst_cuda_ops_formula_new_fold (GST_CUDA_OPS_OP_ADD, 1);
-  GstCudaOpsRequest request = { formula, { main }, .grey = foresight->grey && main->video,
-    .output_type = settings->output_type, .process_alpha = settings->process_alpha,
-    .colorspace = settings->colorspace };
+  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, formula);
 
+  request.inputs[0] = main;
+  request.grey = foresight->grey && main->video;
   if (!gst_cuda_ops_request_shape (&request, shape, NULL))
     return FALSE;
 
@@ -222,7 +222,10 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
   query->wants_nvmm = wants_nvmm (self, query->downstream);
   return gst_cuda_ops_caps_for_main (query,
       &(GstCudaOpsMainRules){ foresee, &foresight, settings->output_type >= 0,
-          settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others });
+          settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others,
+          settings->output_width || settings->output_height,
+          settings->output_layout == GST_CUDA_OPS_PLANAR,
+          gst_cuda_ops_pad_get_properties (pad).planar });
 }
 
 static GstCaps *

@@ -10,6 +10,7 @@ typedef struct {
   const GstVideoFormatInfo *format;
   GstStructure *output; /* with only a name and a format */
   gboolean keeps_family;
+  guint channels; /* of the result, or 0 if they are not known */
 } Candidate;
 
 static void
@@ -38,6 +39,7 @@ try_format (Candidate *self, const GstCudaOpsMainRules *rules)
   if (!gst_cuda_ops_layout_from_caps (&output, result, NULL))
     return FALSE;
 
+  self->channels = shape.channels;
   self->keeps_family = output.family == layout.family;
   self->output = output.video
       ? gst_structure_new ("video/x-raw", "format", G_TYPE_STRING, output.video->name, NULL)
@@ -71,23 +73,29 @@ suits_a_tensor (const GstVideoFormatInfo *format, const GstCudaOpsMainRules *rul
 /* With @any_output, also the formats whose default output is video. A source that is free to choose
  * takes the first, so that has three channels. */
 static void
-append_for_tensor (GstCaps *caps, const GArray *candidates, gboolean any_output,
-    const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
+append_for_tensor (GstCaps *caps, const GArray *candidates, const GstStructure *wanted,
+    gboolean any_output, const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
 {
   static const guint channels[] = { 3, 4, 1 };
   g_autoptr (GPtrArray) formats = g_ptr_array_new ();
+  GstStructure *video = gst_structure_new_empty ("video/x-raw");
+  GstCudaOpsShape shape = { 0 };
 
+  if (gst_cuda_ops_tensor_wanted (wanted, rules->planar_output, &shape) && !rules->resizes) {
+    gst_structure_set (video, "width", G_TYPE_INT, (gint) MIN (shape.width, G_MAXINT), "height",
+        G_TYPE_INT, MIN (shape.height, G_MAXINT), NULL);
+  }
   for (guint i = 0; i < G_N_ELEMENTS (channels) * candidates->len; i++) {
     const Candidate *candidate = &g_array_index (candidates, Candidate, i % candidates->len);
 
     if (candidate->format->n_components == channels[i / candidates->len] &&
+        (!shape.channels || !candidate->channels || shape.channels == candidate->channels) &&
         suits_a_tensor (candidate->format, rules) &&
         !gst_cuda_ops_video_format_is_subsampled (candidate->format) &&
         (any_output || gst_structure_has_name (candidate->output, "other/tensors")))
       g_ptr_array_add (formats, (gpointer) candidate->format->name);
   }
-  gst_cuda_ops_caps_append_formats (
-      caps, gst_structure_new_empty ("video/x-raw"), formats, query->memories);
+  gst_cuda_ops_caps_append_formats (caps, video, formats, query->memories);
 }
 
 static void
@@ -192,6 +200,8 @@ append_untyped (GstCaps *caps, const GstStructure *wanted, const GstCudaOpsMainR
 
   if (rules->type_is_set)
     gst_structure_remove_fields (structure, "format", "type", "types", NULL);
+  if (rules->resizes || rules->planar_output || rules->planar_input)
+    gst_structure_remove_fields (structure, "dimension", "dimensions", NULL);
   gst_caps_append_structure (caps, structure);
 }
 
@@ -209,9 +219,9 @@ follow_structure (GstCaps *direct, GstCaps *other, const GstStructure *wanted,
     append_for_video (direct, candidates, wanted, query, rules);
   } else {
     if (g_str_equal (name, "other/tensors"))
-      append_for_tensor (direct, candidates, FALSE, query, rules);
+      append_for_tensor (direct, candidates, wanted, FALSE, query, rules);
     if (g_str_has_prefix (name, "other/tensor") || g_str_equal (name, GST_CUDA_OPS_MEDIA_TYPE_NPY))
-      append_for_tensor (other, candidates, TRUE, query, rules);
+      append_for_tensor (other, candidates, wanted, TRUE, query, rules);
     append_untyped (direct, wanted, rules);
   }
 }
@@ -291,9 +301,13 @@ gst_cuda_ops_caps_for_main (const GstCudaOpsCapsQuery *query, const GstCudaOpsMa
   g_autoptr (GPtrArray) choices = gst_cuda_ops_choices_new ();
   GstCaps *direct = gst_caps_new_empty (), *other = gst_caps_new_empty ();
 
-  for (guint i = 0; i < gst_caps_get_size (downstream); i++)
-    follow_structure (
-        direct, other, gst_caps_get_structure (downstream, i), candidates, query, rules);
+  for (guint i = 0; i < gst_caps_get_size (downstream); i++) {
+    g_autoptr (GstStructure) wanted = gst_structure_copy (gst_caps_get_structure (downstream, i));
+
+    if (rules->resizes)
+      gst_structure_remove_fields (wanted, "width", "height", NULL);
+    follow_structure (direct, other, wanted, candidates, query, rules);
+  }
 
   if (asks_for_byte_order (query->filter))
     g_ptr_array_add (choices, gst_caps_from_string ("video/x-raw, format = GRAY16_BE"));

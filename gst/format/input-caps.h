@@ -42,6 +42,8 @@ typedef struct {
   gboolean type_is_set; /* by output-type */
   gboolean prefers_yuv;
   GPtrArray *others; /* the caps that the inputs of the same size can have */
+  gboolean resizes; /* so the size of the output says nothing of that of sink_0 */
+  gboolean planar_output, planar_input;
 } GstCudaOpsMainRules;
 
 GstCaps *gst_cuda_ops_caps_for_main (

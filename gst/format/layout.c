@@ -36,6 +36,35 @@ gst_cuda_ops_layout_init_raw (
 }
 
 gboolean
+gst_cuda_ops_layout_make_planar (GstCudaOpsLayout *self, GError **error)
+{
+  const gboolean is_tensor = self->family == GST_CUDA_OPS_FAMILY_TENSOR;
+
+  if (!gst_cuda_ops_layout_is_2d (self) ||
+      (!is_tensor && self->family != GST_CUDA_OPS_FAMILY_RAW)) {
+    g_autofree gchar *description = gst_cuda_ops_layout_describe (self);
+
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "has %s, but layout=planar is for tensors of width:height:channels, and for raw or .npy "
+        "frames. Leave it interleaved.",
+        description);
+    return FALSE;
+  }
+
+  if (is_tensor) {
+    self->width = self->dimensions[0];
+    self->height = self->dimensions[1];
+    self->dimensions[0] = self->channels = self->dimensions[2];
+    self->dimensions[1] = self->width;
+    self->dimensions[2] = self->height;
+  }
+  self->planar = TRUE;
+  self->strides[0] =
+      (gint) MIN (self->width * gst_cuda_ops_encoding_size (&self->encoding), G_MAXINT);
+  return TRUE;
+}
+
+gboolean
 gst_cuda_ops_layout_is_2d (const GstCudaOpsLayout *self)
 {
   return gst_cuda_ops_layout_has_frames (self) && gst_cuda_ops_layout_rank (self) <= 3;
@@ -96,6 +125,9 @@ gst_cuda_ops_layout_component (const GstCudaOpsLayout *self, guint index)
   GstCudaOpsComponent component = { .offset = (gint64) index * size,
     .step = self->channels * size };
 
+  if (self->planar && gst_cuda_ops_layout_has_frames (self))
+    return (GstCudaOpsComponent){ 0, (gint64) index * self->strides[0] * self->height,
+      self->strides[0], size };
   if (self->planar)
     return (GstCudaOpsComponent){ index, component.offset * (gint64) self->width, .step = size };
 
@@ -198,8 +230,9 @@ describe_cutter (const GstCudaOpsLayout *self)
 gboolean
 gst_cuda_ops_layout_fit_buffer (GstCudaOpsLayout *self, GstBuffer *buffer, GError **error)
 {
-  const GstVideoMeta *meta =
-      self->family == GST_CUDA_OPS_FAMILY_TENSOR ? NULL : gst_buffer_get_video_meta (buffer);
+  const GstVideoMeta *meta = self->family == GST_CUDA_OPS_FAMILY_TENSOR || self->planar
+      ? NULL
+      : gst_buffer_get_video_meta (buffer);
   gsize size = gst_buffer_get_size (buffer);
   g_autofree gchar *shape = NULL;
   g_autofree gchar *cutter = NULL;

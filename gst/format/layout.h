@@ -44,12 +44,13 @@ typedef struct {
   gint rate_n, rate_d; /* samples or frames a second; 0/1 if unknown */
 
   const GstAudioFormatInfo *audio;
-  gboolean planar; /* audio: one channel after another */
+  gboolean planar; /* one channel after another; a frame's stride is that of one channel's rows */
   const GstVideoFormatInfo *video; /* video/x-raw; everything else is packed in channel order */
   GstVideoColorMatrix matrix; /* between RGB and YUV; never UNKNOWN or RGB */
   gboolean full_range;
   gchar pattern[5]; /* Bayer */
-  guint dimensions[GST_CUDA_OPS_MAX_RANK]; /* tensors: innermost first, filled up with 1 */
+  guint dimensions[GST_CUDA_OPS_MAX_RANK]; /* tensors: innermost first, filled up with 1, as if
+                                              interleaved */
 
   /* The bytes of a frame, or of one sample of every channel. */
   gsize size;
@@ -62,6 +63,9 @@ typedef struct {
   GstCudaOpsFamily family;
   guint channels; /* alpha counts */
   GstCudaOpsSampleType type;
+  guint64 width; /* both 0 without frames */
+  guint height;
+  gboolean planar; /* it must leave as a tensor with one channel after another */
 } GstCudaOpsShape;
 
 /* The sample of pixel (x, y) is at offset + (y >> y_shift) * stride + (x >> x_shift) * step. */
@@ -116,6 +120,10 @@ gboolean gst_cuda_ops_layout_from_caps (
  * are those of @main, or else one. */
 void gst_cuda_ops_layout_init_raw (GstCudaOpsLayout *self, GstCudaOpsSampleType type,
     guint channels, const GstCudaOpsLayout *main);
+
+/* Takes a tensor of width:height:channels, or a raw frame, for one channel after another. Error
+ * messages read on from the name of a pad. */
+gboolean gst_cuda_ops_layout_make_planar (GstCudaOpsLayout *self, GError **error);
 
 /* Takes the planes from @buffer's GstVideoMeta, if any, and checks that they lie inside it. */
 gboolean gst_cuda_ops_layout_fit_buffer (GstCudaOpsLayout *self, GstBuffer *buffer, GError **error);

@@ -223,6 +223,20 @@ gst_cuda_ops_layout_from_npy (GstCudaOpsLayout *self, const GstCudaOpsNpyHeader 
   return init_samples (self, header, count_channels (header, use), error);
 }
 
+void
+gst_cuda_ops_npy_header_move_channels_last (GstCudaOpsNpyHeader *self, GstCudaOpsNpyUse *use)
+{
+  guint64 *frame = self->shape + MAX (self->rank, 3) - 3;
+  const guint64 channels = frame[0];
+
+  if (self->rank < 3)
+    return;
+  frame[0] = frame[1];
+  frame[1] = frame[2];
+  frame[2] = channels;
+  use->channels = use->channels ? use->channels : MIN (channels, G_MAXUINT);
+}
+
 GstCudaOpsNpyHeader
 gst_cuda_ops_npy_header_for_output (const GstCudaOpsLayout *output, const GstCudaOpsLayout *main,
     const GstCudaOpsNpyHeader *main_header)
@@ -239,8 +253,8 @@ gst_cuda_ops_npy_header_for_output (const GstCudaOpsLayout *output, const GstCud
   header.encoding = (GstCudaOpsEncoding){ output->encoding.type, output->encoding.swapped };
 
   /* The channels are innermost, and in Fortran order that is the first axis. */
-  if (output->channels > 1) {
-    guint place = header.fortran ? 0 : header.rank;
+  if (output->channels > 1 || output->planar) {
+    guint place = header.fortran ? 0 : output->planar ? header.rank - 2 : header.rank;
 
     memmove (header.shape + place + 1, header.shape + place,
         (header.rank++ - place) * sizeof header.shape[0]);

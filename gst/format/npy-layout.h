@@ -31,4 +31,7 @@ gboolean gst_cuda_ops_layout_from_npy (GstCudaOpsLayout *self, const GstCudaOpsN
 GstCudaOpsNpyHeader gst_cuda_ops_npy_header_for_output (const GstCudaOpsLayout *output,
     const GstCudaOpsLayout *main, const GstCudaOpsNpyHeader *main_header);
 
+/* Gives an array of C×H×W, after an optional count, the shape of the same frames as H×W×C. */
+void gst_cuda_ops_npy_header_move_channels_last (GstCudaOpsNpyHeader *self, GstCudaOpsNpyUse *use);
+
 G_END_DECLS

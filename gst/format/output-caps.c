@@ -35,23 +35,36 @@ audio_result (
   return result;
 }
 
+static gchar *
+print_dimensions (const GstCudaOpsLayout *layout, guint channels, gboolean planar)
+{
+  return planar
+      ? g_strdup_printf ("%" G_GUINT64_FORMAT ":%u:%u:1", layout->width, layout->height, channels)
+      : g_strdup_printf ("%u:%" G_GUINT64_FORMAT ":%u:1", channels, layout->width, layout->height);
+}
+
+static const gchar *
+dimensions_field (const GstStructure *tensor)
+{
+  return gst_structure_has_name (tensor, "other/tensors") ? "dimensions" : "dimension";
+}
+
 static GstStructure *
 tensor_from_tensor (
     const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
 {
   gboolean plural = gst_structure_has_name (main, "other/tensors");
-  const gchar *field = plural ? "dimensions" : "dimension";
+  const gchar *text = gst_structure_get_string (main, dimensions_field (main));
+  const gchar *outer = text ? strchr (text, ':') : NULL;
+  g_autofree gchar *dimensions = shape->planar
+      ? print_dimensions (layout, shape->channels, TRUE)
+      : g_strdup_printf ("%u%s", shape->channels, outer ? outer : "");
   GstStructure *result = gst_structure_copy (main);
 
   gst_structure_set (result, plural ? "types" : "type", G_TYPE_STRING,
       gst_cuda_ops_samples[shape->type].name, NULL);
-  if (shape->channels != layout->channels) {
-    const gchar *text = gst_structure_get_string (main, field);
-    const gchar *outer = text ? strchr (text, ':') : NULL;
-    g_autofree gchar *dimensions = g_strdup_printf ("%u%s", shape->channels, outer ? outer : "");
-
-    gst_structure_set (result, field, G_TYPE_STRING, dimensions, NULL);
-  }
+  if (shape->channels != layout->channels || shape->planar)
+    gst_structure_set (result, dimensions_field (main), G_TYPE_STRING, dimensions, NULL);
   return result;
 }
 
@@ -64,12 +77,75 @@ gst_cuda_ops_tensor_result (
   if (layout->family == GST_CUDA_OPS_FAMILY_TENSOR)
     return tensor_from_tensor (main, layout, shape);
 
-  dimensions = g_strdup_printf (
-      "%u:%" G_GUINT64_FORMAT ":%u:1", shape->channels, layout->width, layout->height);
+  dimensions = print_dimensions (layout, shape->channels, shape->planar);
   return gst_structure_new ("other/tensors", "format", G_TYPE_STRING, "static", "num_tensors",
       G_TYPE_INT, 1, "types", G_TYPE_STRING, gst_cuda_ops_samples[shape->type].name, "dimensions",
       G_TYPE_STRING, dimensions, "framerate", GST_TYPE_FRACTION, layout->rate_n, layout->rate_d,
       NULL);
+}
+
+GstCaps *
+gst_cuda_ops_caps_resize (GstCaps *caps, GstCudaOpsLayout *layout, const GstCudaOpsShape *shape)
+{
+  g_autofree gchar *text = NULL;
+  GstVideoInfo info;
+
+  if (shape->height == 0 ||
+      (layout->width == shape->width && layout->height == shape->height && !layout->planar))
+    return gst_caps_ref (caps);
+
+  layout->width = shape->width;
+  layout->height = shape->height;
+  caps = gst_caps_copy (caps);
+  if (layout->family == GST_CUDA_OPS_FAMILY_TENSOR) {
+    text = print_dimensions (layout, layout->channels, FALSE);
+    gst_caps_set_simple (
+        caps, dimensions_field (gst_caps_get_structure (caps, 0)), G_TYPE_STRING, text, NULL);
+    return caps;
+  }
+
+  /* The default matrix goes by the size. */
+  if (layout->family == GST_CUDA_OPS_FAMILY_YUV && gst_video_info_from_caps (&info, caps)) {
+    info.colorimetry.matrix = layout->matrix;
+    text = gst_video_colorimetry_to_string (&info.colorimetry);
+    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, text, NULL);
+  }
+  gst_caps_set_simple (
+      caps, "width", G_TYPE_INT, (gint) shape->width, "height", G_TYPE_INT, shape->height, NULL);
+  return caps;
+}
+
+gboolean
+gst_cuda_ops_tensor_wanted (const GstStructure *tensor, gboolean planar, GstCudaOpsShape *shape)
+{
+  guint dimensions[GST_CUDA_OPS_MAX_RANK];
+
+  if (!g_str_has_prefix (gst_structure_get_name (tensor), "other/tensor") ||
+      !gst_cuda_ops_dimensions_parse (
+          gst_structure_get_value (tensor, dimensions_field (tensor)), dimensions))
+    return FALSE;
+  *shape = (GstCudaOpsShape){ GST_CUDA_OPS_FAMILY_TENSOR, dimensions[planar ? 2 : 0],
+    .width = dimensions[!planar], .height = dimensions[1 + !planar], .planar = planar };
+  return TRUE;
+}
+
+gchar *
+gst_cuda_ops_advise_on_tensor (const GstCaps *downstream, const GstCudaOpsShape *shape)
+{
+  for (guint i = 0; shape->height > 0 && i < 2 * gst_caps_get_size (downstream); i++) {
+    GstCudaOpsShape wanted;
+
+    if (gst_cuda_ops_tensor_wanted (gst_caps_get_structure (downstream, i / 2),
+            shape->planar != (gboolean) (i % 2), &wanted) &&
+        wanted.channels == shape->channels &&
+        (wanted.width != shape->width || wanted.height != shape->height ||
+            wanted.planar != shape->planar)) {
+      return g_strdup_printf ("For the tensor that it wants, set output-width=%" G_GUINT64_FORMAT
+                              " output-height=%u output-layout=%s.",
+          wanted.width, wanted.height, wanted.planar ? "planar" : "interleaved");
+    }
+  }
+  return NULL;
 }
 
 static GstStructure *
@@ -142,6 +218,8 @@ frame_result (
   const GstVideoFormatInfo *format = default_video_format (layout, shape);
   GstStructure *result = NULL;
 
+  if (shape->planar)
+    return gst_cuda_ops_tensor_result (main, layout, shape);
   if (format)
     return gst_cuda_ops_video_result (main, layout, format);
   if (keeps_form (layout, shape) && layout->family == GST_CUDA_OPS_FAMILY_BAYER)

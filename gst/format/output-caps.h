@@ -44,4 +44,17 @@ GstStructure *gst_cuda_ops_video_result (
 GstStructure *gst_cuda_ops_tensor_result (
     const GstStructure *main, const GstCudaOpsLayout *layout, const GstCudaOpsShape *shape);
 
+/* The caps of sink_0 if its frames were interleaved and had the size of @shape. It gives @layout
+ * that size too. */
+GstCaps *gst_cuda_ops_caps_resize (
+    GstCaps *caps, GstCudaOpsLayout *layout, const GstCudaOpsShape *shape);
+
+/* The size and the channels of a @tensor, if its dimensions are fixed. */
+gboolean gst_cuda_ops_tensor_wanted (
+    const GstStructure *tensor, gboolean planar, GstCudaOpsShape *shape);
+
+/* The properties that would give @downstream its tensor in place of @shape, as a sentence; or NULL.
+ */
+gchar *gst_cuda_ops_advise_on_tensor (const GstCaps *downstream, const GstCudaOpsShape *shape);
+
 G_END_DECLS

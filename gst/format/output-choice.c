@@ -240,7 +240,7 @@ offer_all (Search *self, const GstCaps *usual)
   }
   if (self->usual.family == GST_CUDA_OPS_FAMILY_BAYER)
     offer_bayer (self, gst_caps_get_structure (usual, 0));
-  if (gst_cuda_ops_layout_is_2d (&self->usual))
+  if (gst_cuda_ops_layout_is_2d (&self->usual) && !self->result->shape.planar)
     offer_video (self);
   offer_tensors (self);
 }
@@ -339,19 +339,12 @@ choose_for_samples (
     self->caps = gst_caps_copy (result->caps);
 }
 
-gboolean
-gst_cuda_ops_output_format_choose (GstCudaOpsOutputFormat *self, const GstCudaOpsResultInfo *result,
-    const GstCaps *downstream, GError **error)
+static gboolean
+choose (GstCudaOpsOutputFormat *self, const GstCudaOpsResultInfo *result, GstCaps *plain,
+    GError **error)
 {
-  g_autoptr (GstCaps) plain = without_features (downstream, result->memories);
   g_autoptr (GstCaps) usual = NULL;
   Search search = { result, .downstream = plain };
-
-  *self = (GstCudaOpsOutputFormat){ NULL };
-  if (result->layout->family == GST_CUDA_OPS_FAMILY_RAW) {
-    choose_for_samples (self, result, plain);
-    return TRUE;
-  }
 
   search.main = gst_caps_get_structure (result->caps, 0);
   usual = gst_cuda_ops_caps_for_result (result->caps, result->layout, &result->shape, error);
@@ -372,8 +365,31 @@ gst_cuda_ops_output_format_choose (GstCudaOpsOutputFormat *self, const GstCudaOp
   self->caps = search.best ? search.best : gst_caps_ref (usual);
   self->layout = search.best ? search.layout : search.usual;
   self->refused = !gst_caps_can_intersect (plain, self->caps) && !choose_npy (self, &search);
+  if (result->shape.planar)
+    gst_cuda_ops_layout_make_planar (&self->layout, NULL);
   self->warning = find_warning (self, &search, usual);
   return TRUE;
+}
+
+gboolean
+gst_cuda_ops_output_format_choose (GstCudaOpsOutputFormat *self, const GstCudaOpsResultInfo *result,
+    const GstCaps *downstream, GError **error)
+{
+  g_autoptr (GstCaps) plain = without_features (downstream, result->memories);
+  g_autoptr (GstCaps) caps = NULL;
+  GstCudaOpsResultInfo resized = *result;
+  GstCudaOpsLayout layout = *result->layout;
+
+  *self = (GstCudaOpsOutputFormat){ NULL };
+  if (layout.family == GST_CUDA_OPS_FAMILY_RAW) {
+    choose_for_samples (self, result, plain);
+    return TRUE;
+  }
+
+  resized.caps = caps =
+      gst_cuda_ops_caps_resize ((GstCaps *) result->caps, &layout, &result->shape);
+  resized.layout = &layout;
+  return choose (self, &resized, plain, error);
 }
 
 void

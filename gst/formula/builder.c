@@ -20,14 +20,41 @@ gst_cuda_ops_builder_clear (GstCudaOpsBuilder *self)
   g_clear_pointer (&self->nodes, g_array_unref);
 }
 
+static void
+describe_own_part (GstCudaOpsNode *node)
+{
+  const GstCudaOpsNodeKind kind = node->kind;
+
+  node->passes = 0;
+  node->by_pixel = kind == GST_CUDA_OPS_NODE_HERE || kind == GST_CUDA_OPS_NODE_X ||
+      kind == GST_CUDA_OPS_NODE_Y || kind == GST_CUDA_OPS_NODE_INDEX;
+  node->probes = gst_cuda_ops_node_reads (node);
+  node->moves = kind == GST_CUDA_OPS_NODE_FRAME || kind == GST_CUDA_OPS_NODE_TIME ||
+      (node->probes &&
+          (node->operand.pad == 0 || node->operand.kind != GST_CUDA_OPS_OPERAND_INPUT));
+}
+
 guint
 gst_cuda_ops_builder_add (GstCudaOpsBuilder *self, GstCudaOpsNode node)
 {
   const guint *args = node.args;
 
+  describe_own_part (&node);
   node.args = g_new (guint, node.n_args);
-  for (guint i = 0; i < node.n_args; i++)
+  for (guint i = 0; i < node.n_args; i++) {
+    const GstCudaOpsNode *arg = gst_cuda_ops_builder_node (self, args[i]);
+
     node.args[i] = args[i];
+    node.passes = MAX (node.passes, arg->passes);
+    node.by_pixel |= arg->by_pixel;
+    node.probes |= arg->probes;
+    node.moves |= arg->moves;
+  }
+  if (node.kind == GST_CUDA_OPS_NODE_STATISTIC) {
+    /* A percentile is found one byte at a time. */
+    node.passes += node.statistic == GST_CUDA_OPS_STATISTIC_PERCENTILE ? 2 : 1;
+    node.by_pixel = node.probes = FALSE;
+  }
   g_array_append_val (self->nodes, node);
   return self->nodes->len - 1;
 }

@@ -7,6 +7,9 @@
   { #id, spelling, GST_CUDA_OPS_FORM_##form, arity, precedence, ulp, description },
 const GstCudaOpsOpInfo gst_cuda_ops_operators[] = { GST_CUDA_OPS_OPERATORS (OP_INFO) };
 
+const gchar *const gst_cuda_ops_statistic_names[] = { "sum", "mean", "std", "min", "max",
+  "percentile" };
+
 GQuark
 gst_cuda_ops_formula_error_quark (void)
 {
@@ -58,6 +61,9 @@ gst_cuda_ops_formula_unref (GstCudaOpsFormula *formula)
 
   for (guint i = 0; i < formula->n_nodes; i++)
     g_free (formula->nodes[i].args);
+  for (guint i = 0; i < formula->n_names; i++)
+    g_free (formula->names[i].name);
+  g_free (formula->names);
   g_free (formula->nodes);
   g_free (formula);
 }

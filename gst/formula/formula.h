@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 #define GST_CUDA_OPS_N_PARAMETERS 8
 #define GST_CUDA_OPS_MAX_FORMULA_LENGTH 4096
 #define GST_CUDA_OPS_MAX_FORMULA_NESTING 64
+#define GST_CUDA_OPS_MAX_STATISTICS 16
 
 /* Every message gives the column, counted from 1, what was expected and often a hint. */
 #define GST_CUDA_OPS_FORMULA_ERROR (gst_cuda_ops_formula_error_quark ())
@@ -65,6 +66,18 @@ typedef struct {
 } GstCudaOpsNumber;
 
 typedef enum {
+  GST_CUDA_OPS_STATISTIC_SUM,
+  GST_CUDA_OPS_STATISTIC_MEAN,
+  GST_CUDA_OPS_STATISTIC_STD,
+  GST_CUDA_OPS_STATISTIC_MIN,
+  GST_CUDA_OPS_STATISTIC_MAX,
+  GST_CUDA_OPS_STATISTIC_PERCENTILE,
+  GST_CUDA_OPS_N_STATISTICS
+} GstCudaOpsStatistic;
+
+extern const gchar *const gst_cuda_ops_statistic_names[GST_CUDA_OPS_N_STATISTICS];
+
+typedef enum {
   GST_CUDA_OPS_NODE_NUMBER,
   GST_CUDA_OPS_NODE_PARAMETER, /* k<index> */
   GST_CUDA_OPS_NODE_X,
@@ -83,6 +96,7 @@ typedef enum {
   GST_CUDA_OPS_NODE_PICK, /* channel @index of args[0], which @letter may name */
   GST_CUDA_OPS_NODE_LIST,
   GST_CUDA_OPS_NODE_OP,
+  GST_CUDA_OPS_NODE_STATISTIC, /* of args[0] over the frame; @number is that of a percentile */
 } GstCudaOpsNodeKind;
 
 typedef struct {
@@ -95,14 +109,29 @@ typedef struct {
   GstCudaOpsOp op;
   GstCudaOpsOperand operand;
   GstCudaOpsNumber number;
+  GstCudaOpsStatistic statistic;
   guint index;
   gchar letter;
+
+  /* These follow from the arguments. */
+  guint passes; /* over the frame, that come before it is known */
+  gboolean by_pixel; /* it may differ from one pixel to the next */
+  gboolean probes; /* it reads an operand, other than within a statistic */
+  gboolean moves; /* it changes with each frame of sink_0, whatever the other pads bring */
 } GstCudaOpsNode;
+
+/* A value that a report posts. */
+typedef struct {
+  gchar *name;
+  guint node;
+} GstCudaOpsName;
 
 typedef struct {
   GstCudaOpsNode *nodes;
   guint n_nodes;
-  guint result;
+  guint result; /* not of a report */
+  GstCudaOpsName *names; /* NULL unless it is a report */
+  guint n_names;
 
   /* These have a bit for each pad. */
   guint32 pads; /* that it names, and always sink_0 */
@@ -136,6 +165,9 @@ const gchar *gst_cuda_ops_node_kind_name (GstCudaOpsNodeKind kind);
 
 /* NULL is refused like an empty @text. */
 GstCudaOpsFormula *gst_cuda_ops_formula_parse (const gchar *text, GError **error);
+
+/* Definitions with no result. Its names are those whose value is the same over the frame. */
+GstCudaOpsFormula *gst_cuda_ops_report_parse (const gchar *text, GError **error);
 
 /* @op folded left to right over the pads whose bits are set in @pads, which include sink_0. */
 GstCudaOpsFormula *gst_cuda_ops_formula_new_fold (GstCudaOpsOp op, guint32 pads);

@@ -32,6 +32,9 @@ static const struct {
   { "fabs absdiff", "write abs(a) or abs(a - b)" },
   { "fmin fmax minimum maximum", "write min(a, b) or max(a, b)" },
   { "arcsin arccos arctan arctan2", "write asin(a), acos(a), atan(a) or atan2(a, b)" },
+  { "avg average nanmean", "write mean(a) for that of a frame" },
+  { "stddev stdev variance", "write std(a), or std(a) ** 2 for the variance" },
+  { "quantile prctile", "write percentile(a, 50), with a number from 0 to 100" },
   { "sgn signum", "write sign(a)" },
   { "let var const float double", "define a name with no keyword, as in d = a - b; d * d" },
   { "r red green blue alpha luma", "write a channel as a.r, a.g, a.b, a.a or a.y" },
@@ -104,7 +107,7 @@ gst_cuda_ops_formula_list_functions (void)
     if (gst_cuda_ops_operators[i].form == GST_CUDA_OPS_FORM_CALL)
       g_string_append_printf (text, " %s,", gst_cuda_ops_operators[i].spelling);
   }
-  g_string_append (text, " median and prev");
+  g_string_append (text, " median, prev, sum, mean, std and percentile");
   return g_string_free (text, FALSE);
 }
 

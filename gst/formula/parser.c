@@ -25,7 +25,8 @@ typedef struct {
   GstCudaOpsLexer lexer;
   GstCudaOpsBuilder *builder;
   GHashTable *names; /* to nodes */
-  guint nesting;
+  GPtrArray *defined; /* the name of each definition */
+  guint nesting, n_statistics;
 } Parser;
 
 static gboolean parse_expression (Parser *self, guint min_precedence, guint *result);
@@ -118,15 +119,57 @@ parse_call_arguments (Parser *self, guint least, guint most)
 }
 
 static gboolean
+add_statistic (Parser *self, GstCudaOpsNode node, const GArray *args, guint *result)
+{
+  if (++self->n_statistics > GST_CUDA_OPS_MAX_STATISTICS) {
+    return gst_cuda_ops_formula_fail (self->lexer.error, GST_CUDA_OPS_FORMULA_ERROR_LIMIT,
+        node.column, "expected at most %u statistics; name one that repeats, as in m = mean(a)",
+        GST_CUDA_OPS_MAX_STATISTICS);
+  }
+  node.kind = GST_CUDA_OPS_NODE_STATISTIC;
+  node.args = &g_array_index (args, guint, 0);
+  node.n_args = 1;
+  *result = gst_cuda_ops_builder_add (self->builder, node);
+  return TRUE;
+}
+
+static gboolean
+parse_statistic (Parser *self, GstCudaOpsStatistic statistic, guint *result)
+{
+  const guint arity = statistic == GST_CUDA_OPS_STATISTIC_PERCENTILE ? 2 : 1;
+  GstCudaOpsNode node = { .column = self->lexer.token.column, .statistic = statistic };
+  g_autoptr (GArray) args = parse_call_arguments (self, arity, arity);
+
+  if (args && arity == 2) {
+    const GstCudaOpsNode *q =
+        gst_cuda_ops_builder_node (self->builder, g_array_index (args, guint, 1));
+
+    if (q->kind != GST_CUDA_OPS_NODE_NUMBER || q->number.f64 > 100)
+      return FAIL_AT (
+          q->column, "expected a plain number from 0 to 100; write percentile(a, 99.5)");
+    node.number = q->number;
+  }
+  return args && add_statistic (self, node, args, result);
+}
+
+static gboolean
 parse_call (Parser *self, GstCudaOpsOp op, guint *result)
 {
   const guint column = self->lexer.token.column, arity = gst_cuda_ops_operators[op].arity;
   const gboolean folds = op == GST_CUDA_OPS_OP_MIN || op == GST_CUDA_OPS_OP_MAX;
-  g_autoptr (GArray) args = parse_call_arguments (self, arity, folds ? G_MAXUINT : arity);
+  g_autoptr (GArray) args =
+      parse_call_arguments (self, folds ? 1 : arity, folds ? G_MAXUINT : arity);
   const guint *values = args ? &g_array_index (args, guint, 0) : NULL;
 
   if (!args)
     return FALSE;
+  if (folds && args->len == 1) {
+    const GstCudaOpsNode node = { .column = column,
+      .statistic =
+          op == GST_CUDA_OPS_OP_MIN ? GST_CUDA_OPS_STATISTIC_MIN : GST_CUDA_OPS_STATISTIC_MAX };
+
+    return add_statistic (self, node, args, result);
+  }
   *result = folds ? gst_cuda_ops_builder_add_fold (self->builder, op, column, values, args->len)
                   : gst_cuda_ops_builder_add_op (self->builder, op, column, values);
   return TRUE;
@@ -230,6 +273,10 @@ parse_word (Parser *self, guint *result)
   }
   if (gst_cuda_ops_token_to_op (&self->lexer.token, GST_CUDA_OPS_FORM_CALL, &op))
     return parse_call (self, op, result);
+  for (guint i = 0; i < GST_CUDA_OPS_N_STATISTICS; i++) {
+    if (AT (gst_cuda_ops_statistic_names[i]))
+      return parse_statistic (self, i, result);
+  }
   if (AT ("median"))
     return parse_median (self, result);
   if (AT ("prev"))
@@ -426,7 +473,9 @@ parse_definition (Parser *self)
   ADVANCE ();
   if (!parse_expression (self, 0, &node))
     return FALSE;
-  g_hash_table_insert (self->names, g_strndup (name.text, name.length), GUINT_TO_POINTER (node));
+  g_ptr_array_add (self->defined, g_strndup (name.text, name.length));
+  g_hash_table_replace (
+      self->names, self->defined->pdata[self->defined->len - 1], GUINT_TO_POINTER (node));
   if (SKIP (";") || self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END)
     return TRUE;
   return FAIL ("an operator or ';'",
@@ -458,13 +507,78 @@ parse_formula (Parser *self, guint *result)
   return self->lexer.token.kind == GST_CUDA_OPS_TOKEN_END || FAIL ("an operator", NULL);
 }
 
-GstCudaOpsFormula *
-gst_cuda_ops_formula_parse (const gchar *text, GError **error)
+/* Finds the names that a report posts. Of two definitions of one name, the later counts. */
+static GArray *
+find_posted (Parser *self)
+{
+  GArray *posted = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsName));
+
+  for (guint i = 0; i < self->defined->len; i++) {
+    gpointer key, node;
+
+    g_hash_table_lookup_extended (self->names, self->defined->pdata[i], &key, &node);
+    if (key == self->defined->pdata[i] &&
+        !gst_cuda_ops_builder_node (self->builder, GPOINTER_TO_UINT (node))->by_pixel)
+      g_array_append_vals (posted, &(GstCudaOpsName){ key, GPOINTER_TO_UINT (node) }, 1);
+  }
+  return posted;
+}
+
+static gboolean
+parse_report (Parser *self)
+{
+  while (at_definition (self)) {
+    if (AT ("timestamp"))
+      return FAIL ("another name", "the message has a timestamp of its own");
+    if (!parse_definition (self))
+      return FALSE;
+  }
+  if (self->lexer.token.kind != GST_CUDA_OPS_TOKEN_END || self->defined->len == 0)
+    return FAIL ("a definition", "a report names what it posts, as in level = mean(a)");
+
+  for (guint i = 0; i < self->builder->nodes->len; i++) {
+    const GstCudaOpsNode *node = gst_cuda_ops_builder_node (self->builder, i);
+
+    if (node->operand.kind == GST_CUDA_OPS_OPERAND_LAST) {
+      return FAIL_AT (node->column,
+          "a report has no result, and so no 'last'; write prev(a), or report in a later element");
+    }
+  }
+  return TRUE;
+}
+
+static GstCudaOpsFormula *
+end_report (Parser *self)
+{
+  g_autoptr (GArray) posted = find_posted (self);
+  GstCudaOpsFormula *formula;
+
+  if (posted->len == 0) {
+    FAIL_AT (1,
+        "the report has nothing to post, since each of its names differs from pixel to "
+        "pixel; take a statistic, as in level = mean(a)");
+    return NULL;
+  }
+  formula = gst_cuda_ops_builder_end (
+      self->builder, g_array_index (posted, GstCudaOpsName, 0).node, self->lexer.error);
+  if (!formula)
+    return NULL;
+
+  formula->n_names = posted->len;
+  formula->names = (GstCudaOpsName *) g_array_free (g_steal_pointer (&posted), FALSE);
+  for (guint i = 0; i < formula->n_names; i++)
+    formula->names[i].name = g_strdup (formula->names[i].name);
+  return formula;
+}
+
+static GstCudaOpsFormula *
+parse (const gchar *text, gboolean is_report, GError **error)
 {
   const guint limit = GST_CUDA_OPS_MAX_FORMULA_LENGTH;
-  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) defined = g_ptr_array_new_with_free_func (g_free);
   g_auto (GstCudaOpsBuilder) builder = { NULL };
-  Parser parser = { .builder = &builder, .names = names };
+  Parser parser = { .builder = &builder, .names = names, .defined = defined };
   guint result = 0;
 
   if (!text)
@@ -478,6 +592,20 @@ gst_cuda_ops_formula_parse (const gchar *text, GError **error)
 
   gst_cuda_ops_lexer_init (&parser.lexer, text, error);
   gst_cuda_ops_builder_init (&builder);
+  if (is_report)
+    return parse_report (&parser) ? end_report (&parser) : NULL;
   return parse_formula (&parser, &result) ? gst_cuda_ops_builder_end (&builder, result, error)
                                           : NULL;
+}
+
+GstCudaOpsFormula *
+gst_cuda_ops_formula_parse (const gchar *text, GError **error)
+{
+  return parse (text, FALSE, error);
+}
+
+GstCudaOpsFormula *
+gst_cuda_ops_report_parse (const gchar *text, GError **error)
+{
+  return parse (text, TRUE, error);
 }

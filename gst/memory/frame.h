@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   guint ref_count;
+  guint serial; /* tells it from earlier frames at the same address */
   GstCudaOpsLayout layout;
   GstCudaOpsRegion region;
 

@@ -211,6 +211,16 @@ check_stream (Inference *self, const GstCudaOpsNode *node)
   const gboolean has_frames = gst_cuda_ops_layout_has_frames (self->main);
   const gchar *name = has_frames ? NULL : name_needing_frames (self->request->formula, node);
 
+  if (!has_frames && node->kind == GST_CUDA_OPS_NODE_STATISTIC) {
+    return FAIL (node,
+        "%s(a) is taken over a frame, and sink_0 has none; rawvideoparse cuts a raw file into "
+        "frames%s",
+        gst_cuda_ops_statistic_names[node->statistic],
+        node->statistic == GST_CUDA_OPS_STATISTIC_MIN ||
+                node->statistic == GST_CUDA_OPS_STATISTIC_MAX
+            ? ", and two values are compared as in min(a, b)"
+            : "");
+  }
   if (name) {
     return FAIL (node,
         "'%s' needs video or tensor frames, and sink_0 has none; a sample's index is i, and "
@@ -302,7 +312,7 @@ infer (Inference *self, GstCudaOpsShape *shape)
         !infer_node (self, &formula->nodes[i], &self->values[i]))
       return FALSE;
   }
-  return find_shape (self, shape);
+  return formula->names || find_shape (self, shape);
 }
 
 GstCudaOpsChannels *

@@ -23,7 +23,7 @@ struct _GstCudaOpsEmitter {
   GstCudaOpsStage grid;
   GPtrArray *entries;
   GHashTable *known; /* the entries, by all of their steps but the range */
-  GArray *views, *stores, *numbers;
+  GArray *views, *stores, *numbers, *tallies, *outcomes;
 };
 
 static guint
@@ -56,6 +56,8 @@ gst_cuda_ops_emitter_new (guint64 columns, guint rows, gboolean streams, gboolea
     .views = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsView)),
     .stores = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsStore)),
     .numbers = g_array_new (FALSE, FALSE, sizeof (gdouble)),
+    .tallies = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsTally)),
+    .outcomes = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsOutcome)),
   };
   return self;
 }
@@ -68,6 +70,8 @@ gst_cuda_ops_emitter_free (GstCudaOpsEmitter *self)
   g_array_unref (self->views);
   g_array_unref (self->stores);
   g_array_unref (self->numbers);
+  g_array_unref (self->tallies);
+  g_array_unref (self->outcomes);
   g_free (self);
 }
 
@@ -116,6 +120,13 @@ gst_cuda_ops_emit_parameter (GstCudaOpsEmitter *self, guint index)
           .index = index,
           .range.whole =
               index == GST_CUDA_OPS_PARAMETER_FRAME || index == GST_CUDA_OPS_PARAMETER_INDEX });
+}
+
+guint
+gst_cuda_ops_emit_statistic (GstCudaOpsEmitter *self, guint index, GstCudaOpsRange range)
+{
+  return add (self,
+      (GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_STATISTIC, .index = index, .range = range });
 }
 
 guint
@@ -283,6 +294,23 @@ gst_cuda_ops_emit_store (
   g_array_append_val (self->stores, own);
 }
 
+guint
+gst_cuda_ops_emit_tally (GstCudaOpsEmitter *self, const GstCudaOpsTally *tally)
+{
+  for (guint i = 0; i < self->tallies->len; i++) {
+    if (memcmp (tally, &g_array_index (self->tallies, GstCudaOpsTally, i), sizeof *tally) == 0)
+      return i;
+  }
+  g_array_append_vals (self->tallies, tally, 1);
+  return self->tallies->len - 1;
+}
+
+void
+gst_cuda_ops_emit_outcome (GstCudaOpsEmitter *self, const GstCudaOpsOutcome *outcome)
+{
+  g_array_append_vals (self->outcomes, outcome, 1);
+}
+
 /* Finishing */
 
 static gboolean *
@@ -295,6 +323,14 @@ find_needed (const GstCudaOpsEmitter *self)
 
     for (guint j = 0; j < store->n_values; j++)
       needed[store->values[j]] = TRUE;
+  }
+  for (guint i = 0; i < self->tallies->len; i++) {
+    const GstCudaOpsTally *tally = &g_array_index (self->tallies, GstCudaOpsTally, i);
+
+    for (guint j = 0; j < tally->n_values; j++)
+      needed[tally->values[j]] = TRUE;
+    if (tally->origin != GST_CUDA_OPS_NO_STEP)
+      needed[tally->origin] = TRUE;
   }
   for (guint i = self->entries->len; i-- > 0;) {
     const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (self, i);
@@ -352,6 +388,26 @@ is_seamless (const GstCudaOpsStage *stage)
   return TRUE;
 }
 
+/* @steps has, for each of the emitter's steps, its index in @stage. */
+static void
+move_tallies (const GstCudaOpsEmitter *self, GstCudaOpsStage *stage, const guint *steps)
+{
+  stage->tallies = g_new (GstCudaOpsTally, self->tallies->len);
+  stage->outcomes = g_new (GstCudaOpsOutcome, self->outcomes->len);
+  for (; stage->n_tallies < self->tallies->len; stage->n_tallies++) {
+    GstCudaOpsTally *tally = &stage->tallies[stage->n_tallies];
+
+    *tally = g_array_index (self->tallies, GstCudaOpsTally, stage->n_tallies);
+    for (guint j = 0; j < tally->n_values; j++)
+      tally->values[j] = steps[tally->values[j]];
+    if (tally->origin != GST_CUDA_OPS_NO_STEP)
+      tally->origin = steps[tally->origin];
+  }
+  for (; stage->n_outcomes < self->outcomes->len; stage->n_outcomes++)
+    stage->outcomes[stage->n_outcomes] =
+        g_array_index (self->outcomes, GstCudaOpsOutcome, stage->n_outcomes);
+}
+
 GstCudaOpsStage *
 gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self)
 {
@@ -391,6 +447,8 @@ gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self)
     for (guint j = 0; j < store->n_values; j++)
       store->values[j] = steps[store->values[j]];
   }
-  stage->seamless = is_seamless (stage);
+  move_tallies (self, stage, steps);
+  /* The order of a sum must not depend on the strides. */
+  stage->seamless = stage->n_tallies == 0 && is_seamless (stage);
   return stage;
 }

@@ -22,6 +22,7 @@ const GstCudaOpsStep *gst_cuda_ops_emitter_step (const GstCudaOpsEmitter *self, 
 /* These return the index of a step. A number is rounded to the working type. */
 guint gst_cuda_ops_emit_number (GstCudaOpsEmitter *self, gdouble number);
 guint gst_cuda_ops_emit_parameter (GstCudaOpsEmitter *self, guint index);
+guint gst_cuda_ops_emit_statistic (GstCudaOpsEmitter *self, guint index, GstCudaOpsRange range);
 guint gst_cuda_ops_emit_coordinate (GstCudaOpsEmitter *self, GstCudaOpsCoordinate at);
 guint gst_cuda_ops_emit_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args);
 
@@ -37,7 +38,11 @@ guint gst_cuda_ops_emit_load (GstCudaOpsEmitter *self, const GstCudaOpsView *vie
 void gst_cuda_ops_emit_store (
     GstCudaOpsEmitter *self, const GstCudaOpsView *view, const GstCudaOpsStore *store);
 
-/* The stage of all that has been stored. */
+/* Returns the index of the tally, which may have stood already. */
+guint gst_cuda_ops_emit_tally (GstCudaOpsEmitter *self, const GstCudaOpsTally *tally);
+void gst_cuda_ops_emit_outcome (GstCudaOpsEmitter *self, const GstCudaOpsOutcome *outcome);
+
+/* The stage of all that has been stored or tallied. */
 GstCudaOpsStage *gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self);
 
 /* Shorthands where the emitter is named so. */

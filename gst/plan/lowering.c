@@ -2,6 +2,8 @@
 
 #include "lowering.h"
 
+#include <math.h>
+
 /* Values times pixels and channels. A formula of the greatest length needs a quarter of it. */
 #define MAX_LOWERED_VALUES 65536
 
@@ -65,6 +67,10 @@ place_of (const GstCudaOpsLowering *self, GstCudaOpsSite site)
 {
   GstCudaOpsPlace place = gst_cuda_ops_walk_place (&self->walk, site.x, site.y, 0);
 
+  if (site.in_first_cell) {
+    place.x = gst_cuda_ops_coordinate_fixed ((gint) site.x);
+    place.y = gst_cuda_ops_coordinate_fixed ((gint) site.y);
+  }
   if (site.channel != GST_CUDA_OPS_WALKED_CHANNEL)
     place.channel = gst_cuda_ops_coordinate_fixed (site.channel);
   return place;
@@ -73,7 +79,7 @@ place_of (const GstCudaOpsLowering *self, GstCudaOpsSite site)
 static GstCudaOpsSite
 with_channel (GstCudaOpsSite site, guint channel)
 {
-  return (GstCudaOpsSite){ site.x, site.y, (gint) channel };
+  return (GstCudaOpsSite){ site.x, site.y, (gint) channel, .in_first_cell = site.in_first_cell };
 }
 
 /* Operands */
@@ -90,17 +96,35 @@ layout_of (const GstCudaOpsLowering *self, GstCudaOpsOperand operand)
   return layout ? layout : self->request->inputs[0];
 }
 
-static gboolean
-has_size_of (const GstCudaOpsLayout *layout, const GstCudaOpsLayout *output)
-{
-  return !gst_cuda_ops_layout_has_frames (output) ||
-      (layout->width == output->width && layout->height == output->height);
-}
-
 gboolean
 gst_cuda_ops_setting_resamples (const GstCudaOpsSetting *setting, guint pad)
 {
-  return !has_size_of (setting->request->inputs[pad], setting->output);
+  return !gst_cuda_ops_geometry_is_identity (
+      &setting->geometry, setting->request->inputs[pad], setting->output);
+}
+
+static void
+cover_chroma (const GstCudaOpsLayout *layout, guint *width, guint *height)
+{
+  if (layout->video) {
+    *width = MAX (*width, 1U << layout->video->w_sub[GST_VIDEO_COMP_U]);
+    *height = MAX (*height, 1U << layout->video->h_sub[GST_VIDEO_COMP_U]);
+  }
+}
+
+GstCudaOpsWalk
+gst_cuda_ops_setting_walk (const GstCudaOpsSetting *setting, guint side)
+{
+  const GstCudaOpsRequest *request = setting->request;
+  const guint32 pads = request->formula->pads & ~request->formula->table_pads;
+  guint width = side, height = side;
+
+  cover_chroma (setting->output, &width, &height);
+  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
+    if (pads >> pad & 1 && request->inputs[pad] && !gst_cuda_ops_setting_resamples (setting, pad))
+      cover_chroma (request->inputs[pad], &width, &height);
+  }
+  return gst_cuda_ops_walk_pixels (setting->output, width, height);
 }
 
 static GstCudaOpsSampler
@@ -120,7 +144,9 @@ sampler_for (const GstCudaOpsLowering *self, GstCudaOpsOperand operand, GstCudaO
     .emitter = self->emitter,
     .surface = { first_slots[operand.kind] + operand.pad, layout,
         .streams = !is_table && !gst_cuda_ops_layout_has_frames (layout),
-        .fills_grid = !is_table && has_size_of (layout, output) },
+        .fills_grid = !is_input ||
+            (!is_table &&
+                gst_cuda_ops_geometry_is_identity (&self->setting->geometry, layout, output)) },
     .grey = is_input && gst_cuda_ops_request_is_grey (self->request, operand.pad),
     .converts = is_input && gst_cuda_ops_layout_has_colour (layout),
     .working = self->setting->yuv,
@@ -130,29 +156,52 @@ sampler_for (const GstCudaOpsLowering *self, GstCudaOpsOperand operand, GstCudaO
   };
 }
 
-/* Where the centre of the pixel at @at lies in a picture of @ratio times the size. */
+/* Where the centre of the pixel at @at lies in a picture of @size that takes up @extent. */
 static guint
-stretch (GstCudaOpsEmitter *emitter, GstCudaOpsCoordinate at, gdouble ratio)
+map_into (
+    GstCudaOpsEmitter *emitter, GstCudaOpsCoordinate at, GstCudaOpsExtent extent, gdouble size)
 {
-  guint centre = gst_cuda_ops_emit_coordinate (emitter, at);
+  const gdouble ratio = size / extent.length;
+  const guint pixel = EMIT (SUB, gst_cuda_ops_emit_coordinate (emitter, at), NUMBER (extent.start));
 
-  if (ratio == 1)
-    return centre;
-  centre = EMIT (ADD, centre, NUMBER (0.5));
-  return EMIT (SUB, EMIT (MUL, centre, NUMBER (ratio)), NUMBER (0.5));
+  /* Centres then fall on centres, and no neighbour is read. */
+  if (fmod (ratio, 2) == 1)
+    return EMIT (ADD, EMIT (MUL, pixel, NUMBER (ratio)), NUMBER ((ratio - 1) / 2));
+  return EMIT (SUB, EMIT (MUL, EMIT (ADD, pixel, NUMBER (0.5)), NUMBER (ratio)), NUMBER (0.5));
+}
+
+/* @value where the pixel at @at, on an axis of @room, lies within @extent, and else the border. */
+static guint
+within (const GstCudaOpsLowering *self, const GstCudaOpsSampler *sampler, guint value,
+    GstCudaOpsCoordinate at, GstCudaOpsExtent extent, gdouble room)
+{
+  GstCudaOpsEmitter *emitter = self->emitter;
+  const guint pixel = gst_cuda_ops_emit_coordinate (emitter, at);
+  guint inside;
+
+  if (extent.length >= room)
+    return value;
+  inside = EMIT (GE, pixel, NUMBER (extent.start));
+  inside = EMIT (AND, inside, EMIT (LT, pixel, NUMBER (extent.start + extent.length)));
+  return EMIT (SELECT, inside, value, gst_cuda_ops_sample_border (sampler, self->request->border));
 }
 
 static guint
 sample_here (const GstCudaOpsLowering *self, const GstCudaOpsSampler *sampler, GstCudaOpsSite site)
 {
   const GstCudaOpsLayout *layout = sampler->surface.layout, *output = self->setting->output;
+  const GstCudaOpsGeometry *geometry = &self->setting->geometry;
   const GstCudaOpsPlace place = place_of (self, site);
+  guint u, value;
 
   if (sampler->surface.fills_grid)
     return gst_cuda_ops_sample_pixel (sampler, place.x, place.y);
-  return gst_cuda_ops_sample_between (sampler,
-      stretch (self->emitter, place.x, (gdouble) layout->width / (gdouble) output->width),
-      stretch (self->emitter, place.y, (gdouble) layout->height / output->height));
+
+  u = map_into (self->emitter, place.x, geometry->x, (gdouble) layout->width);
+  value = gst_cuda_ops_sample_between (
+      sampler, u, map_into (self->emitter, place.y, geometry->y, layout->height));
+  value = within (self, sampler, value, place.x, geometry->x, (gdouble) output->width);
+  return within (self, sampler, value, place.y, geometry->y, output->height);
 }
 
 static gboolean
@@ -196,22 +245,33 @@ gst_cuda_ops_lower_input (GstCudaOpsLowering *self, guint pad, GstCudaOpsSite si
 /* Channels */
 
 static guint
-lower_list (GstCudaOpsLowering *self, const GstCudaOpsNode *list, GstCudaOpsSite site)
+lower_entry (GstCudaOpsLowering *self, guint index, GstCudaOpsSite site)
 {
+  const GstCudaOpsSetting *setting = self->setting;
+  const GstCudaOpsNode *node = &self->request->formula->nodes[index];
+
+  if (node->kind == GST_CUDA_OPS_NODE_STATISTIC)
+    return setting->statistic (setting->statistic_data, self->emitter, index, site.channel);
+  /* Only a result's padding is asked of a list that is too short. */
+  return (guint) site.channel < node->n_args
+      ? gst_cuda_ops_lower_node (self, node->args[site.channel], site)
+      : gst_cuda_ops_emit_number (self->emitter, 0);
+}
+
+/* A list or a statistic, which has a value of its own for each channel. */
+static guint
+lower_entries (GstCudaOpsLowering *self, guint index, GstCudaOpsSite site)
+{
+  const guint count = self->setting->output->channels;
   g_autofree guint *entries = NULL;
 
-  if (site.channel != GST_CUDA_OPS_WALKED_CHANNEL) {
-    /* Only a result's padding is asked of a list that is too short. */
-    return (guint) site.channel < list->n_args
-        ? gst_cuda_ops_lower_node (self, list->args[site.channel], site)
-        : gst_cuda_ops_emit_number (self->emitter, 0);
-  }
+  if (site.channel != GST_CUDA_OPS_WALKED_CHANNEL)
+    return lower_entry (self, index, site);
 
-  entries = g_new (guint, list->n_args);
-  for (guint i = 0; i < list->n_args; i++)
-    entries[i] = gst_cuda_ops_lower_node (self, list->args[i], with_channel (site, i));
-  return gst_cuda_ops_emit_choice (
-      self->emitter, place_of (self, site).channel, entries, list->n_args);
+  entries = g_new (guint, count);
+  for (guint i = 0; i < count; i++)
+    entries[i] = lower_entry (self, index, with_channel (site, i));
+  return gst_cuda_ops_emit_choice (self->emitter, place_of (self, site).channel, entries, count);
 }
 
 static guint
@@ -321,15 +381,16 @@ gst_cuda_ops_lower_node (GstCudaOpsLowering *self, guint index, GstCudaOpsSite s
 
   if (!self->setting->channels[index].varies)
     site = with_channel (site, 0);
-  key = ((site.channel + G_GINT64_CONSTANT (1)) * self->request->formula->n_nodes + index) << 3 |
-      site.fourth << 2 | site.y << 1 | site.x;
+  key = ((site.channel + G_GINT64_CONSTANT (1)) * self->request->formula->n_nodes + index) << 4 |
+      site.in_first_cell << 3 | site.fourth << 2 | site.y << 1 | site.x;
   if (g_hash_table_lookup_extended (self->lowered, &key, NULL, &known))
     return GPOINTER_TO_UINT (known);
   if (is_too_large (self))
     return 0;
 
-  step = node->kind == GST_CUDA_OPS_NODE_OP  ? lower_op (self, node, site)
-      : node->kind == GST_CUDA_OPS_NODE_LIST ? lower_list (self, node, site)
+  step = node->kind == GST_CUDA_OPS_NODE_OP ? lower_op (self, node, site)
+      : node->kind == GST_CUDA_OPS_NODE_LIST || node->kind == GST_CUDA_OPS_NODE_STATISTIC
+      ? lower_entries (self, index, site)
       : node->kind == GST_CUDA_OPS_NODE_PICK ? lower_pick (self, node, site)
       : gst_cuda_ops_node_reads (node)       ? lower_read (self, node, site, working_space (self))
                                              : lower_leaf (self, node, site);

@@ -5,9 +5,14 @@
 #pragma once
 
 #include "channels.h"
+#include "geometry.h"
 #include "sampler.h"
 
 G_BEGIN_DECLS
+
+/* Gives the step in @emitter for a @channel of the statistic at @node. */
+typedef guint (*GstCudaOpsStatisticFunc) (
+    gpointer user_data, GstCudaOpsEmitter *emitter, guint node, guint channel);
 
 /* What all stages of a plan are lowered from. */
 typedef struct {
@@ -18,6 +23,9 @@ typedef struct {
   gboolean wide;
   gboolean in_yuv; /* the working space */
   GstCudaOpsYuv yuv; /* what YUV the formula works in if so, and else what that of RGB is */
+  GstCudaOpsGeometry geometry;
+  GstCudaOpsStatisticFunc statistic;
+  gpointer statistic_data;
 } GstCudaOpsSetting;
 
 typedef struct _GstCudaOpsLowering GstCudaOpsLowering;
@@ -35,6 +43,7 @@ typedef struct {
   guint x, y;
   gint channel; /* or GST_CUDA_OPS_WALKED_CHANNEL */
   GstCudaOpsFourth fourth;
+  gboolean in_first_cell; /* whatever the cell is */
 } GstCudaOpsSite;
 
 #define GST_CUDA_OPS_WALKED_CHANNEL (-1)
@@ -49,5 +58,9 @@ GstCudaOpsStage *gst_cuda_ops_lowering_finish (GstCudaOpsLowering *self, GError 
 
 /* Whether a bare @pad has another size than @output, and so is resampled. */
 gboolean gst_cuda_ops_setting_resamples (const GstCudaOpsSetting *setting, guint pad);
+
+/* Over the output, in cells of at least @side by @side pixels that have whole samples of every
+ * plane that is read or written in step. */
+GstCudaOpsWalk gst_cuda_ops_setting_walk (const GstCudaOpsSetting *setting, guint side);
 
 G_END_DECLS

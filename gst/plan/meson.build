@@ -3,6 +3,7 @@ plan_sources = files(
   'colour.c',
   'emitter.c',
   'flat.c',
+  'geometry.c',
   'lowering.c',
   'plan.c',
   'range.c',
@@ -10,5 +11,7 @@ plan_sources = files(
   'result.c',
   'sampler.c',
   'stage.c',
+  'statistics.c',
+  'summary.c',
   'surface.c',
 )

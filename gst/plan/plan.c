@@ -4,6 +4,7 @@
 
 #include "floatmode.h"
 #include "result.h"
+#include "statistics.h"
 
 #define FALLBACK_DEPTH 8
 
@@ -12,6 +13,7 @@ gst_cuda_ops_plan_free (GstCudaOpsPlan *self)
 {
   g_ptr_array_unref (self->stages);
   g_free (self->flat);
+  g_clear_pointer (&self->summary, gst_cuda_ops_summary_unref);
   g_free (self);
 }
 
@@ -72,8 +74,10 @@ lay_out_last (GstCudaOpsLayout *last, const GstCudaOpsSetting *setting,
 }
 
 static void
-add_stage (GstCudaOpsPlan *self, GstCudaOpsStage *stage)
+note_accesses (GstCudaOpsPlan *self, const GstCudaOpsStage *stage, gboolean still)
 {
+  const guint64 earlier = self->reads;
+
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];
 
@@ -81,12 +85,14 @@ add_stage (GstCudaOpsPlan *self, GstCudaOpsStage *stage)
       const guint64 slot = GST_CUDA_OPS_SLOT_BIT (stage->views[step->index].slot);
 
       self->reads |= slot;
-      self->revisits |= gst_cuda_ops_load_is_in_cell (step) ? 0 : slot;
+      self->still_reads |= still ? slot : 0;
+      self->revisits |= gst_cuda_ops_load_is_in_cell (step) ? earlier & slot : slot;
+    } else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER && still) {
+      self->still_parameters |= 1U << step->index;
     }
   }
   for (guint i = 0; i < stage->n_stores; i++)
     self->writes |= GST_CUDA_OPS_SLOT_BIT (stage->views[stage->stores[i].view].slot);
-  g_ptr_array_add (self->stages, stage);
 }
 
 static guint64
@@ -105,27 +111,67 @@ count_samples (const GstCudaOpsLayout *layout)
   return samples[0] + samples[1] + samples[2] + samples[3];
 }
 
+/* The stage of a summary. */
+static GstCudaOpsStage *
+lower_report (const GstCudaOpsSetting *setting, GstCudaOpsStatistics *statistics, GError **error)
+{
+  const GstCudaOpsFormula *report = setting->request->formula;
+  g_autoptr (GstCudaOpsLowering) lowering =
+      gst_cuda_ops_lowering_new (setting, &(GstCudaOpsWalk){ 1, 1, 1, 1 });
+  GstCudaOpsEmitter *emitter = gst_cuda_ops_lowering_emitter (lowering);
+
+  for (guint i = 0; i < report->n_names; i++) {
+    const guint node = report->names[i].node;
+    const GstCudaOpsChannels *channels = &setting->channels[node];
+
+    for (guint j = 0; j < CLAMP (setting->output->channels, channels->least, channels->most); j++) {
+      const guint value = report->nodes[node].probes
+          ? gst_cuda_ops_statistics_probe (statistics, emitter, node, j)
+          : gst_cuda_ops_lower_node (lowering, node, (GstCudaOpsSite){ .channel = (gint) j });
+
+      gst_cuda_ops_emit_store (emitter, &(GstCudaOpsView){ 0 },
+          &(GstCudaOpsStore){ .row.offset = (gint) i, .n_values = 1, .values = { value } });
+    }
+  }
+  return gst_cuda_ops_lowering_finish (lowering, error);
+}
+
 static gboolean
 compile (GstCudaOpsPlan *self, const GstCudaOpsRequest *request, const GstCudaOpsLayout *output,
     GError **error)
 {
+  GstCudaOpsFormula *formula = request->formula;
   GstCudaOpsShape shape;
   g_autofree GstCudaOpsChannels *channels = gst_cuda_ops_channels_infer (request, &shape, error);
   GstCudaOpsSetting setting = { request, channels, output, &self->last,
     gst_cuda_ops_request_is_wide (request, output),
     gst_cuda_ops_request_works_in_yuv (request, output) };
-  GstCudaOpsStage *stage;
+  g_autoptr (GstCudaOpsStatistics) statistics = gst_cuda_ops_statistics_new (&setting);
+  g_autoptr (GstCudaOpsStage) stage = NULL;
 
   setting.yuv = choose_yuv (request, setting.in_yuv);
-  if (!channels ||
-      (request->formula->uses_last && !lay_out_last (&self->last, &setting, &shape, error)) ||
-      !(stage = gst_cuda_ops_result_stage_new (&setting, &shape, error)))
+  setting.geometry = gst_cuda_ops_geometry_of (request, output);
+  if (!channels || (formula->uses_last && !lay_out_last (&self->last, &setting, &shape, error)))
     return FALSE;
 
-  add_stage (self, stage);
-  self->flat = gst_cuda_ops_flat_new (request, &shape, output);
-  self->last_is_yuv = setting.in_yuv;
-  self->samples = count_samples (output);
+  stage = formula->names ? lower_report (&setting, statistics, error)
+                         : gst_cuda_ops_result_stage_new (&setting, &shape, error);
+  if (!stage ||
+      !gst_cuda_ops_statistics_finish (
+          statistics, self->stages, &self->n_still_stages, &self->n_statistics, error))
+    return FALSE;
+
+  if (formula->names) {
+    self->summary = gst_cuda_ops_summary_new (formula, g_steal_pointer (&stage));
+    self->writes = GST_CUDA_OPS_SLOT_BIT (GST_CUDA_OPS_SLOT_OUTPUT);
+  } else {
+    g_ptr_array_add (self->stages, g_steal_pointer (&stage));
+    self->flat = gst_cuda_ops_flat_new (request, &shape, output);
+    self->last_is_yuv = setting.in_yuv;
+    self->samples = count_samples (output);
+  }
+  for (guint i = 0; i < self->stages->len; i++)
+    note_accesses (self, self->stages->pdata[i], i < self->n_still_stages);
   return TRUE;
 }
 
@@ -141,5 +187,8 @@ gst_cuda_ops_plan_new (
   gst_cuda_ops_float_mode_enter (&mode);
   ok = compile (self, request, output, error);
   gst_cuda_ops_float_mode_leave (&mode);
+  if (!ok && error && (*error)->domain == GST_CUDA_OPS_FORMULA_ERROR)
+    g_prefix_error (
+        error, "%s does not suit the inputs: ", request->formula->names ? "report" : "expr");
   return ok ? g_steal_pointer (&self) : NULL;
 }

@@ -5,12 +5,21 @@
 #pragma once
 
 #include "flat.h"
+#include "summary.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
   GPtrArray *stages; /* GstCudaOpsStage, which run in this order */
   GstCudaOpsFlat *flat; /* the same job for the built-in kernels, or NULL */
+  GstCudaOpsSummary *summary; /* of a report, whose output is its statistics, item by item */
+
+  guint n_statistics; /* for each item of a job */
+  /* So many of the first stages give the same as in the last job, if it had the same frames in
+   * these slots, and the same of these parameters. */
+  guint n_still_stages;
+  guint64 still_reads;
+  guint still_parameters;
 
   /* A bit for each slot. */
   guint64 reads, writes;
@@ -24,7 +33,7 @@ typedef struct {
 } GstCudaOpsPlan;
 
 /* @output has the channels that gst_cuda_ops_request_shape() gives. The plan holds for any strides
- * and offsets, and for runs of samples of any length. */
+ * and offsets, and for runs of samples of any length. For a report, it is the layout of sink_0. */
 GstCudaOpsPlan *gst_cuda_ops_plan_new (
     const GstCudaOpsRequest *request, const GstCudaOpsLayout *output, GError **error);
 void gst_cuda_ops_plan_free (GstCudaOpsPlan *self);

@@ -78,8 +78,8 @@ from_corners (GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange *args, gbool
   return gst_cuda_ops_range_between (low, high, whole);
 }
 
-static GstCudaOpsRange
-either (GstCudaOpsRange a, GstCudaOpsRange b)
+GstCudaOpsRange
+gst_cuda_ops_range_of_either (GstCudaOpsRange a, GstCudaOpsRange b)
 {
   return (GstCudaOpsRange){ a.bounded && b.bounded, a.whole && b.whole, MIN (a.low, b.low),
     MAX (a.high, b.high) };
@@ -114,7 +114,7 @@ gst_cuda_ops_range_of_op (GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange 
     case GST_CUDA_OPS_OP_LIMIT:
       return (GstCudaOpsRange){ args[1].bounded && args[1].low >= 0, whole, 0, args[1].high };
     case GST_CUDA_OPS_OP_SELECT:
-      return either (args[1], args[2]);
+      return gst_cuda_ops_range_of_either (args[1], args[2]);
     case GST_CUDA_OPS_OP_OR:
     case GST_CUDA_OPS_OP_AND:
     case GST_CUDA_OPS_OP_EQ:

@@ -18,4 +18,6 @@ GstCudaOpsRange gst_cuda_ops_range_of_load (const GstCudaOpsEncoding *encoding);
 GstCudaOpsRange gst_cuda_ops_range_of_op (
     GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange *args);
 
+GstCudaOpsRange gst_cuda_ops_range_of_either (GstCudaOpsRange a, GstCudaOpsRange b);
+
 G_END_DECLS

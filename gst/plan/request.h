@@ -15,6 +15,15 @@ typedef enum {
   GST_CUDA_OPS_COLORSPACE_YUV,
 } GstCudaOpsColorspace;
 
+/* How a picture takes another size. */
+typedef enum {
+  GST_CUDA_OPS_FIT_STRETCH,
+  GST_CUDA_OPS_FIT_LETTERBOX,
+  GST_CUDA_OPS_FIT_CROP,
+} GstCudaOpsFit;
+
+#define GST_CUDA_OPS_MAX_OUTPUT_SIDE 32768
+
 typedef struct {
   GstCudaOpsFormula *formula;
   /* By pad, for every input that is linked and has a layout. That of sink_0 is never NULL. */
@@ -28,12 +37,23 @@ typedef struct {
   gint output_type; /* a GstCudaOpsSampleType, or negative for that of sink_0 */
   gboolean process_alpha;
   GstCudaOpsColorspace colorspace;
+
+  guint output_width, output_height; /* 0 for that of sink_0, or what keeps its aspect ratio */
+  GstCudaOpsFit fit;
+  gdouble border;
+  gboolean planar;
+
+  GstCudaOpsFormula *report; /* or NULL */
+  gboolean passes; /* there is a report and no output, and @formula is sink_0 alone */
 } GstCudaOpsRequest;
 
 /* Checks that the formula suits the inputs, and gives the @shape of its result. Only sink_0 and the
  * tables decide that, so it can be asked before the other inputs are known. */
 gboolean gst_cuda_ops_request_shape (
     const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error);
+
+/* The request whose formula is the report of @self, and which sees sink_0 as it is. */
+GstCudaOpsRequest gst_cuda_ops_request_for_report (const GstCudaOpsRequest *self);
 
 /* Whether the colour pictures of @pad are read as grey. */
 gboolean gst_cuda_ops_request_is_grey (const GstCudaOpsRequest *self, guint pad);

@@ -75,33 +75,14 @@ is_uniform (const GstCudaOpsSetting *setting)
       (!request->formula->uses_last || setting->last->channels == output->channels);
 }
 
-static void
-cover_chroma (const GstCudaOpsLayout *layout, guint *width, guint *height)
-{
-  if (layout->video) {
-    *width = MAX (*width, 1U << layout->video->w_sub[GST_VIDEO_COMP_U]);
-    *height = MAX (*height, 1U << layout->video->h_sub[GST_VIDEO_COMP_U]);
-  }
-}
-
-/* A cell has whole samples of every plane that it reads or writes in step. */
 static GstCudaOpsWalk
 choose_walk (const GstCudaOpsSetting *setting, const GstCudaOpsShape *shape)
 {
-  const GstCudaOpsRequest *request = setting->request;
   const GstCudaOpsLayout *output = setting->output;
-  const guint32 pads = request->formula->pads & ~request->formula->table_pads;
-  guint width = is_by_site (setting, shape) ? 2 : 1, height = width;
 
   if (output->channels > MAX_CELL_CHANNELS || (output->channels > 1 && is_uniform (setting)))
     return gst_cuda_ops_walk_samples (output);
-
-  cover_chroma (output, &width, &height);
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    if (pads >> pad & 1 && request->inputs[pad] && !gst_cuda_ops_setting_resamples (setting, pad))
-      cover_chroma (request->inputs[pad], &width, &height);
-  }
-  return gst_cuda_ops_walk_pixels (output, width, height);
+  return gst_cuda_ops_setting_walk (setting, is_by_site (setting, shape) ? 2 : 1);
 }
 
 static guint

@@ -18,28 +18,53 @@ load (const GstCudaOpsSampler *self, GstCudaOpsPlace place, guint component)
   return gst_cuda_ops_surface_load (&self->surface, self->emitter, place);
 }
 
+/* The YUV that the picture has, or that its RGB is converted to. */
+static GstCudaOpsYuv
+yuv_of (const GstCudaOpsSampler *self)
+{
+  const GstCudaOpsLayout *layout = self->surface.layout;
+  const guint depth = gst_cuda_ops_layout_depth (layout);
+
+  if (layout->family == GST_CUDA_OPS_FAMILY_YUV)
+    return (GstCudaOpsYuv){ layout->matrix, layout->full_range, depth };
+  if (!self->grey && self->space == GST_CUDA_OPS_SPACE_WORKING_YUV)
+    return (GstCudaOpsYuv){ self->working.matrix, self->working.full_range, depth };
+  return (GstCudaOpsYuv){ layout->matrix, TRUE, depth };
+}
+
 static guint
 sample_colour (const GstCudaOpsSampler *self, GstCudaOpsPlace place, guint channel)
 {
-  const GstCudaOpsLayout *layout = self->surface.layout;
-  const gboolean is_yuv = layout->family == GST_CUDA_OPS_FAMILY_YUV;
-  GstCudaOpsYuv kind = { layout->matrix, layout->full_range || !is_yuv,
-    gst_cuda_ops_layout_depth (layout) };
+  const gboolean is_yuv = self->surface.layout->family == GST_CUDA_OPS_FAMILY_YUV;
   guint stored[3], converted[3];
 
   if (self->grey && is_yuv)
-    return gst_cuda_ops_emit_grey (self->emitter, kind, load (self, place, 0));
+    return gst_cuda_ops_emit_grey (self->emitter, yuv_of (self), load (self, place, 0));
   if (!self->grey && is_yuv == (self->space != GST_CUDA_OPS_SPACE_RGB))
     return load (self, place, channel);
 
   for (guint i = 0; i < 3; i++)
     stored[i] = load (self, place, i);
-  if (!self->grey && self->space == GST_CUDA_OPS_SPACE_WORKING_YUV) {
-    kind.matrix = self->working.matrix;
-    kind.full_range = self->working.full_range;
-  }
-  (is_yuv ? gst_cuda_ops_emit_rgb : gst_cuda_ops_emit_yuv) (self->emitter, kind, stored, converted);
+  (is_yuv ? gst_cuda_ops_emit_rgb : gst_cuda_ops_emit_yuv) (
+      self->emitter, yuv_of (self), stored, converted);
   return converted[self->grey ? 0 : channel];
+}
+
+guint
+gst_cuda_ops_sample_border (const GstCudaOpsSampler *self, gdouble level)
+{
+  GstCudaOpsEmitter *emitter = self->emitter;
+  const guint grey = NUMBER (level), channel = self->channel.offset;
+  guint yuv[3];
+
+  if (!self->converts || self->grey)
+    return grey;
+  if (channel >= ALPHA)
+    return NUMBER (gst_cuda_ops_depth_maximum (gst_cuda_ops_layout_depth (self->surface.layout)));
+  if (self->space == GST_CUDA_OPS_SPACE_RGB)
+    return grey;
+  gst_cuda_ops_emit_yuv (emitter, yuv_of (self), (guint[]){ grey, grey, grey }, yuv);
+  return yuv[channel];
 }
 
 guint

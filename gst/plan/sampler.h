@@ -41,4 +41,7 @@ guint gst_cuda_ops_sample_pixel (
 /* At the values of the steps @u and @v, whatever they are. */
 guint gst_cuda_ops_sample_between (const GstCudaOpsSampler *self, guint u, guint v);
 
+/* What is asked for, of an opaque grey pixel with @level in every colour. */
+guint gst_cuda_ops_sample_border (const GstCudaOpsSampler *self, gdouble level);
+
 G_END_DECLS

@@ -2,6 +2,17 @@
 
 #include "stage.h"
 
+#include <math.h>
+
+#include "kernels/arguments.h"
+
+/* float32 counts exactly up to here. */
+#define EXACT_INTEGERS 0x1p24
+/* About as many groups as a large GPU runs at once. */
+#define WANTED_GROUPS 1024
+/* A lane's columns are unrolled, and more steps than this only make the compiler slow. */
+#define MAX_LANE_STEPS 512
+
 void
 gst_cuda_ops_stage_free (GstCudaOpsStage *self)
 {
@@ -9,7 +20,61 @@ gst_cuda_ops_stage_free (GstCudaOpsStage *self)
   g_free (self->stores);
   g_free (self->views);
   g_free (self->numbers);
+  g_free (self->tallies);
+  g_free (self->outcomes);
   g_free (self);
+}
+
+/* Whether float32 holds the value of @step, given that it holds those of its arguments. */
+static gboolean
+is_narrow (const GstCudaOpsStage *self, const GstCudaOpsStep *step)
+{
+  if (step->range.whole && step->range.bounded &&
+      MAX (-step->range.low, step->range.high) <= EXACT_INTEGERS)
+    return TRUE;
+  if (step->kind == GST_CUDA_OPS_STEP_CONSTANT)
+    return (gfloat) step->number == step->number;
+  if (step->kind == GST_CUDA_OPS_STEP_LOAD)
+    return !gst_cuda_ops_sample_type_is_wide (self->views[step->index].encoding.type);
+  return step->kind == GST_CUDA_OPS_STEP_OP &&
+      (step->op == GST_CUDA_OPS_OP_SELECT || step->op == GST_CUDA_OPS_OP_MIN ||
+          step->op == GST_CUDA_OPS_OP_MAX || step->op == GST_CUDA_OPS_OP_ABS ||
+          step->op == GST_CUDA_OPS_OP_NEG);
+}
+
+void
+gst_cuda_ops_stage_narrow (GstCudaOpsStage *self)
+{
+  gboolean narrow = TRUE;
+
+  for (guint i = 0; i < self->n_steps; i++)
+    narrow &= is_narrow (self, &self->steps[i]);
+  self->wide &= !narrow;
+}
+
+void
+gst_cuda_ops_stage_choose_lanes (GstCudaOpsStage *self)
+{
+  guint widest = 1;
+  gdouble rows;
+
+  /* A lane's row is one access of a thread, as wide as can be. */
+  for (guint i = 0; i < self->n_steps; i++) {
+    const GstCudaOpsStep *step = &self->steps[i];
+
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD && gst_cuda_ops_load_is_regular (step)) {
+      const guint64 bytes = (guint64) step->at[0].scale * self->views[step->index].step;
+
+      widest = MAX (widest, MIN (bytes & -bytes, GST_CUDA_OPS_VECTOR_BYTES));
+    }
+  }
+  self->lane_columns = GST_CUDA_OPS_VECTOR_BYTES / widest;
+  while (self->lane_columns > 1 && self->lane_columns * self->n_steps > MAX_LANE_STEPS)
+    self->lane_columns /= 2;
+
+  rows = ceil ((gdouble) gst_cuda_ops_stage_lanes_across (self) * self->rows /
+      (WANTED_GROUPS * GST_CUDA_OPS_GROUP_LANES));
+  self->lane_rows = (guint) MIN (rows, self->rows);
 }
 
 static void
@@ -46,6 +111,9 @@ describe_step (GString *text, const GstCudaOpsStep *step)
     case GST_CUDA_OPS_STEP_PARAMETER:
       g_string_append_printf (text, "parameter %u", step->index);
       break;
+    case GST_CUDA_OPS_STEP_STATISTIC:
+      g_string_append_printf (text, "statistic %u", step->index);
+      break;
     case GST_CUDA_OPS_STEP_COORDINATE:
     case GST_CUDA_OPS_STEP_LOOKUP:
       g_string_append (text, step->kind == GST_CUDA_OPS_STEP_LOOKUP ? "lookup" : "coordinate");
@@ -61,6 +129,26 @@ describe_step (GString *text, const GstCudaOpsStep *step)
       for (guint i = 0; i < gst_cuda_ops_operators[step->op].arity; i++)
         g_string_append_printf (text, " s%u", step->args[i]);
       break;
+  }
+}
+
+static void
+describe_tallies (GString *text, const GstCudaOpsStage *self)
+{
+  static const gchar *const kinds[] = { "sum", "squares", "min", "max", "counts" };
+  static const gchar *const outcomes[] = { "quotient", "deviation", "rank" };
+
+  for (guint i = 0; i < self->n_tallies; i++) {
+    g_string_append_printf (text, "t%u = %s of", i, kinds[self->tallies[i].kind]);
+    for (guint j = 0; j < self->tallies[i].n_values; j++)
+      g_string_append_printf (text, " s%u", self->tallies[i].values[j]);
+    g_string_append_c (text, '\n');
+  }
+  for (guint i = 0; i < self->n_outcomes; i++) {
+    const GstCudaOpsOutcome *outcome = &self->outcomes[i];
+
+    g_string_append_printf (text, "statistic %u = %s of t%u with %.0f\n", outcome->index,
+        outcomes[outcome->kind], outcome->tallies[0], outcome->number);
   }
 }
 
@@ -94,5 +182,6 @@ gst_cuda_ops_stage_describe (const GstCudaOpsStage *self)
       g_string_append_printf (text, j ? " s%u" : ": s%u", store->values[j]);
     g_string_append_c (text, '\n');
   }
+  describe_tallies (text, self);
   return g_string_free (text, FALSE);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stage is one pass over memory, and all that a back end knows of formulas and formats: a list of
- * scalar steps that runs once for each cell of a grid, and the stores of their values.
+ * scalar steps that runs once for each cell of a grid, and the stores or the tallies of their
+ * values.
  *
  * A cell is whatever the plan has made it: a sample, a pixel, or the four pixels of 4:2:0. Cells do
  * not depend on each other, and nothing that a stage stores is loaded by the same stage. */
@@ -8,6 +9,7 @@
 #pragma once
 
 #include "gst/formula/formula.h"
+#include "kernels/tallies.h"
 
 G_BEGIN_DECLS
 
@@ -77,6 +79,7 @@ typedef struct {
 typedef enum {
   GST_CUDA_OPS_STEP_CONSTANT, /* @number, which the working type holds exactly */
   GST_CUDA_OPS_STEP_PARAMETER, /* the one at @index */
+  GST_CUDA_OPS_STEP_STATISTIC, /* the outcome at @index of an earlier stage, rounded once */
   GST_CUDA_OPS_STEP_COORDINATE, /* at[0], as a number */
   GST_CUDA_OPS_STEP_LOOKUP, /* the stage's numbers[index + at[0]] */
   GST_CUDA_OPS_STEP_LOAD, /* from views[index], at[] its column, row and channel, plus @offset */
@@ -108,6 +111,30 @@ typedef struct {
   guint values[GST_CUDA_OPS_MAX_STORE_VALUES];
 } GstCudaOpsStore;
 
+/* Takes in @n_values of every cell. kernels/tallies.h gives the order. */
+typedef struct {
+  GstCudaOpsTallyKind kind;
+  guint origin; /* a step that is the same in all cells, which is taken off each; or none */
+  guint n_values;
+  guint values[4];
+} GstCudaOpsTally;
+
+#define GST_CUDA_OPS_NO_TALLY G_MAXUINT
+
+typedef enum {
+  GST_CUDA_OPS_OUTCOME_QUOTIENT, /* the first tally, plus the second if any, over @number */
+  GST_CUDA_OPS_OUTCOME_DEVIATION, /* from the sum and the squares of @number values */
+  GST_CUDA_OPS_OUTCOME_RANK, /* the value that has @number before it, if they are sorted */
+} GstCudaOpsOutcomeKind;
+
+/* Makes the job's statistic at @index, a float64. */
+typedef struct {
+  gdouble number;
+  GstCudaOpsOutcomeKind kind;
+  guint tallies[2];
+  guint index;
+} GstCudaOpsOutcome;
+
 typedef struct {
   guint64 columns;
   guint rows;
@@ -121,10 +148,42 @@ typedef struct {
   GstCudaOpsView *views;
   gdouble *numbers;
   guint n_steps, n_stores, n_views, n_numbers;
+
+  /* A stage has these in place of stores. */
+  GstCudaOpsTally *tallies;
+  GstCudaOpsOutcome *outcomes;
+  guint n_tallies, n_outcomes;
+  guint lane_columns, lane_rows;
 } GstCudaOpsStage;
 
 void gst_cuda_ops_stage_free (GstCudaOpsStage *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsStage, gst_cuda_ops_stage_free)
+
+/* Turns @self to float32, if that changes no value. */
+void gst_cuda_ops_stage_narrow (GstCudaOpsStage *self);
+
+/* Chooses the lanes of a stage that tallies, from nothing that a back end or a stride changes. */
+void gst_cuda_ops_stage_choose_lanes (GstCudaOpsStage *self);
+
+static inline guint64
+gst_cuda_ops_stage_lanes_across (const GstCudaOpsStage *self)
+{
+  return (self->columns + self->lane_columns - 1) / self->lane_columns;
+}
+
+static inline guint
+gst_cuda_ops_stage_bands (const GstCudaOpsStage *self)
+{
+  return (self->rows + self->lane_rows - 1) / self->lane_rows;
+}
+
+static inline guint64
+gst_cuda_ops_stage_groups (const GstCudaOpsStage *self)
+{
+  return (gst_cuda_ops_stage_lanes_across (self) * gst_cuda_ops_stage_bands (self) +
+             GST_CUDA_OPS_GROUP_LANES - 1) /
+      GST_CUDA_OPS_GROUP_LANES;
+}
 
 /* One line for each view, step and store, for logs and tests. */
 gchar *gst_cuda_ops_stage_describe (const GstCudaOpsStage *self);

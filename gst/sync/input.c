@@ -181,7 +181,8 @@ set_caps (GstCudaOpsInput *self, GstCaps *caps, GError **error)
 
   if (self->caps && gst_caps_is_equal (caps, self->caps))
     return TRUE;
-  if (!gst_cuda_ops_caps_are_raw (caps) && !gst_cuda_ops_layout_from_caps (&layout, caps, error)) {
+  if (!gst_cuda_ops_caps_are_raw (caps) &&
+      !gst_cuda_ops_layout_for_input (&layout, caps, &self->settings, NULL, NULL, error)) {
     g_prefix_error (error, "%s ", gst_cuda_ops_input_name (self));
     return FALSE;
   }

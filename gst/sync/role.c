@@ -4,10 +4,9 @@
 
 #include "gst/format/npy-layout.h"
 
-gboolean
-gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
-    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, const GstCaps *main_caps,
-    GError **error)
+static gboolean
+read_layout (GstCudaOpsLayout *layout, const GstCaps *caps, const GstCudaOpsInputSettings *settings,
+    const GstCudaOpsLayout *main, const GstCaps *main_caps, GError **error)
 {
   GstCudaOpsNpyHeader header, main_header;
 
@@ -16,12 +15,23 @@ gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
       gst_cuda_ops_npy_header_from_caps (&main_header, main_caps) ? &main_header : NULL,
       settings->channels, settings->table, settings->any_size };
 
+    if (settings->planar)
+      gst_cuda_ops_npy_header_move_channels_last (&header, &use);
     return gst_cuda_ops_layout_from_npy (layout, &header, &use, error);
   }
   if (!gst_cuda_ops_caps_are_raw (caps))
     return gst_cuda_ops_layout_from_caps (layout, caps, error);
   gst_cuda_ops_layout_init_raw (layout, settings->sample_type, settings->channels, main);
   return TRUE;
+}
+
+gboolean
+gst_cuda_ops_layout_for_input (GstCudaOpsLayout *layout, const GstCaps *caps,
+    const GstCudaOpsInputSettings *settings, const GstCudaOpsLayout *main, const GstCaps *main_caps,
+    GError **error)
+{
+  return read_layout (layout, caps, settings, main, main_caps, error) &&
+      (!settings->planar || gst_cuda_ops_layout_make_planar (layout, error));
 }
 
 gboolean

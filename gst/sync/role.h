@@ -33,6 +33,7 @@ typedef struct {
   guint channels; /* 0 for those of sink_0 */
   gboolean repeat;
   gboolean scale;
+  gboolean planar;
   gboolean any_size; /* it is scaled, or read only at explicit places */
   gboolean table;
   gboolean emit_signals;

@@ -42,8 +42,10 @@ bench_formula_launch (
   storages[1] = storage_at (b);
   storages[GST_CUDA_OPS_SLOT_OUTPUT] = storage_at (z);
   if ((!kernel && !prepare (expr, stream, &error)) ||
-      !gst_cuda_ops_kernel_run (
-          kernel, &(GstCudaOpsJob){ plan, .length = count }, storages, &error))
+      !gst_cuda_ops_kernel_run (kernel,
+          &(GstCudaOpsJob){
+              plan, .frames[GST_CUDA_OPS_SLOT_OUTPUT] = &(GstCudaOpsFrame){ 0 }, .length = count },
+          storages, 0, &error))
     bench_fail ("%s", error->message);
 }
 

@@ -11,6 +11,9 @@
 #define __forceinline__ inline
 #define __noinline__ __attribute__ ((noinline))
 #define __launch_bounds__(...)
+#define __shared__ static
+#define __syncthreads() ((void) 0)
+#define __threadfence() ((void) 0)
 
 #define STANDIN_UNARY(name) \
   extern "C" double name (double) noexcept; \
@@ -147,6 +150,53 @@ static inline void
 write_global (unsigned long long address, const T &value)
 {
   __builtin_memcpy (standin::translate (address, sizeof value), &value, sizeof value);
+}
+
+/* A kernel whose threads work together runs each block as its first thread. */
+enum {
+  THREADS = 1
+};
+
+template <class T>
+static inline T
+read_written (unsigned long long address)
+{
+  return read_global<T> (address);
+}
+
+static inline unsigned
+add_global (unsigned long long address, unsigned value)
+{
+  const unsigned before = read_global<unsigned> (address);
+
+  write_global (address, before + value);
+  return before;
+}
+
+static inline void
+atomicAdd (unsigned *shared, unsigned value)
+{
+  *shared += value;
+}
+
+template <class Totals, class F>
+static inline void
+fold (Totals &totals, F lane_of)
+{
+  for (unsigned first = 0; first < blockDim.x; first += 32) {
+    Totals warp[32];
+
+    for (unsigned i = 0; i < 32; i++)
+      warp[i] = lane_of (first + i);
+    for (unsigned half = 16; half > 0; half /= 2) {
+      for (unsigned i = 0; i < half; i++)
+        warp[i].take (warp[i + half]);
+    }
+    if (first == 0)
+      totals = warp[0];
+    else
+      totals.take (warp[0]);
+  }
 }
 
 static inline float

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "evaluator.h"
+#include "gst/backend/stills.h"
 
 /* Gathering costs a copy, so it pays only for tiny buffers, and only within the cache. */
 #define BATCH_BUFFER_BYTES ((gsize) 8 * 1024)
@@ -23,41 +24,67 @@ cpu_keep (GstCudaOpsBackend *self, GstCudaOpsFrame *frame, GError **error)
   return gst_cuda_ops_storage_keep_frame (frame, self->allocator, error);
 }
 
-/* An executable is an array with an evaluator for each stage. */
+typedef struct {
+  GPtrArray *evaluators; /* by stage */
+  GArray *statistics; /* item by item */
+  GstCudaOpsStills stills;
+} Executable;
+
 static GstCudaOpsExecutable *
 cpu_prepare (GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batches, GError **error)
 {
-  GPtrArray *evaluators =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_evaluator_free);
+  Executable *executable = g_new0 (Executable, 1);
 
+  executable->evaluators =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_evaluator_free);
+  executable->statistics = g_array_new (TRUE, TRUE, sizeof (gdouble));
   for (guint i = 0; i < plan->stages->len; i++) {
-    g_ptr_array_add (
-        evaluators, gst_cuda_ops_evaluator_new (plan->stages->pdata[i], gst_cuda_ops_best_isa ()));
+    g_ptr_array_add (executable->evaluators,
+        gst_cuda_ops_evaluator_new (plan->stages->pdata[i], gst_cuda_ops_best_isa ()));
   }
-  return (GstCudaOpsExecutable *) evaluators;
+  return (GstCudaOpsExecutable *) executable;
 }
 
 static void
 cpu_release (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable)
 {
-  g_ptr_array_unref ((GPtrArray *) executable);
+  g_ptr_array_unref (((Executable *) executable)->evaluators);
+  g_array_unref (((Executable *) executable)->statistics);
+  g_free (executable);
 }
 
 static void
-run_stages (GstCudaOpsBackend *self, const GPtrArray *evaluators, const GstCudaOpsJob *job,
+run_stages (GstCudaOpsBackend *self, Executable *executable, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages)
 {
+  const guint n_items = gst_cuda_ops_job_n_items (job), n_statistics = job->plan->n_statistics;
+  GArray *statistics = executable->statistics;
   GstMemory *padded = gst_cuda_ops_job_padded_output (job);
   gsize offset = 0;
   const GstCudaOpsBlock *block = padded ? gst_cuda_ops_memory_block (padded, &offset) : NULL;
 
   if (block)
     memset (block->host + offset, 0, padded->size);
-  for (guint i = 0; i < evaluators->len; i++) {
-    for (guint item = 0; item < storages[GST_CUDA_OPS_SLOT_OUTPUT].n_items; item++)
-      gst_cuda_ops_evaluator_run (evaluators->pdata[i], job, storages, item);
+  if (statistics->len < n_items * n_statistics)
+    g_array_set_size (statistics, n_items * n_statistics);
+
+  for (guint i = gst_cuda_ops_stills_follow (&executable->stills, job);
+       i < executable->evaluators->len; i++) {
+    for (guint item = 0; item < n_items; item++) {
+      gst_cuda_ops_evaluator_run (executable->evaluators->pdata[i], job, storages, item,
+          &g_array_index (statistics, gdouble, (gsize) item * n_statistics));
+    }
+    self->stats.launches++;
   }
-  self->stats.launches += evaluators->len;
+
+  if (job->plan->summary) {
+    const GstCudaOpsItem *output =
+        gst_cuda_ops_storage_item (&storages[GST_CUDA_OPS_SLOT_OUTPUT], 0);
+
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    memcpy ((gpointer) (guintptr) output->planes[0].address, statistics->data,
+        sizeof (gdouble) * n_items * n_statistics);
+  }
 }
 
 static gboolean
@@ -75,7 +102,7 @@ cpu_run (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable, const GstCud
     mapped |= GST_CUDA_OPS_SLOT_BIT (slot);
   }
   if (mapped == slots)
-    run_stages (self, (GPtrArray *) executable, job, storages);
+    run_stages (self, (Executable *) executable, job, storages);
 
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, mapped)
     gst_cuda_ops_storage_clear (&storages[slot]);

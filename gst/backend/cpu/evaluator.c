@@ -5,7 +5,7 @@
 
 #include "gst/memory/workers.h"
 #include "gst/plan/floatmode.h"
-#include "interpreter.h"
+#include "totals.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -21,9 +21,11 @@ struct _GstCudaOpsEvaluator {
   const GstCudaOpsRoutines *routines;
 };
 
+/* The parts are groups of lanes if the stage tallies, and else blocks, row after row. */
 typedef struct {
   GstCudaOpsEvaluation evaluation;
-  guint64 n_blocks, task_blocks;
+  GstCudaOpsTotals *totals;
+  guint64 n_parts, task_parts;
 } Tasks;
 
 /* By instruction set, and by whether work is in float64. */
@@ -73,40 +75,76 @@ gst_cuda_ops_evaluator_free (GstCudaOpsEvaluator *self)
   g_free (self);
 }
 
+static guint64
+blocks_per_row (GstCudaOpsGrid grid)
+{
+  return (grid.columns + GST_CUDA_OPS_BLOCK - 1) / GST_CUDA_OPS_BLOCK;
+}
+
+static void
+run_blocks (const GstCudaOpsEvaluation *evaluation, guint64 first, guint64 end)
+{
+  g_autoptr (GstCudaOpsInterpreter) interpreter = gst_cuda_ops_interpreter_new (evaluation);
+  const guint64 width = evaluation->grid.columns, per_row = blocks_per_row (evaluation->grid);
+  guint64 x = first % per_row * GST_CUDA_OPS_BLOCK;
+
+  for (guint y = first / per_row; first < end; first++) {
+    gst_cuda_ops_interpreter_run (interpreter, y, x, MIN (width - x, GST_CUDA_OPS_BLOCK));
+    x += GST_CUDA_OPS_BLOCK;
+    if (x >= width) {
+      x = 0;
+      y++;
+    }
+  }
+}
+
 static void
 run_task (gsize index, gpointer user_data)
 {
   const Tasks *tasks = user_data;
-  guint64 first = index * tasks->task_blocks;
+  const guint64 first = index * tasks->task_parts,
+                end = MIN (first + tasks->task_parts, tasks->n_parts);
   GstCudaOpsFloatMode mode;
 
   gst_cuda_ops_float_mode_enter (&mode);
-  gst_cuda_ops_interpret (
-      &tasks->evaluation, first, MIN (tasks->task_blocks, tasks->n_blocks - first));
+  if (tasks->totals)
+    gst_cuda_ops_totals_add_groups (tasks->totals, first, end);
+  else
+    run_blocks (&tasks->evaluation, first, end);
   gst_cuda_ops_float_mode_leave (&mode);
 }
 
 void
 gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, guint item)
+    const GstCudaOpsStorage *storages, guint item, gdouble *statistics)
 {
   const GstCudaOpsStage *stage = self->program->stage;
   GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_VIEWS];
   const GstCudaOpsGrid grid =
       gst_cuda_ops_stage_bind (stage, storages, item, job->length, G_MAXUINT64, windows);
-  Tasks tasks = {
-    .evaluation = { self->program, self->routines, job, windows, grid },
-    .n_blocks = gst_cuda_ops_blocks_per_row (grid) * grid.rows,
-    .task_blocks = MAX (TASK_WORK / GST_CUDA_OPS_BLOCK / stage->n_steps, MIN_TASK_BLOCKS),
-  };
-  guint64 n_tasks;
-
-  if (tasks.n_blocks == 0)
-    return;
-
+  const guint64 n_blocks = blocks_per_row (grid) * grid.rows;
+  const guint64 task_blocks =
+      MAX (TASK_WORK / GST_CUDA_OPS_BLOCK / stage->n_steps, MIN_TASK_BLOCKS);
   /* Equal shares, and no second thread for less than two whole ones. */
-  n_tasks = gst_cuda_ops_workers_count () > 1 ? MAX (tasks.n_blocks / tasks.task_blocks, 1) : 1;
-  tasks.task_blocks = (tasks.n_blocks + n_tasks - 1) / n_tasks;
-  n_tasks = (tasks.n_blocks + tasks.task_blocks - 1) / tasks.task_blocks;
-  gst_cuda_ops_workers_run (n_tasks, run_task, &tasks);
+  const guint64 n_tasks = gst_cuda_ops_workers_count () > 1 ? MAX (n_blocks / task_blocks, 1) : 1;
+  Tasks tasks = { { self->program, self->routines, job, windows, grid, statistics }, NULL,
+    n_blocks };
+  GstCudaOpsFloatMode mode;
+
+  if (n_blocks == 0)
+    return;
+  if (stage->n_tallies > 0) {
+    tasks.totals = gst_cuda_ops_totals_new (&tasks.evaluation);
+    tasks.n_parts = gst_cuda_ops_stage_groups (stage);
+  }
+  tasks.task_parts = (tasks.n_parts + n_tasks - 1) / n_tasks;
+  gst_cuda_ops_workers_run (
+      (tasks.n_parts + tasks.task_parts - 1) / tasks.task_parts, run_task, &tasks);
+
+  if (tasks.totals) {
+    gst_cuda_ops_float_mode_enter (&mode);
+    gst_cuda_ops_totals_finish (tasks.totals);
+    gst_cuda_ops_float_mode_leave (&mode);
+    gst_cuda_ops_totals_free (tasks.totals);
+  }
 }

@@ -14,10 +14,10 @@ typedef struct {
   gsize size;
 } Prefetch;
 
-typedef struct {
+typedef struct _GstCudaOpsInterpreter {
   const GstCudaOpsBlockProgram *program;
   const GstCudaOpsStage *stage;
-  const GstCudaOpsJob *job;
+  const GstCudaOpsEvaluation *evaluation;
   GstCudaOpsCells cells;
 
   guint8 *registers;
@@ -89,7 +89,9 @@ compute (Interpreter *self, guint index, gpointer target)
     gst_cuda_ops_cells_count (cells, step, self->stage->numbers + step->index, target);
   else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER)
     cells->routines->fill (
-        target, gst_cuda_ops_job_parameter (self->job, step->index), cells->n_chunks);
+        target, gst_cuda_ops_job_parameter (self->evaluation->job, step->index), cells->n_chunks);
+  else if (step->kind == GST_CUDA_OPS_STEP_STATISTIC)
+    cells->routines->fill (target, self->evaluation->statistics[step->index], cells->n_chunks);
   else
     cells->routines->fill (target, step->number, cells->n_chunks);
   return target;
@@ -144,61 +146,66 @@ start_row (Interpreter *self, guint row)
 }
 
 static void
-run_block (Interpreter *self)
+set_count (GstCudaOpsCells *cells, gsize count)
 {
-  self->n_wanted = 0;
-  run_steps (self, self->program->n_steady, self->stage->n_steps, find_direct_output (self));
+  cells->count = count;
+  cells->n_chunks = (count + GST_CUDA_OPS_CHUNK - 1) / GST_CUDA_OPS_CHUNK;
+}
 
-  for (guint i = 0; i < self->stage->n_stores; i++) {
-    const GstCudaOpsStore *store = &self->stage->stores[i];
+const gconstpointer *
+gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
+{
+  const GstCudaOpsStage *stage = self->stage;
+
+  if (row != self->cells.row)
+    start_row (self, row);
+  self->cells.first = first;
+  set_count (&self->cells, count);
+  self->n_wanted = 0;
+  run_steps (self, self->program->n_steady, stage->n_steps,
+      stage->n_stores ? find_direct_output (self) : NULL);
+
+  for (guint i = 0; i < stage->n_stores; i++) {
+    const GstCudaOpsStore *store = &stage->stores[i];
     gconstpointer values[GST_CUDA_OPS_MAX_STORE_VALUES];
 
     for (guint j = 0; j < store->n_values; j++)
       values[j] = self->values[store->values[j]];
-    gst_cuda_ops_cells_store (
-        &self->cells, store, &self->cursors[self->stage->n_steps + i], values);
+    gst_cuda_ops_cells_store (&self->cells, store, &self->cursors[stage->n_steps + i], values);
   }
+  return self->values;
 }
 
-static void
-set_count (GstCudaOpsCells *cells, guint64 cells_left)
-{
-  cells->count = MIN (cells_left, BLOCK);
-  cells->n_chunks = (cells->count + GST_CUDA_OPS_CHUNK - 1) / GST_CUDA_OPS_CHUNK;
-}
-
-void
-gst_cuda_ops_interpret (
-    const GstCudaOpsEvaluation *evaluation, guint64 first_block, guint64 n_blocks)
+/* All of it is one allocation, since small jobs come by the hundred thousand. */
+GstCudaOpsInterpreter *
+gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
 {
   const GstCudaOpsBlockProgram *program = evaluation->program;
   const GstCudaOpsStage *stage = program->stage;
-  const guint64 width = evaluation->grid.columns,
-                per_row = gst_cuda_ops_blocks_per_row (evaluation->grid);
   const gsize value_size = gst_cuda_ops_samples[evaluation->routines->type].size;
   const gsize register_bytes = program->n_registers * value_size * BLOCK;
-  g_autofree guint8 *memory =
-      g_malloc (register_bytes + gst_cuda_ops_cells_staging_size (stage) + CACHE_LINE);
-  g_autofree gconstpointer *values = g_new0 (gconstpointer, stage->n_steps);
-  g_autofree GstCudaOpsCursor *cursors = g_new (GstCudaOpsCursor, stage->n_steps + stage->n_stores);
-  guint8 *registers = memory + (-(guintptr) memory & (CACHE_LINE - 1));
-  Interpreter self = { program, stage, evaluation->job,
+  const gsize n_cursors = stage->n_steps + stage->n_stores;
+  Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
+      stage->n_steps * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
+      gst_cuda_ops_cells_staging_size (stage));
+  GstCudaOpsCursor *cursors = (gpointer) (self + 1);
+  gconstpointer *values = (gpointer) (cursors + n_cursors);
+  guint8 *rest = (gpointer) (values + stage->n_steps),
+         *registers = rest + (-(guintptr) rest & (CACHE_LINE - 1));
+
+  *self = (Interpreter){ program, stage, evaluation,
     { evaluation->routines, stage->views, evaluation->windows, value_size,
-        registers + register_bytes, first_block / per_row, first_block % per_row * BLOCK },
-    registers, values, cursors, width * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
-  GstCudaOpsCells *cells = &self.cells;
+        registers + register_bytes },
+    registers, values, cursors,
+    evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
+  start_row (self, 0);
+  set_count (&self->cells, MIN (evaluation->grid.columns, BLOCK));
+  run_steps (self, 0, program->n_steady, NULL);
+  return self;
+}
 
-  start_row (&self, cells->row);
-  set_count (cells, width);
-  run_steps (&self, 0, program->n_steady, NULL);
-
-  while (n_blocks-- > 0) {
-    set_count (cells, width - cells->first);
-    run_block (&self);
-    cells->first += cells->count;
-    if (cells->first == width && n_blocks > 0) {
-      cells->first = 0;
-      start_row (&self, cells->row + 1);
-    }
-  }
+void
+gst_cuda_ops_interpreter_free (GstCudaOpsInterpreter *self)
+{
+  g_free (self);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs a program over a range of a grid's blocks, on the calling thread. */
+/* Runs a program over one block of cells after another, on the calling thread. Its floating-point
+ * mode must be the default. */
 
 #pragma once
 
@@ -14,17 +15,19 @@ typedef struct {
   const GstCudaOpsJob *job;
   const GstCudaOpsWindow *windows;
   GstCudaOpsGrid grid;
+  gdouble *statistics; /* of the item */
 } GstCudaOpsEvaluation;
 
-/* Each row is cut into this many blocks, of which the last may be short. */
-static inline guint64
-gst_cuda_ops_blocks_per_row (GstCudaOpsGrid grid)
-{
-  return (grid.columns + GST_CUDA_OPS_BLOCK - 1) / GST_CUDA_OPS_BLOCK;
-}
+typedef struct _GstCudaOpsInterpreter GstCudaOpsInterpreter;
 
-/* Blocks are numbered row after row. The floating-point mode must be the default. */
-void gst_cuda_ops_interpret (
-    const GstCudaOpsEvaluation *evaluation, guint64 first_block, guint64 n_blocks);
+/* @evaluation must outlive it. */
+GstCudaOpsInterpreter *gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation);
+void gst_cuda_ops_interpreter_free (GstCudaOpsInterpreter *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsInterpreter, gst_cuda_ops_interpreter_free)
+
+/* Computes and stores @count cells of @row from @first on, which are a block at most. Returns, by
+ * step, the values that are tallied. They hold until the next call. */
+const gconstpointer *gst_cuda_ops_interpreter_run (
+    GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count);
 
 G_END_DECLS

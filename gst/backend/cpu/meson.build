@@ -18,4 +18,5 @@ foreach isa, isa_args : instruction_sets
   endforeach
 endforeach
 
-cpu_sources = files('backend.c', 'cells.c', 'evaluator.c', 'interpreter.c', 'program.c')
+cpu_sources = files('backend.c', 'cells.c', 'evaluator.c', 'interpreter.c', 'program.c',
+  'totals.c')

@@ -5,8 +5,8 @@
 typedef struct {
   gboolean steady;
   gboolean level; /* the same all along a row */
-  /* Reads still to come. That of a store never counts down, and nor does that of a steady value
-   * by one that is not, because it comes again in the next block. */
+  /* Reads still to come. That of a store or a tally never counts down, and nor does that of a
+   * steady value by one that is not, because it comes again in the next block. */
   guint n_reads;
 } Value;
 
@@ -33,6 +33,12 @@ find_values (const GstCudaOpsStage *stage, guint8 *level_args)
   for (guint i = 0; i < stage->n_stores; i++) {
     for (guint j = 0; j < stage->stores[i].n_values; j++)
       values[stage->stores[i].values[j]].n_reads++;
+  }
+  for (guint i = 0; i < stage->n_tallies; i++) {
+    for (guint j = 0; j < stage->tallies[i].n_values; j++)
+      values[stage->tallies[i].values[j]].n_reads++;
+    if (stage->tallies[i].origin != GST_CUDA_OPS_NO_STEP)
+      values[stage->tallies[i].origin].n_reads++;
   }
   return values;
 }

@@ -367,6 +367,95 @@ add_offsets (gint64 *restrict offsets, gconstpointer restrict values, guint shif
   }
 }
 
+SPECIALISED void
+add_lanes (gdouble *restrict totals, const gdouble *restrict cells, gsize count, guint columns)
+{
+  for (gsize lane = 0; lane < (count + columns - 1) / columns; lane++) {
+    gdouble row = cells[lane * columns];
+
+    for (guint i = 1; i < columns; i++)
+      row += cells[lane * columns + i];
+    totals[lane] += row;
+  }
+}
+
+SPECIALISED void
+add_terms (gdouble *totals, const GstCudaOpsTerms *terms, gboolean squared)
+{
+  const gdouble origin = terms->origin ? *(const W *) terms->origin : 0;
+  const gsize count = terms->count;
+  gdouble *restrict cells = terms->staging;
+
+  for (guint j = 0; j < terms->n_values; j++) {
+    const W *restrict values = terms->values[j];
+
+    for (gsize i = 0; i < count; i++) {
+      const gdouble offset = values[i] - origin, term = squared ? offset * offset : offset;
+
+      cells[i] = j > 0 ? cells[i] + term : term;
+    }
+  }
+  memset (cells + count, 0, -count % GST_CUDA_OPS_CHUNK * sizeof *cells);
+
+  /* NOLINTBEGIN(bugprone-branch-clone): each has its constant */
+  if (terms->lane_columns == 16)
+    add_lanes (totals, cells, count, 16);
+  else if (terms->lane_columns == 8)
+    add_lanes (totals, cells, count, 8);
+  else if (terms->lane_columns == 4)
+    add_lanes (totals, cells, count, 4);
+  else
+    add_lanes (totals, cells, count, terms->lane_columns);
+  /* NOLINTEND(bugprone-branch-clone) */
+}
+
+static void
+tally_sum (gdouble *totals, const GstCudaOpsTerms *terms)
+{
+  add_terms (totals, terms, FALSE);
+}
+
+static void
+tally_squares (gdouble *totals, const GstCudaOpsTerms *terms)
+{
+  add_terms (totals, terms, TRUE);
+}
+
+/* Its order does not matter, so it keeps a chunk of candidates side by side. */
+#define DEFINE_EXTREME(name, better) \
+  static void name (gdouble *totals, const GstCudaOpsTerms *terms) \
+  { \
+    const gsize whole = terms->count - terms->count % GST_CUDA_OPS_CHUNK; \
+    W best[GST_CUDA_OPS_CHUNK], result = (W) *totals; \
+\
+    for (guint k = 0; k < GST_CUDA_OPS_CHUNK; k++) \
+      best[k] = result; \
+    for (guint j = 0; j < terms->n_values; j++) { \
+      const W *values = terms->values[j]; \
+\
+      for (gsize i = 0; i < whole; i += GST_CUDA_OPS_CHUNK) { \
+        for (guint k = 0; k < GST_CUDA_OPS_CHUNK; k++) \
+          best[k] = better (best[k], values[i + k]); \
+      } \
+      for (gsize i = whole; i < terms->count; i++) \
+        result = better (result, values[i]); \
+    } \
+    for (guint k = 0; k < GST_CUDA_OPS_CHUNK; k++) \
+      result = better (result, best[k]); \
+    *totals = result; \
+  }
+DEFINE_EXTREME (tally_min, minimum)
+DEFINE_EXTREME (tally_max, maximum)
+
+static void
+tally_counts (gdouble *totals, const GstCudaOpsTerms *terms)
+{
+  for (guint j = 0; j < terms->n_values; j++) {
+    for (gsize i = 0; i < terms->count; i++)
+      totals[(guint8) (gint) ((const W *) terms->values[j])[i]]++;
+  }
+}
+
 #define APPLY_NAME(id, ...) apply_##id,
 #define LOAD_NAME(id, ...) load_##id,
 #define STORE_NAME(id, ...) store_##id,
@@ -383,4 +472,5 @@ const GstCudaOpsRoutines ROUTINES = {
   .interleave = interleave,
   .swap = swap,
   .add_offsets = add_offsets,
+  .tally = { tally_sum, tally_squares, tally_min, tally_max, tally_counts },
 };

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gst/formula/sample.h"
+#include "kernels/tallies.h"
 
 G_BEGIN_DECLS
 
@@ -17,6 +18,16 @@ typedef void (*GstCudaOpsApplyFunc) (
     gpointer values, gconstpointer a, gconstpointer b, gconstpointer c, gsize n_chunks);
 typedef void (*GstCudaOpsConvertFunc) (
     gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding);
+
+/* What a block of cells gives to one tally. */
+typedef struct {
+  gconstpointer values[4];
+  guint n_values;
+  gconstpointer origin; /* one value, or NULL */
+  gsize count; /* of cells */
+  guint lane_columns; /* divides a chunk */
+  gdouble *staging; /* for @count, rounded up to chunks */
+} GstCudaOpsTerms;
 
 typedef struct {
   GstCudaOpsSampleType type; /* the working type */
@@ -39,6 +50,10 @@ typedef struct {
   /* Adds @unit times each of @values, shifted right and clamped from 0 to @highest. */
   void (*add_offsets) (
       gint64 *offsets, gconstpointer values, guint shift, gint highest, gint64 unit, gsize count);
+
+  /* A sum goes to one total for each lane, an extreme to the first, and a count to one for each
+   * bin. */
+  void (*tally[GST_CUDA_OPS_N_TALLY_KINDS]) (gdouble *totals, const GstCudaOpsTerms *terms);
 } GstCudaOpsRoutines;
 
 extern const GstCudaOpsRoutines gst_cuda_ops_routines_baseline_32,

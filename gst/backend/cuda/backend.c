@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "builtin.h"
+#include "gst/backend/stills.h"
 #include "gst/driver/nvrtc.h"
 #include "gst/driver/trace.h"
 #include "gst/memory/interop.h"
 #include "kernel.h"
+#include "scratch.h"
 #include "transfer.h"
 
 /* Enough work to hide a launch, and little enough to stay in the CPU's cache. */
@@ -41,34 +43,43 @@ cuda_keep (GstCudaOpsBackend *backend, GstCudaOpsFrame *frame, GError **error)
   return gst_cuda_ops_transfer_keep_frame (&transfer, frame, error);
 }
 
-/* An executable is an array with a kernel for each stage, or with none for the flat schedule. */
+typedef struct {
+  GPtrArray *kernels; /* by stage, or none for the flat schedule */
+  GstCudaOpsScratch statistics; /* item by item */
+  GstCudaOpsStills stills;
+} Executable;
+
+static void
+cuda_release (GstCudaOpsBackend *backend, GstCudaOpsExecutable *opaque)
+{
+  Executable *executable = (Executable *) opaque;
+
+  if (executable->kernels->len > 0)
+    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, ((Cuda *) backend)->queue.stream);
+  g_ptr_array_unref (executable->kernels);
+  gst_cuda_ops_scratch_clear (&executable->statistics);
+  g_free (executable);
+}
+
 static GstCudaOpsExecutable *
 cuda_prepare (
     GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  g_autoptr (GPtrArray) kernels =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
+  Executable *executable = g_new0 (Executable, 1);
 
+  executable->kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
   for (guint i = 0; !(self->builtin && plan->flat) && i < plan->stages->len; i++) {
     GstCudaOpsKernel *kernel =
         gst_cuda_ops_kernel_new (&self->queue, plan->stages->pdata[i], batches, error);
 
-    if (!kernel)
+    if (!kernel) {
+      cuda_release (backend, (GstCudaOpsExecutable *) executable);
       return NULL;
-    g_ptr_array_add (kernels, kernel);
+    }
+    g_ptr_array_add (executable->kernels, kernel);
   }
-  return (GstCudaOpsExecutable *) g_steal_pointer (&kernels);
-}
-
-static void
-cuda_release (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable)
-{
-  GPtrArray *kernels = (GPtrArray *) executable;
-
-  if (kernels->len > 0)
-    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, ((Cuda *) backend)->queue.stream);
-  g_ptr_array_unref (kernels);
+  return (GstCudaOpsExecutable *) executable;
 }
 
 static gboolean
@@ -88,15 +99,29 @@ clear_padding (Cuda *self, const GstCudaOpsJob *job, GError **error)
 }
 
 static gboolean
-launch_all (Cuda *self, const GPtrArray *kernels, const GstCudaOpsJob *job,
+launch_stages (Cuda *self, Executable *executable, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, GError **error)
+{
+  const gsize size = sizeof (gdouble) * job->plan->n_statistics * gst_cuda_ops_job_n_items (job);
+  gboolean ok = gst_cuda_ops_scratch_reserve (&executable->statistics, &self->queue, size, error);
+
+  for (guint i = gst_cuda_ops_stills_follow (&executable->stills, job);
+       ok && i < executable->kernels->len; i++)
+    ok = gst_cuda_ops_kernel_run (
+        executable->kernels->pdata[i], job, storages, executable->statistics.address, error);
+  return ok;
+}
+
+static gboolean
+launch_all (Cuda *self, Executable *executable, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, GError **error)
 {
   gboolean ok;
 
   gst_cuda_ops_trace_begin ("cudaops launch");
-  ok = kernels->len > 0 || gst_cuda_ops_builtin_run (self->builtin, job, storages, error);
-  for (guint i = 0; ok && i < kernels->len; i++)
-    ok = gst_cuda_ops_kernel_run (kernels->pdata[i], job, storages, error);
+  ok = executable->kernels->len > 0
+      ? launch_stages (self, executable, job, storages, error)
+      : gst_cuda_ops_builtin_run (self->builtin, job, storages, error);
   gst_cuda_ops_trace_end ();
   return ok;
 }
@@ -119,7 +144,7 @@ locate (const GstCudaOpsTransfer *transfer, const GstCudaOpsJob *job, guint slot
 }
 
 static gboolean
-queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, const GPtrArray *kernels,
+queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, Executable *executable,
     const GstCudaOpsJob *job, GError **error)
 {
   const guint output = GST_CUDA_OPS_SLOT_OUTPUT;
@@ -132,7 +157,8 @@ queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, const GPtrArray *kern
     if (!(ok = locate (transfer, job, slot, &storages[slot], error)))
       break;
   }
-  ok = ok && clear_padding (self, job, error) && launch_all (self, kernels, job, storages, error) &&
+  ok = ok && clear_padding (self, job, error) &&
+      launch_all (self, executable, job, storages, error) &&
       gst_cuda_ops_transfer_write_back (transfer, job->frames[output], &storages[output], error);
 
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, located)
@@ -151,7 +177,7 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
   *task = self->upkeep;
   self->upkeep = (GstCudaOpsTask){ 0 };
 
-  if (!queue_job (self, &transfer, (GPtrArray *) executable, job, error)) {
+  if (!queue_job (self, &transfer, (Executable *) executable, job, error)) {
     GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
     return FALSE;
   }

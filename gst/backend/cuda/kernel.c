@@ -4,6 +4,8 @@
 
 #include "compiler.h"
 #include "gst/plan/floatmode.h"
+#include "scratch.h"
+#include "source-tallies.h"
 #include "source.h"
 
 /* Past this many instructions for each thread, a grid that is paced for the link would be the
@@ -31,6 +33,7 @@ struct _GstCudaOpsKernel {
   /* By whether it may take all rows for aligned, which saves half the instructions of a simple
    * formula. Each is compiled when it is first needed. */
   Variant variants[2];
+  GstCudaOpsScratch workspace;
 };
 
 static GstCudaOpsFunction
@@ -80,12 +83,13 @@ GstCudaOpsKernel *
 gst_cuda_ops_kernel_new (
     const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error)
 {
-  const gsize room = sizeof (Argument) - sizeof (GstCudaOpsKernelHeader) -
-      stage->n_views * sizeof (GstCudaOpsKernelSize);
+  const gsize n_views = MAX (stage->n_views, 1);
+  const gsize room =
+      sizeof (Argument) - sizeof (GstCudaOpsKernelHeader) - n_views * sizeof (GstCudaOpsKernelSize);
   g_autoptr (GstCudaOpsKernel) self = g_new0 (GstCudaOpsKernel, 1);
 
   self->queue = queue;
-  self->layers = batches ? room / (stage->n_views * sizeof (GstCudaOpsKernelPlane)) : 1;
+  self->layers = batches ? room / (n_views * sizeof (GstCudaOpsKernelPlane)) : 1;
   gst_cuda_ops_tiling_init (&self->tiling, stage);
   /* For a run of samples, only its first job can tell. */
   return stage->streams || load (self, expects_alignment (&self->tiling), error)
@@ -100,6 +104,7 @@ gst_cuda_ops_kernel_free (GstCudaOpsKernel *self)
     if (self->variants[i].module)
       GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->variants[i].module);
   }
+  gst_cuda_ops_scratch_clear (&self->workspace);
   gst_cuda_ops_tiling_clear (&self->tiling);
   g_free (self);
 }
@@ -183,24 +188,55 @@ may_be_aligned (
       (!stage->streams || cells % self->tiling.cells == 0);
 }
 
+/* A stage that tallies has a thread for each lane of its groups, however its inputs come. */
+static void
+shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header,
+    const GstCudaOpsStorage *storages, GstCudaOpsLaunch *launch)
+{
+  const GstCudaOpsTiling *tiling = &self->tiling;
+
+  if (tiling->stage->n_tallies > 0) {
+    launch->threads = gst_cuda_ops_stage_groups (tiling->stage) * GST_CUDA_OPS_GROUP_LANES;
+    launch->rows = 1;
+  } else {
+    launch->threads = (header->columns + tiling->cells - 1) / tiling->cells;
+    launch->rows = header->rows;
+    launch->host_bytes = count_host_bytes (self, storages);
+  }
+}
+
 gboolean
 gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GError **error)
+    const GstCudaOpsStorage *storages, GstCudaOpsAddress statistics, GError **error)
 {
-  const guint n_items = storages[GST_CUDA_OPS_SLOT_OUTPUT].n_items, cells = self->tiling.cells;
+  const GstCudaOpsPlan *plan = job->plan;
+  const GstCudaOpsStage *stage = self->tiling.stage;
+  const guint n_items = gst_cuda_ops_job_n_items (job);
+  const GstCudaOpsAddress mirror =
+      plan->summary && stage == plan->stages->pdata[plan->stages->len - 1]
+      ? gst_cuda_ops_storage_item (&storages[GST_CUDA_OPS_SLOT_OUTPUT], 0)->planes[0].address
+      : 0;
   Argument argument;
-  GstCudaOpsLaunch launch = { NULL, &argument, .host_bytes = count_host_bytes (self, storages) };
+  GstCudaOpsLaunch launch = { NULL, &argument };
 
-  argument.header.length = (gint64) job->length;
-  fill_parameters (&argument.header, job, self->tiling.stage->wide);
+  if (stage->n_tallies > 0 &&
+      !gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
+          MIN (n_items, self->layers) * gst_cuda_ops_workspace_size (stage), error))
+    return FALSE;
+  argument.header = (GstCudaOpsKernelHeader){ .length = (gint64) job->length,
+    .workspace = self->workspace.address,
+    .n_statistics = plan->n_statistics };
+  fill_parameters (&argument.header, job, stage->wide);
 
   for (guint item = 0; item < n_items;) {
+    const gsize done = sizeof (gdouble) * item * plan->n_statistics;
     gboolean aligned = may_be_aligned (self, job, storages);
 
+    argument.header.statistics = statistics + done;
+    argument.header.mirror = mirror ? mirror + done : 0;
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
       aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, n_items == 1);
-    launch.threads = (argument.header.columns + cells - 1) / cells;
-    launch.rows = argument.header.rows;
+    shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))
       return FALSE;

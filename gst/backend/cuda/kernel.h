@@ -17,8 +17,9 @@ GstCudaOpsKernel *gst_cuda_ops_kernel_new (
 void gst_cuda_ops_kernel_free (GstCudaOpsKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsKernel, gst_cuda_ops_kernel_free)
 
-/* Queues the stage of @job, whose frames are in @storages by slot. */
+/* Queues the stage of @job, whose frames are in @storages by slot, and whose
+ * items have their @statistics one after another. */
 gboolean gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GError **error);
+    const GstCudaOpsStorage *storages, GstCudaOpsAddress statistics, GError **error);
 
 G_END_DECLS

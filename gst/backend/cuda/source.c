@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "source-tallies.h"
+
 /* Past this cost, library functions are called and not inlined: the compiler would take minutes. */
 #define MAX_INLINED_COST 2048
 
@@ -223,6 +225,9 @@ print_step (Printer *self, guint index, guint cell)
     case GST_CUDA_OPS_STEP_PARAMETER:
       PRINT ("arguments.header.parameters.%s[%u]", self->stage->wide ? "f64" : "f32", step->index);
       break;
+    case GST_CUDA_OPS_STEP_STATISTIC:
+      PRINT ("(W) read_global<double> (statistic_at (arguments.header, layer, %u))", step->index);
+      break;
     case GST_CUDA_OPS_STEP_COORDINATE:
       PRINT ("(W) (");
       print_coordinate (self, &step->at[0], cell);
@@ -328,16 +333,21 @@ gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolea
 {
   const GstCudaOpsStage *stage = tiling->stage;
   Printer printer = { g_string_new (NULL), tiling, stage, aligned }, *self = &printer;
+  const gboolean tallies = stage->n_tallies > 0;
 
-  PRINT ("#include \"cells.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n"
+  PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n"
          "typedef Arguments<%u, %u> StageArguments;\n",
-      stage->wide ? "double" : "float", stage->n_views, layers);
+      tallies ? "groups" : "cells", stage->wide ? "double" : "float", MAX (stage->n_views, 1),
+      layers);
   print_declarations (self);
-  PRINT (
-      "struct Stage {\n  typedef %s Index;\n  enum { V = %u };\n\n"
-      "  static GST_CUDA_OPS_INLINE void run (const StageArguments &arguments, u32 layer, Index x, "
-      "Index y)\n  {\n",
+  PRINT ("struct Stage {\n  typedef %s Index;\n  enum { V = %u };\n",
       tiling->long_rows ? "long long" : "int", tiling->cells);
+  if (tallies)
+    gst_cuda_ops_print_tally_members (self->text, tiling);
+  PRINT (
+      "  static GST_CUDA_OPS_INLINE void run (const StageArguments &arguments, u32 layer, Index x, "
+      "Index y%s)\n  {\n",
+      tallies ? ", bool counts, Totals &totals, u32 *bins" : "");
 
   print_views (self);
   for (guint i = 0; i < tiling->reads->len; i++)
@@ -348,10 +358,12 @@ gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolea
   }
   for (guint i = 0; i < stage->n_stores; i++)
     print_store (self, i);
+  gst_cuda_ops_print_tallies (self->text, tiling);
 
   PRINT ("  }\n};\n}\n\nextern \"C\" __global__ void __launch_bounds__ "
          "(GST_CUDA_OPS_BLOCK_THREADS) " GST_CUDA_OPS_KERNEL_NAME
          " (const cudaops::StageArguments arguments)\n"
-         "{\n  cudaops::for_each_cell<cudaops::Stage> (arguments);\n}\n");
+         "{\n  cudaops::%s<cudaops::Stage> (arguments);\n}\n",
+      tallies ? "tally_cells" : "for_each_cell");
   return g_string_free (self->text, FALSE);
 }

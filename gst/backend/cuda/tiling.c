@@ -188,7 +188,7 @@ gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
   for (guint i = 0; i < stage->n_steps; i++)
     self->cost += cost_of (self, &stage->steps[i]);
-  self->cells = choose_cells (self);
+  self->cells = stage->n_tallies > 0 ? stage->lane_columns : choose_cells (self);
 
   for (guint i = 0; i < stage->n_steps; i++) {
     for (guint cell = 0; gst_cuda_ops_tiling_covers (self, &stage->steps[i]) && cell < self->cells;

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "totals.h"
+
+#include <math.h>
+
+#include "gst/plan/range.h"
+
+#define LANES GST_CUDA_OPS_GROUP_LANES
+
+G_STATIC_ASSERT (GST_CUDA_OPS_BINS == LANES);
+
+/* The lanes of one group, or the bins of one count. */
+typedef gdouble Row[LANES];
+
+struct _GstCudaOpsTotals {
+  const GstCudaOpsEvaluation *evaluation;
+  const GstCudaOpsStage *stage;
+  guint64 n_groups;
+  gdouble *groups; /* by tally, and then by group */
+  gint (*bins)[GST_CUDA_OPS_BINS]; /* by tally; atomic */
+};
+
+GstCudaOpsTotals *
+gst_cuda_ops_totals_new (const GstCudaOpsEvaluation *evaluation)
+{
+  const GstCudaOpsStage *stage = evaluation->program->stage;
+  const guint64 n_groups = gst_cuda_ops_stage_groups (stage);
+  GstCudaOpsTotals *self = g_new (GstCudaOpsTotals, 1);
+
+  *self = (GstCudaOpsTotals){ evaluation, stage, n_groups,
+    g_new0 (gdouble, n_groups * stage->n_tallies),
+    g_malloc0_n (stage->n_tallies, sizeof *self->bins) };
+  return self;
+}
+
+void
+gst_cuda_ops_totals_free (GstCudaOpsTotals *self)
+{
+  g_free (self->groups);
+  g_free (self->bins);
+  g_free (self);
+}
+
+static gboolean
+is_sum (GstCudaOpsTallyKind kind)
+{
+  return kind == GST_CUDA_OPS_TALLY_SUM || kind == GST_CUDA_OPS_TALLY_SQUARES;
+}
+
+static gdouble
+fold (gdouble *lanes)
+{
+  gdouble sum = 0;
+
+  for (gdouble *run = lanes; run < lanes + LANES; run += GST_CUDA_OPS_FOLDED_LANES) {
+    for (guint half = GST_CUDA_OPS_FOLDED_LANES / 2; half > 0; half /= 2) {
+      for (guint i = 0; i < half; i++)
+        run[i] += run[i + half];
+    }
+    sum += run[0];
+  }
+  return sum;
+}
+
+/* The block of @count cells in @values, whose first is in @lane of its group. */
+static void
+tally_block (
+    const GstCudaOpsTotals *self, Row *rows, const gconstpointer *values, guint lane, gsize count)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  gdouble staging[GST_CUDA_OPS_BLOCK];
+
+  for (guint i = 0; i < stage->n_tallies; i++) {
+    const GstCudaOpsTally *tally = &stage->tallies[i];
+    GstCudaOpsTerms terms = { { NULL }, tally->n_values,
+      tally->origin != GST_CUDA_OPS_NO_STEP ? values[tally->origin] : NULL, count,
+      stage->lane_columns, staging };
+
+    for (guint j = 0; j < tally->n_values; j++)
+      terms.values[j] = values[tally->values[j]];
+    self->evaluation->routines->tally[tally->kind](
+        rows[i] + (is_sum (tally->kind) ? lane : 0), &terms);
+  }
+}
+
+/* A group may go on from the end of one band of rows into the next. */
+static void
+tally_group (
+    const GstCudaOpsTotals *self, GstCudaOpsInterpreter *interpreter, Row *rows, guint64 group)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const guint64 across = gst_cuda_ops_stage_lanes_across (stage), first = group * LANES;
+  const guint64 end = MIN (first + LANES, across * gst_cuda_ops_stage_bands (stage));
+
+  for (guint64 lane = first, n_lanes; lane < end; lane += n_lanes) {
+    const guint top = lane / across * stage->lane_rows;
+    const guint64 left = lane % across * stage->lane_columns;
+    guint64 right;
+
+    n_lanes = MIN (end - lane, across - lane % across);
+    right = MIN (left + n_lanes * stage->lane_columns, stage->columns);
+    for (guint y = top; y < MIN (top + stage->lane_rows, stage->rows); y++) {
+      for (guint64 x = left; x < right; x += GST_CUDA_OPS_BLOCK) {
+        const gsize count = MIN (right - x, GST_CUDA_OPS_BLOCK);
+
+        tally_block (self, rows, gst_cuda_ops_interpreter_run (interpreter, y, x, count),
+            lane - first + (x - left) / stage->lane_columns, count);
+      }
+    }
+  }
+}
+
+void
+gst_cuda_ops_totals_add_groups (GstCudaOpsTotals *self, guint64 first, guint64 end)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  g_autoptr (GstCudaOpsInterpreter) interpreter = gst_cuda_ops_interpreter_new (self->evaluation);
+  g_autofree Row *rows = g_new0 (Row, stage->n_tallies);
+
+  for (guint i = 0; i < stage->n_tallies; i++) {
+    if (stage->tallies[i].kind == GST_CUDA_OPS_TALLY_MIN ||
+        stage->tallies[i].kind == GST_CUDA_OPS_TALLY_MAX)
+      rows[i][0] = stage->tallies[i].kind == GST_CUDA_OPS_TALLY_MIN ? INFINITY : -INFINITY;
+  }
+
+  /* Extremes and counts run on from group to group, since their order does not matter. */
+  for (guint64 group = first; group < end; group++) {
+    tally_group (self, interpreter, rows, group);
+    for (guint i = 0; i < stage->n_tallies; i++) {
+      const gboolean sums = is_sum (stage->tallies[i].kind);
+
+      self->groups[i * self->n_groups + group] = sums ? fold (rows[i]) : rows[i][0];
+      for (guint lane = 0; sums && lane < LANES; lane++)
+        rows[i][lane] = 0;
+    }
+  }
+
+  for (guint i = 0; i < stage->n_tallies; i++) {
+    for (guint bin = 0;
+         stage->tallies[i].kind == GST_CUDA_OPS_TALLY_COUNTS && bin < GST_CUDA_OPS_BINS; bin++)
+      g_atomic_int_add (&self->bins[i][bin], (gint) rows[i][bin]);
+  }
+}
+
+static gdouble
+total_of (const GstCudaOpsTotals *self, guint tally)
+{
+  const GstCudaOpsTallyKind kind = self->stage->tallies[tally].kind;
+  const GstCudaOpsOp better =
+      kind == GST_CUDA_OPS_TALLY_MIN ? GST_CUDA_OPS_OP_MIN : GST_CUDA_OPS_OP_MAX;
+  const gdouble *groups = self->groups + tally * self->n_groups;
+  gdouble best = groups[0];
+  Row lanes = { 0 };
+
+  for (guint64 i = 0; i < self->n_groups; i++) {
+    if (is_sum (kind))
+      lanes[i % LANES] += groups[i];
+    else
+      best = gst_cuda_ops_apply (better, TRUE, best, groups[i], 0);
+  }
+  return is_sum (kind) ? fold (lanes) : best;
+}
+
+static gdouble
+outcome_of (const GstCudaOpsTotals *self, const GstCudaOpsOutcome *outcome)
+{
+  gdouble first = 0, second = 0;
+  guint value = 0;
+
+  if (outcome->kind == GST_CUDA_OPS_OUTCOME_RANK) {
+    for (guint bin = 0; bin < GST_CUDA_OPS_BINS - 1; bin++) {
+      first += self->bins[outcome->tallies[0]][bin];
+      value += first <= outcome->number;
+    }
+    return value;
+  }
+
+  first = total_of (self, outcome->tallies[0]);
+  if (outcome->tallies[1] == GST_CUDA_OPS_NO_TALLY)
+    return first / outcome->number;
+  second = total_of (self, outcome->tallies[1]);
+  if (outcome->kind == GST_CUDA_OPS_OUTCOME_QUOTIENT)
+    return (first + second) / outcome->number;
+  second = GST_CUDA_OPS_VARIANCE (first, second, outcome->number);
+  return sqrt (second < 0 ? 0 : second);
+}
+
+void
+gst_cuda_ops_totals_finish (GstCudaOpsTotals *self)
+{
+  for (guint i = 0; i < self->stage->n_outcomes; i++)
+    self->evaluation->statistics[self->stage->outcomes[i].index] =
+        outcome_of (self, &self->stage->outcomes[i]);
+}

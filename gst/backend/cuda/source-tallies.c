@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "source-tallies.h"
+
+/* float32 counts exactly up to here. */
+#define EXACT_INTEGERS 0x1p24
+/* A lane's rows are read ahead if each takes no more than about so many instructions. */
+#define MAX_UNROLLED_COST 128
+#define UNROLLED_ROWS 4
+
+#define PRINT(...) g_string_append_printf (text, __VA_ARGS__)
+
+typedef enum {
+  SUMS,
+  LEASTS,
+  COUNTS,
+} Array;
+
+static Array
+array_of (const GstCudaOpsTally *tally)
+{
+  if (tally->kind == GST_CUDA_OPS_TALLY_COUNTS)
+    return COUNTS;
+  return tally->kind == GST_CUDA_OPS_TALLY_MIN || tally->kind == GST_CUDA_OPS_TALLY_MAX ? LEASTS
+                                                                                        : SUMS;
+}
+
+/* How many of the tallies before @end are kept in @array. */
+static guint
+count_in (const GstCudaOpsStage *stage, Array array, guint end)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < end; i++)
+    count += array_of (&stage->tallies[i]) == array;
+  return count;
+}
+
+gsize
+gst_cuda_ops_workspace_size (const GstCudaOpsStage *stage)
+{
+  const guint n_counts = count_in (stage, COUNTS, stage->n_tallies);
+
+  return GST_CUDA_OPS_WORKSPACE_BYTES (
+      n_counts, stage->n_tallies - n_counts, gst_cuda_ops_stage_groups (stage));
+}
+
+static void
+print_total (GString *text, const GstCudaOpsStage *stage, guint index)
+{
+  static const gchar *const names[] = { "totals.sums[", "totals.leasts[", "&bins[BINS * " };
+  const Array array = array_of (&stage->tallies[index]);
+
+  PRINT ("%s%u]", names[array], count_in (stage, array, index));
+}
+
+static void
+print_outcome (GString *text, const GstCudaOpsStage *stage, const GstCudaOpsOutcome *outcome)
+{
+  static const gchar *const openings[] = { "((double) ", "deviation (", "rank (" };
+  const gboolean divides = outcome->kind == GST_CUDA_OPS_OUTCOME_QUOTIENT;
+
+  PRINT ("    write_global<double> (statistic_at (header, layer, %u), %s%s", outcome->index,
+      openings[outcome->kind],
+      stage->tallies[outcome->tallies[0]].kind == GST_CUDA_OPS_TALLY_MAX ? "-" : "");
+  print_total (text, stage, outcome->tallies[0]);
+  if (outcome->tallies[1] != GST_CUDA_OPS_NO_TALLY) {
+    PRINT (divides ? " + " : ", ");
+    print_total (text, stage, outcome->tallies[1]);
+  }
+  PRINT (divides ? ") / from_count (%uu));\n" : ", %uu));\n", (guint) MAX (outcome->number, 0));
+}
+
+void
+gst_cuda_ops_print_tally_members (GString *text, const GstCudaOpsTiling *tiling)
+{
+  const GstCudaOpsStage *stage = tiling->stage;
+  const guint all = stage->n_tallies;
+
+  PRINT (
+      "  enum { ROWS = %u, UNROLLED_ROWS = %u, SUMS = %u, LEASTS = %u, COUNTS = %u };\n"
+      "  typedef cudaops::Totals<W, SUMS, LEASTS> Totals;\n\n"
+      "  static GST_CUDA_OPS_INLINE void finish (const GstCudaOpsKernelHeader &header, u32 layer, "
+      "const Totals &totals, const u32 *bins)\n  {\n",
+      stage->lane_rows,
+      tiling->cells * (tiling->cost + all) <= MAX_UNROLLED_COST ? UNROLLED_ROWS : 1,
+      count_in (stage, SUMS, all), count_in (stage, LEASTS, all), count_in (stage, COUNTS, all));
+  for (guint i = 0; i < stage->n_outcomes; i++)
+    print_outcome (text, stage, &stage->outcomes[i]);
+  PRINT ("  }\n\n");
+}
+
+/* Whether float32 adds up a lane's row with no rounding. A small GPU is far slower in float64. */
+static gboolean
+adds_exactly (const GstCudaOpsStage *stage, const GstCudaOpsTally *tally)
+{
+  gboolean exact = tally->origin == GST_CUDA_OPS_NO_STEP;
+
+  for (guint i = 0; i < tally->n_values; i++) {
+    const GstCudaOpsRange *range = &stage->steps[tally->values[i]].range;
+
+    exact &= range->whole && range->bounded &&
+        MAX (-range->low, range->high) * tally->n_values * stage->lane_columns <= EXACT_INTEGERS;
+  }
+  return exact;
+}
+
+static void
+print_cell (GString *text, const GstCudaOpsStage *stage, guint index, guint cell)
+{
+  const GstCudaOpsTally *tally = &stage->tallies[index];
+
+  for (guint i = 0; i < tally->n_values; i++) {
+    if (array_of (tally) == COUNTS) {
+      PRINT (" count (");
+      print_total (text, stage, index);
+      PRINT (", s%u_%u);", tally->values[i], cell);
+    } else if (array_of (tally) == LEASTS) {
+      PRINT (" t%u = op_MIN (t%u, %ss%u_%u);", index, index,
+          tally->kind == GST_CUDA_OPS_TALLY_MAX ? "-" : "", tally->values[i], cell);
+    } else {
+      PRINT (i ? " +" : " t%u +=", index);
+      PRINT (" %s((%s) s%u_%u", tally->kind == GST_CUDA_OPS_TALLY_SQUARES ? "square " : "",
+          adds_exactly (stage, tally) ? "W" : "double", tally->values[i], cell);
+      if (tally->origin != GST_CUDA_OPS_NO_STEP)
+        PRINT (" - (double) s%u_0", tally->origin);
+      PRINT (i + 1 < tally->n_values ? ")" : ");");
+    }
+  }
+}
+
+/* t is what this row of the lane gives to a tally. */
+void
+gst_cuda_ops_print_tallies (GString *text, const GstCudaOpsTiling *tiling)
+{
+  const GstCudaOpsStage *stage = tiling->stage;
+  const guint in_last_lane = (stage->columns - 1) % tiling->cells + 1;
+
+  for (guint i = 0; i < stage->n_tallies; i++) {
+    const Array array = array_of (&stage->tallies[i]);
+
+    if (array == SUMS) {
+      PRINT ("    %s t%u = -0.0;\n", adds_exactly (stage, &stage->tallies[i]) ? "W" : "double", i);
+    } else if (array == LEASTS) {
+      PRINT ("    W t%u = ", i);
+      print_total (text, stage, i);
+      PRINT (";\n");
+    }
+    for (guint cell = 0; cell < tiling->cells; cell++) {
+      PRINT ("    if (%s", array == COUNTS ? "counts" : "true");
+      if (cell >= in_last_lane)
+        PRINT (" && x + %u < (Index) arguments.header.columns", cell);
+      PRINT (") {");
+      print_cell (text, stage, i, cell);
+      PRINT (" }\n");
+    }
+    /* A row that is taken twice changes no extreme. */
+    if (array != COUNTS) {
+      PRINT ("    ");
+      print_total (text, stage, i);
+      PRINT (array == SUMS ? " += counts ? t%u : 0;\n" : " = t%u;\n", i);
+    }
+  }
+}

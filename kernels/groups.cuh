@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The schedule of a stage that tallies, in the order of tallies.h. A thread is a lane, and a block
+ * is a group. The block that finishes last takes the totals of all, so a stage is one launch.
+ *
+ * A maximum is kept as the minimum of the negated values. */
+
+#pragma once
+
+#include "cells.cuh"
+#include "tallies.h"
+
+namespace cudaops {
+
+enum {
+  LANES = GST_CUDA_OPS_GROUP_LANES,
+  FOLDED = GST_CUDA_OPS_FOLDED_LANES,
+  BINS = GST_CUDA_OPS_BINS,
+};
+
+static_assert (LANES == GST_CUDA_OPS_BLOCK_THREADS && FOLDED == GST_CUDA_OPS_WARP_THREADS,
+    "a group is a block");
+
+template <class W, int SUMS, int LEASTS> struct Totals {
+  double sums[SUMS + 1]; /* with one to spare, since an array cannot be empty */
+  W leasts[LEASTS + 1];
+
+  static GST_CUDA_OPS_INLINE Totals none ()
+  {
+    Totals totals = {};
+
+#pragma unroll
+    for (int i = 0; i < LEASTS; i++)
+      totals.leasts[i] = from_bits<float> (0x7f800000);
+    return totals;
+  }
+
+  GST_CUDA_OPS_INLINE void take (const Totals &other)
+  {
+#pragma unroll
+    for (int i = 0; i < SUMS; i++)
+      sums[i] += other.sums[i];
+#pragma unroll
+    for (int i = 0; i < LEASTS; i++)
+      leasts[i] = op_MIN (leasts[i], other.leasts[i]);
+  }
+};
+
+/* What only a GPU has. A build for the host runs a block as its first thread, and supplies these.
+ */
+#ifdef __CUDACC__
+enum {
+  THREADS = LANES
+};
+
+template <class T>
+GST_CUDA_OPS_INLINE T
+read_written (u64 address)
+{
+  return *(const volatile T *) address;
+}
+
+GST_CUDA_OPS_INLINE u32
+add_global (u64 address, u32 value)
+{
+  return atomicAdd ((u32 *) address, value);
+}
+
+/* Gives the first thread the total of @lane_of for every lane. */
+template <class W, int SUMS, int LEASTS, class F>
+GST_CUDA_OPS_INLINE void
+fold (Totals<W, SUMS, LEASTS> &totals, F lane_of)
+{
+  __shared__ Totals<W, SUMS, LEASTS> warps[LANES / FOLDED];
+
+  totals = lane_of (threadIdx.x);
+#pragma unroll
+  for (int half = FOLDED / 2; half > 0; half /= 2) {
+    Totals<W, SUMS, LEASTS> other;
+
+#pragma unroll
+    for (int i = 0; i < SUMS; i++)
+      other.sums[i] = __shfl_down_sync (~0u, totals.sums[i], half);
+#pragma unroll
+    for (int i = 0; i < LEASTS; i++)
+      other.leasts[i] = __shfl_down_sync (~0u, totals.leasts[i], half);
+    totals.take (other);
+  }
+  if (threadIdx.x % FOLDED == 0)
+    warps[threadIdx.x / FOLDED] = totals;
+  __syncthreads ();
+  for (int i = 1; threadIdx.x == 0 && i < LANES / FOLDED; i++)
+    totals.take (warps[i]);
+}
+#endif
+
+/* A count may be 0, and the compiler warns of a division by a plain one. */
+GST_CUDA_OPS_INLINE double
+from_count (u32 count)
+{
+  return count;
+}
+
+GST_CUDA_OPS_INLINE double
+square (double value)
+{
+  return value * value;
+}
+
+GST_CUDA_OPS_INLINE double
+deviation (double sum, double squares, double count)
+{
+  const double variance = GST_CUDA_OPS_VARIANCE (sum, squares, count);
+
+  return sqrt (variance < 0 ? 0 : variance);
+}
+
+template <class W>
+GST_CUDA_OPS_INLINE void
+count (u32 *bins, W value)
+{
+  if (value < BINS - 1)
+    atomicAdd (bins + (int) value, 1u);
+}
+
+GST_CUDA_OPS_INLINE double
+rank (const u32 *bins, u32 before)
+{
+  u32 seen = 0, value = 0;
+
+#pragma unroll 15
+  for (int i = 0; i < BINS - 1; i++) {
+    seen += bins[i];
+    value += seen <= before;
+  }
+  return value;
+}
+
+template <class Stage, class Arguments>
+GST_CUDA_OPS_INLINE typename Stage::Totals
+tally_lane (const Arguments &arguments, u32 layer, typename Stage::Index lane, u32 *bins)
+{
+  typedef typename Stage::Index Index;
+  const Index across = ((Index) arguments.header.columns + Stage::V - 1) / Stage::V;
+  const Index top = lane / across * Stage::ROWS, rows = arguments.header.rows;
+  typename Stage::Totals totals = Stage::Totals::none ();
+
+  /* A row beyond the last is read as the last, so that no branch stands between the reads. */
+  if (top < rows) {
+#pragma unroll Stage::UNROLLED_ROWS
+    for (int i = 0; i < Stage::ROWS; i++) {
+      const bool counts = top + i < rows;
+
+      Stage::run (arguments, layer, lane % across * Stage::V, counts ? top + i : rows - 1, counts,
+          totals, bins);
+    }
+  }
+  return totals;
+}
+
+template <class Stage, int VIEWS, int LAYERS>
+GST_CUDA_OPS_INLINE void
+tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
+{
+  typedef typename Stage::Totals Totals;
+  enum {
+    SUMS = Stage::SUMS,
+    TOTALS = SUMS + Stage::LEASTS,
+    ALL_BINS = Stage::COUNTS * BINS
+  };
+  __shared__ u32 bins[ALL_BINS + 1];
+  __shared__ bool is_last;
+  const GstCudaOpsKernelHeader &header = arguments.header;
+  const u32 layer = LAYERS > 1 ? blockIdx.z : 0;
+  const u64 finished =
+      header.workspace + layer * GST_CUDA_OPS_WORKSPACE_BYTES (Stage::COUNTS, TOTALS, gridDim.x);
+  const u64 all_bins = finished + 8, groups = all_bins + 4 * ALL_BINS;
+  const auto place = [=] (u32 group, int i) { return groups + 8 * ((u64) i * gridDim.x + group); };
+  Totals totals;
+
+  if (threadIdx.x >= THREADS)
+    return;
+  for (int i = threadIdx.x; i < ALL_BINS; i += THREADS)
+    bins[i] = 0;
+  if (ALL_BINS > 0)
+    __syncthreads ();
+  fold (totals, [&] (u32 lane) {
+    return tally_lane<Stage> (
+        arguments, layer, (typename Stage::Index) blockIdx.x * LANES + lane, bins);
+  });
+
+  if (ALL_BINS > 0) {
+    for (int i = threadIdx.x; i < ALL_BINS; i += THREADS) {
+      if (bins[i])
+        add_global (all_bins + 4 * i, bins[i]);
+    }
+    __threadfence ();
+    __syncthreads ();
+  }
+  if (threadIdx.x == 0) {
+#pragma unroll
+    for (int i = 0; i < TOTALS; i++)
+      write_global<double> (place (blockIdx.x, i),
+          i < SUMS ? totals.sums[i] : totals.leasts[i < SUMS ? 0 : i - SUMS]);
+    __threadfence ();
+    is_last = add_global (finished, 1) == gridDim.x - 1;
+    __threadfence ();
+  }
+  __syncthreads ();
+  if (!is_last)
+    return;
+
+  for (int i = threadIdx.x; i < ALL_BINS; i += THREADS) {
+    bins[i] = read_written<u32> (all_bins + 4 * i);
+    write_global<u32> (all_bins + 4 * i, 0);
+  }
+  fold (totals, [&] (u32 lane) {
+    Totals all = Totals::none (), one = all;
+
+#pragma unroll 4
+    for (u32 group = lane; group < gridDim.x; group += LANES) {
+#pragma unroll
+      for (int i = 0; i < SUMS; i++)
+        one.sums[i] = read_written<double> (place (group, i));
+#pragma unroll
+      for (int i = 0; i < Stage::LEASTS; i++)
+        one.leasts[i] = read_written<double> (place (group, SUMS + i));
+      all.take (one);
+    }
+    return all;
+  });
+  if (threadIdx.x == 0) {
+    write_global<u32> (finished, 0);
+    Stage::finish (header, layer, totals, bins);
+  }
+
+  __syncthreads ();
+  for (u32 i = threadIdx.x; header.mirror && i < header.n_statistics; i += THREADS) {
+    const u64 address = statistic_at (header, layer, i);
+
+    write_global (address - header.statistics + header.mirror, read_written<double> (address));
+  }
+}
+
+} // namespace cudaops
