@@ -253,6 +253,18 @@ follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
   return gst_cuda_ops_output_follow_event (&self->output, event, error);
 }
 
+/* A push may block for as long as a pause lasts, which is no wait for an input. */
+static GstFlowReturn
+deliver (GstCudaOpsEngine *self, gboolean wait, GError **error)
+{
+  guint in_flight = self->output.results.queue.length;
+  GstFlowReturn flow = gst_cuda_ops_output_deliver (&self->output, wait, error);
+
+  if (self->output.results.queue.length < in_flight)
+    self->idle_since = 0;
+  return flow;
+}
+
 static GstFlowReturn
 send_outbox (GstCudaOpsEngine *self, GError **error)
 {
@@ -260,7 +272,7 @@ send_outbox (GstCudaOpsEngine *self, GError **error)
   GstFlowReturn flow = GST_FLOW_OK;
 
   if (!g_queue_is_empty (outbox))
-    flow = gst_cuda_ops_output_deliver (&self->output, TRUE, error);
+    flow = deliver (self, TRUE, error);
 
   while (!g_queue_is_empty (outbox)) {
     g_autoptr (GstEvent) event = g_queue_pop_head (outbox);
@@ -516,7 +528,7 @@ pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 static GstFlowReturn
 advance (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 {
-  GstFlowReturn flow = gst_cuda_ops_output_deliver (&self->output, FALSE, error);
+  GstFlowReturn flow = deliver (self, FALSE, error);
 
   /* An application may answer a result by linking a pad, which then counts for the next. */
   *wake = AT_ONCE;
@@ -545,7 +557,7 @@ serve_drains (GstCudaOpsEngine *self, gint64 *wake, GError **error)
   GstFlowReturn flow = GST_FLOW_OK;
 
   if (pads) {
-    flow = gst_cuda_ops_output_deliver (&self->output, TRUE, error);
+    flow = deliver (self, TRUE, error);
     gst_cuda_ops_jobs_detach (&self->jobs);
     gst_cuda_ops_inputs_finish_drains (&self->inputs, pads);
   }

@@ -80,8 +80,49 @@ start_starved_live (void)
   return rig;
 }
 
+static GstPadProbeReturn
+block (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+/* Paused while its output is blocked, a live element has no step in which to notice the pause. */
+static Rig *
+start_blocked_live (gulong *probe)
+{
+  Rig *rig = start_starved_live ();
+  GstPad *src = rig->element->srcpads->data;
+  const gint64 deadline = test_deadline ();
+
+  *probe = gst_pad_add_probe (
+      src, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, block, NULL, NULL);
+  FEED_FLOATS (rig->feeds[1], 10);
+  while (!gst_pad_is_blocking (src)) {
+    fail_unless (g_get_monotonic_time () < deadline, "no output");
+    g_usleep (1000);
+  }
+  rig_set_state (rig, GST_STATE_PAUSED);
+  /* Too large to be gathered, so they stay in the queue. */
+  for (guint i = 0; i < 4; i++)
+    feed_buffer (rig->feeds[0], buffer_new_take_samples (samples_new (TYPE_FLOAT32, 1 << 20)));
+  return rig;
+}
+
+static void
+finish_blocked_live (Rig *rig, gulong probe)
+{
+  rig_play (rig);
+  gst_pad_remove_probe (rig->element->srcpads->data, probe);
+  EXPECT_FLOATS (rig, 11);
+  /* Time for a false warning. */
+  g_usleep (100 * G_TIME_SPAN_MILLISECOND);
+  rig_finish (rig);
+}
+
 GST_START_TEST (test_missing_inputs_are_named_and_awaited)
 {
+  gulong probe;
+  Rig *blocked = start_blocked_live (&probe);
   Rig *paused = start_paused (), *live = start_starved_live (), *rigs[G_N_ELEMENTS (stalls)];
 
   for (guint i = 0; i < G_N_ELEMENTS (stalls); i++)
@@ -104,6 +145,7 @@ GST_START_TEST (test_missing_inputs_are_named_and_awaited)
   rig_end_feeds (live);
   FINISH_WITH_FLOATS (live, 11);
   rig_finish (paused);
+  finish_blocked_live (blocked, probe);
 }
 GST_END_TEST;
 
