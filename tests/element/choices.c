@@ -43,7 +43,7 @@ GST_START_TEST (a_free_sink_0_waits_for_a_late_size)
   SKIP_WITHOUT_ELEMENTS ("pngenc pngdec");
 
   const gchar *path = temp_file_new (NULL, 0);
-  Rig *rig = rig_new (ONE_FRAME "video/x-raw,format=RGB,width=12,height=6 ! pngenc ! "
+  Rig *rig = rig_new (ONE_FRAME "video/x-raw,format=RGB,width=20,height=16 ! pngenc ! "
                                 "filesink location=%s",
       path);
   rig_run (rig);
@@ -54,7 +54,7 @@ GST_START_TEST (a_free_sink_0_waits_for_a_late_size)
       path);
   start_late (rig);
   rig_wait_eos (rig);
-  rig_assert_caps (rig, "video/x-raw,width=12,height=6");
+  rig_assert_caps (rig, "video/x-raw,width=20,height=16");
   rig_finish (rig);
 }
 GST_END_TEST
