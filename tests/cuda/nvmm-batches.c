@@ -289,6 +289,32 @@ GST_START_TEST (test_tensor_has_the_frames_outermost)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_statistic_is_of_each_frame)
+{
+  g_autoptr (Stream) a = NULL;
+  Rig *rig;
+
+  SKIP_WITHOUT_NVMM ();
+  rig = rig_new_playing ("cudaexpr expr=\"a - max(a) / 2\"", 1);
+  a = stream_new (rig->feeds[0], "GRAY16_LE", ORDER_RAGGED, 12);
+  stream_feed_all (a, rig->feeds[0]);
+
+  FOR_EACH_FRAME (a, index, slot)
+  {
+    const Picture *input = a->batches[index].pictures[slot];
+    g_autoptr (Picture) half = picture_new ("raw:float64:1", WIDTH, HEIGHT);
+    gdouble most = 0;
+
+    for (guint i = 0; i < WIDTH * HEIGHT; i++)
+      most = MAX (most, input->values[i]);
+    for (guint i = 0; i < WIDTH * HEIGHT; i++)
+      half->values[i] = most / 2;
+    picture_free (check_slot (rig, a, index, slot, formula_difference, half));
+  }
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_batch_cannot_leave_as_one_frame)
 {
   g_autoptr (Stream) a = NULL;
@@ -333,6 +359,7 @@ nvmm_batches_suite (void)
   tcase_add_test (tcase, test_prev_of_a_second_batch_goes_by_source);
   tcase_add_test (tcase, test_still_applies_to_every_frame);
   tcase_add_loop_test (tcase, test_tensor_has_the_frames_outermost, 0, 2);
+  tcase_add_test (tcase, test_statistic_is_of_each_frame);
   tcase_add_test (tcase, test_batch_cannot_leave_as_one_frame);
   tcase_add_test (tcase, test_batch_beside_one_frame_is_refused);
   return suite;
