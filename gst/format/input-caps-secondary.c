@@ -236,6 +236,6 @@ gst_cuda_ops_caps_for_secondary (
     else if (gst_cuda_ops_layout_is_2d (&follower.main))
       follow_frames (&follower);
   }
-  return gst_cuda_ops_choices_answer (
-      choices, query, gst_cuda_ops_caps_media (main_caps ? main_caps : query->downstream));
+  /* If the media of sink_0 counted too, what links would depend on when that got its caps. */
+  return gst_cuda_ops_choices_answer (choices, query, gst_cuda_ops_caps_media (query->downstream));
 }

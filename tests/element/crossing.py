@@ -122,11 +122,7 @@ class Crossing(Case):
         )
         word = refusal(main, side, converted)
         if word:
-            outcome = self.launch(pipeline)
-            # Once sink_0 has caps, decodebin cannot link a stream of the other media.
-            if "decodebin" in route and main.values.ndim != side.values.ndim:
-                return self.assertRegex(outcome.error, word + "|Internal data stream error")
-            return self.assert_says(outcome.error, "sink_1", word)
+            return self.assert_says(self.launch(pipeline).error, "sink_1", word)
 
         got = self.output(pipeline, main.dtype)
         got = launch.from_nv12(got, HEIGHT, WIDTH) if main.space == "yuv" else got
