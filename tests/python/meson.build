@@ -1,4 +1,4 @@
-# The package in python/.
+# The package in python/, and the example that uses it.
 if not have_gi
   subdir_done()
 endif
@@ -8,3 +8,5 @@ foreach suite, env : test_backends
   test('python-package', gi_python, args : files('package.py'), env : env + python_path,
     suite : suite, depends : test_depends, timeout : 300)
 endforeach
+test('example-classify', gi_python, args : files('classify.py'), env : test_env + python_path,
+  suite : 'unit', depends : plugin, timeout : 600)
