@@ -1,5 +1,8 @@
 # Name -> program, for tests/element/examples.
-examples = {'camera' : executable('camera', 'camera.c', dependencies : [gst_dep, m_dep])}
+examples = {
+  'camera' : executable('camera', 'camera.c', dependencies : [gst_dep, m_dep]),
+  'motion-alarm' : executable('motion-alarm', 'motion-alarm.c', dependencies : gst_dep),
+}
 if not gst_app_dep.found()
   subdir_done()
 endif

@@ -58,6 +58,23 @@ check_properties (GstCudaOpsAdvice *self, const GstCudaOpsInput *input, GQueue *
   }
 }
 
+static void
+check_passing (GstCudaOpsAdvice *self, const GstCudaOpsSettings *settings, GQueue *warnings)
+{
+  const gchar *idle = settings->output_type != GST_CUDA_OPS_TYPE_UNSET ? "output-type"
+      : settings->output_width                                         ? "output-width"
+      : settings->output_height                                        ? "output-height"
+      : settings->output_layout == GST_CUDA_OPS_PLANAR                 ? "output-layout"
+                                                                       : NULL;
+
+  if (idle && gst_cuda_ops_scripts_pass (&settings->scripts)) {
+    gst_cuda_ops_advice_give (self,
+        g_strdup_printf (
+            "%s has no effect: with no expr, sink_0 passes through. Set expr=a.", idle),
+        warnings);
+  }
+}
+
 void
 gst_cuda_ops_advice_review (GstCudaOpsAdvice *self, GstCudaOpsPairing *pairing,
     const GstCudaOpsSettings *settings, gboolean works_in_rgb)
@@ -66,6 +83,7 @@ gst_cuda_ops_advice_review (GstCudaOpsAdvice *self, GstCudaOpsPairing *pairing,
   gboolean all = main_caps != self->caps[0] || works_in_rgb != self->works_in_rgb;
 
   self->works_in_rgb = works_in_rgb;
+  check_passing (self, settings, &pairing->warnings);
   GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
     guint i = input->index;
     GstCudaOpsUse use = gst_cuda_ops_settings_use (settings, i, input->settings.channels, FALSE);
@@ -73,7 +91,7 @@ gst_cuda_ops_advice_review (GstCudaOpsAdvice *self, GstCudaOpsPairing *pairing,
     if (input->layout.size > 0)
       check_properties (self, input, &pairing->warnings);
     if (i > 0 && (all || input->caps != self->caps[i] || use != self->uses[i]) &&
-        (!settings->formula || settings->formula->pads >> i & 1)) {
+        (settings->folds || gst_cuda_ops_scripts_needs (&settings->scripts).pads >> i & 1)) {
       gst_cuda_ops_advice_give (self,
           gst_cuda_ops_caps_find_difference (
               gst_cuda_ops_input_name (input), input->caps, main_caps, use, works_in_rgb),

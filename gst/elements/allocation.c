@@ -23,10 +23,12 @@ new_pool (GstCaps *caps, guint size, GstAllocator *allocator)
 /* filesrc asks without caps, before anything has been negotiated. A pool is offered only for video,
  * because one of the wrong size corrupts data. */
 gboolean
-gst_cuda_ops_allocation_propose (GstQuery *query, GstAllocator *allocator, gboolean reads_previous)
+gst_cuda_ops_allocation_propose (
+    GstQuery *query, GstAllocator *allocator, gboolean keeps, GstQuery *downstream)
 {
   g_autoptr (GstBufferPool) pool = NULL;
   GstCudaOpsLayout layout = { 0 };
+  guint held_downstream = 0;
   gboolean plain_memory;
   GstCaps *caps;
 
@@ -40,10 +42,14 @@ gst_cuda_ops_allocation_propose (GstQuery *query, GstAllocator *allocator, gbool
   if (!layout.video)
     return TRUE;
 
-  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  if (!downstream || gst_query_find_allocation_meta (downstream, GST_VIDEO_META_API_TYPE, NULL))
+    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  if (downstream && gst_query_get_n_allocation_pools (downstream) > 0)
+    gst_query_parse_nth_allocation_pool (downstream, 0, NULL, NULL, &held_downstream, NULL);
   if (layout.size <= G_MAXUINT) {
     pool = plain_memory ? new_pool (caps, layout.size, allocator) : NULL;
-    gst_query_add_allocation_pool (query, pool, layout.size, HELD_FRAMES + reads_previous, 0);
+    gst_query_add_allocation_pool (
+        query, pool, layout.size, HELD_FRAMES + keeps + held_downstream, 0);
   }
   return TRUE;
 }

@@ -2,8 +2,6 @@
 
 #include "control.h"
 
-#include <string.h>
-
 #include "parent.h"
 
 void
@@ -30,11 +28,8 @@ gst_cuda_ops_control_start (GstCudaOpsControl *self, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (!self->settings.folds && !self->settings.formula) {
-    gst_cuda_ops_formula_parse (gst_cuda_ops_settings_text (&self->settings), error);
-    g_prefix_error (error, "expr is not a valid formula: ");
+  if (!self->settings.folds && !gst_cuda_ops_scripts_check (&self->settings.scripts, error))
     return FALSE;
-  }
 
   self->running = TRUE;
   self->started = FALSE;
@@ -67,10 +62,7 @@ gst_cuda_ops_control_get_settings (GstCudaOpsControl *self)
 
   g_mutex_lock (&self->lock);
   settings = self->settings;
-  if (settings.formula)
-    gst_cuda_ops_formula_ref (settings.formula);
-  if (settings.text)
-    g_bytes_ref (settings.text);
+  settings.scripts = gst_cuda_ops_scripts_copy (&self->settings.scripts);
   g_mutex_unlock (&self->lock);
   return settings;
 }
@@ -101,6 +93,7 @@ port_of (GstCudaOpsPad *pad, const GstCudaOpsSettings *settings)
         .planar = own.planar,
         .any_size = (use & GST_CUDA_OPS_USE_ANY_SIZE) != 0,
         .table = (use & GST_CUDA_OPS_USE_TABLE) != 0,
+        .passes = pad->index == 0 && gst_cuda_ops_scripts_pass (&settings->scripts),
         .emit_signals = gst_cuda_ops_parent_emits_signals (pad),
     } };
 }
@@ -121,28 +114,29 @@ gst_cuda_ops_control_get_ports (
 }
 
 gboolean
-gst_cuda_ops_control_set_formula (GstCudaOpsControl *self, const gchar *text, GError **error)
+gst_cuda_ops_control_set_script (
+    GstCudaOpsControl *self, GstCudaOpsScriptKind kind, const gchar *text, GError **error)
 {
-  g_autoptr (GError) failure = NULL;
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, &failure);
-  g_autoptr (GBytes) bytes = text ? g_bytes_new (text, strlen (text) + 1) : NULL;
+  g_auto (GstCudaOpsScript) script = gst_cuda_ops_script_parse (kind, text);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GstCudaOpsScripts wanted = self->settings.scripts;
 
-  if (!formula && self->running) {
-    g_propagate_error (error, g_steal_pointer (&failure));
+  wanted.at[kind] = script;
+  if (self->running && !gst_cuda_ops_scripts_check (&wanted, error))
     return FALSE;
-  }
-  gst_cuda_ops_settings_set_formula (&self->settings, formula, bytes);
+  gst_cuda_ops_script_assign (&self->settings.scripts.at[kind], &script);
   return TRUE;
 }
 
 void
-gst_cuda_ops_control_revert_formula (GstCudaOpsControl *self, GstCudaOpsFormula *refused,
-    GstCudaOpsFormula *older, GBytes *older_text)
+gst_cuda_ops_control_revert_script (GstCudaOpsControl *self, GstCudaOpsScriptKind kind,
+    const GstCudaOpsScript *refused, const GstCudaOpsScript *older)
 {
+  GstCudaOpsScript *script = &self->settings.scripts.at[kind];
+
   g_mutex_lock (&self->lock);
-  if (self->settings.formula == refused)
-    gst_cuda_ops_settings_set_formula (&self->settings, older, older_text);
+  if (script->formula == refused->formula)
+    gst_cuda_ops_script_assign (script, older);
   g_mutex_unlock (&self->lock);
   gst_cuda_ops_control_changed (self);
 }

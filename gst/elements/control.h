@@ -67,13 +67,13 @@ GstCudaOpsPad *gst_cuda_ops_control_get_pad (GstCudaOpsControl *self, guint inde
 void gst_cuda_ops_control_get_ports (
     GstCudaOpsControl *self, const GstCudaOpsSettings *settings, GstCudaOpsPorts *ports);
 
-/* FALSE if the element runs and @text does not parse. */
-gboolean gst_cuda_ops_control_set_formula (
-    GstCudaOpsControl *self, const gchar *text, GError **error);
+/* FALSE if the element runs, and @text does not parse or leaves it nothing to do. */
+gboolean gst_cuda_ops_control_set_script (
+    GstCudaOpsControl *self, GstCudaOpsScriptKind kind, const gchar *text, GError **error);
 
-/* Puts @older back in place of @refused, unless a newer formula has been set meanwhile. */
-void gst_cuda_ops_control_revert_formula (GstCudaOpsControl *self, GstCudaOpsFormula *refused,
-    GstCudaOpsFormula *older, GBytes *older_text);
+/* Puts @older back in place of @refused, unless a newer script has been set meanwhile. */
+void gst_cuda_ops_control_revert_script (GstCudaOpsControl *self, GstCudaOpsScriptKind kind,
+    const GstCudaOpsScript *refused, const GstCudaOpsScript *older);
 
 /* Waits until the output thread has dropped all from before a flush of sink_0. */
 void gst_cuda_ops_control_reset_output (GstCudaOpsControl *self);

@@ -248,7 +248,8 @@ follow_event (GstCudaOpsEngine *self, GstEvent *event, GError **error)
     if (!gst_cuda_ops_expression_foresee (
             &self->expression, &self->settings, pairing, &main, &shape, error))
       return GST_FLOW_ERROR;
-    gst_cuda_ops_output_set_format (&self->output, caps, &main, &shape);
+    gst_cuda_ops_output_set_format (
+        &self->output, caps, &main, &shape, gst_cuda_ops_scripts_pass (&self->settings.scripts));
   }
   return gst_cuda_ops_output_follow_event (&self->output, event, error);
 }
@@ -283,15 +284,15 @@ send_outbox (GstCudaOpsEngine *self, GError **error)
   return flow;
 }
 
-/* Downstream would only throw such a frame away. With history, skipping it would change the rest.
- */
+/* Downstream would only throw such a frame away. With history, skipping it would change the rest,
+ * and a report is of every frame. */
 static gboolean
 drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment *segment)
 {
   const GstCudaOpsPart *part = gst_cuda_ops_set_part (set, 0);
   GstCudaOpsProgress *progress = self->output.progress;
   gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history &&
-      !self->output.negotiation.only_last;
+      !self->expression.request.report && !self->output.negotiation.only_last;
   GstMessage *message;
 
   g_atomic_int_set (&progress->may_drop_upstream,
@@ -319,18 +320,18 @@ submit (GstCudaOpsEngine *self, GError **error)
   GstCudaOpsResult *result;
   GstFlowReturn flow;
 
-  gst_cuda_ops_output_set_format (
-      output, output->negotiation.main_caps, &pairing->inputs[0]->layout, &self->expression.shape);
+  gst_cuda_ops_output_set_format (output, output->negotiation.main_caps,
+      &pairing->inputs[0]->layout, &self->expression.shape, self->expression.request.passes);
   flow = gst_cuda_ops_output_prepare (output, error);
   if (flow != GST_FLOW_OK)
     return flow;
 
   result = gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
-      self->settings.k, &pairing->set, &output->negotiation, error);
+      self->settings.k, &pairing->set, &pairing->lead->segment, &output->negotiation, error);
   if (!result)
     return GST_FLOW_ERROR;
 
-  if (self->discont)
+  if (self->discont && !self->expression.request.passes)
     GST_BUFFER_FLAG_SET (result->buffers->pdata[0], GST_BUFFER_FLAG_DISCONT);
   self->discont = FALSE;
   self->submitted = TRUE;
@@ -368,8 +369,7 @@ update_settings (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegm
 {
   GstCudaOpsPairing *pairing = &self->inputs.pairing;
   GstClockTime time = gst_cuda_ops_set_part (set, 0)->pts;
-  g_auto (GstCudaOpsSettings) paired_for = { 0 };
-  const GstCudaOpsFormula *formula;
+  g_auto (GstCudaOpsScripts) paired_for = { 0 };
 
   if (pairing->rules.batch_buffer_bytes == 0 && GST_CLOCK_TIME_IS_VALID (time)) {
     if (segment->format == GST_FORMAT_TIME)
@@ -382,14 +382,10 @@ update_settings (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegm
   if (!g_atomic_int_get (&self->control->changed))
     return;
 
-  gst_cuda_ops_settings_set_formula (&paired_for, self->settings.formula, self->settings.text);
+  paired_for = gst_cuda_ops_scripts_copy (&self->settings.scripts);
   read_settings (self);
-  formula = self->settings.formula;
-  if (formula &&
-      (!gst_cuda_ops_inputs_cover (&self->inputs, formula) ||
-          formula->table_pads != paired_for.formula->table_pads ||
-          (formula->uses_time && !pairing->rules.reads.uses_time && set->parts->len > 1)))
-    gst_cuda_ops_settings_set_formula (&self->settings, paired_for.formula, paired_for.text);
+  if (!gst_cuda_ops_inputs_set_serves (&self->inputs, &self->settings.scripts, &paired_for))
+    gst_cuda_ops_scripts_assign (&self->settings.scripts, &paired_for);
 }
 
 static gboolean
@@ -401,14 +397,17 @@ choose_formula (GstCudaOpsEngine *self, GError **error)
   if (!gst_cuda_ops_expression_choose (
           expression, &self->settings, &self->inputs.pairing, &refusal, error))
     return FALSE;
-  if (refusal) {
-    gst_cuda_ops_control_revert_formula (
-        self->control, self->settings.formula, expression->request.formula, expression->text);
-    gst_cuda_ops_post_warning (
-        self->element, "The new expr is refused, and the old one goes on: %s", refusal->message);
-    g_object_notify (G_OBJECT (self->element), "expr");
+  for (guint i = 0; refusal && i < GST_CUDA_OPS_N_SCRIPTS; i++) {
+    const GstCudaOpsScript *wanted = &self->settings.scripts.at[i];
+
+    if (wanted->formula == expression->scripts.at[i].formula)
+      continue;
+    gst_cuda_ops_control_revert_script (self->control, i, wanted, &expression->scripts.at[i]);
+    gst_cuda_ops_post_refusal (self->element, gst_cuda_ops_script_names[i], refusal);
+    g_object_notify (G_OBJECT (self->element), gst_cuda_ops_script_names[i]);
   }
-  self->inputs.pairing.rules.reads.previous_pads = expression->request.formula->previous_pads;
+  self->inputs.pairing.rules.reads.previous_pads =
+      gst_cuda_ops_scripts_needs (&expression->scripts).previous_pads;
   return TRUE;
 }
 
@@ -559,6 +558,7 @@ serve_drains (GstCudaOpsEngine *self, gint64 *wake, GError **error)
   if (pads) {
     flow = deliver (self, TRUE, error);
     gst_cuda_ops_jobs_detach (&self->jobs);
+    gst_cuda_ops_output_detach (&self->output);
     gst_cuda_ops_inputs_finish_drains (&self->inputs, pads);
   }
   return flow;

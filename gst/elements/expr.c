@@ -10,7 +10,8 @@
 #include "messages.h"
 
 enum {
-  PROP_EXPR = 1,
+  PROP_EXPR = 1, /* and the other scripts in their order */
+  PROP_REPORT,
   PROP_K0,
 };
 
@@ -24,16 +25,22 @@ struct _GstCudaOpsExpr {
 G_DEFINE_TYPE (GstCudaOpsExpr, gst_cuda_ops_expr, GST_TYPE_CUDA_OPS_BASE)
 
 static void
-set_text (GstCudaOpsBase *self, const gchar *text)
+set_text (GstCudaOpsBase *self, GstCudaOpsScriptKind kind, const gchar *text)
 {
+  GstCudaOpsControl *control = &self->shared.control;
+  g_auto (GstCudaOpsSettings) old = gst_cuda_ops_control_get_settings (control);
+  g_autoptr (GstCudaOpsPad) main = gst_cuda_ops_control_get_pad (control, 0);
   g_autoptr (GError) error = NULL;
 
-  if (gst_cuda_ops_control_set_formula (&self->shared.control, text, &error)) {
-    gst_cuda_ops_base_inputs_changed (self);
-  } else {
-    gst_cuda_ops_post_warning (
-        GST_ELEMENT (self), "The new expr is refused, and the old one goes on: %s", error->message);
+  if (!gst_cuda_ops_control_set_script (control, kind, text, &error)) {
+    gst_cuda_ops_post_refusal (GST_ELEMENT (self), gst_cuda_ops_script_names[kind], error);
+    return;
   }
+  gst_cuda_ops_base_inputs_changed (self);
+
+  /* From here on, what upstream gives must suit downstream too. */
+  if (main && kind == GST_CUDA_OPS_SCRIPT_EXPR && !text && gst_cuda_ops_scripts_expr (&old.scripts))
+    gst_pad_push_event (GST_PAD (main), gst_event_new_reconfigure ());
 }
 
 static void
@@ -41,8 +48,8 @@ gst_cuda_ops_expr_set_property (GObject *object, guint id, const GValue *value, 
 {
   GstCudaOpsControl *control = &GST_CUDA_OPS_BASE (object)->shared.control;
 
-  if (id == PROP_EXPR) {
-    set_text (GST_CUDA_OPS_BASE (object), g_value_get_string (value));
+  if (id < PROP_K0) {
+    set_text (GST_CUDA_OPS_BASE (object), id - PROP_EXPR, g_value_get_string (value));
   } else {
     g_mutex_lock (&control->lock);
     control->settings.k[id - PROP_K0] = g_value_get_double (value);
@@ -57,8 +64,8 @@ gst_cuda_ops_expr_get_property (GObject *object, guint id, GValue *value, GParam
   g_auto (GstCudaOpsSettings) settings =
       gst_cuda_ops_control_get_settings (&GST_CUDA_OPS_BASE (object)->shared.control);
 
-  if (id == PROP_EXPR)
-    g_value_set_string (value, gst_cuda_ops_settings_text (&settings));
+  if (id < PROP_K0)
+    g_value_set_string (value, gst_cuda_ops_script_text (&settings.scripts.at[id - PROP_EXPR]));
   else
     g_value_set_double (value, settings.k[id - PROP_K0]);
 }
@@ -88,6 +95,11 @@ gst_cuda_ops_expr_class_init (GstCudaOpsExprClass *klass)
 
   g_object_class_install_property (object_class, PROP_EXPR,
       g_param_spec_string ("expr", "Formula", "The formula, in which a to h are sink_0 to sink_7",
+          NULL, GST_CUDA_OPS_PARAM_PLAYING));
+  g_object_class_install_property (object_class, PROP_REPORT,
+      g_param_spec_string ("report", "Report",
+          "Definitions such as level = mean(a), posted for each frame as the element message "
+          "cudaops; with no expr, sink_0 passes through",
           NULL, GST_CUDA_OPS_PARAM_PLAYING));
   for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
     g_object_class_install_property (object_class, PROP_K0 + i,

@@ -5,20 +5,32 @@
 void
 gst_cuda_ops_expression_clear (GstCudaOpsExpression *self)
 {
-  g_clear_pointer (&self->request.formula, gst_cuda_ops_formula_unref);
-  g_clear_pointer (&self->text, g_bytes_unref);
+  gst_cuda_ops_scripts_clear (&self->scripts);
+  self->request = (GstCudaOpsRequest){ NULL };
 }
 
 GstCudaOpsReads
 gst_cuda_ops_expression_reads (const GstCudaOpsExpression *self, const GstCudaOpsSettings *settings)
 {
-  const GstCudaOpsFormula *wanted = settings->formula;
-  const GstCudaOpsFormula *running = self->request.formula ? self->request.formula : wanted;
+  GstCudaOpsNeeds wanted = gst_cuda_ops_scripts_needs (&settings->scripts);
+  GstCudaOpsNeeds running = self->request.formula && !settings->folds
+      ? gst_cuda_ops_scripts_needs (&self->scripts)
+      : wanted;
 
-  if (!wanted)
-    return (GstCudaOpsReads){ .aligned_pads = G_MAXUINT32 };
-  return (GstCudaOpsReads){ wanted->aligned_pads & running->aligned_pads,
-    wanted->previous_pads | running->previous_pads, wanted->uses_time || running->uses_time };
+  return (GstCudaOpsReads){ wanted.aligned_pads & running.aligned_pads,
+    wanted.previous_pads | running.previous_pads, wanted.uses_time || running.uses_time };
+}
+
+/* The scripts of @settings, or the fold of a named element over @pads. To be cleared. */
+static GstCudaOpsScripts
+wanted_scripts (const GstCudaOpsSettings *settings, guint32 pads)
+{
+  GstCudaOpsScripts scripts = gst_cuda_ops_scripts_copy (&settings->scripts);
+
+  if (settings->folds)
+    scripts.at[GST_CUDA_OPS_SCRIPT_EXPR].formula =
+        gst_cuda_ops_formula_new_fold (settings->fold_op, pads);
+  return scripts;
 }
 
 /* NULL while it is unknown. */
@@ -37,10 +49,10 @@ layout_of (const GstCudaOpsPairing *pairing, guint index)
 
 /* With @main in place of the layout of sink_0, it leaves out all other inputs but the tables. */
 static GstCudaOpsRequest
-request_for (GstCudaOpsFormula *formula, const GstCudaOpsSettings *settings,
+request_for (const GstCudaOpsScripts *scripts, const GstCudaOpsSettings *settings,
     const GstCudaOpsPairing *pairing, const GstCudaOpsLayout *main)
 {
-  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, formula);
+  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, scripts);
 
   GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
     const GstCudaOpsLayout *layout = layout_of (pairing, input->index);
@@ -62,14 +74,12 @@ gst_cuda_ops_expression_foresee (const GstCudaOpsExpression *self,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing,
     const GstCudaOpsLayout *main, GstCudaOpsShape *shape, GError **error)
 {
-  g_autoptr (GstCudaOpsFormula) formula = settings->folds
-      ? gst_cuda_ops_formula_new_fold (settings->fold_op, 1)
-      : gst_cuda_ops_formula_ref (settings->formula);
-  GstCudaOpsRequest request = request_for (formula, settings, pairing, main);
+  g_auto (GstCudaOpsScripts) scripts = wanted_scripts (settings, 1);
+  GstCudaOpsRequest request = request_for (&scripts, settings, pairing, main);
 
   if (!settings->folds && self->request.formula &&
       !gst_cuda_ops_request_shape (&request, shape, NULL))
-    request.formula = self->request.formula;
+    request = request_for (&self->scripts, settings, pairing, main);
   return gst_cuda_ops_request_shape (&request, shape, error);
 }
 
@@ -77,7 +87,7 @@ gboolean
 gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error)
 {
-  g_autoptr (GstCudaOpsFormula) formula = NULL;
+  g_auto (GstCudaOpsScripts) scripts = { 0 };
   GstCudaOpsRequest request;
   GstCudaOpsShape shape;
   guint32 pads = 0;
@@ -92,43 +102,46 @@ gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
   if (!(pads & 1) || gst_cuda_ops_layout_has_frames (&pairing->inputs[0]->layout))
     return TRUE;
 
-  formula = settings->folds ? gst_cuda_ops_formula_new_fold (settings->fold_op, pads)
-                            : gst_cuda_ops_formula_ref (settings->formula);
-  request = request_for (formula, settings, pairing, NULL);
+  scripts = wanted_scripts (settings, pads);
+  request = request_for (&scripts, settings, pairing, NULL);
   for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
     request.inputs[i] = pads >> i & 1 ? request.inputs[i] : NULL;
   return gst_cuda_ops_request_shape (&request, &shape, error);
 }
 
 static gboolean
-suits_input (const GstCudaOpsFormula *formula, const GstCudaOpsPairing *pairing,
+suits_input (const GstCudaOpsNeeds *needs, const GstCudaOpsPairing *pairing,
     const GstCudaOpsInput *input, GError **error)
 {
   const GstCudaOpsFrame *frame = pairing->set.frames[input->index];
   gboolean is_table = input->role == GST_CUDA_OPS_ROLE_TABLE;
 
-  if (formula->pads >> input->index & 1 &&
-      is_table != (gboolean) (formula->table_pads >> input->index & 1)) {
+  if (needs->pads >> input->index & 1 &&
+      is_table != (gboolean) (needs->table_pads >> input->index & 1)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "%s has begun as a %s, and cannot become a %s. Set expr first, and then link a new pad.",
+        "%s has begun as a %s, and cannot become a %s. Set the formula first, and then link a new "
+        "pad.",
         gst_cuda_ops_input_name (input), is_table ? "table" : "stream",
         is_table ? "stream" : "table");
     return FALSE;
   }
   return is_table || !frame ||
-      gst_cuda_ops_pairing_check_for (pairing, formula->aligned_pads, input, &frame->layout, error);
+      gst_cuda_ops_pairing_check_for (pairing, needs->aligned_pads, input, &frame->layout, error);
 }
 
-/* Makes @formula the one that runs, if it suits. */
+/* Makes @scripts the ones that run, if they suit. */
 static gboolean
-try_formula (GstCudaOpsExpression *self, GstCudaOpsFormula *formula,
+try_scripts (GstCudaOpsExpression *self, const GstCudaOpsScripts *scripts,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error)
 {
-  GstCudaOpsRequest request = request_for (formula, settings, pairing, NULL);
+  GstCudaOpsRequest request = request_for (scripts, settings, pairing, NULL);
+  GstCudaOpsNeeds needs = gst_cuda_ops_scripts_needs (scripts);
   GstCudaOpsShape shape;
 
+  if (!gst_cuda_ops_scripts_check (scripts, error))
+    return FALSE;
   for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    if (pairing->inputs[i] && !suits_input (formula, pairing, pairing->inputs[i], error))
+    if (pairing->inputs[i] && !suits_input (&needs, pairing, pairing->inputs[i], error))
       return FALSE;
   }
   if (!gst_cuda_ops_request_shape (&request, &shape, error))
@@ -140,8 +153,7 @@ try_formula (GstCudaOpsExpression *self, GstCudaOpsFormula *formula,
       request.inputs[i] = &self->layouts[i];
     }
   }
-  gst_cuda_ops_formula_ref (formula);
-  g_clear_pointer (&self->request.formula, gst_cuda_ops_formula_unref);
+  gst_cuda_ops_scripts_assign (&self->scripts, scripts);
   self->request = request;
   self->shape = shape;
   self->judged = TRUE;
@@ -167,34 +179,50 @@ static gboolean
 choose_fold (GstCudaOpsExpression *self, const GstCudaOpsSettings *settings,
     const GstCudaOpsPairing *pairing, GError **error)
 {
-  g_autoptr (GstCudaOpsFormula) fold = NULL;
+  g_auto (GstCudaOpsScripts) fold = { 0 };
   GstCudaOpsFormula *running = self->request.formula;
   guint32 present = 1;
 
   for (guint i = 1; i < pairing->n_slots; i++)
     present |= (guint32) (pairing->set.frames[i] != NULL) << i;
   if (running && running->pads == present)
-    return is_current (self, pairing) || try_formula (self, running, settings, pairing, error);
+    return is_current (self, pairing) ||
+        try_scripts (self, &self->scripts, settings, pairing, error);
 
-  fold = gst_cuda_ops_formula_new_fold (settings->fold_op, present);
-  return try_formula (self, fold, settings, pairing, error);
+  fold = wanted_scripts (settings, present);
+  return try_scripts (self, &fold, settings, pairing, error);
+}
+
+/* Where both scripts are new, a bad one must not take the other with it. */
+static gboolean
+try_one_script (GstCudaOpsExpression *self, const GstCudaOpsSettings *settings,
+    const GstCudaOpsPairing *pairing, guint changed)
+{
+  for (guint i = 0; i < GST_CUDA_OPS_N_SCRIPTS; i++) {
+    GstCudaOpsScripts mixed = self->scripts;
+
+    mixed.at[i] = settings->scripts.at[i];
+    if (changed >> i & 1 && changed != 1U << i &&
+        try_scripts (self, &mixed, settings, pairing, NULL))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 gboolean
 gst_cuda_ops_expression_choose (GstCudaOpsExpression *self, const GstCudaOpsSettings *settings,
     const GstCudaOpsPairing *pairing, GError **refusal, GError **error)
 {
-  GstCudaOpsFormula *running = self->request.formula;
+  guint changed = gst_cuda_ops_scripts_compare (&self->scripts, &settings->scripts);
 
   if (settings->folds)
     return choose_fold (self, settings, pairing, error);
+  if (!self->request.formula)
+    return try_scripts (self, &settings->scripts, settings, pairing, error);
 
-  if (settings->formula != running &&
-      try_formula (self, settings->formula, settings, pairing, running ? refusal : error)) {
-    g_clear_pointer (&self->text, g_bytes_unref);
-    self->text = g_bytes_ref (settings->text);
+  if (changed &&
+      (try_scripts (self, &settings->scripts, settings, pairing, refusal) ||
+          try_one_script (self, settings, pairing, changed)))
     return TRUE;
-  }
-  return running &&
-      (is_current (self, pairing) || try_formula (self, running, settings, pairing, error));
+  return is_current (self, pairing) || try_scripts (self, &self->scripts, settings, pairing, error);
 }

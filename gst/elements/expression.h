@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The formula that runs, and the request that it makes of the inputs as they are now. */
+/* The scripts that run, and the request that they make of the inputs as they are now. */
 
 #pragma once
 
@@ -10,8 +10,8 @@ G_BEGIN_DECLS
 
 /* All zeros has none yet. */
 typedef struct {
-  GstCudaOpsRequest request; /* has a reference to its formula, and points into @layouts */
-  GBytes *text;
+  GstCudaOpsScripts scripts; /* of a named element, its fold */
+  GstCudaOpsRequest request; /* points into @scripts and @layouts */
   GstCudaOpsShape shape;
   GstCudaOpsLayout layouts[GST_CUDA_OPS_MAX_INPUTS];
   gboolean judged; /* clear it when a setting has changed */
@@ -34,7 +34,7 @@ gboolean gst_cuda_ops_expression_foresee (const GstCudaOpsExpression *self,
 gboolean gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error);
 
-/* Settles the request and the shape for the set of @pairing. If the formula of @settings does not
+/* Settles the request and the shape for the set of @pairing. If a script of @settings does not
  * suit and an older one goes on, @refusal says why. */
 gboolean gst_cuda_ops_expression_choose (GstCudaOpsExpression *self,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **refusal,

@@ -23,10 +23,22 @@ gst_cuda_ops_inputs_clear (GstCudaOpsInputs *self)
   gst_cuda_ops_pairing_clear (&self->pairing);
 }
 
-gboolean
-gst_cuda_ops_inputs_cover (const GstCudaOpsInputs *self, const GstCudaOpsFormula *formula)
+static gboolean
+cover (const GstCudaOpsInputs *self, const GstCudaOpsScripts *scripts)
 {
-  return ((formula ? formula->pads : 1) & ~self->pads) == 0;
+  return (gst_cuda_ops_scripts_needs (scripts).pads & ~self->pads) == 0;
+}
+
+gboolean
+gst_cuda_ops_inputs_set_serves (const GstCudaOpsInputs *self, const GstCudaOpsScripts *scripts,
+    const GstCudaOpsScripts *paired_for)
+{
+  const GstCudaOpsPairing *pairing = &self->pairing;
+  GstCudaOpsNeeds needs = gst_cuda_ops_scripts_needs (scripts);
+
+  return cover (self, scripts) &&
+      needs.table_pads == gst_cuda_ops_scripts_needs (paired_for).table_pads &&
+      (!needs.uses_time || pairing->rules.reads.uses_time || pairing->set.parts->len <= 1);
 }
 
 /* An input stays until its pad is released, so that it can be unlinked and linked again. */
@@ -67,7 +79,7 @@ gst_cuda_ops_inputs_update (
     unlinked |= (guint32) (ports->at[i].pad && !input) << i;
   }
 
-  self->complete = gst_cuda_ops_inputs_cover (self, settings->formula) &&
+  self->complete = cover (self, &settings->scripts) &&
       (self->started || (guint) __builtin_popcount (self->pads) >= settings->min_inputs);
   if (!self->complete || self->started)
     return;

@@ -29,8 +29,9 @@ void gst_cuda_ops_inputs_update (
 /* Asks which are live, and makes room for the @latency of the pipeline, if it has one. */
 void gst_cuda_ops_inputs_set_latency (GstCudaOpsInputs *self, GstClockTime latency);
 
-/* Whether every pad that @formula names has an input. NULL needs only sink_0. */
-gboolean gst_cuda_ops_inputs_cover (const GstCudaOpsInputs *self, const GstCudaOpsFormula *formula);
+/* Whether the set that was @paired_for some scripts will do for others. */
+gboolean gst_cuda_ops_inputs_set_serves (const GstCudaOpsInputs *self,
+    const GstCudaOpsScripts *scripts, const GstCudaOpsScripts *paired_for);
 
 /* Catches up with flushes and seeks. FALSE while they go on, with the monotonic time of the next
  * try in @retry, or -1. */

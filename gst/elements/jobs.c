@@ -159,37 +159,72 @@ cut_parts (GstCudaOpsResult *result, GstBuffer *whole, const GstCudaOpsSet *set,
   }
 }
 
-GstCudaOpsResult *
-gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
-    const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,
-    GstCudaOpsNegotiation *output, GError **error)
+static gboolean
+compute (GstCudaOpsJobs *self, GstCudaOpsBackend *backend, const GstCudaOpsRequest *request,
+    GstCudaOpsWork *work, const GstCudaOpsSet *set, GstCudaOpsNegotiation *output,
+    GstCudaOpsResult *result, GError **error)
 {
   g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&output->layout);
-  GstCudaOpsWork work = { .output = frame, .to_host = output->to_host };
-  g_autoptr (GstBuffer) whole = NULL;
-  g_autoptr (GstCudaOpsResult) result = NULL;
+  g_autoptr (GstBuffer) whole = gst_cuda_ops_negotiation_alloc (
+      output, backend, gst_cuda_ops_work_main (work), set->samples, frame, error);
 
-  bind_inputs (self, &work, request, set, &output->main);
-  memcpy (work.parameters.k, k, sizeof work.parameters.k);
-  whole = gst_cuda_ops_negotiation_alloc (
-      output, backend, gst_cuda_ops_work_main (&work), set->samples, frame, error);
-  if (!whole) {
-    gst_cuda_ops_jobs_clear (self);
-    return NULL;
-  }
+  if (!whole)
+    return FALSE;
 
-  if (!self->processor)
-    self->processor = gst_cuda_ops_processor_new (backend);
-  result = gst_cuda_ops_result_new ();
-  result->to_host = output->to_host;
-  result->fenced = gst_cuda_ops_negotiation_is_fenced (output);
+  work->output = frame;
+  work->to_host = result->to_host = output->to_host;
+  result->fenced = !request->report && gst_cuda_ops_negotiation_is_fenced (output);
   result->size = MAX (frame->region.size, frame->layout.size * gst_cuda_ops_frame_n_items (frame));
-  if (!gst_cuda_ops_processor_run (self->processor, request, &work, &result->task, error)) {
-    gst_cuda_ops_jobs_clear (self);
-    return NULL;
-  }
+  if (!gst_cuda_ops_processor_run (self->processor, request, work, &result->task, error))
+    return FALSE;
 
   g_clear_pointer (&frame, gst_cuda_ops_frame_unref);
   cut_parts (result, whole, set, output);
-  return g_steal_pointer (&result);
+  return TRUE;
+}
+
+/* Once sink_0 has ended, the other inputs are still reported, but nothing is left to pass. */
+static gboolean
+pass (GstCudaOpsJobs *self, const GstCudaOpsRequest *request, const GstCudaOpsWork *work,
+    const GstCudaOpsSet *set, GstCudaOpsResult *result, GError **error)
+{
+  GstCudaOpsFrame *main = set->frames[0];
+  GstBuffer *buffer = gst_cuda_ops_set_part (set, 0)->source;
+
+  if (main && buffer && buffer == main->source && gst_buffer_n_memory (buffer) > 0) {
+    g_ptr_array_add (result->buffers, gst_buffer_ref (buffer));
+    result->to_host = !gst_cuda_ops_buffer_is_on_device (buffer);
+    result->size = main->layout.size * gst_cuda_ops_frame_n_items (main);
+
+    /* Downstream draws on NVMM whoever else holds it, which prev() must not see. */
+    for (guint i = 0; i < gst_cuda_ops_frame_n_items (main); i++)
+      gst_cuda_ops_frame_item (main, i)->outlives_batch = TRUE;
+  }
+  return gst_cuda_ops_processor_run (self->processor, request, work, &result->task, error);
+}
+
+GstCudaOpsResult *
+gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
+    const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,
+    const GstSegment *segment, GstCudaOpsNegotiation *output, GError **error)
+{
+  g_autoptr (GstCudaOpsResult) result = gst_cuda_ops_result_new ();
+  GstCudaOpsReadout *readout = NULL;
+  GstCudaOpsWork work = { .readout = &readout };
+  gboolean started;
+
+  bind_inputs (self, &work, request, set, &output->main);
+  memcpy (work.parameters.k, k, sizeof work.parameters.k);
+  if (!self->processor)
+    self->processor = gst_cuda_ops_processor_new (backend);
+
+  started = request->passes ? pass (self, request, &work, set, result, error)
+                            : compute (self, backend, request, &work, set, output, result, error);
+  if (readout) {
+    result->report = gst_cuda_ops_report_new (
+        readout, gst_cuda_ops_work_main (&work), segment, gst_cuda_ops_set_part (set, 0)->pts);
+  }
+  if (!started)
+    gst_cuda_ops_jobs_clear (self);
+  return started ? g_steal_pointer (&result) : NULL;
 }

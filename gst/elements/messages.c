@@ -52,6 +52,13 @@ gst_cuda_ops_post_warning (GstElement *element, const gchar *format, ...)
 }
 
 void
+gst_cuda_ops_post_refusal (GstElement *element, const gchar *property, const GError *why)
+{
+  gst_cuda_ops_post_warning (
+      element, "The new %s is refused, and the old one goes on: %s", property, why->message);
+}
+
+void
 gst_cuda_ops_post_warnings (GstElement *element, GQueue *texts)
 {
   while (!g_queue_is_empty (texts)) {

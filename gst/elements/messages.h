@@ -12,6 +12,9 @@ GST_DEBUG_CATEGORY_EXTERN (gst_cuda_ops_debug);
 void gst_cuda_ops_post_error (GstElement *element, const GError *error);
 void gst_cuda_ops_post_warning (GstElement *element, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
 
+/* Warns that a new value of @property is not used, and why. */
+void gst_cuda_ops_post_refusal (GstElement *element, const gchar *property, const GError *why);
+
 /* Posts and frees each of the @texts. */
 void gst_cuda_ops_post_warnings (GstElement *element, GQueue *texts);
 

@@ -58,6 +58,13 @@ gst_cuda_ops_negotiation_set_format (GstCudaOpsNegotiation *self, GstCaps *caps,
   return TRUE;
 }
 
+void
+gst_cuda_ops_negotiation_set_passes (GstCudaOpsNegotiation *self, gboolean passes)
+{
+  self->done = self->done && passes == self->passes;
+  self->passes = passes;
+}
+
 gsize
 gst_cuda_ops_negotiation_unit (const GstCudaOpsNegotiation *self)
 {
@@ -227,6 +234,30 @@ choose_caps (GstCudaOpsNegotiation *self, Choice *choice, GError **error)
   return accepted || is_flushing (choice->src) || refuse_caps (self, plain, choice, error);
 }
 
+static gboolean
+pass_caps (GstCudaOpsNegotiation *self, GstPad *src, GError **error)
+{
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (src);
+  g_autofree gchar *text = NULL;
+
+  self->layout = self->main;
+  self->is_npy = self->to_host = FALSE;
+  gst_caps_replace (&self->caps, self->main_caps);
+  if (!self->caps || (current && gst_caps_is_equal (current, self->caps)))
+    return TRUE;
+  if (gst_pad_peer_query_accept_caps (src, self->caps) || is_flushing (src)) {
+    gst_pad_push_event (src, gst_event_new_caps (self->caps));
+    return TRUE;
+  }
+
+  text = gst_caps_to_string (self->caps);
+  g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+      "With no expr, sink_0 passes through, but the element after src does not take %s. Set "
+      "expr=a, or put videoconvert after src.",
+      text);
+  return FALSE;
+}
+
 gboolean
 gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaOpsBackend *backend,
     GstCudaOpsOutputMemory memory, GError **error)
@@ -241,7 +272,7 @@ gst_cuda_ops_negotiation_run (GstCudaOpsNegotiation *self, GstPad *src, GstCudaO
   self->n_frames = 1;
   self->to_host = !choice.resident && !(may_stay && memory == GST_CUDA_OPS_OUTPUT_DEVICE);
 
-  self->done = choose_caps (self, &choice, error);
+  self->done = self->passes ? pass_caps (self, src, error) : choose_caps (self, &choice, error);
   g_clear_error (&choice.obstacle);
   self->fetches_last = self->only_last && self->to_host && backend->device;
   self->to_host = self->to_host && !self->fetches_last;

@@ -17,6 +17,7 @@ typedef struct {
   GstCudaOpsLayout main;
   GstCudaOpsShape shape;
   gboolean type_is_set, asks_for_rgb, asks_for_yuv; /* for the owner to keep up to date */
+  gboolean passes; /* the buffers of sink_0 are the output */
   gboolean only_last; /* emit=last; for the owner to set */
   gboolean done;
 
@@ -39,6 +40,8 @@ void gst_cuda_ops_negotiation_clear (GstCudaOpsNegotiation *self);
 /* Says what sink_0 has, and what the result is. @caps may be NULL. TRUE if that is new. */
 gboolean gst_cuda_ops_negotiation_set_format (GstCudaOpsNegotiation *self, GstCaps *caps,
     const GstCudaOpsLayout *main, const GstCudaOpsShape *shape);
+
+void gst_cuda_ops_negotiation_set_passes (GstCudaOpsNegotiation *self, gboolean passes);
 
 /* The bytes of one sample of every channel of the result. */
 gsize gst_cuda_ops_negotiation_unit (const GstCudaOpsNegotiation *self);

@@ -2,6 +2,8 @@
 
 #include "output.h"
 
+#include "gst/sync/chunks.h"
+
 void
 gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress)
 {
@@ -35,14 +37,22 @@ gst_cuda_ops_output_clear (GstCudaOpsOutput *self)
 
 void
 gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps, const GstCudaOpsLayout *main,
-    const GstCudaOpsShape *shape)
+    const GstCudaOpsShape *shape, gboolean passes)
 {
+  gst_cuda_ops_negotiation_set_passes (&self->negotiation, passes);
   if (gst_cuda_ops_negotiation_set_format (&self->negotiation, caps, main, shape))
     gst_cuda_ops_progress_set_unit (
         self->progress, gst_cuda_ops_negotiation_unit (&self->negotiation));
 }
 
 /* Buffers */
+
+void
+gst_cuda_ops_output_detach (GstCudaOpsOutput *self)
+{
+  if (!gst_cuda_ops_domain_for_caps (self->negotiation.caps)->feature)
+    self->finale.frame = gst_cuda_ops_buffer_detach (self->finale.frame);
+}
 
 /* Position queries see a buffer before downstream does. */
 static GstFlowReturn
@@ -88,6 +98,11 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
 {
   GstFlowReturn flow = GST_FLOW_OK;
   GPtrArray *buffers = result->buffers;
+
+  if (result->report &&
+      !gst_cuda_ops_report_post (result->report, GST_PAD_PARENT (self->src), error))
+    return GST_FLOW_ERROR;
+  g_clear_pointer (&result->report, gst_cuda_ops_report_free);
 
   for (guint i = 0; flow == GST_FLOW_OK && i < buffers->len; i++) {
     GstBuffer *buffer = g_steal_pointer (&buffers->pdata[i]);

@@ -36,9 +36,12 @@ void gst_cuda_ops_output_clear (GstCudaOpsOutput *self);
 void gst_cuda_ops_output_discard (GstCudaOpsOutput *self);
 void gst_cuda_ops_output_reset (GstCudaOpsOutput *self);
 
-/* See gst_cuda_ops_negotiation_set_format(). */
+/* See gst_cuda_ops_negotiation_set_format(). With @passes, the output is sink_0 itself. */
 void gst_cuda_ops_output_set_format (GstCudaOpsOutput *self, GstCaps *caps,
-    const GstCudaOpsLayout *main, const GstCudaOpsShape *shape);
+    const GstCudaOpsLayout *main, const GstCudaOpsShape *shape, gboolean passes);
+
+/* Gives back a buffer of upstream that emit=last holds. */
+void gst_cuda_ops_output_detach (GstCudaOpsOutput *self);
 
 /* In the following, GST_FLOW_ERROR sets @error unless it comes from downstream. */
 

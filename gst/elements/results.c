@@ -25,6 +25,7 @@ void
 gst_cuda_ops_result_free (GstCudaOpsResult *self)
 {
   gst_cuda_ops_task_clear (&self->task);
+  g_clear_pointer (&self->report, gst_cuda_ops_report_free);
   for (guint i = 0; i < self->buffers->len; i++)
     g_clear_pointer ((GstBuffer **) &self->buffers->pdata[i], gst_buffer_unref);
   g_ptr_array_unref (self->buffers);

@@ -3,12 +3,13 @@
 
 #pragma once
 
-#include "gst/backend/backend.h"
+#include "report.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
   GstCudaOpsTask task;
+  GstCudaOpsReport *report; /* or NULL */
   GPtrArray *buffers; /* not pushed yet */
   gboolean unfinished; /* the last buffer goes on in the next result */
   gboolean to_host;

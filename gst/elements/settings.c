@@ -31,18 +31,7 @@ gst_cuda_ops_settings_init (GstCudaOpsSettings *self)
 void
 gst_cuda_ops_settings_clear (GstCudaOpsSettings *self)
 {
-  g_clear_pointer (&self->formula, gst_cuda_ops_formula_unref);
-  g_clear_pointer (&self->text, g_bytes_unref);
-}
-
-void
-gst_cuda_ops_settings_set_formula (
-    GstCudaOpsSettings *self, GstCudaOpsFormula *formula, GBytes *text)
-{
-  g_auto (GstCudaOpsSettings) old = *self;
-
-  self->formula = formula ? gst_cuda_ops_formula_ref (formula) : NULL;
-  self->text = text ? g_bytes_ref (text) : NULL;
+  gst_cuda_ops_scripts_clear (&self->scripts);
 }
 
 #define SET(property, field, type) \
@@ -138,35 +127,57 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
     g_object_class_install_property (klass, id, properties[id]);
 }
 
+static gpointer
+new_identity (gpointer unused)
+{
+  return gst_cuda_ops_formula_new_fold (GST_CUDA_OPS_OP_ADD, 1);
+}
+
+GstCudaOpsRequest
+gst_cuda_ops_settings_request (const GstCudaOpsSettings *self, const GstCudaOpsScripts *scripts)
+{
+  static GOnce identity = G_ONCE_INIT;
+  GstCudaOpsRequest request = { .formula = gst_cuda_ops_scripts_expr (scripts),
+    .report = gst_cuda_ops_scripts_report (scripts),
+    .passes = gst_cuda_ops_scripts_pass (scripts),
+    .output_type = GST_CUDA_OPS_TYPE_UNSET,
+    .process_alpha = self->process_alpha,
+    .colorspace = self->colorspace };
+
+  if (!request.formula)
+    request.formula = g_once (&identity, new_identity, NULL);
+  if (request.passes)
+    return request;
+
+  request.output_type = self->output_type;
+  request.output_width = self->output_width;
+  request.output_height = self->output_height;
+  request.fit = self->fit;
+  request.border = self->border;
+  request.planar = self->output_layout == GST_CUDA_OPS_PLANAR;
+  return request;
+}
+
 GstCudaOpsUse
 gst_cuda_ops_settings_use (
     const GstCudaOpsSettings *self, guint index, guint channels, gboolean scale)
 {
-  const GstCudaOpsFormula *formula = self->formula;
+  GstCudaOpsNeeds needs = gst_cuda_ops_scripts_needs (&self->scripts);
   GstCudaOpsUse use =
       (channels == 1 ? GST_CUDA_OPS_USE_GREY : 0) | (scale ? GST_CUDA_OPS_USE_ANY_SIZE : 0);
 
-  if (!formula)
-    return use;
-  return use | (formula->table_pads >> index & 1 ? GST_CUDA_OPS_USE_TABLE : 0) |
-      (formula->aligned_pads >> index & 1 ? 0 : GST_CUDA_OPS_USE_ANY_SIZE) |
-      (formula->mask_pads >> index & 1 ? GST_CUDA_OPS_USE_MASK : 0) |
-      (formula->alpha_pads >> index & 1 ? GST_CUDA_OPS_USE_ALPHA : 0);
-}
-
-GstCudaOpsRequest
-gst_cuda_ops_settings_request (const GstCudaOpsSettings *self, GstCudaOpsFormula *formula)
-{
-  return (GstCudaOpsRequest){ formula, .output_type = self->output_type,
-    .process_alpha = self->process_alpha, .colorspace = self->colorspace,
-    .output_width = self->output_width, .output_height = self->output_height, .fit = self->fit,
-    .border = self->border, .planar = self->output_layout == GST_CUDA_OPS_PLANAR };
+  return use | (needs.table_pads >> index & 1 ? GST_CUDA_OPS_USE_TABLE : 0) |
+      (needs.aligned_pads >> index & 1 ? 0 : GST_CUDA_OPS_USE_ANY_SIZE) |
+      (needs.mask_pads >> index & 1 ? GST_CUDA_OPS_USE_MASK : 0) |
+      (needs.alpha_pads >> index & 1 ? GST_CUDA_OPS_USE_ALPHA : 0);
 }
 
 gboolean
 gst_cuda_ops_settings_ask_for_rgb (const GstCudaOpsSettings *self)
 {
+  const GstCudaOpsFormula *expr = gst_cuda_ops_scripts_expr (&self->scripts);
+
   return self->colorspace == GST_CUDA_OPS_COLORSPACE_AUTO
-      ? self->formula && self->formula->names_rgb
+      ? expr && expr->names_rgb
       : self->colorspace == GST_CUDA_OPS_COLORSPACE_RGB;
 }

@@ -7,6 +7,7 @@
 #include "gst/format/input-caps.h"
 #include "gst/plan/request.h"
 #include "gst/sync/role.h"
+#include "scripts.h"
 
 G_BEGIN_DECLS
 
@@ -33,13 +34,12 @@ typedef struct {
   gboolean qos;
   gboolean emit_signals; /* GstAggregator's */
 
-  /* A named element folds @fold_op over its inputs, and has no @formula. */
+  /* A named element folds @fold_op over its inputs, and has no @scripts. */
   gboolean folds;
   GstCudaOpsOp fold_op;
   guint min_inputs;
 
-  GstCudaOpsFormula *formula; /* a reference */
-  GBytes *text; /* of that, or before the start one that does not parse; ends with a zero byte */
+  GstCudaOpsScripts scripts; /* before the start, they need not parse */
   gdouble k[GST_CUDA_OPS_N_PARAMETERS];
 } GstCudaOpsSettings;
 
@@ -71,23 +71,14 @@ void gst_cuda_ops_settings_init (GstCudaOpsSettings *self);
 void gst_cuda_ops_settings_clear (GstCudaOpsSettings *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsSettings, gst_cuda_ops_settings_clear)
 
-static inline const gchar *
-gst_cuda_ops_settings_text (const GstCudaOpsSettings *self)
-{
-  return self->text ? g_bytes_get_data (self->text, NULL) : NULL;
-}
-
-/* Takes references to @formula and @text, which may be NULL. */
-void gst_cuda_ops_settings_set_formula (
-    GstCudaOpsSettings *self, GstCudaOpsFormula *formula, GBytes *text);
+/* What they ask of @scripts, with no input yet. It borrows the formulas. With no expr, the result
+ * is sink_0 as it is. */
+GstCudaOpsRequest gst_cuda_ops_settings_request (
+    const GstCudaOpsSettings *self, const GstCudaOpsScripts *scripts);
 
 /* What becomes of sink_<index>, whose pad has these properties. */
 GstCudaOpsUse gst_cuda_ops_settings_use (
     const GstCudaOpsSettings *self, guint index, guint channels, gboolean scale);
-
-/* The request for @formula, with no inputs yet. */
-GstCudaOpsRequest gst_cuda_ops_settings_request (
-    const GstCudaOpsSettings *self, GstCudaOpsFormula *formula);
 
 /* Whether the formula sees RGB even where sink_0 is YUV. */
 gboolean gst_cuda_ops_settings_ask_for_rgb (const GstCudaOpsSettings *self);

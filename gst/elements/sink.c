@@ -111,17 +111,37 @@ handle_event (GstPad *sink, GstObject *parent, GstEvent *owned)
   return flow;
 }
 
-/* A source asks when it is about to replace its pool, for which it needs its buffers back. */
+/* What downstream says to @query, in a query of its own. */
+static GstQuery *
+ask_downstream (GstObject *element, GstQuery *query)
+{
+  GstQuery *own;
+  GstCaps *caps;
+
+  gst_query_parse_allocation (query, &caps, NULL);
+  own = gst_query_new_allocation (caps, FALSE);
+  gst_pad_peer_query (GST_AGGREGATOR_SRC_PAD (element), own);
+  return own;
+}
+
+/* A source asks when it is about to replace its pool, for which it needs its buffers back. Where
+ * they pass through, downstream has a say too, once it has the caps. */
 static gboolean
-answer_allocation (GstCudaOpsPad *pad, GstCudaOpsShared *shared, GstQuery *query)
+answer_allocation (
+    GstObject *element, GstCudaOpsPad *pad, GstCudaOpsShared *shared, GstQuery *query)
 {
   g_autoptr (GstAllocator) allocator = gst_cuda_ops_selector_get_allocator (&shared->selector);
   g_auto (GstCudaOpsSettings) settings = gst_cuda_ops_control_get_settings (&shared->control);
+  gboolean passes = pad->index == 0 && gst_cuda_ops_scripts_pass (&settings.scripts) &&
+      gst_cuda_ops_pad_is_connected (pad);
+  gboolean keeps = gst_cuda_ops_scripts_needs (&settings.scripts).previous_pads >> pad->index & 1 ||
+      (passes && settings.emit == GST_CUDA_OPS_EMIT_LAST);
+  g_autoptr (GstQuery) downstream = NULL;
 
-  gst_cuda_ops_queue_drain (&pad->queue, TRUE);
-  return allocator &&
-      gst_cuda_ops_allocation_propose (
-          query, allocator, settings.formula && settings.formula->previous_pads >> pad->index & 1);
+  gst_cuda_ops_queue_drain (&pad->queue, !passes);
+  if (passes)
+    downstream = ask_downstream (element, query);
+  return allocator && gst_cuda_ops_allocation_propose (query, allocator, keeps, downstream);
 }
 
 static gboolean
@@ -151,7 +171,7 @@ handle_query (GstPad *sink, GstObject *parent, GstQuery *query)
       gst_query_set_accept_caps_result (query, TRUE);
       return TRUE;
     case GST_QUERY_ALLOCATION:
-      return answer_allocation (pad, shared, query);
+      return answer_allocation (parent, pad, shared, query);
     case GST_QUERY_CONTEXT:
       return gst_cuda_ops_selector_answer_context_query (&shared->selector, query) ||
           gst_pad_query_default (sink, parent, query);

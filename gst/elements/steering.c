@@ -162,7 +162,9 @@ find_undecided (GstCudaOpsSteering *self, const GstCudaOpsSettings *settings)
     pads |= missing & -missing;
     missing &= missing - 1;
   }
-  return settings->formula ? (pads | missing) & settings->formula->aligned_pads & ~1U : pads;
+  return settings->folds
+      ? pads
+      : (pads | missing) & gst_cuda_ops_scripts_needs (&settings->scripts).aligned_pads & ~1U;
 }
 
 /* Answers */
@@ -177,10 +179,7 @@ foresee (const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data)
 {
   const Foresight *foresight = data;
   const GstCudaOpsSettings *settings = foresight->settings;
-  g_autoptr (GstCudaOpsFormula) formula = settings->formula
-      ? gst_cuda_ops_formula_ref (settings->formula)
-      : gst_cuda_ops_formula_new_fold (GST_CUDA_OPS_OP_ADD, 1);
-  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, formula);
+  GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, &settings->scripts);
 
   request.inputs[0] = main;
   request.grey = foresight->grey && main->video;
@@ -188,7 +187,7 @@ foresee (const GstCudaOpsLayout *main, GstCudaOpsShape *shape, gpointer data)
     return FALSE;
 
   /* A table that has not come yet may bring any number of channels. */
-  shape->channels = formula->table_pads ? 0 : shape->channels;
+  shape->channels = request.formula->table_pads ? 0 : shape->channels;
   return TRUE;
 }
 
@@ -206,6 +205,7 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
 {
   g_autoptr (GPtrArray) others = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_caps_unref);
   g_autoptr (GstCaps) current = get_main_caps (self);
+  GstCudaOpsRequest asked = gst_cuda_ops_settings_request (settings, &settings->scripts);
   Foresight foresight = { settings, (use_of (settings, pad) & GST_CUDA_OPS_USE_GREY) != 0 };
 
   if (gst_cuda_ops_caps_leave_a_choice (query->filter, FALSE) && may_wait (self, 0) &&
@@ -221,10 +221,9 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
   }
   query->wants_nvmm = wants_nvmm (self, query->downstream);
   return gst_cuda_ops_caps_for_main (query,
-      &(GstCudaOpsMainRules){ foresee, &foresight, settings->output_type >= 0,
+      &(GstCudaOpsMainRules){ foresee, &foresight, asked.output_type >= 0,
           settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others,
-          settings->output_width || settings->output_height,
-          settings->output_layout == GST_CUDA_OPS_PLANAR,
+          asked.output_width || asked.output_height, asked.planar,
           gst_cuda_ops_pad_get_properties (pad).planar });
 }
 
@@ -258,6 +257,25 @@ linkable_memories (void)
   return memories + !gst_cuda_ops_interop_is_built ();
 }
 
+/* Buffers that pass through must suit downstream as they are. If none can, the caps are left wide,
+ * so that the output says why. */
+static GstCaps *
+answer_passing (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *query,
+    const GstCudaOpsSettings *settings)
+{
+  g_autoptr (GstCaps) filter = query->filter
+      ? gst_caps_intersect_full (query->filter, query->downstream, GST_CAPS_INTERSECT_FIRST)
+      : NULL;
+  g_autoptr (GstCaps) answer = NULL;
+
+  if (filter && !gst_caps_is_empty (filter))
+    query->filter = filter;
+  answer = answer_main (self, pad, query, settings);
+  return gst_caps_can_intersect (answer, query->downstream)
+      ? gst_caps_intersect_full (answer, query->downstream, GST_CAPS_INTERSECT_FIRST)
+      : g_steal_pointer (&answer);
+}
+
 GstCaps *
 gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCaps *filter)
 {
@@ -270,8 +288,12 @@ gst_cuda_ops_steering_query (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCa
   GstCaps *answer;
 
   gst_cuda_ops_list_memories (context, FALSE, memories);
-  answer = pad->index > 0 ? answer_secondary (self, pad, &query, use_of (&settings, pad))
-                          : answer_main (self, pad, &query, &settings);
+  if (pad->index > 0)
+    answer = answer_secondary (self, pad, &query, use_of (&settings, pad));
+  else if (gst_cuda_ops_scripts_pass (&settings.scripts))
+    answer = answer_passing (self, pad, &query, &settings);
+  else
+    answer = answer_main (self, pad, &query, &settings);
   GST_LOG_OBJECT (pad, "Offers %" GST_PTR_FORMAT, answer);
   return answer;
 }

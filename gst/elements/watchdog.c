@@ -20,7 +20,7 @@ find_missing (GstCudaOpsControl *control)
 
   g_mutex_lock (&control->lock);
   running = control->running;
-  required = control->settings.formula ? control->settings.formula->pads : 1;
+  required = gst_cuda_ops_scripts_needs (&control->settings.scripts).pads;
   missing.wanted = control->started ? 0 : control->settings.min_inputs;
   g_mutex_unlock (&control->lock);
 

@@ -97,6 +97,7 @@ gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettin
   self->settings.repeat = settings->repeat;
   self->settings.scale = settings->scale;
   self->settings.any_size = settings->any_size;
+  self->settings.passes = settings->passes;
   self->settings.emit_signals = settings->emit_signals;
   if (self->total_bytes > 0 || self->kept ||
       (self->index == 0 && self->state != GST_CUDA_OPS_INPUT_STARTING))
@@ -473,13 +474,28 @@ gst_cuda_ops_input_exhausts_pool (const GstCudaOpsInput *self)
       size;
 }
 
+/* A buffer that has yet to be sent on stays whole, as it would have in the queue. */
+static void
+detach_frame (const GstCudaOpsInput *self, GstCudaOpsFrame *frame)
+{
+  GstBuffer *whole = self->settings.passes && frame && frame->source && frame->uses == 0
+      ? gst_buffer_ref (frame->source)
+      : NULL;
+
+  gst_cuda_ops_frame_detach (frame);
+  if (whole) {
+    gst_buffer_unref (frame->source);
+    frame->source = self->domain->feature ? whole : gst_cuda_ops_buffer_detach (whole);
+  }
+}
+
 void
 gst_cuda_ops_input_detach (GstCudaOpsInput *self)
 {
   gst_cuda_ops_items_detach (self->items, self->domain);
   gst_cuda_ops_chunks_detach (&self->pending);
   gst_cuda_ops_frame_detach (self->frames.previous);
-  gst_cuda_ops_frame_detach (self->frames.current);
-  gst_cuda_ops_frame_detach (self->frames.next);
+  detach_frame (self, self->frames.current);
+  detach_frame (self, self->frames.next);
   gst_cuda_ops_frame_detach (self->kept);
 }

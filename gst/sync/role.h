@@ -36,6 +36,7 @@ typedef struct {
   gboolean planar;
   gboolean any_size; /* it is scaled, or read only at explicit places */
   gboolean table;
+  gboolean passes; /* its buffers are sent on as they are */
   gboolean emit_signals;
 } GstCudaOpsInputSettings;
 

@@ -183,6 +183,21 @@ GST_START_TEST (chain_stays_on_the_device)
 }
 GST_END_TEST
 
+static gdouble
+unchanged (const Point *p)
+{
+  return p->a;
+}
+
+GST_START_TEST (a_report_passes_device_memory_through)
+{
+  run_trial ((Trial){ "UPLOAD name=a ! cudaexpr name=op report=m=max(a) ! ON_DEVICE ! DOWNLOAD ! "
+                      "fakesink name=out",
+                 { "NV12" }, { "a.sink" }, .formula = unchanged },
+      FALSE, FALSE);
+}
+GST_END_TEST
+
 GST_START_TEST (resolution_changes)
 {
   static const guint sizes[][2] = { { 69, 35 }, { 640, 360 }, { 18, 10 } };
@@ -453,6 +468,7 @@ cudamemory_suite (void)
   tcase_add_loop_test (tc, host_and_device_inputs_mix, 0, 2);
   tcase_add_test (tc, host_still_masks_device_frames);
   tcase_add_test (tc, chain_stays_on_the_device);
+  tcase_add_test (tc, a_report_passes_device_memory_through);
   tcase_add_test (tc, resolution_changes);
   tcase_add_test (tc, context_of_nvcodec_is_shared);
   tcase_add_loop_test (tc, decoded_frames_stay_on_the_device, 0, 2);

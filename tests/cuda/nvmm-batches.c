@@ -315,6 +315,52 @@ GST_START_TEST (test_statistic_is_of_each_frame)
 }
 GST_END_TEST;
 
+static gdouble
+sum_of (const Picture *picture)
+{
+  gdouble sum = 0;
+
+  for (guint i = 0; i < WIDTH * HEIGHT; i++)
+    sum += picture_get (picture, i % WIDTH, i / WIDTH, 0);
+  return sum;
+}
+
+GST_START_TEST (test_each_frame_is_reported_and_the_batch_passes)
+{
+  g_autoptr (Stream) a = NULL;
+  Rig *rig;
+
+  SKIP_WITHOUT_NVMM ();
+  rig = rig_new_playing ("cudaexpr report=\"rise = sum(a - prev(a))\"", 1);
+  a = stream_new (rig->feeds[0], "GRAY8", __i__, 12);
+  for (guint index = 0; index < N_BATCHES; index++) {
+    Batch *batch = &a->batches[index];
+    GstBuffer *input = nvmm_pack (a->pool, batch->pictures, batch->sources, batch->n_filled);
+
+    nvmm_feed (rig->feeds[0], input, index);
+    fail_unless (rig_wait_buffer (rig, 0) == input);
+    rig_assert_caps (rig, "video/x-raw(memory:NVMM)" BATCH_FIELDS);
+    rig_clear_output (rig);
+  }
+
+  FOR_EACH_FRAME (a, index, slot)
+  {
+    const Batch *batch = &a->batches[index];
+    const Picture *before = frame_before (a, batch->sources[slot], index, slot);
+    g_autoptr (GstStructure) report = rig_take_report (rig);
+    guint source;
+    gdouble rise;
+
+    fail_unless (gst_structure_get (
+        report, "source-id", G_TYPE_UINT, &source, "rise", G_TYPE_DOUBLE, &rise, NULL));
+    fail_unless_equals_int (source, batch->sources[slot]);
+    fail_unless_equals_float (rise, before ? sum_of (batch->pictures[slot]) - sum_of (before) : 0);
+  }
+  fail_unless_equals_int (rig_accept_messages (rig, GST_MESSAGE_ELEMENT), 0);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_batch_cannot_leave_as_one_frame)
 {
   g_autoptr (Stream) a = NULL;
@@ -360,6 +406,7 @@ nvmm_batches_suite (void)
   tcase_add_test (tcase, test_still_applies_to_every_frame);
   tcase_add_loop_test (tcase, test_tensor_has_the_frames_outermost, 0, 2);
   tcase_add_test (tcase, test_statistic_is_of_each_frame);
+  tcase_add_loop_test (tcase, test_each_frame_is_reported_and_the_batch_passes, 0, N_ORDERS);
   tcase_add_test (tcase, test_batch_cannot_leave_as_one_frame);
   tcase_add_test (tcase, test_batch_beside_one_frame_is_refused);
   return suite;

@@ -30,6 +30,7 @@ element_tests = {
   'property' : reference_dep,
   'random-formulas' : reference_dep,
   'raw' : [],
+  'report' : [],
   'roles' : [],
   'samples-seeks' : [],
   'tables' : [],

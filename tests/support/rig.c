@@ -485,6 +485,20 @@ rig_expect_message (Rig *rig, GstMessageType type, const gchar *const *words)
   g_mutex_unlock (&rig->lock);
 }
 
+GstStructure *
+rig_take_report (Rig *rig)
+{
+  GstStructure *report;
+  gint index;
+
+  LOCK_WHEN (rig, (index = find_message (rig, GST_MESSAGE_ELEMENT, NULL)) >= 0, "a report");
+  report = gst_structure_copy (gst_message_get_structure (rig->messages->pdata[index]));
+  g_ptr_array_remove_index (rig->messages, index);
+  g_mutex_unlock (&rig->lock);
+  fail_unless_equals_string (gst_structure_get_name (report), "cudaops");
+  return report;
+}
+
 guint
 rig_accept_messages (Rig *rig, GstMessageType types)
 {

@@ -104,6 +104,8 @@ void rig_assert_caps (Rig *rig, const gchar *caps);
   rig_expect_message (rig, GST_MESSAGE_WARNING, (const gchar *[]){ __VA_ARGS__, NULL })
 /* For other types, @words is NULL. */
 void rig_expect_message (Rig *rig, GstMessageType type, const gchar *const *words);
+/* Waits for the next element message, which must be a report, and accepts it. Free the result. */
+GstStructure *rig_take_report (Rig *rig);
 /* Accepts the messages of @types so far, without waiting. Returns how many there were. */
 guint rig_accept_messages (Rig *rig, GstMessageType types);
 /* A line for each error or warning of @types that is not accepted yet. Free it. */

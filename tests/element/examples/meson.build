@@ -18,6 +18,8 @@ foreach suite, env : test_backends
   if not meson.is_cross_build()
     test('example-add-files', find_program('../../../examples/add-files.sh'), kwargs : common)
     test('example-camera', python, args : [files('camera.py'), examples['camera']], kwargs : common)
+    test('example-motion-alarm', python,
+      args : [files('motion-alarm.py'), examples['motion-alarm']], kwargs : common)
   endif
   if have_gi
     test('example-numpy', gi_python, args : files('../../../examples/numpy_arrays.py'), kwargs : common)
