@@ -60,18 +60,25 @@ append_unsigned_silence (GstCudaOpsRegion *region, gsize size)
   gst_cuda_ops_region_append (region, silence, 0, size);
 }
 
+/* Each buffer of planar audio has planes of its own. A planar frame is just its bytes in order. */
+static gboolean
+has_planes (const GstCudaOpsLayout *layout)
+{
+  return layout->planar && layout->audio;
+}
+
 static void
 append_plane (const GstCudaOpsChunks *self, const GstCudaOpsLayout *layout, guint plane, gsize size,
     GstCudaOpsRegion *region)
 {
-  guint n_planes = layout->planar ? layout->channels : 1;
+  guint n_planes = has_planes (layout) ? layout->channels : 1;
 
   for (guint i = 0; size > 0; i++) {
     const GstCudaOpsChunk *chunk = gst_cuda_ops_chunks_at (self, i);
     gsize taken = MIN (size, chunk->size);
     gsize start = chunk->offset / n_planes;
 
-    if (layout->planar && chunk->buffer)
+    if (has_planes (layout) && chunk->buffer)
       start += gst_cuda_ops_compat_audio_plane_offset (chunk->buffer, plane, n_planes);
     if (!chunk->buffer && layout->audio && layout->encoding.type == GST_CUDA_OPS_UINT8)
       append_unsigned_silence (region, taken / n_planes);
@@ -85,7 +92,7 @@ void
 gst_cuda_ops_chunks_take (
     GstCudaOpsChunks *self, const GstCudaOpsLayout *layout, gsize size, GstCudaOpsRegion *region)
 {
-  for (guint i = 0; i < (layout->planar ? layout->channels : 1); i++)
+  for (guint i = 0; i < (has_planes (layout) ? layout->channels : 1); i++)
     append_plane (self, layout, i, size, region);
   gst_cuda_ops_chunks_drop (self, size);
 }

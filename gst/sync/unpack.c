@@ -79,7 +79,7 @@ check_chunk (GstCudaOpsInput *input, GstCudaOpsChunk *chunk, GError **error)
         chunk->size, GST_CUDA_OPS_MAX_BUFFER_BYTES >> 30);
     return FALSE;
   }
-  if (layout->planar &&
+  if (layout->planar && layout->audio &&
       !gst_cuda_ops_compat_audio_planes_fit (
           chunk->buffer, layout->channels, layout->size, &chunk->size)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
