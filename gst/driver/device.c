@@ -112,6 +112,9 @@ describe (GstCudaOpsDevice *self, GError **error)
 static void
 device_free (GstCudaOpsDevice *self)
 {
+  for (GstCudaOpsEvent event; (event = g_async_queue_try_pop (self->spare_events));)
+    GST_CUDA_OPS_RELEASE (self, cuEventDestroy_v2, event);
+  g_async_queue_unref (self->spare_events);
   if (self->transfers)
     GST_CUDA_OPS_RELEASE (self, cuStreamDestroy_v2, self->transfers);
   if (self->owner)
@@ -126,9 +129,11 @@ device_new (gint id, GstCudaOpsContext context, GObject *owner, GError **error)
 {
   GstCudaOpsDevice *self = g_new (GstCudaOpsDevice, 1);
 
-  *self = (GstCudaOpsDevice){
-    .id = id, .context = context, .owner = owner ? g_object_ref (owner) : NULL, .ref_count = 1
-  };
+  *self = (GstCudaOpsDevice){ .id = id,
+    .context = context,
+    .spare_events = g_async_queue_new (),
+    .owner = owner ? g_object_ref (owner) : NULL,
+    .ref_count = 1 };
   if (describe (self, error) &&
       (context ||
           GST_CUDA_OPS_DRIVER_CALL (

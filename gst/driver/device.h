@@ -22,6 +22,7 @@ typedef struct {
   int handle;
   GstCudaOpsContext context;
   GstCudaOpsStream transfers; /* for memory that is mapped outside any element */
+  GAsyncQueue *spare_events; /* of fences that are gone: making one costs as much as recording it */
   GstCudaOpsPolicy policy;
   gboolean integrated; /* part of the processor, as on a Jetson */
   gboolean on_pcie; /* neither part of the processor nor on NVLink */

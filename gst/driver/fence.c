@@ -19,8 +19,12 @@ gst_cuda_ops_fence_new (GstCudaOpsDevice *device, GstCudaOpsStream stream, GErro
 {
   g_autoptr (GstCudaOpsFence) self = g_new (GstCudaOpsFence, 1);
 
-  *self = (GstCudaOpsFence){ .ref_count = 1, .device = gst_cuda_ops_device_ref (device) };
-  if (GST_CUDA_OPS_CALL (device, error, cuEventCreate, &self->event, GST_CU_EVENT_DISABLE_TIMING) &&
+  *self = (GstCudaOpsFence){ .ref_count = 1,
+    .device = gst_cuda_ops_device_ref (device),
+    .event = g_async_queue_try_pop (device->spare_events) };
+  if ((self->event ||
+          GST_CUDA_OPS_CALL (
+              device, error, cuEventCreate, &self->event, GST_CU_EVENT_DISABLE_TIMING)) &&
       GST_CUDA_OPS_CALL (device, error, cuEventRecord, self->event, stream))
     return g_steal_pointer (&self);
 
@@ -42,8 +46,9 @@ gst_cuda_ops_fence_unref (GstCudaOpsFence *self)
   if (!g_atomic_int_dec_and_test (&self->ref_count))
     return;
 
+  /* A stream that waits for it is not affected when it is recorded again. */
   if (self->event)
-    GST_CUDA_OPS_RELEASE (self->device, cuEventDestroy_v2, self->event);
+    g_async_queue_push (self->device->spare_events, self->event);
   gst_cuda_ops_device_unref (self->device);
   g_free (self);
 }
