@@ -73,7 +73,7 @@ def ways(job, size, pipelines):
 
 def select(names, sizes, kinds, pipelines, backend, common):
     """Cases are named JOB/SIZE/KIND. `common` has the options that all of them take."""
-    names = names or [job.name for job in jobs.JOBS.values() if not job.planned]
+    names = names or list(jobs.JOBS)
     kinds = set(kinds or KINDS) & set(KINDS if backend == "cuda" else ("ours", "torch", "live"))
     for job in map(jobs.JOBS.get, names):
         for size in sizes or SIZES:

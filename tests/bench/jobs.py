@@ -10,7 +10,6 @@ Input = namedtuple("Input", "format data still")
 # history: it reads and writes a float32 `last`. reported: the names in its report.
 # tolerance: of each byte against the CPU back end, for functions that are not exact.
 # ties: the share of samples in which a peer may land on the other side of a threshold.
-# planned: the plugin cannot do it yet, so it runs only when it is asked for by name.
 OPTIONAL = {
     "output_bytes": 0,
     "history": False,
@@ -18,7 +17,6 @@ OPTIONAL = {
     "tolerance": 0,
     "ties": 0,
     "peers": "torch",
-    "planned": False,
 }
 Job = namedtuple("Job", ["name", "label", "filter", "inputs", "written"] + list(OPTIONAL))
 
@@ -83,19 +81,17 @@ add("sobel", "Sobel, GRAY8 to 16 bits", expr(SOBEL, "output-type=uint16"), [GRAY
 add("box", "3 × 3 box, GRAY8", expr(f"({BOX}) / 9"), [GRAY8], 1, peers="torch npp")
 
 add("min-max", "report of min and max, GRAY16", 'cudaexpr report="lo = min(a); hi = max(a)"',
-    [SENSOR], 0, reported="lo hi", peers="torch npp", planned=True)
+    [SENSOR], 0, reported="lo hi", peers="torch npp")
 add("auto-contrast", "auto-contrast, GRAY16 to GRAY8",
-    expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], 1,
-    planned=True)
+    expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], 1)
 add("flat-mean", "flat field with `mean(c - b)`", expr("(a - b) / (c - b) * mean(c - b)"),
-    CALIBRATED, 2, peers="", planned=True)
+    CALIBRATED, 2, peers="")
 add("flat-number", "flat field with a number instead", expr("(a - b) / (c - b) * 30000"),
-    CALIBRATED, 2, peers="", planned=True)
+    CALIBRATED, 2, peers="")
 add("model-input", f"NV12 to normalised 3 × {MODEL} × {MODEL} float32",
     expr(NORMALISE, "output-type=float32 output-layout=planar "
                     f"output-width={MODEL} output-height={MODEL}"),
-    [stream("NV12", "muted")], 0, output_bytes=3 * MODEL * MODEL * 4, peers="torch npp",
-    planned=True)
+    [stream("NV12", "muted")], 0, output_bytes=3 * MODEL * MODEL * 4, peers="torch npp")
 # fmt: on
 
 

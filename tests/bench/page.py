@@ -63,7 +63,7 @@ def frame_sections(results):
     results = {name: results[name] for name in results if "-cpu/" not in name}
     for size in frames.SIZES:
         table = tables.jobs_table(results, size, lambda job: job.label)
-        needed = [f"{job.name}/{size}/ours" for job in JOBS.values() if not job.planned]
+        needed = [f"{job.name}/{size}/ours" for job in JOBS.values()]
         yield f"frames-{size}", frames_section(results, table, needed, rf".*/{size}/[a-z-]+")
 
     prefix = "/".join(frames.CROWDED)
