@@ -1,100 +1,129 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Fuzzes the parser. A refusal must point into the text; whatever parses must be a sound tree, and
- * give the same numbers with every instruction set. */
+/* Fuzzes the parser and the plan. A refusal must point into the text. Whatever compiles must stay
+ * inside its frames, and give the same numbers with every instruction set. */
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "gst/backend/cpu/evaluator.h"
+#include "tests/support/evaluate.h"
 
-/* Not a whole number of the evaluator's chunks. */
-#define N_PIXELS 7
-#define N_SAMPLES (3 * N_PIXELS)
+#define OUTPUT GST_CUDA_OPS_SLOT_OUTPUT
+#define MAX_STATISTICS 256
+
+static const gchar *const formats[] = {
+  "video/x-raw,format=NV12,width=7,height=3",
+  "video/x-raw,format=BGRA,width=7,height=3",
+  "video/x-raw,format=GRAY16_BE,width=7,height=3",
+  "video/x-bayer,format=grbg,width=6,height=3",
+  "other/tensor,type=float32,dimension=3:7:3",
+  "other/tensor,type=float64,dimension=9:7:3",
+};
 
 static void
 check_error (const GError *error, const gchar *text)
 {
+  const gchar *place = strstr (error->message, "column ");
   guint column;
 
-  g_assert_true (error && error->domain == GST_CUDA_OPS_FORMULA_ERROR);
   g_assert_true (g_utf8_validate (error->message, -1, NULL));
-  g_assert_true (sscanf (error->message, "column %u: ", &column) == 1);
+  if (error->domain != GST_CUDA_OPS_FORMULA_ERROR)
+    return;
+  g_assert_true (place && sscanf (place, "column %u: ", &column) == 1);
   g_assert_true (column >= 1 && column <= strlen (text) + 1);
 }
 
 /* Returns whether every operator is exact. */
 static gboolean
-check_tree (const GstCudaOpsFormula *formula)
+check_graph (const GstCudaOpsFormula *formula)
 {
   gboolean exact = TRUE;
 
-  g_assert_cmpuint (formula->n_nodes, >, 0);
   for (guint i = 0; i < formula->n_nodes; i++) {
     const GstCudaOpsNode *node = &formula->nodes[i];
 
-    if (node->kind == GST_CUDA_OPS_NODE_OPERAND)
-      g_assert_cmpuint (node->index, <, formula->n_operands);
-    if (node->kind != GST_CUDA_OPS_NODE_OP)
-      continue;
-    exact &= gst_cuda_ops_operators[node->op].ulp == 0;
-    for (guint arg = 0; arg < gst_cuda_ops_operators[node->op].arity; arg++)
-      g_assert_cmpuint (node->args[arg], <, i);
+    exact &= node->kind != GST_CUDA_OPS_NODE_OP || gst_cuda_ops_operators[node->op].ulp == 0;
+    for (guint j = 0; j < node->n_args; j++)
+      g_assert_cmpuint (node->args[j], <, i);
   }
   return exact;
 }
 
-static void
-evaluate (GstCudaOpsFormula *formula, GstCudaOpsIsa isa, gboolean wide, gdouble *output)
+/* Each frame is an allocation of its own, for the sanitizer to guard. */
+static guint8 *
+evaluate (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, const GstCudaOpsLayout *input,
+    const GstCudaOpsLayout *output)
 {
-  static const gdouble values[] = { 0, -0.0, 1, -2.5, 1e-40, 3e38, INFINITY, NAN };
-  const GstCudaOpsView view = { { wide ? GST_CUDA_OPS_FLOAT64 : GST_CUDA_OPS_FLOAT32 }, TRUE };
-  const GstCudaOpsParameters parameters = { { 0.1, -7, 1e300 }, 5 };
-  GstCudaOpsPass pass = { N_PIXELS, 1, 3, wide, .channels = { 2, 1, 0 }, .x_step = 1,
-    .output = { { GST_CUDA_OPS_FLOAT64 }, TRUE }, .n_operands = formula->n_operands };
-  g_autoptr (GstCudaOpsEvaluator) evaluator = gst_cuda_ops_evaluator_new (formula);
-  g_autoptr (GPtrArray) operands = g_ptr_array_new_with_free_func (g_free);
+  const GstCudaOpsLayout *layouts[GST_CUDA_OPS_N_SLOTS] = { NULL };
+  guint8 *data[GST_CUDA_OPS_N_SLOTS] = { NULL };
+  gdouble statistics[MAX_STATISTICS];
 
-  for (guint i = 0; i < formula->n_operands; i++) {
-    gpointer samples = g_malloc_n (N_SAMPLES, gst_cuda_ops_encoding_size (&view.encoding));
-
-    for (guint j = 0; j < N_SAMPLES; j++) {
-      gdouble value = values[(i + j + i * j / 3) % G_N_ELEMENTS (values)];
-
-      if (wide)
-        ((gdouble *) samples)[j] = value;
-      else
-        ((gfloat *) samples)[j] = value;
-    }
-    pass.operands[i] = view;
-    g_ptr_array_add (operands, samples);
+  g_assert_cmpuint (plan->n_statistics, <=, MAX_STATISTICS);
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->reads | plan->writes) {
+    layouts[slot] = slot == OUTPUT ? output : slot >= GST_CUDA_OPS_SLOT_LAST ? &plan->last : input;
+    data[slot] = g_malloc (layouts[slot]->size);
+    for (gsize i = 0; i < layouts[slot]->size; i++)
+      data[slot][i] = (i + slot) * (i % 5 ? 97 : 255);
   }
-  gst_cuda_ops_evaluator_set_isa (evaluator, isa);
-  gst_cuda_ops_evaluator_run (
-      evaluator, &pass, &parameters, (guint8 **) operands->pdata, (guint8 *) output);
+  evaluate_plan (plan, isa, layouts, data, statistics);
+  for (guint slot = 0; slot < OUTPUT; slot++)
+    g_free (data[slot]);
+  return data[OUTPUT];
+}
+
+static gboolean
+try_formula (GstCudaOpsFormula *formula, const GstCudaOpsLayout *input, guint width, GError **error)
+{
+  GstCudaOpsRequest request = { formula, .output_type = GST_CUDA_OPS_FLOAT64, .output_width = width,
+    .output_height = width, .fit = GST_CUDA_OPS_FIT_LETTERBOX };
+  const gboolean exact = check_graph (formula);
+  g_autoptr (GstCudaOpsPlan) plan = NULL;
+  g_autofree gdouble *baseline = NULL;
+  g_autofree gdouble *best = NULL;
+  GstCudaOpsLayout output = *input;
+  GstCudaOpsShape shape;
+
+  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_FORMULA_INPUTS; pad++)
+    request.inputs[pad] = input;
+  if (!gst_cuda_ops_request_shape (&request, &shape, error))
+    return FALSE;
+  if (!formula->names && (width || !gst_cuda_ops_request_keeps_form (&request, &shape)))
+    output = layout_for_shape (&shape);
+  plan = gst_cuda_ops_plan_new (&request, &output, error);
+  if (!plan)
+    return FALSE;
+
+  baseline = (gpointer) evaluate (plan, GST_CUDA_OPS_ISA_BASELINE, input, &output);
+  best = (gpointer) evaluate (plan, gst_cuda_ops_best_isa (), input, &output);
+  if (output.encoding.type != GST_CUDA_OPS_FLOAT64 &&
+      !gst_cuda_ops_samples[output.encoding.type].is_float)
+    g_assert_true (!exact || memcmp (best, baseline, output.size) == 0);
+  for (gsize i = 0;
+       exact && output.encoding.type == GST_CUDA_OPS_FLOAT64 && i < output.size / sizeof *best;
+       i++) {
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the sign of zero counts */
+    g_assert_true (
+        isnan (best[i]) ? isnan (baseline[i]) : memcmp (&best[i], &baseline[i], sizeof *best) == 0);
+  }
+  return TRUE;
 }
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   g_autofree gchar *text = g_strndup ((const gchar *) data, size);
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, &error);
-  gdouble baseline[N_SAMPLES], best[N_SAMPLES];
-  gboolean exact;
+  GstCudaOpsLayout input;
 
-  if (!formula || !gst_cuda_ops_formula_check (formula, size % 3 != 0, 3, 3 + size % 2, &error))
-    check_error (error, text);
-  if (!formula)
-    return 0;
+  gst_init (NULL, NULL);
+  input = layout_of_caps (formats[size % G_N_ELEMENTS (formats)]);
+  for (guint is_report = 0; is_report < 2; is_report++) {
+    g_autoptr (GError) error = NULL;
+    g_autoptr (GstCudaOpsFormula) formula =
+        (is_report ? gst_cuda_ops_report_parse : gst_cuda_ops_formula_parse) (text, &error);
 
-  exact = check_tree (formula);
-  evaluate (formula, GST_CUDA_OPS_ISA_BASELINE, size % 2, baseline);
-  evaluate (formula, gst_cuda_ops_evaluator_best_isa (), size % 2, best);
-  for (guint i = 0; exact && i < N_SAMPLES; i++) {
-    g_assert_true (
-        isnan (best[i]) ? isnan (baseline[i]) : memcmp (&best[i], &baseline[i], sizeof *best) == 0);
+    if (!formula || !try_formula (formula, &input, !is_report && size % 5 == 0 ? 5 : 0, &error))
+      check_error (error, text);
   }
   return 0;
 }

@@ -7,6 +7,7 @@ unit_tests = {
   'output-caps' : compute_dep,
   'pairing' : sync_dep,
   'parser' : formula_dep,
+  'plan' : compute_dep,
 }
 
 # In some versions of GLib, thread pools hang in a forked child.

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs a plan on the CPU over plain arrays, with a chosen instruction set and no pipeline. */
+
+#pragma once
+
+#include "gst/backend/cpu/evaluator.h"
+
+G_BEGIN_DECLS
+
+/* @data has the first plane of each slot that @plan reads or writes, as @layouts lay it out, and
+ * @statistics has room for those of the plan. */
+static inline void
+evaluate_plan (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa,
+    const GstCudaOpsLayout *const *layouts, guint8 *const *data, gdouble *statistics)
+{
+  const GstCudaOpsJob job = { plan, .length = 1, .parameters = { { 0.1, -7, 1e300 }, 5 } };
+  GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS] = { { 0 } };
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->reads | plan->writes) {
+    for (guint i = 0; layouts[slot] && i < GST_VIDEO_MAX_PLANES; i++) {
+      storages[slot].item.planes[i] =
+          (GstCudaOpsPlaneAddress){ (guintptr) data[slot] + layouts[slot]->offsets[i],
+            layouts[slot]->strides[i] };
+    }
+  }
+  for (guint i = 0; i < plan->stages->len; i++) {
+    g_autoptr (GstCudaOpsEvaluator) evaluator =
+        gst_cuda_ops_evaluator_new (plan->stages->pdata[i], isa);
+
+    gst_cuda_ops_evaluator_run (evaluator, &job, storages, 0, statistics);
+  }
+}
+
+static inline GstCudaOpsLayout
+layout_of_caps (const gchar *text)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (text);
+  GstCudaOpsLayout layout;
+
+  g_assert_true (gst_cuda_ops_layout_from_caps (&layout, caps, NULL));
+  return layout;
+}
+
+/* A tensor of float64 that holds a result of @shape. */
+static inline GstCudaOpsLayout
+layout_for_shape (const GstCudaOpsShape *shape)
+{
+  g_autofree gchar *text = g_strdup_printf ("other/tensor,type=float64,dimension=%u:%u:%u",
+      shape->channels, (guint) shape->width, shape->height);
+
+  return layout_of_caps (text);
+}
+
+G_END_DECLS

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a formula compiles to for given layouts, with no pipeline. */
+
+#include <string.h>
+
+#include "tests/support/evaluate.h"
+#include "tests/support/testcase.h"
+
+#define VIDEO(format) "video/x-raw,width=64,height=48,format=" format
+#define TENSOR(type, channels) "other/tensor,type=" type ",dimension=" #channels ":64:48"
+#define AUDIO "audio/x-raw,rate=8000,channels=2,format=S16LE"
+
+typedef struct {
+  GstCudaOpsLayout input, output;
+  GstCudaOpsFormula *formula;
+  GstCudaOpsPlan *plan;
+  GError *error;
+} Compiled;
+
+static void
+compiled_clear (Compiled *self)
+{
+  g_clear_pointer (&self->plan, gst_cuda_ops_plan_free);
+  gst_cuda_ops_formula_unref (self->formula);
+  g_clear_error (&self->error);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Compiled, compiled_clear)
+
+/* Every input has @caps, and so has the output if it can. A text that is no formula is a report. */
+static Compiled
+compile (const gchar *text, const gchar *caps)
+{
+  Compiled self = { layout_of_caps (caps), .formula = gst_cuda_ops_formula_parse (text, NULL) };
+  GstCudaOpsRequest request = { .inputs = { &self.input, &self.input }, .output_type = -1 };
+  GstCudaOpsShape shape;
+
+  request.formula = self.formula =
+      self.formula ? self.formula : gst_cuda_ops_report_parse (text, NULL);
+  fail_unless (self.formula != NULL, "%s", text);
+  if (gst_cuda_ops_request_shape (&request, &shape, &self.error)) {
+    self.output = self.formula->names || gst_cuda_ops_request_keeps_form (&request, &shape)
+        ? self.input
+        : layout_for_shape (&shape);
+    self.plan = gst_cuda_ops_plan_new (&request, &self.output, &self.error);
+  }
+  return self;
+}
+
+static guint
+count_steps (const GstCudaOpsStage *stage, GstCudaOpsStepKind kind)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < stage->n_steps; i++)
+    count += stage->steps[i].kind == kind;
+  return count;
+}
+
+static const struct {
+  const gchar *formula, *caps;
+  guint loads, gathers; /* in one cell */
+} reads[] = {
+  { "a + b", VIDEO ("GRAY8"), 2 },
+  { "a * a + a", VIDEO ("GRAY8"), 1 },
+  { "d = b; a", VIDEO ("GRAY8"), 1 },
+  { "a + b", VIDEO ("NV12"), 12 },
+  { "a + b", VIDEO ("RGBA"), 7 },
+  { "a + b", TENSOR ("float32", 100), 2 },
+  { "a(x - 1, y) + a(2 * x, y + 1)", VIDEO ("GRAY8"), 2 },
+  { "a(b, y)", VIDEO ("GRAY8"), 2, 1 },
+  { "a(x + 0.5, y * 0.3)", VIDEO ("GRAY8"), 4, 4 },
+};
+
+GST_START_TEST (each_sample_is_loaded_once)
+{
+  g_auto (Compiled) compiled = compile (reads[__i__].formula, reads[__i__].caps);
+  const GstCudaOpsStage *stage = compiled.plan->stages->pdata[0];
+  guint gathers = 0;
+
+  fail_unless_equals_int (compiled.plan->stages->len, 1);
+  fail_unless_equals_int (count_steps (stage, GST_CUDA_OPS_STEP_LOAD), reads[__i__].loads);
+  for (guint i = 0; i < stage->n_steps; i++)
+    gathers += stage->steps[i].kind == GST_CUDA_OPS_STEP_LOAD &&
+        !gst_cuda_ops_load_is_regular (&stage->steps[i]);
+  fail_unless_equals_int (gathers, reads[__i__].gathers);
+}
+GST_END_TEST;
+
+GST_START_TEST (a_name_is_computed_once)
+{
+  g_autoptr (GString) text = g_string_new ("v = a; ");
+  g_auto (Compiled) compiled = { { 0 } };
+
+  for (guint i = 0; i < 200; i++)
+    g_string_append (text, "v = v * v + v; ");
+  g_string_append (text, "v");
+  compiled = compile (text->str, VIDEO ("GRAY8"));
+  fail_unless_equals_int (count_steps (compiled.plan->stages->pdata[0], GST_CUDA_OPS_STEP_OP), 400);
+}
+GST_END_TEST;
+
+static const struct {
+  const gchar *formula;
+  guint stages, still;
+  gboolean wide; /* the first stage */
+} passes[] = {
+  { "(a - min(a)) / (max(a) - min(a)) + std(a) + mean(a * b)", 2 },
+  { "mean(abs(a - mean(a)))", 3 },
+  { "percentile(a, 1) + percentile(a, 99) + mean(a)", 3 },
+  { "percentile(a > 9, 1)", 2 },
+  { "a * mean(b - mean(b))", 3, 2 },
+  { "a * mean(b + n) * mean(prev(b))", 2 },
+  { "lo = min(a); hi = max(a)", 1 },
+  { "level = mean(a / 3)", 1, 0, TRUE },
+  { "energy = mean(a * a)", 1, 0, TRUE },
+};
+
+GST_START_TEST (statistics_of_one_level_share_a_pass)
+{
+  g_auto (Compiled) compiled = compile (passes[__i__].formula, VIDEO ("GRAY16_LE"));
+
+  fail_unless_equals_int (compiled.plan->stages->len, passes[__i__].stages);
+  fail_unless_equals_int (compiled.plan->n_still_stages, passes[__i__].still);
+  fail_unless_equals_int (
+      ((GstCudaOpsStage *) compiled.plan->stages->pdata[0])->wide, passes[__i__].wide);
+}
+GST_END_TEST;
+
+static const struct {
+  const gchar *formula, *caps, *message;
+} refusals[] = {
+  { "a + x", AUDIO, "column 5: 'x' needs video or tensor frames" },
+  { "prev(a)", AUDIO, "'prev' needs" },
+  { "a + last", AUDIO, "'last' needs" },
+  { "max(a)", AUDIO, "min(a, b)" },
+  { "a.r", AUDIO, "needs a picture" },
+  { "a + i", VIDEO ("RGB"), "write n, x or y" },
+  { "a * [1, 2]", VIDEO ("RGB"), "expected a list of 3 values, found 2" },
+  { "a[3]", VIDEO ("RGB"), "has no channel 3" },
+  { "a.u", VIDEO ("GRAY8"), "has no '.u'" },
+  { "percentile(a, 5)", TENSOR ("float32", 1), "output-type=uint16" },
+  { "percentile(a.g, 5)", VIDEO ("NV12"), "round(a)" },
+  { "percentile(a, 5)", TENSOR ("uint8", 33), "more than 32 percentiles" },
+  { "mean(a)", TENSOR ("uint8", 65), "more than 64 statistics" },
+};
+
+GST_START_TEST (what_does_not_suit_is_refused)
+{
+  g_auto (Compiled) compiled = compile (refusals[__i__].formula, refusals[__i__].caps);
+
+  fail_unless (compiled.plan == NULL);
+  fail_unless (
+      strstr (compiled.error->message, refusals[__i__].message), "%s", compiled.error->message);
+}
+GST_END_TEST;
+
+/* The element always takes the best one, so no other test meets the baseline. */
+GST_START_TEST (every_instruction_set_gives_the_same)
+{
+  static const gchar *const caps[] = { TENSOR ("float16", 1), TENSOR ("int16", 3), VIDEO ("NV12"),
+    VIDEO ("BGRA") };
+  g_auto (Compiled) compiled = compile ("v = isnan(a) ? 1 : clamp(a, -900, 900); max(round(v / 3), "
+                                        "v - mean(v) + std(v) * min(v) / 99)",
+      caps[__i__]);
+  const gsize size = compiled.input.size;
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  g_autofree guint8 *bytes = g_malloc0 (3 * size);
+  const GstCudaOpsLayout *layouts[GST_CUDA_OPS_N_SLOTS] = {
+    &compiled.input, [GST_CUDA_OPS_SLOT_OUTPUT] = &compiled.output
+  };
+  guint8 *data[GST_CUDA_OPS_N_SLOTS] = { bytes };
+  gdouble statistics[2][16] = { { 0 } };
+
+  for (gsize i = 0; i < size; i++)
+    bytes[i] = g_rand_int (rand);
+  for (guint i = 0; i < 2; i++) {
+    data[GST_CUDA_OPS_SLOT_OUTPUT] = bytes + (i + 1) * size;
+    evaluate_plan (compiled.plan, i ? gst_cuda_ops_best_isa () : GST_CUDA_OPS_ISA_BASELINE, layouts,
+        data, statistics[i]);
+  }
+  fail_if (memcmp (bytes, bytes + size, size) == 0);
+  fail_unless (memcmp (bytes + size, bytes + 2 * size, size) == 0);
+  for (guint i = 0; i < compiled.plan->n_statistics; i++)
+    fail_unless (statistics[0][i] == statistics[1][i]);
+}
+GST_END_TEST;
+
+static Suite *
+plan_suite (void)
+{
+  Suite *suite = suite_create ("plan");
+  TCase *tc = test_case_new (suite, "plan");
+
+  tcase_add_loop_test (tc, each_sample_is_loaded_once, 0, G_N_ELEMENTS (reads));
+  tcase_add_test (tc, a_name_is_computed_once);
+  tcase_add_loop_test (tc, statistics_of_one_level_share_a_pass, 0, G_N_ELEMENTS (passes));
+  tcase_add_loop_test (tc, what_does_not_suit_is_refused, 0, G_N_ELEMENTS (refusals));
+  tcase_add_loop_test (tc, every_instruction_set_gives_the_same, 0, 4);
+  return suite;
+}
+
+GST_CHECK_MAIN (plan)
