@@ -61,16 +61,6 @@ keep_item (gpointer user_data, GstCudaOpsFrame *item, GError **error)
 
 /* The inputs */
 
-gboolean
-gst_cuda_ops_work_has_batch (const GstCudaOpsWork *work)
-{
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    if (work->frames[pad] && work->frames[pad]->items)
-      return TRUE;
-  }
-  return FALSE;
-}
-
 /* A stream whose batches hold one frame, as nvstreamdemux gives it, goes with any source. */
 static gboolean
 goes_by_source (const GstCudaOpsFrame *frame, guint pad)

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "processor.h"
+#include "work.h"
 
 G_BEGIN_DECLS
 
@@ -15,9 +15,6 @@ void gst_cuda_ops_batcher_free (GstCudaOpsBatcher *self);
 
 /* As gst_cuda_ops_frame_detach(). */
 void gst_cuda_ops_batcher_detach (GstCudaOpsBatcher *self);
-
-/* Whether any frame of @work is a batch. */
-gboolean gst_cuda_ops_work_has_batch (const GstCudaOpsWork *work);
 
 /* Puts frames into @work whose items belong together, and gives its output such items. They last
  * until gst_cuda_ops_batcher_end_work(), which is due also after a failure. */

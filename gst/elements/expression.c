@@ -2,6 +2,8 @@
 
 #include "expression.h"
 
+#include "gst/plan/shape.h"
+
 void
 gst_cuda_ops_expression_clear (GstCudaOpsExpression *self)
 {

@@ -34,4 +34,5 @@ elements_sources = files(
   'timer.c',
   'upstream.c',
   'watchdog.c',
+  'work.c',
 )

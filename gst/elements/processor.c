@@ -259,18 +259,6 @@ run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const GstCudaO
   return request->passes || run_expr (self, request, work, task, error);
 }
 
-const GstCudaOpsFrame *
-gst_cuda_ops_work_main (const GstCudaOpsWork *work)
-{
-  if (work->frames[0] && work->frames[0]->source)
-    return work->frames[0];
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    if (work->frames[pad] && work->frames[pad]->items)
-      return work->frames[pad];
-  }
-  return work->frames[0];
-}
-
 gboolean
 gst_cuda_ops_processor_run (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
     const GstCudaOpsWork *work, GstCudaOpsTask *task, GError **error)

@@ -6,6 +6,7 @@
 #include "gst/memory/interop.h"
 #include "messages.h"
 #include "upstream.h"
+#include "gst/plan/shape.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 

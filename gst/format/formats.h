@@ -3,7 +3,10 @@
 
 #pragma once
 
-#include "layout.h"
+#include <gst/audio/audio.h>
+#include <gst/video/video.h>
+
+#include "family.h"
 
 G_BEGIN_DECLS
 

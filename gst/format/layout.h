@@ -6,7 +6,7 @@
 #include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
-#include "gst/formula/sample.h"
+#include "family.h"
 
 G_BEGIN_DECLS
 
@@ -21,16 +21,6 @@ G_BEGIN_DECLS
 #define GST_CUDA_OPS_FEATURE_NVMM "memory:NVMM"
 #define GST_CUDA_OPS_MEDIA_TYPE_RAW "application/octet-stream"
 #define GST_CUDA_OPS_MEDIA_TYPE_NPY "application/x-npy"
-
-typedef enum {
-  GST_CUDA_OPS_FAMILY_RAW,
-  GST_CUDA_OPS_FAMILY_AUDIO,
-  GST_CUDA_OPS_FAMILY_TENSOR,
-  GST_CUDA_OPS_FAMILY_BAYER,
-  GST_CUDA_OPS_FAMILY_GRAY,
-  GST_CUDA_OPS_FAMILY_RGB,
-  GST_CUDA_OPS_FAMILY_YUV,
-} GstCudaOpsFamily;
 
 typedef struct {
   GstCudaOpsFamily family;
@@ -57,16 +47,6 @@ typedef struct {
   gsize offsets[GST_VIDEO_MAX_PLANES];
   gint strides[GST_VIDEO_MAX_PLANES];
 } GstCudaOpsLayout;
-
-/* What a formula's result is, before any caps are chosen for it. */
-typedef struct {
-  GstCudaOpsFamily family;
-  guint channels; /* alpha counts */
-  GstCudaOpsSampleType type;
-  guint64 width; /* both 0 without frames */
-  guint height;
-  gboolean planar; /* it must leave as a tensor with one channel after another */
-} GstCudaOpsShape;
 
 /* The sample of pixel (x, y) is at offset + (y >> y_shift) * stride + (x >> x_shift) * step. */
 typedef struct {

@@ -66,8 +66,4 @@ gst_cuda_ops_frame_memory (const GstCudaOpsFrame *self)
   return self->region.n_pieces == 1 ? self->region.pieces[0].memory : NULL;
 }
 
-/* Trades a frame's pooled buffers for copies, because a source that drains wants them all back.
- * Its source then has no memory. @self may be NULL. */
-void gst_cuda_ops_frame_detach (GstCudaOpsFrame *self);
-
 G_END_DECLS

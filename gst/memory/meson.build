@@ -12,6 +12,7 @@ memory_sources = files(
   'dlpack/export.c',
   'dlpack/geometry.c',
   'dlpack/import.c',
+  'detach.c',
   'domain.c',
   'frame.c',
   'handover.c',

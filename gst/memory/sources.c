@@ -2,6 +2,8 @@
 
 #include "sources.h"
 
+#include "detach.h"
+
 typedef struct {
   guint64 id;
   GPtrArray *frames; /* those in the last batch that had any */

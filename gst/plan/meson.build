@@ -10,6 +10,7 @@ plan_sources = files(
   'request.c',
   'result.c',
   'sampler.c',
+  'shape.c',
   'stage.c',
   'statistics.c',
   'summary.c',

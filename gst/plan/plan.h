@@ -6,6 +6,7 @@
 
 #include "flat.h"
 #include "summary.h"
+#include "shape.h"
 
 G_BEGIN_DECLS
 

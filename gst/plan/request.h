@@ -47,11 +47,6 @@ typedef struct {
   gboolean passes; /* there is a report and no output, and @formula is sink_0 alone */
 } GstCudaOpsRequest;
 
-/* Checks that the formula suits the inputs, and gives the @shape of its result. Only sink_0 and the
- * tables decide that, so it can be asked before the other inputs are known. */
-gboolean gst_cuda_ops_request_shape (
-    const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error);
-
 /* The request whose formula is the report of @self, and which sees sink_0 as it is. */
 GstCudaOpsRequest gst_cuda_ops_request_for_report (const GstCudaOpsRequest *self);
 

@@ -5,6 +5,7 @@
 #include "file-filter.h"
 #include "log.h"
 #include "segment.h"
+#include "gst/memory/detach.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_pairing_debug
 

@@ -2,6 +2,8 @@
 
 #include "table.h"
 
+#include "gst/memory/detach.h"
+
 /* So that a fast stream whose later frames are dropped cannot keep the output waiting. */
 #define MAX_BUFFERS_AT_ONCE 1024
 

@@ -7,6 +7,7 @@
 #include "gst/memory/nvmm/pool.h"
 #include "gst/memory/storage.h"
 #include "nvmm-pictures.h"
+#include "gst/memory/detach.h"
 
 #define WIDTH 38
 #define HEIGHT 6

@@ -5,6 +5,7 @@
 
 #include "gst/plan/request.h"
 #include "tests/support/rig.h"
+#include "gst/plan/shape.h"
 
 #define TABLE_START "<!-- generated from kernels/operators.h -->\n"
 #define TABLE_END "<!-- end of generated text -->\n"

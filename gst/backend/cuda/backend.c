@@ -187,7 +187,7 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
 
   if (job->to_host) {
     task->fetch = gst_cuda_ops_frame_memory (output);
-    backend->stats.bytes_downloaded += task->fetch->size;
+    backend->stats.bytes_downloaded += job->plan->summary ? 0 : task->fetch->size;
   }
   return TRUE;
 }

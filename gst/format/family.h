@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kinds of stream, apart from how any format lays them out. */
+
+#pragma once
+
+#include "gst/formula/sample.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GST_CUDA_OPS_FAMILY_RAW,
+  GST_CUDA_OPS_FAMILY_AUDIO,
+  GST_CUDA_OPS_FAMILY_TENSOR,
+  GST_CUDA_OPS_FAMILY_BAYER,
+  GST_CUDA_OPS_FAMILY_GRAY,
+  GST_CUDA_OPS_FAMILY_RGB,
+  GST_CUDA_OPS_FAMILY_YUV,
+} GstCudaOpsFamily;
+
+/* What a formula's result is, before any caps are chosen for it. */
+typedef struct {
+  GstCudaOpsFamily family;
+  guint channels; /* alpha counts */
+  GstCudaOpsSampleType type;
+  guint64 width; /* both 0 without frames */
+  guint height;
+  gboolean planar; /* it must leave as a tensor with one channel after another */
+} GstCudaOpsShape;
+
+G_END_DECLS

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "shape.h"
+
+#include "channels.h"
+#include "geometry.h"
+
+static gboolean
+check_formula (const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error)
+{
+  g_autofree GstCudaOpsChannels *channels = gst_cuda_ops_channels_infer (self, shape, error);
+
+  if (!channels && error && (*error)->domain == GST_CUDA_OPS_FORMULA_ERROR)
+    g_prefix_error (error, "%s does not suit sink_0: ", self->formula->names ? "report" : "expr");
+  return channels != NULL;
+}
+
+static gboolean
+check_report (const GstCudaOpsRequest *self, GError **error)
+{
+  const GstCudaOpsRequest report = gst_cuda_ops_request_for_report (self);
+  const guint32 disputed = self->formula->pads & self->report->pads &
+      (self->formula->table_pads ^ self->report->table_pads);
+
+  if (!gst_cuda_ops_layout_has_frames (self->inputs[0])) {
+    g_set_error_literal (error, GST_CUDA_OPS_FORMULA_ERROR, GST_CUDA_OPS_FORMULA_ERROR_STREAM,
+        "report needs video or tensor frames, and sink_0 has none; rawvideoparse cuts a raw file "
+        "into frames, and the level element measures audio");
+    return FALSE;
+  }
+  if (disputed) {
+    g_set_error (error, GST_CUDA_OPS_FORMULA_ERROR, GST_CUDA_OPS_FORMULA_ERROR_STREAM,
+        "one of expr and report reads sink_%d as a table, and the other as a stream; give the "
+        "table a pad of its own",
+        g_bit_nth_lsf (disputed, -1));
+    return FALSE;
+  }
+  return check_formula (&report, &(GstCudaOpsShape){ 0 }, error);
+}
+
+gboolean
+gst_cuda_ops_request_shape (const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error)
+{
+  return check_formula (self, shape, error) && gst_cuda_ops_geometry_shape (self, shape, error) &&
+      (!self->report || check_report (self, error));
+}
