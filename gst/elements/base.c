@@ -303,6 +303,7 @@ static gboolean
 src_query (GstAggregator *aggregator, GstQuery *query)
 {
   GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (aggregator)->shared;
+  const guint serial = g_atomic_int_add (&shared->control.latency_queries, 1) + 1;
   GstClockTime latency;
   gboolean live;
 
@@ -313,7 +314,11 @@ src_query (GstAggregator *aggregator, GstQuery *query)
 
   gst_query_parse_latency (query, &live, &latency, NULL);
   g_mutex_lock (&shared->control.lock);
-  shared->control.live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
+  /* A query that began earlier may have missed a change of our own latency. */
+  if ((gint) (serial - shared->control.latency_answered) > 0) {
+    shared->control.latency_answered = serial;
+    shared->control.live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
+  }
   g_mutex_unlock (&shared->control.lock);
   gst_cuda_ops_control_changed (&shared->control);
   return TRUE;

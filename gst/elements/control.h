@@ -19,12 +19,14 @@ typedef struct {
   gboolean running; /* from PAUSED up */
   gboolean started; /* min-inputs has been reached */
   GstClockTime live_latency; /* of the element and upstream together, if live */
+  guint latency_answered; /* the query that gave it, by their count */
   GThread *thread; /* the output thread while it runs; only compared */
   GCond reset_done;
 
   /* Atomic. Whoever sets one signals the wakeup. */
   gint changed; /* any of the above */
   gint latency_changed;
+  gint latency_queries;
   gint flushing; /* sink_0 is */
   gint reset_wanted;
   gint giving_up; /* the application wants an end, although inputs are missing */
