@@ -113,6 +113,9 @@ is_expected (const Lane *self, const gchar *line)
     return self->state < GST_STATE_PAUSED && self->setup->files[0];
   if (!g_str_has_prefix (line, "warning"))
     return FALSE;
+  /* Newer demuxers state a range, and that of QuickTime is not that of Matroska. */
+  if (g_str_equal (self->setup->name, "video-mkv-audio-mov") && strstr (line, "has colorimetry"))
+    return TRUE;
   /* The guest may be caught between its pad, its link and its start, and it outlasts the others. */
   if (self->has_had_guest && strstr (line, "sink_2"))
     return strstr (line, "not linked") || strstr (line, "cannot seek") || strstr (line, "unused");
