@@ -42,6 +42,7 @@ gst_cuda_ops_builder_add (GstCudaOpsBuilder *self, GstCudaOpsNode node)
   describe_own_part (&node);
   node.args = g_new (guint, node.n_args);
   for (guint i = 0; i < node.n_args; i++) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not know the arities */
     const GstCudaOpsNode *arg = gst_cuda_ops_builder_node (self, args[i]);
 
     node.args[i] = args[i];

@@ -467,7 +467,7 @@ static gboolean
 parse_definition (Parser *self)
 {
   const GstCudaOpsToken name = self->lexer.token;
-  guint node;
+  guint node = 0;
 
   ADVANCE ();
   ADVANCE ();

@@ -68,6 +68,7 @@ fail_at_table (Inference *self, const GstCudaOpsChannels *wanted, const GstCudaO
   g_autofree gchar *has = describe_count (own, "channel");
   g_autofree gchar *meets = describe_count (swap ? found : wanted, "channel");
 
+  g_assert (own->origin);
   return FAIL (own->origin,
       "this value of sink_%u has %s, but meets %s; pick one on either side, as in b(a[0])[0]",
       own->origin->operand.pad, has, meets);

@@ -211,7 +211,7 @@ gst_cuda_ops_emit_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *arg
   gboolean folds = info->ulp == 0;
   guint simpler;
 
-  for (guint i = 0; i < info->arity; i++) {
+  for (guint i = 0; i < MIN (info->arity, G_N_ELEMENTS (step.args)); i++) {
     const GstCudaOpsStep *arg = gst_cuda_ops_emitter_step (self, args[i]);
 
     step.args[i] = args[i];
@@ -419,7 +419,7 @@ gst_cuda_ops_emitter_finish (const GstCudaOpsEmitter *self)
   *stage = self->grid;
   stage->steps = g_new (GstCudaOpsStep, self->entries->len);
   stage->stores = g_new (GstCudaOpsStore, self->stores->len);
-  stage->views = g_new (GstCudaOpsView, self->views->len);
+  stage->views = g_new0 (GstCudaOpsView, MAX (self->views->len, 1));
   stage->numbers = g_new (gdouble, self->numbers->len);
   for (; stage->n_numbers < self->numbers->len; stage->n_numbers++)
     stage->numbers[stage->n_numbers] = g_array_index (self->numbers, gdouble, stage->n_numbers);

@@ -51,10 +51,6 @@ gst_cuda_ops_geometry_shape (
   if (width == 0 && height == 0 && !request->planar)
     return TRUE;
 
-  if (request->passes) {
-    return FAIL ("With a report and no expr, sink_0 passes through, so it cannot take another size "
-                 "or layout. Set expr=a too.");
-  }
   if (!gst_cuda_ops_layout_is_2d (main)) {
     return FAIL ("output-width, output-height and output-layout need pictures, or tensors of a "
                  "height, a width and channels, and sink_0 has neither. Leave them unset, or cut "

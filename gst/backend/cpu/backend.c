@@ -95,6 +95,7 @@ cpu_run (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable, const GstCud
   GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
   guint64 mapped = 0;
 
+  storages[GST_CUDA_OPS_SLOT_OUTPUT] = (GstCudaOpsStorage){ 0 };
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, slots) {
     if (!gst_cuda_ops_storage_map (&storages[slot], job->frames[slot],
             job->plan->writes >> slot & 1 ? GST_MAP_WRITE : GST_MAP_READ, self->allocator, error))

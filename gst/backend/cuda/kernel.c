@@ -40,7 +40,7 @@ static GstCudaOpsFunction
 load (GstCudaOpsKernel *self, gboolean aligned, GError **error)
 {
   GstCudaOpsDevice *device = self->queue->device;
-  Variant *variant = &self->variants[aligned], loaded;
+  Variant *variant = &self->variants[aligned], loaded = { NULL };
   g_autofree gchar *source = NULL;
   g_autoptr (GBytes) image = NULL;
   GstCudaOpsFloatMode mode;

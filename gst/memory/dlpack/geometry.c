@@ -162,7 +162,7 @@ gst_cuda_ops_geometry_from_sample (GstCudaOpsGeometry *self, GstSample *sample, 
 {
   GstBuffer *buffer = gst_sample_get_buffer (sample);
   const GstCaps *caps = gst_sample_get_caps (sample);
-  GstCudaOpsLayout layout;
+  GstCudaOpsLayout layout = { 0 };
 
   *self = (GstCudaOpsGeometry){ .type = GST_CUDA_OPS_UINT8 };
   if (!buffer || gst_buffer_get_size (buffer) == 0)
