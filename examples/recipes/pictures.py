@@ -21,6 +21,55 @@ def dark_frame_and_flat_field(folder: Path) -> List[Array]:
     return last_frames(folder, "<u2", 38000, "sensor.gray16", "corrected.gray16")
 
 
+def flat_field_from_calibration_frames(folder: Path) -> List[Array]:
+    before, after = last_frames(folder, "<u2", 32000, "sensor.gray16", "even.gray16")
+    return [before, samples.flat_frame() / 38000, after]
+
+
+def master_dark(folder: Path) -> List[Array]:
+    master = np.load(str(folder / "dark.npy")).reshape(HEIGHT, WIDTH) / 10000
+    (single,) = last_frames(folder, "<u2", 10000, "darks.gray16")
+    return [single, master] + last_frames(folder, "<u2", 32000, "subtracted.gray16")
+
+
+def in_colour(panel: Array) -> Array:
+    return np.dstack([panel] * 3)
+
+
+def thermal_auto_contrast(folder: Path) -> List[Array]:
+    (before,) = last_frames(folder, "<u2", 65535, "thermal.gray16")
+    return [in_colour(before), read_frames(folder / "thermal.rgb", "uint8", 3)[-1] / 255]
+
+
+def grey_world_white_balance(folder: Path) -> List[Array]:
+    names = ["evening.bgrx", "balanced.bgrx"]
+    return [read_frames(folder / name, "uint8", 4)[-1, ..., 2::-1] / 255 for name in names]
+
+
+def bars(values: Array) -> Array:
+    index, across = np.divmod(samples.X * len(values), WIDTH)
+    inside = (HEIGHT - samples.Y <= 1 + values[index] / values.max() * 0.9 * HEIGHT) & (
+        across < 0.75 * WIDTH
+    )
+    return np.where(inside[..., None], INK, PAPER)
+
+
+def motion_alarm(folder: Path) -> List[Array]:
+    frame = read_frames(folder / "yard.gray8", "uint8")[12] / 255
+    return [in_colour(frame), bars(samples.read_posted(folder / "motion.log", "motion")[:, 0])]
+
+
+def psnr(folder: Path) -> List[Array]:
+    luma = samples.read_posted(folder / "psnr.log", "psnr")[:, 0]
+    return nv12_frames(folder, -1, "street.nv12", "coded.nv12") + [bars(luma)]
+
+
+def model_input(folder: Path) -> List[Array]:
+    planes = np.fromfile(str(folder / "input.f16"), "float16").reshape(-1, 3, 640, 640)[-1]
+    small = [in_colour(plane[2::5, 2::5].astype(float)) for plane in planes]
+    return nv12_frames(folder, -1, "street.nv12") + small
+
+
 def motion_difference(folder: Path) -> List[Array]:
     return last_frames(folder, "uint8", 255, "street.gray8", "motion.gray8")
 
@@ -67,7 +116,7 @@ def undistortion(folder: Path) -> List[Array]:
 def ndvi_from_one_camera(folder: Path) -> List[Array]:
     index = read_frames(folder / "index.f32", "float32")[-1]
     colours = read_frames(folder / "fields.rgb", "uint8", 3)[-1]
-    return [colours / 160, np.dstack([(index + 1) / 2] * 3)]
+    return [colours / 160, in_colour((index + 1) / 2)]
 
 
 def ndvi(folder: Path) -> List[Array]:

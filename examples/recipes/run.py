@@ -6,7 +6,7 @@ import argparse
 import re
 import subprocess
 from pathlib import Path
-from typing import Dict
+from typing import Dict, List
 
 import pictures
 import samples
@@ -14,10 +14,13 @@ import samples
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "recipes.md"
 
 
-def read_recipes() -> Dict[str, str]:
-    """The command under each heading of the page, by a name such as "motion-difference"."""
+def read_recipes() -> Dict[str, List[str]]:
+    """The commands under each heading of the page, by a name such as "motion-difference"."""
     found = re.findall(r"^## (.*?)\n.*?^```sh\n(.*?)^```", PAGE.read_text("utf-8"), re.M | re.S)
-    return {title.lower().replace(" ", "-"): command for title, command in found}
+    return {
+        title.lower().replace(" ", "-"): re.split(r"(?<!\\)\n", commands.strip())
+        for title, commands in found
+    }
 
 
 def main() -> None:
@@ -30,9 +33,10 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     samples.write_all(arguments.folder)
     for name in [arguments.only] if arguments.only else recipes:
-        print("\n" + recipes[name], flush=True)
-        if subprocess.call(recipes[name], shell=True, cwd=str(arguments.folder)) != 0:
-            parser.exit(1, "The recipe {} failed.\n".format(name))
+        for command in recipes[name]:
+            print("\n" + command, flush=True)
+            if subprocess.call(command, shell=True, cwd=str(arguments.folder)) != 0:
+                parser.exit(1, "The recipe {} failed.\n".format(name))
         picture = arguments.folder / "pictures" / (name + ".png")
         picture.parent.mkdir(exist_ok=True)
         samples.write_png(picture, pictures.draw(name, arguments.folder))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Synthesises the input files of the recipes."""
 
+import re
 import struct
 import wave
 import zlib
@@ -94,6 +95,18 @@ def flat_field() -> Array:
     return (vignette * np.where(dust, 0.6, 1)).astype("float32")
 
 
+def flat_frame() -> Array:
+    """What the sensor gives in front of an even light."""
+    return quantise(flat_field() * 28000 + dark_frame(), "<u2")
+
+
+def palette() -> Array:
+    """From black through violet, red and yellow to white."""
+    stops = np.array([[0, 0, 0], [90, 0, 140], [220, 50, 50], [255, 190, 0], [255, 255, 255]])
+    ramps = [np.interp(np.arange(256), np.linspace(0, 255, 5), channel) for channel in stops.T]
+    return quantise(np.dstack(ramps), "uint8")
+
+
 def mask() -> Array:
     return np.where(box(9, 29, 123, 68), 0, 255).astype("uint8")
 
@@ -168,6 +181,27 @@ def write_street(folder: Path) -> None:
     quantise(bgrx * 255, "uint8").tofile(str(folder / "evening.bgrx"))
 
 
+def write_measured(folder: Path) -> None:
+    """The inputs of the recipes that take statistics."""
+    random = np.random.RandomState(6)
+    write_png(folder / "flat.png", flat_frame())
+    darks = dark_frame() + random.normal(0, 1500, (32, HEIGHT, WIDTH))
+    quantise(darks, "<u2").tofile(str(folder / "darks.gray16"))
+
+    heat = np.array([30000 + 400 * n + street(n).dot([2000, 0, -1500]) for n in range(4)])
+    heat[:, 9, 9], heat[:, 70, 140] = 0, 65535
+    quantise(heat, "<u2").tofile(str(folder / "thermal.gray16"))
+    write_png(folder / "palette.png", palette())
+
+    yard = np.array([grey(street(n)) for n in [-9] * 5 + list(range(-2, 14)) + [13] * 3])
+    quantise(yard * 255 + random.normal(0, 3, yard.shape), "uint8").tofile(
+        str(folder / "yard.gray8")
+    )
+
+    coded = [np.rint(to_nv12(street(n)) / (2 + 4 * n)) * (2 + 4 * n) for n in range(8)]
+    quantise(np.array(coded), "uint8").tofile(str(folder / "coded.nv12"))
+
+
 def write_fields(folder: Path) -> None:
     """Fields and a river, under the shadows of drifting clouds."""
     growth = np.random.RandomState(3).rand(5, 6)[(Y + X // 8) // 32, X // 32]
@@ -237,6 +271,7 @@ def write_radio(folder: Path) -> None:
 
 def write_all(folder: Path) -> None:
     write_street(folder)
+    write_measured(folder)
     write_fields(folder)
     write_lens(folder)
     write_voices(folder)
@@ -251,6 +286,13 @@ def read_frames(path: Path, dtype: str, *channels: int) -> Array:
 def read_nv12(path: Path) -> Array:
     frames = np.fromfile(str(path), "uint8").reshape(-1, WIDTH * HEIGHT * 3 // 2)
     return np.array([from_nv12(frame) for frame in frames])
+
+
+def read_posted(path: Path, name: str) -> Array:
+    """The channels of one name of a report for each frame, from what gst-launch-1.0 -m printed."""
+    text = path.read_text("utf-8").replace("(double)", "")
+    values = re.findall(r"cudaops, .*\b" + name + r"=(<.*?>|[^,;]+)", text)
+    return np.array([[float(part) for part in value.strip("<>").split(",")] for value in values])
 
 
 def read_wav(path: Path, dtype: str) -> Array:

@@ -74,12 +74,18 @@ class Recipes(unittest.TestCase):
 
     def setUp(self):
         name = self.id().split(".test_")[-1].replace("_", "-")
-        command = run.read_recipes()[name]
-        for element in set(re.findall("pngdec|wavparse|wavenc", command)):
+        commands = run.read_recipes()[name]
+        for element in set(re.findall("pngdec|wavparse|wavenc", " ".join(commands))):
             if subprocess.call(["gst-inspect-1.0", "--exists", element]) != 0:
                 print("\nSKIP: the recipe {} needs the element {}".format(name, element))
                 self.skipTest("no " + element)
 
+        for command in commands:
+            self.launch(command)
+        self.assertEqual(pictures.draw(name, self.folder).shape[0], samples.HEIGHT)
+        self.assertTrue((run.PAGE.parent / "images" / (name + ".png")).exists())
+
+    def launch(self, command):
         backend = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
         command = re.sub(r"\bcuda(expr|add|sub)\b", r"\g<0> backend=" + backend, command)
         result = subprocess.run(
@@ -93,8 +99,6 @@ class Recipes(unittest.TestCase):
         log = result.stdout.decode()
         self.assertEqual(result.returncode, 0, log)
         self.assertEqual(re.findall("^WARNING.*", log, re.M), [])
-        self.assertEqual(pictures.draw(name, self.folder).shape[0], samples.HEIGHT)
-        self.assertTrue((run.PAGE.parent / "images" / (name + ".png")).exists())
 
     def frames(self, name, dtype, *channels):
         return samples.read_frames(self.folder / name, dtype, *channels).astype(float32)
@@ -112,6 +116,66 @@ class Recipes(unittest.TestCase):
         corrected = self.frames("corrected.gray16", "<u2")
         assert_array_equal(corrected, np.rint(expected))
         self.assertLess(abs(corrected[0] - samples.grey(samples.street()) * 35000).max(), 3)
+
+    def test_flat_field_from_calibration_frames(self):
+        dark = samples.dark_frame().astype(float32)
+        gain = samples.flat_frame() - dark
+        level = float32(gain.mean(dtype="float64"))
+        even = self.frames("even.gray16", "<u2")
+        assert_array_equal(
+            even, np.rint((self.frames("sensor.gray16", "<u2") - dark) / gain * level)
+        )
+        self.assertLess(abs(even[0] - samples.grey(samples.street()) * 1.25 * level).max(), 5)
+
+    def test_master_dark(self):
+        darks, mean = self.frames("darks.gray16", "<u2"), float32(0)
+        for n, dark in enumerate(darks):
+            mean = mean + (dark - mean) / float32(n + 1)
+        master = np.load(str(self.folder / "dark.npy")).squeeze()
+        assert_array_equal(master, np.rint(mean))
+        self.assertLess(abs(master - darks.mean(0)).max(), 0.52)
+        expected = np.maximum(self.frames("sensor.gray16", "<u2") - master, 0)
+        assert_array_equal(self.frames("subtracted.gray16", "<u2"), expected)
+
+    def test_thermal_auto_contrast(self):
+        frames, palette = self.frames("thermal.gray16", "<u2"), samples.palette()[0].astype(float32)
+        ranked = np.sort(frames.reshape(len(frames), 1, 1, -1))
+        low, high = (ranked[..., (frames[0].size - 1) * q // 100] for q in (1, 99))
+        fraction, whole = np.modf(np.clip(255 * (frames - low) / (high - low), 0, 255))
+        entry = whole.astype(int)
+        expected = mix(palette[entry], palette[np.minimum(entry + 1, 255)], fraction[..., None])
+        assert_array_equal(self.frames("thermal.rgb", "uint8", 3), np.rint(expected))
+
+    def test_grey_world_white_balance(self):
+        frames = self.frames("evening.bgrx", "uint8", 4)[..., :3]
+        means = frames.mean((1, 2), "float64", keepdims=True).astype(float32)
+        balanced = self.frames("balanced.bgrx", "uint8", 4)[..., :3]
+        assert_array_equal(balanced, np.rint(frames * means[..., 1:2] / means))
+        self.assertLess(np.ptp(balanced.mean((1, 2)), 1).max(), 1)
+
+    def test_motion_alarm(self):
+        frames = self.frames("yard.gray8", "uint8")
+        expected = (abs(frames - np.concatenate([frames[:1], frames[:-1]])) > 20).mean((1, 2))
+        assert_array_equal(
+            samples.read_posted(self.folder / "motion.log", "motion")[:, 0], expected
+        )
+        self.assertTrue(expected[:5].max() < 0.001 < expected[10])
+
+    def test_psnr(self):
+        squares = (self.nv12("coded.nv12") - self.nv12("street.nv12")) ** 2
+        expected = 10 * np.log10(255**2 / squares.mean((1, 2), "float64"))
+        np.testing.assert_allclose(samples.read_posted(self.folder / "psnr.log", "psnr"), expected)
+
+    def test_model_input(self):
+        def weights(old, new):
+            places = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
+            return np.maximum(1 - abs(places[:, None] - np.arange(old)), 0)
+
+        planes = np.moveaxis(to_rgb(self.nv12("street.nv12")), -1, 1) / 255
+        picture = weights(128, 427) @ planes[-1] @ weights(192, 640).T
+        tensors = np.fromfile(str(self.folder / "input.f16"), "float16").reshape(8, 3, 640, 640)
+        expected = np.pad(picture, [(0, 0), (106, 107), (0, 0)], "constant")
+        np.testing.assert_allclose(tensors[-1], expected, 0, 3e-4)
 
     def test_motion_difference(self):
         frames = self.frames("street.gray8", "uint8")
