@@ -28,12 +28,12 @@ TIMEOUT = int(os.environ.get("CUDAOPS_TEST_TIMEOUT", "60"))
 Outcome = namedtuple("Outcome", "error warnings")
 
 
-def launch(pipeline):
-    """Runs until the end or the first error, with the back end under test."""
-    pipeline = re.sub(r"\b(cuda[a-z]+)", r"\1 backend=" + BACKEND, pipeline)
+def launch(pipeline, log=None, backend=BACKEND, **environment):
+    """Runs until the end or the first error. What it prints is appended to the list `log`."""
+    pipeline = re.sub(r"\b(cuda[a-z]+)", r"\1 backend=" + backend, pipeline)
     with subprocess.Popen(
         ["gst-launch-1.0"] + shlex.split(pipeline),
-        env=dict(os.environ, LC_ALL="C"),
+        env=dict(os.environ, LC_ALL="C", **environment),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         universal_newlines=True,
@@ -42,6 +42,8 @@ def launch(pipeline):
         timer.start()
         error, warnings = None, []
         for line in process.stdout:
+            if log is not None:
+                log.append(line)
             if line.startswith("WARNING: from"):
                 warnings.append(line)
             elif line.startswith("ERROR") or "CRITICAL" in line or "WARNING" in line:
@@ -55,6 +57,20 @@ def launch(pipeline):
     return Outcome(error, warnings)
 
 
+def read_reports(log):
+    """The doubles, and the lists of them, of each message that `gst-launch-1.0 -m` printed."""
+
+    def read(value):
+        numbers = [float(text) for text in re.findall(r"[^\s<>,]+", value.replace("(double)", ""))]
+        return numbers if "<" in value else numbers[0]
+
+    field = r"(\w+)=((?:\(double\))?<[^>]*>|\(double\)[^,;]+)"
+    return [
+        {name: read(value) for name, value in re.findall(field, message)}
+        for message in re.findall(r"\(element\): cudaops, (.*)", log)
+    ]
+
+
 @lru_cache(maxsize=None)
 def exists(element):
     return subprocess.call(["gst-inspect-1.0", "--exists", element]) == 0
@@ -62,6 +78,8 @@ def exists(element):
 
 class Case(unittest.TestCase):
     """Each test has a folder of its own, in which `! OUT` writes the file "out"."""
+
+    maxDiff = None
 
     def setUp(self):
         self.addCleanup(os.chdir, os.getcwd())
@@ -75,13 +93,19 @@ class Case(unittest.TestCase):
                 print("SKIP: {} needs {}".format(self.id(), element))
                 self.skipTest(element)
 
-    def launch(self, pipeline):
-        return launch(pipeline.replace("OUT", "filesink location=out"))
+    def launch(self, pipeline, **options):
+        return launch(pipeline.replace("OUT", "filesink location=out"), **options)
 
     def output(self, pipeline, dtype=None):
         """The samples of a run with no message. Without a dtype they are a .npy file."""
         self.assertEqual(self.launch(pipeline), (None, []), pipeline)
         return np.fromfile("out", dtype) if dtype else np.load("out")
+
+    def reports(self, pipeline, **options):
+        """The names that each frame of a run posts."""
+        log = []
+        self.assertEqual(self.launch("-m " + pipeline, log=log, **options), (None, []), pipeline)
+        return read_reports("".join(log))
 
     def assert_says(self, message, *words):
         self.assertIn("GstCudaOps", message or "")

@@ -33,6 +33,7 @@ element_tests = {
   'report' : [],
   'roles' : [],
   'samples-seeks' : [],
+  'still-statistics' : [],
   'tables' : [],
   'waiting' : [],
 }
@@ -68,6 +69,15 @@ if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
   foreach name : ['crossing', 'files', 'remedies']
     test(name, recipes_python, args : ['-B', files(name + '.py')],
       env : test_backends['cpu'], suite : 'cpu', depends : test_depends, timeout : 600)
+  endforeach
+
+  # The stand-in takes a second for each kernel, so it runs a few cases of each script.
+  foreach name, few : {'frames-statistics' : ['Quick'], 'resampling' : ['Quick'], 'random-statistics' : []}
+    test(name, recipes_python, args : ['-B', files(name + '.py')],
+      env : test_backends['cpu'], suite : 'cpu', depends : test_depends, timeout : 600)
+    test(name, recipes_python, args : ['-B', files(name + '.py'), few],
+      env : test_backends['standin'] + ['CUDAOPS_TEST_FORMULAS=1'], suite : 'standin',
+      depends : test_depends, timeout : 600)
   endforeach
 endif
 
