@@ -135,6 +135,10 @@ clip_audio (const GstCudaOpsInput *input, GstBuffer *buffer)
   into = GST_BUFFER_PTS (buffer) < segment.start ? time_into_sample (input, segment.start) : 0;
   if (into > 0)
     segment.start = MIN (segment.start - into + GST_SECOND / layout->rate_n + 2, segment.stop);
+  /* Where the stop is between two samples, the rounding of timestamps must not keep the later. */
+  if (input->cue.follows && GST_CLOCK_TIME_IS_VALID (segment.stop) &&
+      segment.stop > segment.start + 3 && time_into_sample (input, segment.stop) == 0)
+    segment.stop -= 3;
   buffer = gst_audio_buffer_clip (buffer, &segment, layout->rate_n, layout->size);
   return buffer ? buffer : gst_buffer_new ();
 }
