@@ -150,6 +150,20 @@ check_list (Inference *self, const GstCudaOpsNode *list)
 }
 
 static gboolean
+is_in_statistic (const Inference *self, const GstCudaOpsNode *node)
+{
+  const GstCudaOpsFormula *formula = self->request->formula;
+  g_autofree gboolean *inside = g_new0 (gboolean, formula->n_nodes);
+
+  for (guint i = formula->n_nodes; i-- > 0;) {
+    for (guint j = 0; j < formula->nodes[i].n_args; j++)
+      inside[formula->nodes[i].args[j]] |=
+          inside[i] || formula->nodes[i].kind == GST_CUDA_OPS_NODE_STATISTIC;
+  }
+  return inside[node - formula->nodes];
+}
+
+static gboolean
 check_pick (Inference *self, const GstCudaOpsNode *pick)
 {
   const GstCudaOpsNode *arg = &self->request->formula->nodes[pick->args[0]];
@@ -165,6 +179,13 @@ check_pick (Inference *self, const GstCudaOpsNode *pick)
       !gst_cuda_ops_layout_has_frames (self->main)) {
     return FAIL (pick,
         "'.%c' needs a picture, and sink_0 has none; write a channel as a[0] or a[1]", letter);
+  }
+  if (letter && letter != 'a' && gst_cuda_ops_node_reads (arg) &&
+      layout->family == GST_CUDA_OPS_FAMILY_BAYER && is_in_statistic (self, pick)) {
+    return FAIL (pick,
+        "a Bayer mosaic has one value at each site, so '.%c' would take in all of them; write "
+        "mean(a * [1, 1, 1]).%c for the sites of one colour",
+        letter, letter);
   }
   if (letter == 'a' && (value->most == COLOURS + 1 || gst_cuda_ops_layout_is_picture (layout)))
     return TRUE;
@@ -214,8 +235,8 @@ check_stream (Inference *self, const GstCudaOpsNode *node)
 
   if (!has_frames && node->kind == GST_CUDA_OPS_NODE_STATISTIC) {
     return FAIL (node,
-        "%s(a) is taken over a frame, and sink_0 has none; rawvideoparse cuts a raw file into "
-        "frames%s",
+        "%s(a) is taken over a frame, and sink_0 has none; rawvideoparse cuts a raw file, but "
+        "not a .npy file, into frames%s",
         gst_cuda_ops_statistic_names[node->statistic],
         node->statistic == GST_CUDA_OPS_STATISTIC_MIN ||
                 node->statistic == GST_CUDA_OPS_STATISTIC_MAX
@@ -225,7 +246,7 @@ check_stream (Inference *self, const GstCudaOpsNode *node)
   if (name) {
     return FAIL (node,
         "'%s' needs video or tensor frames, and sink_0 has none; a sample's index is i, and "
-        "rawvideoparse cuts a raw file into frames",
+        "rawvideoparse cuts a raw file, but not a .npy file, into frames",
         name);
   }
   if (node->kind == GST_CUDA_OPS_NODE_INDEX && has_frames)

@@ -138,6 +138,7 @@ static const struct {
   { "a * [1, 2]", VIDEO ("RGB"), "expected a list of 3 values, found 2" },
   { "a[3]", VIDEO ("RGB"), "has no channel 3" },
   { "a.u", VIDEO ("GRAY8"), "has no '.u'" },
+  { "a / mean(a.r)", "video/x-bayer,width=8,height=4,format=rggb", "mean(a * [1, 1, 1]).r" },
   { "percentile(a, 5)", TENSOR ("float32", 1), "output-type=uint16" },
   { "percentile(a.g, 5)", VIDEO ("NV12"), "round(a)" },
   { "percentile(a, 5)", TENSOR ("uint8", 33), "more than 32 percentiles" },
