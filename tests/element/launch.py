@@ -87,6 +87,12 @@ class Case(unittest.TestCase):
         self.addCleanup(shutil.rmtree, folder)
         os.chdir(folder)
 
+    def need_version(self, version, reason):
+        text = subprocess.check_output(["gst-launch-1.0", "--gst-version"], universal_newlines=True)
+        if tuple(map(int, re.search(r"(\d+)\.(\d+)", text).groups())) < version:
+            print("SKIP: {} needs {}".format(self.id(), reason))
+            self.skipTest(reason)
+
     def need(self, *elements):
         for element in elements:
             if not exists(element):

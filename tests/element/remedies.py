@@ -160,7 +160,9 @@ class Remedies(Case):
     def test_video_converters(self):
         self.need("videoconvert")
         packed = video("x", FLAT * 0, "rgb") + " ! videoconvert ! video/x-raw,format=RGB16"
-        self.mend(one(packed, "expr=[a.g+1]"), np.ones(128), "u1", front="videoconvert")
+        self.mend(
+            one(packed, "expr=[a.g+1] output-type=uint8"), np.ones(128), "u1", front="videoconvert"
+        )
 
         colour = two(video("x", GREY, "gray8"), video("y", FLAT, "rgb"))
         self.mend(colour, FLAT[..., 0], "u1", 1, front="videoconvert")
@@ -195,6 +197,7 @@ class Remedies(Case):
             )
 
     def test_ranges(self):
+        self.need_version((1, 20), "rawvideoparse's colorimetry")
         limited = nv12("x", np.tile([126, 128, 128], (8, 16, 1)), "colorimetry=bt709")
         full = nv12("y", np.tile([128, 128, 128], (8, 16, 1)), "colorimetry=1:3:5:1")
         self.mend(two(limited, full), [126] * 128 + [128] * 64, "u1", set="colorspace=rgb")
@@ -210,6 +213,7 @@ class Remedies(Case):
         self.mend(pipeline, YUV, "f4", set="colorspace=yuv")
 
     def test_output_depths(self):
+        self.need_version((1, 18), "planar YUV of 16 bits")
         i420 = video("x", np.full(192, 100, "u1"), "i420", size=(8, 16))
         pipeline = one(i420, "expr=a+32768 output-type=uint16")
         caps = re.search("`(.*)`", self.message(pipeline)).group(1)
