@@ -86,15 +86,18 @@ run_blocks (const GstCudaOpsEvaluation *evaluation, guint64 first, guint64 end)
 {
   g_autoptr (GstCudaOpsInterpreter) interpreter = gst_cuda_ops_interpreter_new (evaluation);
   const guint64 width = evaluation->grid.columns, per_row = blocks_per_row (evaluation->grid);
-  guint64 x = first % per_row * GST_CUDA_OPS_BLOCK;
 
-  for (guint y = first / per_row; first < end; first++) {
-    gst_cuda_ops_interpreter_run (interpreter, y, x, MIN (width - x, GST_CUDA_OPS_BLOCK));
-    x += GST_CUDA_OPS_BLOCK;
-    if (x >= width) {
-      x = 0;
-      y++;
-    }
+  for (guint64 n_blocks; first < end; first += n_blocks) {
+    const guint y = first / per_row;
+    guint64 x = first % per_row * GST_CUDA_OPS_BLOCK, right, whole;
+
+    n_blocks = MIN (end - first, per_row - first % per_row);
+    right = MIN (x + n_blocks * GST_CUDA_OPS_BLOCK, width);
+    whole = GST_ROUND_DOWN_N (right - x, GST_CUDA_OPS_CHUNK);
+    if (whole > 0 && gst_cuda_ops_interpreter_run_in_memory (interpreter, y, x, whole))
+      x += whole;
+    for (; x < right; x += GST_CUDA_OPS_BLOCK)
+      gst_cuda_ops_interpreter_run (interpreter, y, x, MIN (right - x, GST_CUDA_OPS_BLOCK));
   }
 }
 

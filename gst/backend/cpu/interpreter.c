@@ -152,16 +152,22 @@ set_count (GstCudaOpsCells *cells, gsize count)
   cells->n_chunks = (count + GST_CUDA_OPS_CHUNK - 1) / GST_CUDA_OPS_CHUNK;
 }
 
-const gconstpointer *
-gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
+static void
+go_to (Interpreter *self, guint row, guint64 first, gsize count)
 {
-  const GstCudaOpsStage *stage = self->stage;
-
   if (row != self->cells.row)
     start_row (self, row);
   self->cells.first = first;
   set_count (&self->cells, count);
   self->n_wanted = 0;
+}
+
+const gconstpointer *
+gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
+{
+  const GstCudaOpsStage *stage = self->stage;
+
+  go_to (self, row, first, count);
   run_steps (self, self->program->n_steady, stage->n_steps,
       stage->n_stores ? find_direct_output (self) : NULL);
 
@@ -174,6 +180,33 @@ gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 fi
     gst_cuda_ops_cells_store (&self->cells, store, &self->cursors[stage->n_steps + i], values);
   }
   return self->values;
+}
+
+gboolean
+gst_cuda_ops_interpreter_run_in_memory (
+    GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const guint last = stage->n_steps - 1;
+  guint8 *output;
+
+  if (stage->n_stores != 1 || self->program->n_steady > 0 ||
+      stage->steps[last].kind != GST_CUDA_OPS_STEP_OP)
+    return FALSE;
+  go_to (self, row, first, count);
+  for (guint i = 0; i < last; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+
+    if (step->kind != GST_CUDA_OPS_STEP_LOAD ||
+        !gst_cuda_ops_cells_locate (&self->cells, &self->cursors[i]) ||
+        !gst_cuda_ops_cells_are_values (
+            &self->cells, &self->cursors[i], &stage->views[step->index].encoding))
+      return FALSE;
+  }
+  output = find_direct_output (self);
+  if (output)
+    run_steps (self, 0, stage->n_steps, output);
+  return output != NULL;
 }
 
 /* All of it is one allocation, since small jobs come by the hundred thousand. */
