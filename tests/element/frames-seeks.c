@@ -237,9 +237,12 @@ GST_END_TEST
 GST_START_TEST (an_input_that_has_sent_nothing_may_play_backwards)
 {
   Rig *rig = start_seekable_feeds (1);
-  Feed *silent = rig_add_feed (rig, "sink_1");
+  Feed *silent;
   gdouble rate;
 
+  /* A pad that is not linked yet when the output starts draws a warning. */
+  rig_wait_event (rig, GST_EVENT_SEGMENT, 0);
+  silent = rig_add_feed (rig, "sink_1");
   silent->accepts_seeks = TRUE;
   fail_unless (seek (rig, -1, FLUSH, 5, 10));
   gst_event_parse_seek (
