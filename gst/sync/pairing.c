@@ -74,7 +74,7 @@ gst_cuda_ops_pairing_latency (const GstCudaOpsPairing *self)
   gboolean waits = FALSE;
 
   GST_CUDA_OPS_FOR_EACH_STREAM (self, input) {
-    if (input->state != GST_CUDA_OPS_INPUT_ENDED) {
+    if (input->state != GST_CUDA_OPS_INPUT_ENDED || input->pending.bytes > 0) {
       latency = MAX (latency, input->pace.latency);
       waits |= input->index > 0;
     }

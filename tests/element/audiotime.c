@@ -321,6 +321,24 @@ GST_START_TEST (test_late_live_input_reads_as_silence)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_the_last_buffer_keeps_its_deadline)
+{
+  g_autoptr (GstClock) clock = gst_test_clock_new ();
+  Rig *rig = start_live ("cudaadd", clock);
+
+  FEED_FLOATS_AT (rig->feeds[0], 2, 3, 4);
+  feed_eos (rig->feeds[0]);
+  feed_wait (rig->feeds[0]);
+  g_usleep (50 * G_TIME_SPAN_MILLISECOND);
+  /* It is due at 14 ms. */
+  gst_test_clock_set_time (GST_TEST_CLOCK (clock), 13 * GST_MSECOND);
+  fail_unless (gst_test_clock_process_next_clock_id (GST_TEST_CLOCK (clock)) == NULL);
+  FEED_FLOATS_AT (rig->feeds[1], 2, 30, 40);
+  feed_eos (rig->feeds[1]);
+  FINISH_WITH_FLOATS (rig, 2, 4, 33, 44);
+}
+GST_END_TEST;
+
 /* Within the latency, or by index at any time, the input is waited for. */
 GST_START_TEST (test_live_input_is_awaited)
 {
@@ -357,6 +375,7 @@ audiotime_suite (void)
   tcase_add_test (timing, test_long_gap_is_filled_in_pieces);
   tcase_add_test (timing, test_pad_joins_at_its_running_time);
   tcase_add_loop_test (live, test_late_live_input_reads_as_silence, 0, 2);
+  tcase_add_test (live, test_the_last_buffer_keeps_its_deadline);
   tcase_add_loop_test (live, test_live_input_is_awaited, 0, 2);
   return suite;
 }
