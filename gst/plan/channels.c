@@ -85,6 +85,7 @@ fail_to_combine (Inference *self, const GstCudaOpsChannels *wanted, const GstCud
   if (is_list (wanted) || is_list (found)) {
     const GstCudaOpsChannels *list = is_list (found) ? found : wanted;
 
+    g_assert (list->origin);
     first = describe_count (list == found ? wanted : found, "value");
     return FAIL (list->origin,
         "expected a list of %s, found %u; give one value for each channel that it meets", first,

@@ -364,17 +364,22 @@ walks_whole_view (const GstCudaOpsStage *stage, const GstCudaOpsView *view, guin
 }
 
 static gboolean
+loads_whole_view (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
+{
+  const GstCudaOpsView *view = &stage->views[load->index];
+
+  return gst_cuda_ops_load_is_in_cell (load) && load->at[2].axis == GST_CUDA_OPS_AXIS_NONE &&
+      walks_whole_view (stage, view, (guint64) load->at[0].scale * view->step, &load->at[1]);
+}
+
+static gboolean
 is_seamless (const GstCudaOpsStage *stage)
 {
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];
-    const GstCudaOpsView *view =
-        step->kind == GST_CUDA_OPS_STEP_LOAD ? &stage->views[step->index] : NULL;
 
-    if (view ? !gst_cuda_ops_load_is_in_cell (step) || step->at[2].axis != GST_CUDA_OPS_AXIS_NONE ||
-                !walks_whole_view (
-                    stage, view, (guint64) step->at[0].scale * view->step, &step->at[1])
-             : step->at[0].axis != GST_CUDA_OPS_AXIS_NONE)
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD ? !loads_whole_view (stage, step)
+                                             : step->at[0].axis != GST_CUDA_OPS_AXIS_NONE)
       return FALSE;
   }
   for (guint i = 0; i < stage->n_stores; i++) {

@@ -81,7 +81,7 @@ run_stages (GstCudaOpsBackend *self, Executable *executable, const GstCudaOpsJob
     const GstCudaOpsItem *output =
         gst_cuda_ops_storage_item (&storages[GST_CUDA_OPS_SLOT_OUTPUT], 0);
 
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    g_assert (statistics->data);
     memcpy ((gpointer) (guintptr) output->planes[0].address, statistics->data,
         sizeof (gdouble) * n_items * n_statistics);
   }
