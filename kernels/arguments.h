@@ -26,8 +26,10 @@ typedef struct {
 /* The built-in kernels. Their planes are those of the output and of each operand in turn, and
  * address 0 reads as zeros. */
 
+#define GST_CUDA_OPS_PAIR_LAYERS 16
+
 typedef struct {
-  GstCudaOpsKernelPlane planes[3];
+  GstCudaOpsKernelPlane planes[GST_CUDA_OPS_PAIR_LAYERS][3];
   double highest;
   unsigned width; /* in samples */
   unsigned

@@ -74,21 +74,24 @@ pair (const GstCudaOpsPairArguments &arguments)
 {
   typedef typename Working<T>::Type W;
   typedef Vector<T, W, true> Samples;
+  const GstCudaOpsKernelPlane output = arguments.planes[blockIdx.z][0];
+  const GstCudaOpsKernelPlane a = arguments.planes[blockIdx.z][1];
+  const GstCudaOpsKernelPlane b = arguments.planes[blockIdx.z][2];
 
-  Samples::for_each (arguments.planes[0], arguments.width, 1, [&] (const Samples &vector) {
+  Samples::for_each (output, arguments.width, 1, [&] (const Samples &vector) {
     const Encoding plain = { 1, 1, arguments.highest, 0, 0 };
     W values[Samples::V], next[Samples::V];
-    const Bytes first = vector.read (arguments.planes[1]);
+    const Bytes first = vector.read (a);
 
     Samples::decode (first, plain, values);
-    Samples::decode (vector.read (arguments.planes[2]), plain, next);
+    Samples::decode (vector.read (b), plain, next);
     apply (OP, values, next);
 
     Bytes result = Samples::encode (values, plain);
 #pragma unroll
     for (int i = 0; i < (T::SIZE <= 2 ? 4 : 0); i++)
       result.words[i] ^= (result.words[i] ^ first.words[i]) & arguments.passed[i % 2];
-    vector.write (arguments.planes[0], result);
+    vector.write (output, result);
   });
 }
 

@@ -7,6 +7,10 @@ gst_cuda_ops_task_finish (GstCudaOpsTask *self, GError **error)
 {
   gsize downloaded = 0;
 
+  if (self->error) {
+    g_propagate_error (error, g_error_copy (self->error));
+    return FALSE;
+  }
   if (self->fence && !gst_cuda_ops_fence_wait (self->fence, error))
     return FALSE;
   return !self->fetch ||
@@ -28,6 +32,7 @@ gst_cuda_ops_task_clear (GstCudaOpsTask *self)
   g_clear_pointer (&self->maps, g_array_unref);
   g_clear_pointer (&self->held, g_ptr_array_unref);
   g_clear_pointer (&self->fence, gst_cuda_ops_fence_unref);
+  g_clear_error (&self->error);
   self->fetch = NULL;
 }
 

@@ -28,7 +28,9 @@ typedef struct {
 
 /* A job that has been started. It holds what the GPU may still touch. */
 typedef struct {
+  gboolean deferred; /* it must stay where it is, unused, until the back end has been flushed */
   GstCudaOpsFence *fence; /* NULL if the job is done at once */
+  GError *error; /* of a job that was deferred */
   GPtrArray *held; /* mini objects */
   GArray *maps; /* GstMapInfo */
   GstMemory *fetch; /* to download before it is handed on */
@@ -68,6 +70,9 @@ struct _GstCudaOpsBackend {
   /* Starts @job. Jobs run in order. @task must be cleared, also after a failure. */
   gboolean (*run) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable,
       const GstCudaOpsJob *job, GstCudaOpsTask *task, GError **error);
+
+  /* Starts the jobs that it has deferred. NULL if it defers none. */
+  void (*flush) (GstCudaOpsBackend *self);
 
   void (*finalize) (GstCudaOpsBackend *self); /* may be NULL */
 };

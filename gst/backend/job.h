@@ -8,6 +8,9 @@
 
 G_BEGIN_DECLS
 
+/* The most jobs that are started together. */
+#define GST_CUDA_OPS_MAX_SHARED_JOBS 16
+
 /* The values that change without changing the plan. */
 typedef struct {
   gdouble k[GST_CUDA_OPS_N_PARAMETERS];
@@ -22,6 +25,7 @@ typedef struct {
   guint64 length; /* in samples of each channel, or 1 for frames */
   GstCudaOpsParameters parameters;
   gboolean to_host; /* as it was given to alloc() */
+  gboolean may_wait; /* for the next job, which is at hand, or for a flush */
 } GstCudaOpsJob;
 
 /* The value of a stage's parameter. */

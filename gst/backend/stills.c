@@ -5,16 +5,14 @@
 #include <string.h>
 
 guint
-gst_cuda_ops_stills_follow (GstCudaOpsStills *self, const GstCudaOpsJob *job)
+gst_cuda_ops_stills_follow (GstCudaOpsStills *self, const GstCudaOpsJob *job, guint n_items)
 {
   const GstCudaOpsPlan *plan = job->plan;
-  guint n_items;
   gboolean same;
 
   if (plan->n_still_stages == 0)
     return 0;
 
-  n_items = gst_cuda_ops_job_n_items (job);
   same = n_items <= self->n_items;
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->still_reads) {
     same &= self->serials[slot] == job->frames[slot]->serial;

@@ -14,8 +14,8 @@ typedef struct {
   guint64 parameters[GST_CUDA_OPS_N_STAGE_PARAMETERS]; /* their bits */
 } GstCudaOpsStills;
 
-/* Notes that @job runs, and returns the first of its stages that has to. A job with more items than
- * the last runs them all. */
-guint gst_cuda_ops_stills_follow (GstCudaOpsStills *self, const GstCudaOpsJob *job);
+/* Notes that @job runs, and returns the first of its stages that has to. With more @n_items than
+ * before, they all have. */
+guint gst_cuda_ops_stills_follow (GstCudaOpsStills *self, const GstCudaOpsJob *job, guint n_items);
 
 G_END_DECLS

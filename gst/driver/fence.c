@@ -10,6 +10,7 @@
 struct _GstCudaOpsFence {
   gint ref_count;
   gint passed; /* atomic */
+  gpointer follower; /* atomic */
   GstCudaOpsDevice *device;
   GstCudaOpsEvent event;
 };
@@ -100,5 +101,12 @@ gst_cuda_ops_fence_order (
     GstCudaOpsFence *self, GstCudaOpsDevice *device, GstCudaOpsStream stream, GError **error)
 {
   return g_atomic_int_get (&self->passed) ||
+      (stream && stream == g_atomic_pointer_get (&self->follower)) ||
       GST_CUDA_OPS_CALL (device, error, cuStreamWaitEvent, stream, self->event, 0);
+}
+
+void
+gst_cuda_ops_fence_note_follower (GstCudaOpsFence *self, GstCudaOpsStream stream)
+{
+  g_atomic_pointer_set (&self->follower, stream);
 }

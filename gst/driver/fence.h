@@ -25,6 +25,10 @@ gboolean gst_cuda_ops_fence_wait (GstCudaOpsFence *self, GError **error);
 gboolean gst_cuda_ops_fence_order (
     GstCudaOpsFence *self, GstCudaOpsDevice *device, GstCudaOpsStream stream, GError **error);
 
+/* Notes that later work on @stream comes after the fence, which spares it further waits. Handles
+ * are reused, so this is only for a stream that is drained before it is destroyed. */
+void gst_cuda_ops_fence_note_follower (GstCudaOpsFence *self, GstCudaOpsStream stream);
+
 /* How many microseconds to sleep before the next poll, after waiting for @elapsed.
  *
  * The driver's own waits either spin, which takes a whole core, or sleep until an interrupt, which

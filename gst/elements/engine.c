@@ -38,6 +38,7 @@ struct _GstCudaOpsEngine {
   gboolean playing; /* as of the last step */
   gboolean submitted; /* the back end can no longer change */
   gboolean discont; /* a frame has been dropped */
+  gboolean gathering; /* the last step has deferred a job, for the next to join */
 };
 
 GstCudaOpsEngine *
@@ -124,6 +125,7 @@ read_settings (GstCudaOpsEngine *self)
   self->output.negotiation.type_is_set = self->settings.output_type != GST_CUDA_OPS_TYPE_UNSET;
   self->output.negotiation.asks_for_rgb = gst_cuda_ops_settings_ask_for_rgb (&self->settings);
   self->output.negotiation.asks_for_yuv = self->settings.colorspace == GST_CUDA_OPS_COLORSPACE_YUV;
+  self->output.quick_pushes = 0;
   self->expression.judged = FALSE;
 }
 
@@ -170,6 +172,16 @@ follow_changes (GstCudaOpsEngine *self)
     resume (self);
 }
 
+/* Whoever gets a result finds it counted. */
+static void
+start_deferred (GstCudaOpsEngine *self)
+{
+  if (self->output.results.n_deferred > 0) {
+    gst_cuda_ops_output_start_deferred (&self->output);
+    gst_cuda_ops_selector_publish_stats (self->selector);
+  }
+}
+
 /* Ending */
 
 /* Delivers what has been computed. Gives the flow that the engine halts with. */
@@ -210,6 +222,7 @@ halt (GstCudaOpsEngine *self, GstFlowReturn flow, const GError *error)
   GstCudaOpsInput *main = self->inputs.pairing.inputs[0];
 
   GST_DEBUG_OBJECT (self->element, "Halting: %s", gst_flow_get_name (flow));
+  start_deferred (self);
   self->flow = flow = finish_output (self, flow, error);
   gst_cuda_ops_output_discard (&self->output);
   set_alarm (self, GST_CLOCK_STIME_NONE);
@@ -259,8 +272,10 @@ static GstFlowReturn
 deliver (GstCudaOpsEngine *self, gboolean wait, GError **error)
 {
   guint in_flight = self->output.results.queue.length;
-  GstFlowReturn flow = gst_cuda_ops_output_deliver (&self->output, wait, error);
+  GstFlowReturn flow;
 
+  start_deferred (self);
+  flow = gst_cuda_ops_output_deliver (&self->output, wait, error);
   if (self->output.results.queue.length < in_flight)
     self->idle_since = 0;
   return flow;
@@ -326,6 +341,9 @@ submit (GstCudaOpsEngine *self, GError **error)
   if (flow != GST_FLOW_OK)
     return flow;
 
+  self->jobs.more_at_hand = !self->settings.emit_signals &&
+      !gst_queue_array_is_empty (pairing->lead->items) &&
+      gst_cuda_ops_results_may_defer (&output->results, output->quick_pushes);
   result = gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
       self->settings.k, &pairing->set, &pairing->lead->segment, &output->negotiation, error);
   if (!result)
@@ -341,6 +359,7 @@ submit (GstCudaOpsEngine *self, GError **error)
         !gst_cuda_ops_request_works_in_yuv (
             &self->expression.request, &output->negotiation.layout));
   }
+  self->gathering = result->task.deferred;
   gst_cuda_ops_results_add (&output->results, result);
   return GST_FLOW_OK;
 }
@@ -527,7 +546,11 @@ pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 static GstFlowReturn
 advance (GstCudaOpsEngine *self, gint64 *wake, GError **error)
 {
-  GstFlowReturn flow = deliver (self, FALSE, error);
+  GstFlowReturn flow = self->gathering ? GST_FLOW_OK : deliver (self, FALSE, error);
+
+  self->gathering = FALSE;
+  gst_cuda_ops_inputs_set_deep (
+      &self->inputs, self->output.quick_pushes == GST_CUDA_OPS_MAX_SHARED_JOBS);
 
   /* An application may answer a result by linking a pad, which then counts for the next. */
   *wake = AT_ONCE;
@@ -590,8 +613,9 @@ step (GstCudaOpsEngine *self)
     halt (self, flow, error);
     return AT_ONCE;
   }
-  return wake == AT_ONCE ? wake
-                         : sooner (wake, gst_cuda_ops_results_next_poll (&self->output.results));
+  return wake == AT_ONCE || self->output.results.n_deferred > 0
+      ? AT_ONCE
+      : sooner (wake, gst_cuda_ops_results_next_poll (&self->output.results));
 }
 
 void

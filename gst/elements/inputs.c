@@ -106,6 +106,13 @@ gst_cuda_ops_inputs_set_latency (GstCudaOpsInputs *self, GstClockTime latency)
   }
 }
 
+void
+gst_cuda_ops_inputs_set_deep (GstCudaOpsInputs *self, gboolean deep)
+{
+  GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input)
+    gst_cuda_ops_queue_set_deep (input->queue, deep);
+}
+
 gboolean
 gst_cuda_ops_inputs_settle (
     GstCudaOpsInputs *self, GstCudaOpsSeeker *seeker, gboolean live, gint64 *retry)

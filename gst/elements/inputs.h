@@ -29,6 +29,9 @@ void gst_cuda_ops_inputs_update (
 /* Asks which are live, and makes room for the @latency of the pipeline, if it has one. */
 void gst_cuda_ops_inputs_set_latency (GstCudaOpsInputs *self, GstClockTime latency);
 
+/* See gst_cuda_ops_queue_set_deep(). */
+void gst_cuda_ops_inputs_set_deep (GstCudaOpsInputs *self, gboolean deep);
+
 /* Whether the set that was @paired_for some scripts will do for others. */
 gboolean gst_cuda_ops_inputs_set_serves (const GstCudaOpsInputs *self,
     const GstCudaOpsScripts *scripts, const GstCudaOpsScripts *paired_for);

@@ -175,6 +175,7 @@ compute (GstCudaOpsJobs *self, GstCudaOpsBackend *backend, const GstCudaOpsReque
   work->to_host = result->to_host = output->to_host;
   result->fenced = !request->report && gst_cuda_ops_negotiation_is_fenced (output);
   result->size = MAX (frame->region.size, frame->layout.size * gst_cuda_ops_frame_n_items (frame));
+  work->may_wait = self->more_at_hand && result->fenced;
   if (!gst_cuda_ops_processor_run (self->processor, request, work, &result->task, error))
     return FALSE;
 

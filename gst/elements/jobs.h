@@ -14,6 +14,7 @@ G_BEGIN_DECLS
 typedef struct {
   GstCudaOpsProcessor *processor;
   guint64 frame; /* n, which the owner counts */
+  gboolean more_at_hand; /* for the owner to set: the next job may be deferred for another */
   GstCudaOpsFrame *opaque; /* stands in for a sink_0 with alpha that has ended */
 } GstCudaOpsJobs;
 

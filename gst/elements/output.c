@@ -4,6 +4,10 @@
 
 #include "gst/sync/chunks.h"
 
+/* A downstream that takes longer for a buffer gains nothing from shared launches, and would only
+ * see changes of properties late. */
+#define QUICK_PUSH_MICROSECONDS 200
+
 void
 gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress)
 {
@@ -12,8 +16,17 @@ gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgres
 }
 
 void
+gst_cuda_ops_output_start_deferred (GstCudaOpsOutput *self)
+{
+  if (self->results.n_deferred > 0)
+    self->backend->flush (self->backend);
+  self->results.n_deferred = 0;
+}
+
+void
 gst_cuda_ops_output_discard (GstCudaOpsOutput *self)
 {
+  gst_cuda_ops_output_start_deferred (self);
   gst_cuda_ops_results_discard (&self->results);
   g_clear_pointer (&self->unfinished, gst_buffer_unref);
   gst_cuda_ops_finale_clear (&self->finale);
@@ -98,6 +111,7 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
 {
   GstFlowReturn flow = GST_FLOW_OK;
   GPtrArray *buffers = result->buffers;
+  const gint64 start = result->fenced && buffers->len > 0 ? g_get_monotonic_time () : 0;
 
   if (result->report &&
       !gst_cuda_ops_report_post (result->report, GST_PAD_PARENT (self->src), error))
@@ -118,6 +132,11 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
   }
   if (flow == GST_FLOW_OK)
     g_ptr_array_set_size (buffers, 0);
+  if (start > 0) {
+    self->quick_pushes = g_get_monotonic_time () - start < QUICK_PUSH_MICROSECONDS
+        ? MIN (self->quick_pushes + 1, GST_CUDA_OPS_MAX_SHARED_JOBS)
+        : 0;
+  }
   return flow;
 }
 
@@ -126,6 +145,7 @@ gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **err
 {
   GstFlowReturn flow = GST_FLOW_OK;
 
+  gst_cuda_ops_output_start_deferred (self);
   while (flow == GST_FLOW_OK && self->results.queue.length > 0) {
     g_autoptr (GstCudaOpsResult) result = NULL;
 
@@ -137,9 +157,13 @@ gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **err
   }
 
   /* Such memory carries its fence, for the next user to wait on. */
-  for (GList *link = self->results.queue.head;
-       flow == GST_FLOW_OK && link && ((GstCudaOpsResult *) link->data)->fenced; link = link->next)
-    flow = push_result (self, link->data, error);
+  for (GList *link = self->results.queue.head; flow == GST_FLOW_OK && link; link = link->next) {
+    GstCudaOpsResult *result = link->data;
+
+    if (!result->fenced || result->task.error)
+      break;
+    flow = push_result (self, result, error);
+  }
 
   if (flow != GST_FLOW_OK)
     gst_cuda_ops_output_discard (self);

@@ -23,6 +23,7 @@ typedef struct {
   GstCudaOpsResults results;
   GstBuffer *unfinished; /* the start of a buffer that goes on in the next result */
   GstCudaOpsFinale finale;
+  guint quick_pushes; /* of fenced results, in a row; so many jobs may be started together */
 
   /* Since the last flush. */
   gboolean has_segment, has_pushed;
@@ -31,6 +32,8 @@ typedef struct {
 
 void gst_cuda_ops_output_init (GstCudaOpsOutput *self, GstPad *src, GstCudaOpsProgress *progress);
 void gst_cuda_ops_output_clear (GstCudaOpsOutput *self);
+
+void gst_cuda_ops_output_start_deferred (GstCudaOpsOutput *self);
 
 /* Drops the work in flight. The second also forgets what a flush has taken from downstream. */
 void gst_cuda_ops_output_discard (GstCudaOpsOutput *self);

@@ -207,7 +207,8 @@ run_expr (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, const Gst
   GstCudaOpsJob job = { .frames[GST_CUDA_OPS_SLOT_OUTPUT] = output,
     .length = gst_cuda_ops_layout_has_frames (&output->layout) ? 1 : output->layout.width,
     .parameters = work->parameters,
-    .to_host = work->to_host };
+    .to_host = work->to_host,
+    .may_wait = work->may_wait };
 
   bind_inputs (&job, &bound, work);
   if (!check_time (&bound, work, error) ||

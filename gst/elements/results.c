@@ -9,6 +9,10 @@
 #define MAX_HOST_BYTES ((gsize) 32 << 20)
 #define MAX_DEVICE_BYTES ((gsize) 512 << 20)
 
+/* Jobs that have been started together count as one, within these. */
+#define MAX_RESULTS (4 * GST_CUDA_OPS_MAX_SHARED_JOBS)
+#define MAX_SHARED_BYTES ((gsize) 64 << 20)
+
 /* With several jobs queued the GPU stays busy, and nothing is gained by spinning. */
 #define BUSY_POLL_MICROSECONDS 10
 
@@ -39,6 +43,17 @@ gst_cuda_ops_results_add (GstCudaOpsResults *self, GstCudaOpsResult *result)
     self->waiting_since = g_get_monotonic_time ();
   *(result->to_host ? &self->host_bytes : &self->device_bytes) += result->size;
   g_queue_push_tail (&self->queue, result);
+
+  result->joined = self->n_deferred > 0;
+  self->n_jobs += !result->joined;
+  self->n_deferred = result->task.deferred ? self->n_deferred + 1 : 0;
+  self->last_size = result->size;
+}
+
+gboolean
+gst_cuda_ops_results_may_defer (const GstCudaOpsResults *self, guint most)
+{
+  return self->n_deferred + 2 <= MIN (most, MAX_SHARED_BYTES / MAX (self->last_size, 1));
 }
 
 static GstCudaOpsResult *
@@ -47,6 +62,7 @@ pop (GstCudaOpsResults *self)
   GstCudaOpsResult *result = g_queue_pop_head (&self->queue);
 
   *(result->to_host ? &self->host_bytes : &self->device_bytes) -= result->size;
+  self->n_jobs -= !result->joined;
   if (!g_queue_is_empty (&self->queue))
     self->waiting_since = g_get_monotonic_time ();
   return result;
@@ -55,9 +71,10 @@ pop (GstCudaOpsResults *self)
 gboolean
 gst_cuda_ops_results_are_full (const GstCudaOpsResults *self)
 {
-  return self->queue.length >= MAX_JOBS ||
-      (self->queue.length >= MIN_JOBS &&
-          (self->host_bytes >= MAX_HOST_BYTES || self->device_bytes >= MAX_DEVICE_BYTES));
+  return self->n_deferred == 0 &&
+      (self->n_jobs >= MAX_JOBS || self->queue.length >= MAX_RESULTS ||
+          (self->n_jobs >= MIN_JOBS &&
+              (self->host_bytes >= MAX_HOST_BYTES || self->device_bytes >= MAX_DEVICE_BYTES)));
 }
 
 gboolean

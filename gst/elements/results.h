@@ -14,13 +14,16 @@ typedef struct {
   gboolean unfinished; /* the last buffer goes on in the next result */
   gboolean to_host;
   gboolean fenced; /* it may leave before the GPU is done */
+  gboolean joined; /* its job was started together with the one before */
   gsize size;
 } GstCudaOpsResult;
 
 /* All zeros is empty. */
 typedef struct {
   GQueue queue;
-  gsize host_bytes, device_bytes;
+  guint n_jobs; /* without those that joined */
+  guint n_deferred; /* at the end of the queue; the owner clears it when it starts them */
+  gsize host_bytes, device_bytes, last_size;
   gint64 waiting_since; /* for the oldest job */
 } GstCudaOpsResults;
 
@@ -30,6 +33,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsResult, gst_cuda_ops_result_free)
 
 /* Takes @result. */
 void gst_cuda_ops_results_add (GstCudaOpsResults *self, GstCudaOpsResult *result);
+
+/* Whether the next job and one more may be started together with the deferred ones, if that makes
+ * no more than @most. */
+gboolean gst_cuda_ops_results_may_defer (const GstCudaOpsResults *self, guint most);
 
 gboolean gst_cuda_ops_results_are_full (const GstCudaOpsResults *self);
 

@@ -20,6 +20,7 @@ typedef struct {
    * memory may have room for several frames. NULL if sink_0 passes through. */
   GstCudaOpsFrame *output;
   gboolean to_host; /* as it was given to alloc() */
+  gboolean may_wait; /* see GstCudaOpsJob */
 
   GstCudaOpsParameters parameters;
   /* Points to NULL, and receives the report's values unless the batch is empty. */

@@ -120,7 +120,8 @@ buffer_map_device (GstBuffer *buffer, GstMapFlags flags, gpointer stream, GError
         error, "The buffer is not writable: something else still uses it. Take another.");
     return NULL;
   }
-  if (!gst_cuda_ops_block_acquire (block, block->device, stream, write, error))
+  if (!gst_cuda_ops_block_acquire (
+          block, &(GstCudaOpsAccess){ block->device, stream, write }, error))
     return NULL;
   return (gpointer) (guintptr) (block->address + offset); /* NOLINT(performance-no-int-to-ptr) */
 }

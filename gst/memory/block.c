@@ -189,14 +189,15 @@ upload (GstCudaOpsBlock *self, GError **error)
 }
 
 gboolean
-gst_cuda_ops_block_acquire (GstCudaOpsBlock *self, GstCudaOpsDevice *device,
-    GstCudaOpsStream stream, gboolean write, GError **error)
+gst_cuda_ops_block_acquire (GstCudaOpsBlock *self, const GstCudaOpsAccess *access, GError **error)
 {
   gboolean ok;
 
   g_mutex_lock (&self->lock);
   ok = (!self->device_is_stale || upload (self, error)) &&
-      order (self, device, stream, write, error);
+      order (self, access->device, access->stream, access->write, error);
+  if (ok && self->written && access->own_stream)
+    gst_cuda_ops_fence_note_follower (self->written, access->stream);
   g_mutex_unlock (&self->lock);
   return ok;
 }

@@ -54,9 +54,17 @@ void gst_cuda_ops_block_reuse (GstCudaOpsBlock *self, gsize size);
 guint8 *gst_cuda_ops_block_map (
     GstCudaOpsBlock *self, gboolean write, gsize *downloaded, GError **error);
 
-/* Makes later work on @stream of @device wait until it may read or @write device memory. */
-gboolean gst_cuda_ops_block_acquire (GstCudaOpsBlock *self, GstCudaOpsDevice *device,
-    GstCudaOpsStream stream, gboolean write, GError **error);
+/* The work that is about to use a memory. */
+typedef struct {
+  GstCudaOpsDevice *device;
+  GstCudaOpsStream stream;
+  gboolean write;
+  gboolean own_stream; /* of a back end, not of an application */
+} GstCudaOpsAccess;
+
+/* Makes later work on the stream wait until it may use device memory. */
+gboolean gst_cuda_ops_block_acquire (
+    GstCudaOpsBlock *self, const GstCudaOpsAccess *access, GError **error);
 
 /* Notes work that has been queued up to @fence. A reader that holds the memory until its work is
  * done need not call this. */

@@ -72,7 +72,7 @@ device_acquire (
   GstCudaOpsBlock *block = gst_cuda_ops_memory_block (memory, &offset);
 
   *address = block->address + offset;
-  return gst_cuda_ops_block_acquire (block, access->device, access->stream, access->write, error);
+  return gst_cuda_ops_block_acquire (block, access, error);
 }
 
 static gboolean

@@ -10,13 +10,6 @@
 
 G_BEGIN_DECLS
 
-/* The work that is about to use a memory. */
-typedef struct {
-  GstCudaOpsDevice *device;
-  GstCudaOpsStream stream;
-  gboolean write;
-} GstCudaOpsAccess;
-
 typedef struct {
   const gchar *name;
   const gchar *feature; /* of caps; NULL for memory that travels under plain caps */

@@ -14,6 +14,14 @@ gst_cuda_ops_storage_init (GstCudaOpsStorage *self, const GstCudaOpsFrame *frame
 }
 
 void
+gst_cuda_ops_storage_append (GstCudaOpsStorage *self, const GstCudaOpsItem *item, guint room)
+{
+  if (!self->batch)
+    self->batch = g_new (GstCudaOpsStorage, room);
+  self->batch[self->n_items++] = (GstCudaOpsStorage){ .item = *item };
+}
+
+void
 gst_cuda_ops_storage_clear (GstCudaOpsStorage *self)
 {
   GstMemory *mapped = self->map.memory;

@@ -26,6 +26,9 @@ void gst_cuda_ops_storage_init (GstCudaOpsStorage *self, const GstCudaOpsFrame *
 void gst_cuda_ops_storage_clear (GstCudaOpsStorage *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsStorage, gst_cuda_ops_storage_clear)
 
+/* Builds up a batch of at most @room items in a storage that was cleared. */
+void gst_cuda_ops_storage_append (GstCudaOpsStorage *self, const GstCudaOpsItem *item, guint room);
+
 static inline GstCudaOpsStorage *
 gst_cuda_ops_storage_part (GstCudaOpsStorage *self, guint index)
 {

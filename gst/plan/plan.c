@@ -87,8 +87,9 @@ note_accesses (GstCudaOpsPlan *self, const GstCudaOpsStage *stage, gboolean stil
       self->reads |= slot;
       self->still_reads |= still ? slot : 0;
       self->revisits |= gst_cuda_ops_load_is_in_cell (step) ? earlier & slot : slot;
-    } else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER && still) {
-      self->still_parameters |= 1U << step->index;
+    } else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER) {
+      self->parameters |= 1U << step->index;
+      self->still_parameters |= still ? 1U << step->index : 0;
     }
   }
   for (guint i = 0; i < stage->n_stores; i++)

@@ -22,6 +22,8 @@ typedef struct {
   guint64 still_reads;
   guint still_parameters;
 
+  guint parameters; /* a bit for each that a stage uses */
+
   /* A bit for each slot. */
   guint64 reads, writes;
   guint64 revisits; /* read more than once or out of order, which is slow across a link */

@@ -11,6 +11,7 @@
 #define MAX_BUFFERS 256
 #define SMALL_BUFFERS_BYTES (1 * MIB)
 #define FEW_BUFFERS 4
+#define FEW_BUFFERS_IF_DEEP 32
 #define FEW_BUFFERS_BYTES (8 * MIB)
 
 #define MAX_LIVE_BUFFERS 512
@@ -84,7 +85,9 @@ flow_of (const GstCudaOpsQueue *self)
 static gboolean
 has_room (const GstCudaOpsQueue *self)
 {
-  if (self->weight < (self->n_buffers < FEW_BUFFERS ? FEW_BUFFERS_BYTES : SMALL_BUFFERS_BYTES) &&
+  const guint few = self->deep ? FEW_BUFFERS_IF_DEEP : FEW_BUFFERS;
+
+  if (self->weight < (self->n_buffers < few ? FEW_BUFFERS_BYTES : SMALL_BUFFERS_BYTES) &&
       self->n_buffers < MAX_BUFFERS)
     return TRUE;
 
@@ -340,6 +343,16 @@ gst_cuda_ops_queue_set_latency (GstCudaOpsQueue *self, GstClockTime latency)
   g_mutex_lock (&self->lock);
   self->latency = latency;
   g_cond_broadcast (&self->changed);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cuda_ops_queue_set_deep (GstCudaOpsQueue *self, gboolean deep)
+{
+  if (deep == self->deep)
+    return;
+  g_mutex_lock (&self->lock);
+  self->deep = deep;
   g_mutex_unlock (&self->lock);
 }
 

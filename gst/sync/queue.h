@@ -37,6 +37,7 @@ typedef struct {
   guint64 weight;
   GstClockTime first_pts, last_pts;
   GstClockTime latency;
+  gboolean deep; /* only the reader changes it */
   GstCaps *caps; /* the last that were queued */
   const GstCudaOpsDomain *domain;
 
@@ -98,6 +99,9 @@ void gst_cuda_ops_queue_set_flow (GstCudaOpsQueue *self, gint epoch, GstFlowRetu
 /* Makes room for @latency of a live stream, which cannot wait, up to a fixed limit. With any but
  * GST_CLOCK_TIME_NONE, every buffer wakes the reader. */
 void gst_cuda_ops_queue_set_latency (GstCudaOpsQueue *self, GstClockTime latency);
+
+/* Makes room for more buffers of middle size, for a reader that uses many at once. */
+void gst_cuda_ops_queue_set_deep (GstCudaOpsQueue *self, gboolean deep);
 
 void gst_cuda_ops_queue_publish (
     GstCudaOpsQueue *self, gboolean table, GstCudaOpsPairingMode pairing);

@@ -45,7 +45,7 @@ bench_formula_launch (
       !gst_cuda_ops_kernel_run (kernel,
           &(GstCudaOpsJob){
               plan, .frames[GST_CUDA_OPS_SLOT_OUTPUT] = &(GstCudaOpsFrame){ 0 }, .length = count },
-          storages, 0, &error))
+          storages, 1, 0, &error))
     bench_fail ("%s", error->message);
 }
 

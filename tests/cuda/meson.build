@@ -33,11 +33,13 @@ device = executable('test-device', 'device.c', 'dlpack.c', 'library.c', 'resourc
   c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
   link_with : scenarios_lib,
   dependencies : [driver_deps, cudaops_dep])
+convoys = executable('test-convoys', 'convoys.c', dependencies : [driver_deps, cudaops_dep])
 
 test('no-driver', opening, env : test_env, suite : 'unit', depends : test_depends, timeout : 600)
 
 foreach pose, programs : {
-  'discrete' : {'opening' : opening, 'faults' : faults, 'policies' : policies, 'device' : device},
+  'discrete' : {'opening' : opening, 'faults' : faults, 'policies' : policies, 'device' : device,
+    'convoys' : convoys},
   'nano' : {'faults' : faults, 'policies' : policies, 'device' : device},
   'orin' : {'policies' : policies, 'device' : device},
   'thor' : {'policies' : policies, 'device' : device},

@@ -25,7 +25,7 @@ static GstCudaOpsAddress input, output;
 static void
 launch (GstCudaOpsModule from, const gchar *name, GstCudaOpsAddress source, GstCudaOpsAddress to)
 {
-  GstCudaOpsPairArguments arguments = { { { to }, { source }, { source } }, .width = N };
+  GstCudaOpsPairArguments arguments = { { { { to }, { source }, { source } } }, .width = N };
   GstCudaOpsFunction function;
 
   CU (cuModuleGetFunction (&function, from, name));

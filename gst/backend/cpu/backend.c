@@ -68,7 +68,7 @@ run_stages (GstCudaOpsBackend *self, Executable *executable, const GstCudaOpsJob
   if (statistics->len < n_items * n_statistics)
     g_array_set_size (statistics, n_items * n_statistics);
 
-  for (guint i = gst_cuda_ops_stills_follow (&executable->stills, job);
+  for (guint i = gst_cuda_ops_stills_follow (&executable->stills, job, n_items);
        i < executable->evaluators->len; i++) {
     for (guint item = 0; item < n_items; item++) {
       gst_cuda_ops_evaluator_run (executable->evaluators->pdata[i], job, storages, item,
@@ -81,7 +81,7 @@ run_stages (GstCudaOpsBackend *self, Executable *executable, const GstCudaOpsJob
     const GstCudaOpsItem *output =
         gst_cuda_ops_storage_item (&storages[GST_CUDA_OPS_SLOT_OUTPUT], 0);
 
-    g_assert (statistics->data);
+    g_assert (output->planes[0].address);
     memcpy ((gpointer) (guintptr) output->planes[0].address, statistics->data,
         sizeof (gdouble) * n_items * n_statistics);
   }

@@ -5,13 +5,10 @@
 
 #include <string.h>
 
-#include "builtin.h"
-#include "gst/backend/stills.h"
+#include "convoy.h"
 #include "gst/driver/nvrtc.h"
-#include "gst/driver/trace.h"
+#include "gst/memory/domain.h"
 #include "gst/memory/interop.h"
-#include "kernel.h"
-#include "scratch.h"
 #include "transfer.h"
 
 /* Enough work to hide a launch, and little enough to stay in the CPU's cache. */
@@ -22,6 +19,7 @@ typedef struct {
   GstCudaOpsQueue queue;
   GstCudaOpsBuiltin *builtin; /* NULL in an element with a formula, or if there is none */
   GstCudaOpsTask upkeep; /* what keep() has queued since the last job */
+  GstCudaOpsConvoy convoy;
 } Cuda;
 
 static GstMemory *
@@ -43,22 +41,17 @@ cuda_keep (GstCudaOpsBackend *backend, GstCudaOpsFrame *frame, GError **error)
   return gst_cuda_ops_transfer_keep_frame (&transfer, frame, error);
 }
 
-typedef struct {
-  GPtrArray *kernels; /* by stage, or none for the flat schedule */
-  GstCudaOpsScratch statistics; /* item by item */
-  GstCudaOpsStills stills;
-} Executable;
+static void
+cuda_flush (GstCudaOpsBackend *backend)
+{
+  gst_cuda_ops_convoy_flush (&((Cuda *) backend)->convoy);
+}
 
 static void
-cuda_release (GstCudaOpsBackend *backend, GstCudaOpsExecutable *opaque)
+cuda_release (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable)
 {
-  Executable *executable = (Executable *) opaque;
-
-  if (executable->kernels->len > 0)
-    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, ((Cuda *) backend)->queue.stream);
-  g_ptr_array_unref (executable->kernels);
-  gst_cuda_ops_scratch_clear (&executable->statistics);
-  g_free (executable);
+  cuda_flush (backend);
+  gst_cuda_ops_sequence_free ((GstCudaOpsSequence *) executable);
 }
 
 static GstCudaOpsExecutable *
@@ -66,20 +59,9 @@ cuda_prepare (
     GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  Executable *executable = g_new0 (Executable, 1);
 
-  executable->kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
-  for (guint i = 0; !(self->builtin && plan->flat) && i < plan->stages->len; i++) {
-    GstCudaOpsKernel *kernel =
-        gst_cuda_ops_kernel_new (&self->queue, plan->stages->pdata[i], batches, error);
-
-    if (!kernel) {
-      cuda_release (backend, (GstCudaOpsExecutable *) executable);
-      return NULL;
-    }
-    g_ptr_array_add (executable->kernels, kernel);
-  }
-  return (GstCudaOpsExecutable *) executable;
+  return (GstCudaOpsExecutable *) gst_cuda_ops_sequence_new (
+      &self->queue, self->builtin, plan, batches, error);
 }
 
 static gboolean
@@ -96,34 +78,6 @@ clear_padding (Cuda *self, const GstCudaOpsJob *job, GError **error)
   if (block)
     memset (block->host + offset, 0, output->size);
   return TRUE;
-}
-
-static gboolean
-launch_stages (Cuda *self, Executable *executable, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GError **error)
-{
-  const gsize size = sizeof (gdouble) * job->plan->n_statistics * gst_cuda_ops_job_n_items (job);
-  gboolean ok = gst_cuda_ops_scratch_reserve (&executable->statistics, &self->queue, size, error);
-
-  for (guint i = gst_cuda_ops_stills_follow (&executable->stills, job);
-       ok && i < executable->kernels->len; i++)
-    ok = gst_cuda_ops_kernel_run (
-        executable->kernels->pdata[i], job, storages, executable->statistics.address, error);
-  return ok;
-}
-
-static gboolean
-launch_all (Cuda *self, Executable *executable, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GError **error)
-{
-  gboolean ok;
-
-  gst_cuda_ops_trace_begin ("cudaops launch");
-  ok = executable->kernels->len > 0
-      ? launch_stages (self, executable, job, storages, error)
-      : gst_cuda_ops_builtin_run (self->builtin, job, storages, error);
-  gst_cuda_ops_trace_end ();
-  return ok;
 }
 
 static gboolean
@@ -144,26 +98,53 @@ locate (const GstCudaOpsTransfer *transfer, const GstCudaOpsJob *job, guint slot
 }
 
 static gboolean
-queue_job (Cuda *self, const GstCudaOpsTransfer *transfer, Executable *executable,
-    const GstCudaOpsJob *job, GError **error)
+suits_convoy (const GstCudaOpsJob *job)
 {
-  const guint output = GST_CUDA_OPS_SLOT_OUTPUT;
-  GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
-  guint64 located = 0;
-  gboolean ok = TRUE;
-
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, job->plan->reads | job->plan->writes) {
-    located |= GST_CUDA_OPS_SLOT_BIT (slot);
-    if (!(ok = locate (transfer, job, slot, &storages[slot], error)))
-      break;
+    if (job->frames[slot]->items)
+      return FALSE;
   }
-  ok = ok && clear_padding (self, job, error) &&
-      launch_all (self, executable, job, storages, error) &&
-      gst_cuda_ops_transfer_write_back (transfer, job->frames[output], &storages[output], error);
+  return !job->to_host &&
+      gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[GST_CUDA_OPS_SLOT_OUTPUT]))
+          ->fenced;
+}
 
-  GST_CUDA_OPS_FOR_EACH_SLOT (slot, located)
-    gst_cuda_ops_storage_clear (&storages[slot]);
-  return ok;
+static gboolean
+run_in_convoy (Cuda *self, GstCudaOpsSequence *sequence, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, GstCudaOpsTask *task, GError **error)
+{
+  gst_cuda_ops_convoy_add (&self->convoy, sequence, job, storages, task);
+  if (!job->may_wait || self->convoy.n_members == GST_CUDA_OPS_MAX_SHARED_JOBS)
+    gst_cuda_ops_convoy_flush (&self->convoy);
+  if (!task->error)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&task->error));
+  return FALSE;
+}
+
+static gboolean
+run_alone (Cuda *self, const GstCudaOpsTransfer *transfer, GstCudaOpsSequence *sequence,
+    const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, GError **error)
+{
+  const GstCudaOpsFrame *output = job->frames[GST_CUDA_OPS_SLOT_OUTPUT];
+  GstCudaOpsTask *task = transfer->task;
+
+  gst_cuda_ops_convoy_flush (&self->convoy);
+  if (!gst_cuda_ops_sequence_launch (
+          sequence, job, storages, gst_cuda_ops_job_n_items (job), error) ||
+      !gst_cuda_ops_transfer_write_back (
+          transfer, output, &storages[GST_CUDA_OPS_SLOT_OUTPUT], error))
+    return FALSE;
+
+  task->fence = gst_cuda_ops_queue_new_fence (&self->queue, error);
+  if (!task->fence || !gst_cuda_ops_transfer_written_frame (transfer, output, task->fence, error))
+    return FALSE;
+
+  if (job->to_host) {
+    task->fetch = gst_cuda_ops_frame_memory (output);
+    self->parent.stats.bytes_downloaded += job->plan->summary ? 0 : task->fetch->size;
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -171,25 +152,35 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
     GstCudaOpsTask *task, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  GstCudaOpsTransfer transfer = { backend, self->queue.stream, task };
-  const GstCudaOpsFrame *output = job->frames[GST_CUDA_OPS_SLOT_OUTPUT];
+  GstCudaOpsSequence *sequence = (GstCudaOpsSequence *) executable;
+  const GstCudaOpsTransfer transfer = { backend, self->queue.stream, task };
+  const guint64 uploaded = backend->stats.bytes_uploaded;
+  GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
+  guint64 located = 0;
+  gboolean ok = TRUE;
 
   *task = self->upkeep;
   self->upkeep = (GstCudaOpsTask){ 0 };
 
-  if (!queue_job (self, &transfer, (Executable *) executable, job, error)) {
-    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
-    return FALSE;
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, job->plan->reads | job->plan->writes) {
+    located |= GST_CUDA_OPS_SLOT_BIT (slot);
+    if (!(ok = locate (&transfer, job, slot, &storages[slot], error)))
+      break;
   }
-  task->fence = gst_cuda_ops_fence_new (backend->device, self->queue.stream, error);
-  if (!task->fence || !gst_cuda_ops_transfer_written_frame (&transfer, output, task->fence, error))
-    return FALSE;
+  ok = ok && clear_padding (self, job, error);
 
-  if (job->to_host) {
-    task->fetch = gst_cuda_ops_frame_memory (output);
-    backend->stats.bytes_downloaded += job->plan->summary ? 0 : task->fetch->size;
-  }
-  return TRUE;
+  /* Data that crosses the link takes far longer than a launch, and should start at once. */
+  if (ok && (job->may_wait || self->convoy.n_members > 0) &&
+      backend->stats.bytes_uploaded == uploaded && suits_convoy (job))
+    ok = run_in_convoy (self, sequence, job, storages, task, error);
+  else if (ok)
+    ok = run_alone (self, &transfer, sequence, job, storages, error);
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, located)
+    gst_cuda_ops_storage_clear (&storages[slot]);
+  if (!ok)
+    GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
+  return ok;
 }
 
 static void
@@ -239,11 +230,13 @@ gst_cuda_ops_cuda_backend_new (
     .prepare = cuda_prepare,
     .release = cuda_release,
     .run = cuda_run,
+    .flush = cuda_flush,
     .finalize = cuda_finalize,
   };
 
   backend->device = gst_cuda_ops_interop_open_device (element, device_id, &backend->context, error);
   self->queue = (GstCudaOpsQueue){ backend->device, .stats = &backend->stats };
+  self->convoy.queue = &self->queue;
   if (!backend->device ||
       !GST_CUDA_OPS_CALL (backend->device, error, cuStreamCreate, &self->queue.stream,
           GST_CU_STREAM_NON_BLOCKING) ||

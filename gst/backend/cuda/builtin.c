@@ -2,6 +2,8 @@
 
 #include "builtin.h"
 
+#include <string.h>
+
 #include "kernels/embedded.h"
 
 /* Kernels count the samples of a row in 32 bits. */
@@ -80,30 +82,42 @@ add_item (Fold *fold, const GstCudaOpsJob *job, const GstCudaOpsStorage *storage
   }
 }
 
-/* Makes the fold one row, if its rows and planes adjoin in every frame. */
+/* Makes each item one row, if its rows and planes adjoin in every frame. */
 static void
 join_rows (Fold *fold)
 {
   GstCudaOpsFoldArguments *arguments = &fold->arguments;
+  const guint n_items = fold->layers / arguments->n_shapes;
+  const guint item_planes = arguments->n_shapes * fold->turn;
   guint64 samples = 0;
 
-  for (guint i = 0; i < fold->layers; i++) {
-    const GstCudaOpsFoldShape *shape = &arguments->shapes[i % arguments->n_shapes];
+  for (guint i = 0; i < arguments->n_shapes; i++) {
+    const GstCudaOpsFoldShape *shape = &arguments->shapes[i];
 
-    for (guint j = 0; j < fold->turn; j++) {
-      const GstCudaOpsKernelPlane *plane = &arguments->planes[i * fold->turn + j];
+    for (guint item = 0; item < n_items; item++) {
+      const GstCudaOpsKernelPlane *first = &arguments->planes[item * item_planes];
 
-      if (plane->address &&
-          (plane->address != arguments->planes[j].address + samples * fold->size ||
-              (shape->rows > 1 && plane->stride != (gint64) shape->width * fold->size)))
-        return;
+      for (guint j = 0; j < fold->turn; j++) {
+        const GstCudaOpsKernelPlane *plane = &first[i * fold->turn + j];
+
+        if (plane->address &&
+            (plane->address != first[j].address + samples * fold->size ||
+                (shape->rows > 1 && plane->stride != (gint64) shape->width * fold->size)))
+          return;
+      }
     }
     samples += (guint64) shape->width * shape->rows;
     if (shape->passed != arguments->shapes[0].passed || samples > MAX_LAUNCH_WIDTH)
       return;
   }
+
+  for (guint item = 1; item < n_items; item++) {
+    memmove (&arguments->planes[item * fold->turn], &arguments->planes[item * item_planes],
+        fold->turn * sizeof (GstCudaOpsKernelPlane));
+  }
   arguments->shapes[0].width = samples;
-  arguments->shapes[0].rows = arguments->n_shapes = fold->layers = 1;
+  arguments->shapes[0].rows = arguments->n_shapes = 1;
+  fold->layers = n_items;
 }
 
 static gboolean
@@ -111,15 +125,13 @@ is_aligned_pair (const Fold *fold)
 {
   const GstCudaOpsFoldArguments *arguments = &fold->arguments;
   const GstCudaOpsFoldShape *shape = &arguments->shapes[0];
-  const GstCudaOpsKernelPlane *planes = arguments->planes;
+  guint64 bytes = (guint64) shape->width * fold->size;
 
-  return arguments->n_operands == 2 && fold->layers == 1 && shape->rows == 1 &&
+  for (guint i = 0; i < fold->layers * fold->turn; i++)
+    bytes |= arguments->planes[i].address ?: 1;
+  return arguments->n_operands == 2 && fold->layers <= GST_CUDA_OPS_PAIR_LAYERS &&
+      arguments->n_shapes == 1 && shape->rows == 1 && bytes % GST_CUDA_OPS_VECTOR_BYTES == 0 &&
       (!shape->passed || fold->size == 1 || arguments->encoding.highest == G_MAXUINT16) &&
-      planes[1].address && planes[2].address &&
-      (planes[0].address | planes[1].address | planes[2].address |
-          (guint64) shape->width * fold->size) %
-          GST_CUDA_OPS_VECTOR_BYTES ==
-      0 &&
       !arguments->encoding.swapped && !arguments->encoding.shift &&
       arguments->encoding.full_scale == 1;
 }
@@ -166,8 +178,9 @@ launch_fold (GstCudaOpsBuiltin *self, Fold *fold, GError **error)
   }
 
   if (is_aligned_pair (fold)) {
-    pair = (GstCudaOpsPairArguments){ { planes[0], planes[1], planes[2] },
-      arguments->encoding.highest, arguments->shapes[0].width };
+    pair = (GstCudaOpsPairArguments){ .highest = arguments->encoding.highest,
+      .width = arguments->shapes[0].width };
+    memcpy (pair.planes, planes, fold->layers * sizeof pair.planes[0]);
     for (guint i = 0; i < sizeof pair.passed; i++)
       pair.passed[i / 4] |= (arguments->shapes[0].passed >> i / fold->size % 4 & 1) * 0xffU
           << i % 4 * 8;

@@ -89,7 +89,8 @@ gst_cuda_ops_kernel_new (
   g_autoptr (GstCudaOpsKernel) self = g_new0 (GstCudaOpsKernel, 1);
 
   self->queue = queue;
-  self->layers = batches ? room / (n_views * sizeof (GstCudaOpsKernelPlane)) : 1;
+  self->layers = MIN (room / (n_views * sizeof (GstCudaOpsKernelPlane)),
+      batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS);
   gst_cuda_ops_tiling_init (&self->tiling, stage);
   /* For a run of samples, only its first job can tell. */
   return stage->streams || load (self, expects_alignment (&self->tiling), error)
@@ -140,19 +141,34 @@ count_host_bytes (const GstCudaOpsKernel *self, const GstCudaOpsStorage *storage
   return bytes;
 }
 
-/* Puts @item into @layer of @argument. The items of a batch must all be walked alike, and their
- * strides may differ, so only a @lone one has its rows joined. Returns whether those are aligned.
- */
+static gboolean
+have_same_strides (const GstCudaOpsStage *stage, const GstCudaOpsStorage *storages, guint n_items)
+{
+  for (guint i = 0; i < stage->n_views; i++) {
+    const GstCudaOpsView *view = &stage->views[i];
+    const GstCudaOpsStorage *storage = &storages[view->slot];
+
+    for (guint item = 1; item < n_items; item++) {
+      if (gst_cuda_ops_storage_item (storage, item)->planes[view->plane].stride !=
+          gst_cuda_ops_storage_item (storage, 0)->planes[view->plane].stride)
+        return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+/* Puts @item into @layer of @argument, and returns whether its rows are aligned. All items must be
+ * walked the same way, so rows are joined only if they lie @alike. */
 static gboolean
 fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, guint item, gboolean lone)
+    const GstCudaOpsStorage *storages, guint item, gboolean alike)
 {
   const GstCudaOpsStage *stage = self->tiling.stage;
   GstCudaOpsKernelSize *sizes = (gpointer) (&argument->header + 1);
   GstCudaOpsKernelPlane *planes = (gpointer) (sizes + stage->n_views);
   GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_VIEWS];
   const GstCudaOpsGrid grid = gst_cuda_ops_stage_bind (
-      stage, storages, item, job->length, lone ? GST_CUDA_OPS_SHORT_ROW_BYTES : 0, windows);
+      stage, storages, item, job->length, alike ? GST_CUDA_OPS_SHORT_ROW_BYTES : 0, windows);
   gboolean aligned = TRUE;
 
   argument->header.columns = (gint64) grid.columns;
@@ -207,11 +223,11 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
 
 gboolean
 gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GstCudaOpsAddress statistics, GError **error)
+    const GstCudaOpsStorage *storages, guint n_items, GstCudaOpsAddress statistics, GError **error)
 {
   const GstCudaOpsPlan *plan = job->plan;
   const GstCudaOpsStage *stage = self->tiling.stage;
-  const guint n_items = gst_cuda_ops_job_n_items (job);
+  const gboolean alike = have_same_strides (stage, storages, n_items);
   const GstCudaOpsAddress mirror =
       plan->summary && stage == plan->stages->pdata[plan->stages->len - 1]
       ? gst_cuda_ops_storage_item (&storages[GST_CUDA_OPS_SLOT_OUTPUT], 0)->planes[0].address
@@ -235,7 +251,7 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     argument.header.statistics = statistics + done;
     argument.header.mirror = mirror ? mirror + done : 0;
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
-      aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, n_items == 1);
+      aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, alike);
     shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))

@@ -9,7 +9,8 @@ G_BEGIN_DECLS
 
 typedef struct _GstCudaOpsKernel GstCudaOpsKernel;
 
-/* With @batches it takes many items in one launch. @queue and @stage must outlive it. */
+/* With @batches it takes as many items in one launch as it can. @queue and @stage must outlive it.
+ */
 GstCudaOpsKernel *gst_cuda_ops_kernel_new (
     const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error);
 
@@ -18,8 +19,8 @@ void gst_cuda_ops_kernel_free (GstCudaOpsKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsKernel, gst_cuda_ops_kernel_free)
 
 /* Queues the stage of @job, whose frames are in @storages by slot, and whose
- * items have their @statistics one after another. */
+ * @n_items have their @statistics one after another. */
 gboolean gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, GstCudaOpsAddress statistics, GError **error);
+    const GstCudaOpsStorage *storages, guint n_items, GstCudaOpsAddress statistics, GError **error);
 
 G_END_DECLS

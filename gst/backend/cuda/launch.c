@@ -9,6 +9,16 @@
  * only this much being read at a time, results go back while the inputs still come in. */
 #define LINK_BYTES_IN_FLIGHT (144 * 1024)
 
+GstCudaOpsFence *
+gst_cuda_ops_queue_new_fence (const GstCudaOpsQueue *self, GError **error)
+{
+  GstCudaOpsFence *fence = gst_cuda_ops_fence_new (self->device, self->stream, error);
+
+  if (fence)
+    gst_cuda_ops_fence_note_follower (fence, self->stream);
+  return fence;
+}
+
 static guint64
 divide_up (guint64 value, guint divisor)
 {

@@ -15,6 +15,9 @@ typedef struct {
   GstCudaOpsStats *stats;
 } GstCudaOpsQueue;
 
+/* Marks the end of the work that is queued now. */
+GstCudaOpsFence *gst_cuda_ops_queue_new_fence (const GstCudaOpsQueue *self, GError **error);
+
 typedef struct {
   GstCudaOpsFunction function;
   gpointer argument;

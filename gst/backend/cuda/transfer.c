@@ -39,7 +39,7 @@ locate (const GstCudaOpsTransfer *self, GstMemory *memory, gboolean write,
     GstCudaOpsAddress *address, GError **error)
 {
   const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (memory);
-  GstCudaOpsAccess access = { self->backend->device, self->stream, write };
+  GstCudaOpsAccess access = { self->backend->device, self->stream, write, .own_stream = TRUE };
   const GstCudaOpsBlock *block;
   GstMapInfo map;
   gsize offset;

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "convoy.h"
+
+#include <string.h>
+
+#include "gst/memory/domain.h"
+
+static gboolean
+shares_launch (const GstCudaOpsConvoy *self, GstCudaOpsSequence *sequence, const GstCudaOpsJob *job)
+{
+  const GstCudaOpsPlan *plan = job->plan;
+
+  /* What a job writes besides its output, the next one reads. */
+  if (sequence != self->sequence || job->length != self->job.length ||
+      plan->writes != GST_CUDA_OPS_SLOT_BIT (GST_CUDA_OPS_SLOT_OUTPUT))
+    return FALSE;
+
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->still_reads) {
+    if (job->frames[slot] != self->job.frames[slot])
+      return FALSE;
+  }
+  GST_CUDA_OPS_FOR_EACH_SLOT (index, plan->parameters) {
+    const gdouble own = gst_cuda_ops_job_parameter (&self->job, index);
+    const gdouble other = gst_cuda_ops_job_parameter (job, index);
+
+    if (memcmp (&own, &other, sizeof own) != 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+launch (GstCudaOpsConvoy *self)
+{
+  const GstCudaOpsPlan *plan = self->job.plan;
+
+  if (!self->error)
+    gst_cuda_ops_sequence_launch (
+        self->sequence, &self->job, self->storages, self->n_items, &self->error);
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->reads | plan->writes)
+    gst_cuda_ops_storage_clear (&self->storages[slot]);
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->still_reads)
+    gst_cuda_ops_frame_unref (self->job.frames[slot]);
+  self->n_items = 0;
+}
+
+void
+gst_cuda_ops_convoy_add (GstCudaOpsConvoy *self, GstCudaOpsSequence *sequence,
+    const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, GstCudaOpsTask *task)
+{
+  if (self->n_items > 0 && !shares_launch (self, sequence, job))
+    launch (self);
+  if (self->n_items++ == 0) {
+    self->sequence = sequence;
+    self->job = *job;
+    GST_CUDA_OPS_FOR_EACH_SLOT (slot, job->plan->still_reads)
+      gst_cuda_ops_frame_ref (job->frames[slot]);
+  }
+  GST_CUDA_OPS_FOR_EACH_SLOT (slot, job->plan->reads | job->plan->writes) {
+    gst_cuda_ops_storage_append (&self->storages[slot],
+        gst_cuda_ops_storage_item (&storages[slot], 0), G_N_ELEMENTS (self->members));
+  }
+
+  self->members[self->n_members++] = (GstCudaOpsConvoyMember){ task,
+    gst_cuda_ops_frame_memory (job->frames[GST_CUDA_OPS_SLOT_OUTPUT]) };
+  task->deferred = TRUE;
+}
+
+void
+gst_cuda_ops_convoy_flush (GstCudaOpsConvoy *self)
+{
+  GstCudaOpsDevice *device = self->queue->device;
+  g_autoptr (GstCudaOpsFence) fence = NULL;
+
+  if (self->n_members == 0)
+    return;
+
+  launch (self);
+  if (self->error)
+    GST_CUDA_OPS_RELEASE (device, cuStreamSynchronize, self->queue->stream);
+  else
+    fence = gst_cuda_ops_queue_new_fence (self->queue, &self->error);
+
+  for (guint i = 0; i < self->n_members; i++) {
+    GstCudaOpsTask *task = self->members[i].task;
+    GstMemory *output = self->members[i].output;
+
+    task->deferred = FALSE;
+    if (fence) {
+      task->fence = gst_cuda_ops_fence_ref (fence);
+      gst_cuda_ops_domain_of (output)->written (output, device, fence, &task->error);
+    } else {
+      task->error = g_error_copy (self->error);
+    }
+  }
+  self->n_members = 0;
+  g_clear_error (&self->error);
+}

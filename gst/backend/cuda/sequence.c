@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "sequence.h"
+
+#include "gst/backend/stills.h"
+#include "gst/driver/trace.h"
+#include "kernel.h"
+#include "scratch.h"
+
+struct _GstCudaOpsSequence {
+  const GstCudaOpsQueue *queue;
+  GstCudaOpsBuiltin *builtin;
+  GPtrArray *kernels; /* by stage, or none for the flat schedule */
+  GstCudaOpsScratch statistics; /* item by item */
+  GstCudaOpsStills stills;
+};
+
+GstCudaOpsSequence *
+gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *builtin,
+    const GstCudaOpsPlan *plan, gboolean batches, GError **error)
+{
+  GstCudaOpsSequence *self = g_new0 (GstCudaOpsSequence, 1);
+
+  self->queue = queue;
+  self->builtin = builtin;
+  self->kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
+  for (guint i = 0; !(builtin && plan->flat) && i < plan->stages->len; i++) {
+    GstCudaOpsKernel *kernel =
+        gst_cuda_ops_kernel_new (queue, plan->stages->pdata[i], batches, error);
+
+    if (!kernel) {
+      gst_cuda_ops_sequence_free (self);
+      return NULL;
+    }
+    g_ptr_array_add (self->kernels, kernel);
+  }
+  return self;
+}
+
+void
+gst_cuda_ops_sequence_free (GstCudaOpsSequence *self)
+{
+  if (self->kernels->len > 0)
+    GST_CUDA_OPS_RELEASE (self->queue->device, cuStreamSynchronize, self->queue->stream);
+  g_ptr_array_unref (self->kernels);
+  gst_cuda_ops_scratch_clear (&self->statistics);
+  g_free (self);
+}
+
+static gboolean
+launch_stages (GstCudaOpsSequence *self, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint n_items, GError **error)
+{
+  const gsize size = sizeof (gdouble) * job->plan->n_statistics * n_items;
+  gboolean ok = gst_cuda_ops_scratch_reserve (&self->statistics, self->queue, size, error);
+
+  for (guint i = gst_cuda_ops_stills_follow (&self->stills, job, n_items);
+       ok && i < self->kernels->len; i++)
+    ok = gst_cuda_ops_kernel_run (
+        self->kernels->pdata[i], job, storages, n_items, self->statistics.address, error);
+  return ok;
+}
+
+gboolean
+gst_cuda_ops_sequence_launch (GstCudaOpsSequence *self, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint n_items, GError **error)
+{
+  gboolean ok;
+
+  gst_cuda_ops_trace_begin ("cudaops launch");
+  ok = self->kernels->len > 0 ? launch_stages (self, job, storages, n_items, error)
+                              : gst_cuda_ops_builtin_run (self->builtin, job, storages, error);
+  gst_cuda_ops_trace_end ();
+  return ok;
+}

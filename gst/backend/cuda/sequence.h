@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kernels that run one plan. */
+
+#pragma once
+
+#include "builtin.h"
+
+G_BEGIN_DECLS
+
+typedef struct _GstCudaOpsSequence GstCudaOpsSequence;
+
+/* @builtin may be NULL. It, @queue and @plan must outlive the result. */
+GstCudaOpsSequence *gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue,
+    GstCudaOpsBuiltin *builtin, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
+
+/* Waits for its launches. */
+void gst_cuda_ops_sequence_free (GstCudaOpsSequence *self);
+
+/* Queues @job for the @n_items of @storages, which are by slot. Of the job's frames it looks only
+ * at those of the plan's still stages. */
+gboolean gst_cuda_ops_sequence_launch (GstCudaOpsSequence *self, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint n_items, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Device buffers that are already waiting share launches, with the results that each has alone. */
+
+#include "application.h"
+#include "gst/memory/cudaops.h"
+#include "tests/support/streams.h"
+
+#define N_BUFFERS 100
+#define FRAME_BYTES (32 * 4)
+#define FRAME_CAPS "video/x-raw,format=GRAY8,width=32,height=4,framerate=25/1"
+
+/* Takes @bytes, and gives them in device memory. */
+static GstBuffer *
+new_device_buffer (guint8 *bytes, gsize size)
+{
+  GstBuffer *buffer = gst_cuda_ops_buffer_new (-1, GST_CUDA_OPS_PLACEMENT_DEVICE, size, NULL);
+
+  fail_unless (buffer && gst_buffer_fill (buffer, 0, bytes, size) == size);
+  g_free (bytes);
+  return buffer;
+}
+
+/* Sample @i of sink_0, and of sink_1. */
+static gint
+a_at (gint i)
+{
+  return (i * 7 + i / FRAME_BYTES * 3) % (40 + i / FRAME_BYTES % 9);
+}
+
+static gint
+b_at (gint i)
+{
+  return 3 + i * 5 % 31;
+}
+
+static guint8 *
+new_bytes (gint (*at) (gint), gint first, gint n)
+{
+  guint8 *bytes = g_malloc (n);
+
+  for (gint i = 0; i < n; i++)
+    bytes[i] = at (first + i);
+  return bytes;
+}
+
+static gint
+sum (gint i)
+{
+  return a_at (i) + b_at (i);
+}
+
+static gint
+sum_with_still (gint i)
+{
+  return a_at (i) + b_at (i % FRAME_BYTES);
+}
+
+static gint
+with_statistics (gint i)
+{
+  gint highest = 0, lowest = G_MAXINT;
+
+  for (gint j = 0; j < FRAME_BYTES; j++) {
+    highest = MAX (highest, a_at (i - i % FRAME_BYTES + j));
+    lowest = MIN (lowest, b_at (j));
+  }
+  return highest - a_at (i) + lowest + a_at (i < FRAME_BYTES ? i : i - FRAME_BYTES);
+}
+
+static gint
+with_number (gint i)
+{
+  return sum_with_still (i) + i / FRAME_BYTES;
+}
+
+static gint
+with_last (gint i)
+{
+  return (sum_with_still (i) + (i < FRAME_BYTES ? 0 : with_last (i - FRAME_BYTES))) % 251;
+}
+
+static const struct {
+  const gchar *element;
+  const gchar *caps;
+  gint size, growth; /* of the buffers, which grow every ten */
+  gint (*expected) (gint i);
+  gboolean shares;
+} cases[] = {
+  { "cudaadd sample-type=uint8", NULL, 256, 0, sum, TRUE },
+  { "cudaadd sample-type=uint8", NULL, 250, 7, sum, TRUE },
+  { "cudaexpr expr=a+b sample-type=uint8", NULL, 250, 7, sum, TRUE },
+  { "cudaadd", FRAME_CAPS, FRAME_BYTES, 0, sum_with_still, TRUE },
+  { "cudaexpr expr=max(a)-a+min(b)+prev(a)", FRAME_CAPS, FRAME_BYTES, 0, with_statistics, TRUE },
+  { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },
+  { "cudaexpr expr=(a+b+last)%251", FRAME_CAPS, FRAME_BYTES, 0, with_last },
+};
+
+/* All of sink_0 is queued before sink_1 gives its one buffer. Returns the bytes of sink_0. */
+static gint
+feed_case (Rig *rig, guint index)
+{
+  gint total = 0, size;
+
+  for (gint i = 0; i < N_BUFFERS; i++, total += size) {
+    size = cases[index].size + i / 10 * cases[index].growth;
+    feed_buffer (rig->feeds[0], new_device_buffer (new_bytes (a_at, total, size), size));
+  }
+  feed_wait (rig->feeds[0]);
+  size = cases[index].caps ? FRAME_BYTES : total;
+  feed_buffer (rig->feeds[1], new_device_buffer (new_bytes (b_at, 0, size), size));
+  feed_eos (rig->feeds[1]);
+  return total;
+}
+
+static Rig *
+start_case (guint index)
+{
+  g_autofree gchar *description = g_strconcat (cases[index].element, " output-memory=device", NULL);
+
+  return rig_new_started (description, 2, cases[index].caps);
+}
+
+static void
+assert_bytes (Rig *rig, gint (*expected) (gint), gint n)
+{
+  g_autofree guint8 *bytes = new_bytes (expected, 0, n);
+  g_autoptr (GBytes) output = rig_output (rig);
+
+  fail_unless_equals_uint64 (g_bytes_get_size (output), n);
+  for (gint i = 0; i < n; i++)
+    fail_unless (((const guint8 *) g_bytes_get_data (output, NULL))[i] == bytes[i], "sample %d", i);
+}
+
+/* No result waits for the end of the stream, or for more company. */
+GST_START_TEST (test_waiting_buffers_share_launches)
+{
+  Rig *rig = start_case (__i__);
+  const gint total = feed_case (rig, __i__);
+
+  rig_wait_bytes (rig, total);
+  assert_bytes (rig, cases[__i__].expected, total);
+  fail_unless_equals_int (rig_count_buffers (rig), N_BUFFERS);
+  if (cases[__i__].shares)
+    fail_unless (rig_stat (rig, "launches") < N_BUFFERS);
+  else
+    fail_unless_equals_uint64 (rig_stat (rig, "launches"), N_BUFFERS);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
+static GstPadProbeReturn
+dawdle (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  g_usleep (500);
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_nothing_is_computed_ahead_of_a_slow_sink)
+{
+  Rig *rig = start_case (0);
+  g_autoptr (GstPad) src = gst_element_get_static_pad (rig->element, "src");
+
+  gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER, dawdle, NULL, NULL);
+  rig_wait_bytes (rig, feed_case (rig, 0));
+  fail_unless_equals_uint64 (rig_stat (rig, "launches"), N_BUFFERS);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
+/* What was computed before comes out, and nothing of a launch that has failed. */
+GST_START_TEST (test_a_shared_launch_fails)
+{
+  const guint index = __i__ ? G_N_ELEMENTS (cases) - 1 : 0;
+  Rig *rig = start_case (index);
+
+  standin_get ()->inject ("cuLaunchKernel", 6, STANDIN_CUDA_ERROR_UNKNOWN);
+  feed_case (rig, index);
+  rig_expect_error (rig, "cuLaunchKernel");
+  rig_wait_eos (rig);
+  fail_unless (rig_count_buffers (rig) > 0 && rig_count_buffers (rig) < N_BUFFERS);
+  assert_bytes (rig, cases[index].expected, (gint) rig_count_buffers (rig) * cases[index].size);
+  rig_finish (rig);
+  standin_get ()->reset ();
+}
+GST_END_TEST;
+
+int
+main (int argc, char **argv)
+{
+  if (!test_backend_is_cuda ())
+    return 77;
+  gst_check_init (&argc, &argv);
+
+  Suite *suite = suite_create ("convoys");
+  TCase *test_case = test_case_new (suite, "convoys");
+
+  tcase_add_loop_test (test_case, test_waiting_buffers_share_launches, 0, G_N_ELEMENTS (cases));
+  tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
+  if (standin_get ())
+    tcase_add_loop_test (test_case, test_a_shared_launch_fails, 0, 2);
+  return gst_check_run_suite (suite, "convoys", __FILE__);
+}
