@@ -67,6 +67,11 @@ struct _GstCudaOpsBackend {
       GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
   void (*release) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable);
 
+  /* Compiles what prepare() would, on any thread, and returns how many kernels that took. NULL if
+   * prepare() is quick. */
+  guint64 (*precompile) (
+      const GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batches);
+
   /* Starts @job. Jobs run in order. @task must be cleared, also after a failure. */
   gboolean (*run) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable,
       const GstCudaOpsJob *job, GstCudaOpsTask *task, GError **error);

@@ -12,6 +12,7 @@
 #include "messages.h"
 #include "output.h"
 #include "parent.h"
+#include "rehearsal.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
@@ -29,6 +30,7 @@ struct _GstCudaOpsEngine {
   GstCudaOpsInputs inputs;
   GstCudaOpsDeadline deadline;
   GstCudaOpsExpression expression;
+  GstCudaOpsRehearsal rehearsal;
   GstCudaOpsJobs jobs;
   GstCudaOpsOutput output;
   GstCudaOpsAdvice advice;
@@ -71,6 +73,7 @@ gst_cuda_ops_engine_free (GstCudaOpsEngine *self)
 {
   set_alarm (self, GST_CLOCK_STIME_NONE);
   gst_cuda_ops_output_discard (&self->output);
+  gst_cuda_ops_rehearsal_clear (&self->rehearsal);
   gst_cuda_ops_jobs_clear (&self->jobs);
   gst_cuda_ops_inputs_clear (&self->inputs);
   gst_cuda_ops_output_clear (&self->output);
@@ -411,13 +414,19 @@ static gboolean
 choose_formula (GstCudaOpsEngine *self, GError **error)
 {
   GstCudaOpsExpression *expression = &self->expression;
+  GstCudaOpsSettings settings = self->settings;
   g_autoptr (GError) refusal = NULL;
 
+  /* Elsewhere the stream can wait, and so the frame at which a formula changes is exact. */
+  if (gst_cuda_ops_deadline_is_live (&self->deadline) && !settings.emit_signals) {
+    settings.scripts = *gst_cuda_ops_rehearsal_choose (&self->rehearsal, self->output.backend,
+        expression, &self->settings, &self->inputs.pairing, &self->output.negotiation.layout);
+  }
   if (!gst_cuda_ops_expression_choose (
-          expression, &self->settings, &self->inputs.pairing, &refusal, error))
+          expression, &settings, &self->inputs.pairing, &refusal, error))
     return FALSE;
   for (guint i = 0; refusal && i < GST_CUDA_OPS_N_SCRIPTS; i++) {
-    const GstCudaOpsScript *wanted = &self->settings.scripts.at[i];
+    const GstCudaOpsScript *wanted = &settings.scripts.at[i];
 
     if (wanted->formula == expression->scripts.at[i].formula)
       continue;

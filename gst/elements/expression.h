@@ -19,6 +19,7 @@ typedef struct {
 } GstCudaOpsExpression;
 
 void gst_cuda_ops_expression_clear (GstCudaOpsExpression *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsExpression, gst_cuda_ops_expression_clear)
 
 /* How the inputs are to be paired. Until the formula of @settings has been found to suit them, that
  * must do for the one that runs too. */

@@ -46,9 +46,7 @@ gst_cuda_ops_negotiation_set_format (GstCudaOpsNegotiation *self, GstCaps *caps,
     const GstCudaOpsLayout *main, const GstCudaOpsShape *shape)
 {
   if (self->main.size == main->size && caps == self->main_caps &&
-      shape->family == self->shape.family && shape->channels == self->shape.channels &&
-      shape->type == self->shape.type && shape->width == self->shape.width &&
-      shape->height == self->shape.height && shape->planar == self->shape.planar)
+      gst_cuda_ops_shape_equal (shape, &self->shape))
     return FALSE;
 
   gst_caps_replace (&self->main_caps, caps);

@@ -27,4 +27,11 @@ typedef struct {
   gboolean planar; /* it must leave as a tensor with one channel after another */
 } GstCudaOpsShape;
 
+static inline gboolean
+gst_cuda_ops_shape_equal (const GstCudaOpsShape *a, const GstCudaOpsShape *b)
+{
+  return a->family == b->family && a->channels == b->channels && a->type == b->type &&
+      a->width == b->width && a->height == b->height && a->planar == b->planar;
+}
+
 G_END_DECLS

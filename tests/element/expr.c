@@ -306,6 +306,33 @@ GST_START_TEST (test_float_mode_left_by_others)
 }
 GST_END_TEST
 
+/* The formula has a number that no cache can have seen. */
+GST_START_TEST (test_live_stream_goes_on_while_a_formula_compiles)
+{
+  const gint offset = g_random_int_range (10, 1 << 23);
+  g_autofree gchar *formula = g_strdup_printf ("a + %d", offset);
+  const gint64 deadline = test_deadline ();
+  Rig *rig = rig_new ("cudaexpr expr=-a");
+  guint n = 1;
+
+  rig_add_feed (rig, "sink_0")->live = TRUE;
+  rig_play (rig);
+  feed_start (rig->feeds[0], NULL);
+  assert_next (rig, 3, -3);
+
+  g_object_set (rig->element, "expr", formula, NULL);
+  for (feed_value (rig->feeds[0], 1); wait_value (rig, n) == -1; feed_value (rig->feeds[0], 1)) {
+    fail_unless (g_get_monotonic_time () < deadline);
+    g_usleep (5 * G_TIME_SPAN_MILLISECOND);
+    n++;
+  }
+  fail_unless_equals_float (wait_value (rig, n), offset + 1);
+  fail_unless_equals_int (n > 1, test_backend_is_cuda ());
+  assert_next (rig, 2, offset + 2);
+  rig_finish (rig);
+}
+GST_END_TEST
+
 static Suite *
 expr_suite (void)
 {
@@ -317,6 +344,7 @@ expr_suite (void)
   tcase_add_loop_test (tc, test_constant_zeros_keep_their_sign, 0, 6);
   tcase_add_test (tc, test_formula_changes_between_buffers);
   tcase_add_test (tc, test_formula_changes_under_load);
+  tcase_add_test (tc, test_live_stream_goes_on_while_a_formula_compiles);
   tcase_add_test (tc, test_bad_new_formula_leaves_the_old_one);
   tcase_add_test (tc, test_bad_first_formula_is_an_error);
   tcase_add_test (tc, test_corrected_formula_starts);

@@ -9,6 +9,7 @@
 #include "gst/driver/nvrtc.h"
 #include "gst/memory/domain.h"
 #include "gst/memory/interop.h"
+#include "kernel.h"
 #include "transfer.h"
 
 /* Enough work to hide a launch, and little enough to stay in the CPU's cache. */
@@ -62,6 +63,17 @@ cuda_prepare (
 
   return (GstCudaOpsExecutable *) gst_cuda_ops_sequence_new (
       &self->queue, self->builtin, plan, batches, error);
+}
+
+static guint64
+cuda_precompile (const GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches)
+{
+  GstCudaOpsStats stats = { 0 };
+  const GstCudaOpsQueue queue = { backend->device, .stats = &stats };
+
+  for (guint i = 0; i < plan->stages->len; i++)
+    gst_cuda_ops_kernel_precompile (&queue, plan->stages->pdata[i], batches);
+  return stats.compiles;
 }
 
 static gboolean
@@ -229,6 +241,7 @@ gst_cuda_ops_cuda_backend_new (
     .keep = cuda_keep,
     .prepare = cuda_prepare,
     .release = cuda_release,
+    .precompile = cuda_precompile,
     .run = cuda_run,
     .flush = cuda_flush,
     .finalize = cuda_finalize,

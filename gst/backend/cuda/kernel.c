@@ -36,22 +36,30 @@ struct _GstCudaOpsKernel {
   GstCudaOpsScratch workspace;
 };
 
+static GBytes *
+compile (const GstCudaOpsKernel *self, gboolean aligned, GError **error)
+{
+  const GstCudaOpsQueue *queue = self->queue;
+  g_autofree gchar *source = NULL;
+  GstCudaOpsFloatMode mode;
+
+  gst_cuda_ops_float_mode_enter (&mode);
+  source = gst_cuda_ops_print_kernel (&self->tiling, self->layers, aligned);
+  gst_cuda_ops_float_mode_leave (&mode);
+  return gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, error);
+}
+
 static GstCudaOpsFunction
 load (GstCudaOpsKernel *self, gboolean aligned, GError **error)
 {
   GstCudaOpsDevice *device = self->queue->device;
   Variant *variant = &self->variants[aligned], loaded = { NULL };
-  g_autofree gchar *source = NULL;
   g_autoptr (GBytes) image = NULL;
-  GstCudaOpsFloatMode mode;
 
   if (variant->module)
     return variant->function;
 
-  gst_cuda_ops_float_mode_enter (&mode);
-  source = gst_cuda_ops_print_kernel (&self->tiling, self->layers, aligned);
-  gst_cuda_ops_float_mode_leave (&mode);
-  image = gst_cuda_ops_compile (source, device->capability, &self->queue->stats->compiles, error);
+  image = compile (self, aligned, error);
   if (!image ||
       !GST_CUDA_OPS_CALL (
           device, error, cuModuleLoadData, &loaded.module, g_bytes_get_data (image, NULL)))
@@ -79,19 +87,36 @@ expects_alignment (const GstCudaOpsTiling *tiling)
   return expected;
 }
 
-GstCudaOpsKernel *
-gst_cuda_ops_kernel_new (
-    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error)
+static GstCudaOpsKernel *
+new_unloaded (const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches)
 {
   const gsize n_views = MAX (stage->n_views, 1);
   const gsize room =
       sizeof (Argument) - sizeof (GstCudaOpsKernelHeader) - n_views * sizeof (GstCudaOpsKernelSize);
-  g_autoptr (GstCudaOpsKernel) self = g_new0 (GstCudaOpsKernel, 1);
+  GstCudaOpsKernel *self = g_new0 (GstCudaOpsKernel, 1);
 
   self->queue = queue;
   self->layers = MIN (room / (n_views * sizeof (GstCudaOpsKernelPlane)),
       batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS);
   gst_cuda_ops_tiling_init (&self->tiling, stage);
+  return self;
+}
+
+void
+gst_cuda_ops_kernel_precompile (
+    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches)
+{
+  g_autoptr (GstCudaOpsKernel) self = new_unloaded (queue, stage, batches);
+
+  g_bytes_unref (compile (self, !stage->streams && expects_alignment (&self->tiling), NULL));
+}
+
+GstCudaOpsKernel *
+gst_cuda_ops_kernel_new (
+    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error)
+{
+  g_autoptr (GstCudaOpsKernel) self = new_unloaded (queue, stage, batches);
+
   /* For a run of samples, only its first job can tell. */
   return stage->streams || load (self, expects_alignment (&self->tiling), error)
       ? g_steal_pointer (&self)

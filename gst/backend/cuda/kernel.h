@@ -14,6 +14,11 @@ typedef struct _GstCudaOpsKernel GstCudaOpsKernel;
 GstCudaOpsKernel *gst_cuda_ops_kernel_new (
     const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error);
 
+/* Puts the code that such a kernel is likely to need into the compiler's cache. It makes no call of
+ * the driver. */
+void gst_cuda_ops_kernel_precompile (
+    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches);
+
 /* The stream must be idle. */
 void gst_cuda_ops_kernel_free (GstCudaOpsKernel *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsKernel, gst_cuda_ops_kernel_free)
