@@ -44,7 +44,7 @@ wake (GstElement *element, gpointer wakeup)
   gst_cuda_ops_wakeup_signal (wakeup);
 }
 
-void
+gint64
 gst_cuda_ops_deadline_set_alarm (
     GstCudaOpsDeadline *self, GstElement *element, GstClockTimeDiff time, GstCudaOpsWakeup *wakeup)
 {
@@ -55,11 +55,18 @@ gst_cuda_ops_deadline_set_alarm (
   if (clock)
     when = MAX (time + grace_of (self) + (GstClockTimeDiff) gst_element_get_base_time (element), 0);
   if (self->alarm && gst_clock_id_get_time (self->alarm) == when)
-    return;
+    return -1;
 
   gst_cuda_ops_timer_cancel (g_steal_pointer (&self->alarm));
+
+  /* Most deadlines are met, and the clock's thread would wake twice for each. */
+  if (clock && G_OBJECT_TYPE (clock) == GST_TYPE_SYSTEM_CLOCK) {
+    return g_get_monotonic_time () + 1 +
+        MAX (GST_CLOCK_DIFF (gst_clock_get_time (clock), when), 0) / (gint64) GST_USECOND;
+  }
   if (clock) {
     self->alarm = gst_clock_new_single_shot_id (clock, when);
     gst_cuda_ops_timer_start (self->alarm, element, wake, wakeup, NULL);
   }
+  return -1;
 }

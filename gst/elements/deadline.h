@@ -28,8 +28,9 @@ gboolean gst_cuda_ops_deadline_set_latency (
 void gst_cuda_ops_deadline_read_clock (
     GstCudaOpsDeadline *self, GstElement *element, gboolean playing, GstCudaOpsRules *rules);
 
-/* Signals @wakeup when the overdue time reaches @time, or never if that is GST_CLOCK_STIME_NONE. */
-void gst_cuda_ops_deadline_set_alarm (
+/* Sees to a wake-up when the overdue time reaches @time, or never if that is GST_CLOCK_STIME_NONE.
+ * Gives the monotonic time at which the caller should look again, or -1 if @wakeup will tell. */
+gint64 gst_cuda_ops_deadline_set_alarm (
     GstCudaOpsDeadline *self, GstElement *element, GstClockTimeDiff time, GstCudaOpsWakeup *wakeup);
 
 G_END_DECLS

@@ -62,10 +62,11 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   return self;
 }
 
-static void
+static gint64
 set_alarm (GstCudaOpsEngine *self, GstClockTimeDiff time)
 {
-  gst_cuda_ops_deadline_set_alarm (&self->deadline, self->element, time, &self->control->wakeup);
+  return gst_cuda_ops_deadline_set_alarm (
+      &self->deadline, self->element, time, &self->control->wakeup);
 }
 
 void
@@ -474,8 +475,8 @@ static gint64
 wait_for_input (GstCudaOpsEngine *self)
 {
   GstCudaOpsPairing *pairing = &self->inputs.pairing;
+  const gint64 alarm = set_alarm (self, pairing->deadline);
 
-  set_alarm (self, pairing->deadline);
   if (self->inputs.complete &&
       (self->playing || !gst_cuda_ops_deadline_is_live (&self->deadline)) &&
       gst_cuda_ops_pairing_has_waited (pairing, GST_CUDA_OPS_PATIENCE_SECONDS * GST_SECOND))
@@ -484,8 +485,8 @@ wait_for_input (GstCudaOpsEngine *self)
   if (self->idle_since == 0)
     self->idle_since = g_get_monotonic_time ();
   return GST_CLOCK_STIME_IS_VALID (pairing->idle_limit)
-      ? self->idle_since + pairing->idle_limit / (gint64) GST_USECOND + 1
-      : NEVER;
+      ? sooner (alarm, self->idle_since + pairing->idle_limit / (gint64) GST_USECOND + 1)
+      : alarm;
 }
 
 static void
@@ -622,9 +623,11 @@ step (GstCudaOpsEngine *self)
     halt (self, flow, error);
     return AT_ONCE;
   }
-  return wake == AT_ONCE || self->output.results.n_deferred > 0
-      ? AT_ONCE
-      : sooner (wake, gst_cuda_ops_results_next_poll (&self->output.results));
+  if (wake == AT_ONCE || self->output.results.n_deferred > 0)
+    return AT_ONCE;
+  return sooner (wake,
+      gst_cuda_ops_results_next_poll (
+          &self->output.results, gst_cuda_ops_deadline_is_live (&self->deadline)));
 }
 
 void

@@ -16,6 +16,9 @@
 /* With several jobs queued the GPU stays busy, and nothing is gained by spinning. */
 #define BUSY_POLL_MICROSECONDS 10
 
+/* A result that has left only holds its inputs, which a live source needs no sooner than this. */
+#define LIVE_POLL_MICROSECONDS 500
+
 GstCudaOpsResult *
 gst_cuda_ops_result_new (void)
 {
@@ -98,7 +101,7 @@ gst_cuda_ops_results_pop_done (
 }
 
 gint64
-gst_cuda_ops_results_next_poll (GstCudaOpsResults *self)
+gst_cuda_ops_results_next_poll (GstCudaOpsResults *self, gboolean live)
 {
   gint64 now, interval;
 
@@ -109,6 +112,8 @@ gst_cuda_ops_results_next_poll (GstCudaOpsResults *self)
   interval = gst_cuda_ops_poll_interval (now - self->waiting_since);
   if (self->queue.length > MIN_JOBS || self->host_bytes == 0)
     interval = MAX (interval, BUSY_POLL_MICROSECONDS);
+  if (live && self->n_jobs == 1 && ((GstCudaOpsResult *) self->queue.head->data)->fenced)
+    interval = MAX (interval, LIVE_POLL_MICROSECONDS);
   return interval > 0 ? now + interval : 0;
 }
 

@@ -46,7 +46,7 @@ gboolean gst_cuda_ops_results_pop_done (
     GstCudaOpsResults *self, gboolean wait, GstCudaOpsResult **result, GError **error);
 
 /* The monotonic time at which to deliver again: 0 for at once, or -1 if nothing is in flight. */
-gint64 gst_cuda_ops_results_next_poll (GstCudaOpsResults *self);
+gint64 gst_cuda_ops_results_next_poll (GstCudaOpsResults *self, gboolean live);
 
 void gst_cuda_ops_results_discard (GstCudaOpsResults *self);
 

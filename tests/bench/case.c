@@ -124,6 +124,12 @@ bench_cpu_time (void)
   return read_clock (CLOCK_PROCESS_CPUTIME_ID);
 }
 
+gdouble
+bench_thread_cpu_time (void)
+{
+  return read_clock (CLOCK_THREAD_CPUTIME_ID);
+}
+
 static int
 compare (const void *first, const void *second)
 {

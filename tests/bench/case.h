@@ -41,6 +41,7 @@ G_GNUC_NORETURN void bench_skip (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 /* Seconds on the wall, and seconds of CPU time in all threads. */
 gdouble bench_now (void);
 gdouble bench_cpu_time (void);
+gdouble bench_thread_cpu_time (void);
 
 /* Sorts @values. */
 gdouble bench_quantile (gdouble *values, gsize count, gdouble fraction);

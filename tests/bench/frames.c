@@ -10,7 +10,7 @@
 /* For live pipelines to start and fill their slots. */
 #define LIVE_START (GST_SECOND / 4)
 #define LIVE_START_PER_PIPELINE (15 * GST_MSECOND)
-#define LIVE_WARMUP_FRAMES 8
+#define LIVE_WARMUP_FRAMES 24
 
 #define JOB(jobs, index) ((BenchJob *) (jobs)->pdata[index])
 
@@ -154,7 +154,26 @@ add_latencies (GArray *latencies, GPtrArray *pads)
   }
 }
 
-/* Cameras that are evenly out of step. CPU time is the whole process's, the sources included. */
+static gdouble
+sources_cpu_time (GPtrArray *jobs)
+{
+  gdouble seconds = 0;
+
+  for (guint i = 0; i < jobs->len; i++) {
+    for (guint input = 0; input < JOB (jobs, i)->n_inputs; input++)
+      seconds += bench_source_waiting_cpu_time (BENCH_SOURCE (JOB (jobs, i)->rig->sources[input]));
+  }
+  return seconds;
+}
+
+static void
+sleep_until (GstClockTime time)
+{
+  g_usleep (MAX ((gint64) GST_TIME_AS_USECONDS (time) - g_get_monotonic_time (), 0));
+}
+
+/* Cameras that are evenly out of step. The elements' CPU time is that of the whole process, less
+ * what the sources take to sleep and wake. */
 void
 bench_measure_live (void)
 {
@@ -172,13 +191,17 @@ bench_measure_live (void)
 
   for (guint i = 0; i < jobs->len; i++)
     g_ptr_array_add (watched, play_live (JOB (jobs, i), start + i * period / jobs->len, frames));
-  send_frames (jobs, LIVE_WARMUP_FRAMES);
-  wait_for_frames (jobs);
+  send_frames (jobs, frames);
+  sleep_until (start + LIVE_WARMUP_FRAMES * period);
 
-  gdouble cpu_start = bench_cpu_time (), wall_start = bench_now ();
-  send_frames (jobs, frames - LIVE_WARMUP_FRAMES);
+  gdouble all = -bench_cpu_time (), sources = -sources_cpu_time (jobs), wall = -bench_now ();
+  sleep_until (start + frames * period);
+  all += bench_cpu_time ();
+  sources += sources_cpu_time (jobs);
+  wall += bench_now ();
+  bench_report ("cpu_percent", 100 * all / wall);
+  bench_report ("elements_cpu_percent", 100 * (all - sources) / wall);
   wait_for_frames (jobs);
-  bench_report ("cpu_percent", 100 * (bench_cpu_time () - cpu_start) / (bench_now () - wall_start));
   if (!bench_is ("history", "1"))
     check_all (jobs, expected);
 

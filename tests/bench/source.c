@@ -22,6 +22,7 @@ struct _BenchSource {
   GCond changed;
   guint64 total;
   gboolean last, flushing;
+  gdouble waiting_cpu_time;
 };
 
 G_DEFINE_TYPE (BenchSource, bench_source, GST_TYPE_BASE_SRC)
@@ -112,13 +113,24 @@ wait_for_turn (BenchSource *self)
 static void
 wait_until_due (BenchSource *self)
 {
+  const gdouble before = bench_thread_cpu_time ();
+
   GST_OBJECT_LOCK (self);
   gint64 due =
       GST_TIME_AS_USECONDS (GST_ELEMENT (self)->base_time + self->next * self->stream->duration);
 
   while (!self->flushing && g_cond_wait_until (&self->changed, GST_OBJECT_GET_LOCK (self), due))
     continue;
+  self->waiting_cpu_time += bench_thread_cpu_time () - before;
   GST_OBJECT_UNLOCK (self);
+}
+
+gdouble
+bench_source_waiting_cpu_time (BenchSource *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+
+  return self->waiting_cpu_time;
 }
 
 static GstFlowReturn

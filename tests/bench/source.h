@@ -38,6 +38,9 @@ void bench_source_configure (BenchSource *self, const BenchStream *stream, guint
 /* Lets the stream grow to @total buffers, and end there if @last. Stopping resets both. */
 void bench_source_allow (BenchSource *self, guint64 total, gboolean last);
 
+/* The seconds of CPU time that a live source has spent waiting for its buffers to be due. */
+gdouble bench_source_waiting_cpu_time (BenchSource *self);
+
 /* Returns the pageable buffer of @slot. */
 GstBuffer *bench_stream_new_buffer (const BenchStream *stream, guint input, guint slot);
 

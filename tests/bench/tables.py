@@ -95,13 +95,15 @@ def crowds_table(results):
 
 
 def live_table(results):
-    keys = ("median_us", "p99_us", "cpu_percent")
+    keys = ("median_us", "p99_us", "elements_cpu_percent", "cpu_percent")
     rows = [
         [f"{job.label}, {size}, {kind[4:]} live pipelines"]
         + [cell(results, f"{job.name}/{size}/{kind}", key) for key in keys]
         for job, size, kind in frame_cases(results, r"live\d+")
     ]
-    return without_blanks(["", "Median, µs", "99th percentile, µs", "% of one core"], rows)
+    return without_blanks(
+        ["", "Median, µs", "99th percentile, µs", "Elements, % of a core", "With the sources"], rows
+    )
 
 
 def frame_tables(results):

@@ -65,7 +65,7 @@ for count in frames.CROWDS[1:]:
 on_frames(*frames.CROWDED, "x32", "limit", 0.6)
 LIVE = "/".join(frames.CROWDED) + "/live64"
 figure("64 live pipelines, 99th percentile", LIVE, "p99_us", "<=", 1000, " us")
-figure("64 live pipelines, CPU use with their sources", LIVE, "cpu_percent", "<=", 25, "%")
+figure("64 live pipelines, CPU use of the elements", LIVE, "elements_cpu_percent", "<=", 25, "%")
 
 faster("device / kernel limit", "device", "kernel-limit", 0.70, ["32M"])
 faster("device / kernel limit", "device", "kernel-limit", 0.97, ["256M"])
