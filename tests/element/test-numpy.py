@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Adds two random files with gst-launch-1.0, as the README does, and compares with NumPy's bits.
+"""Adds two random files with gst-launch-1.0, and compares with NumPy's bits.
 
 CUDAOPS_TEST_BYTES sets the size of each file.
 """
