@@ -248,8 +248,8 @@ compiled_kernel (void)
 {
   const gchar *body = "u32 at = threadIdx.x * 4;"
                       "if (threadIdx.x < arguments.width)"
-                      "  write_global (arguments.planes[0].address + at,"
-                      "      2 * read_global<float> (arguments.planes[1].address + at));";
+                      "  write_global (arguments.planes[0][0].address + at,"
+                      "      2 * read_global<float> (arguments.planes[0][1].address + at));";
   g_autofree gchar *image = compile (body, "--gpu-architecture=compute_75");
   g_autofree gchar *too_new = compile (body, "--gpu-architecture=compute_120");
   GstCudaOpsModule compiled;
