@@ -66,9 +66,11 @@ class Resampling(Case):
         assert_allclose(got.astype("f8"), expected, 0, slack)
 
     def caps(self, pipeline):
+        """From the log, as `gst-launch-1.0 -v` now and then loses the caps even after a queue."""
         log = []
-        self.assertEqual(self.launch("-v " + pipeline + " ! OUT", log=log), (None, []))
-        return re.findall(r"filesink0.GstPad:sink: caps = (.*)", "".join(log))[-1]
+        outcome = self.launch(pipeline + " ! OUT", log=log, GST_DEBUG="GST_EVENT:INFO")
+        self.assertEqual(outcome, (None, []))
+        return re.findall(r"creating caps event (.*)", "".join(log))[-1]
 
 
 class Quick(Resampling):
