@@ -51,6 +51,7 @@ GST_START_TEST (test_varying_sizes_reuse_memory)
   g_autoptr (GRand) random = g_rand_new_with_seed (16);
   Rig *rig = adder_new (__i__ ? "output-memory=device" : "");
   guint before = count_allocations ();
+  const gfloat zero = 0;
 
   for (guint i = 0; i < 40; i++) {
     gsize size = 4 * (gsize) g_rand_int_range (random, MIB / 4, 2 * MIB);
@@ -58,6 +59,8 @@ GST_START_TEST (test_varying_sizes_reuse_memory)
         adder_double (rig, gst_buffer_new_wrapped (g_malloc0 (size), size));
 
     fail_unless_equals_uint64 (gst_buffer_get_size (result), size);
+    /* A result on the device arrives before its job is done, and reading it waits for that. */
+    fail_unless_equals_int (gst_buffer_memcmp (result, size - sizeof zero, &zero, sizeof zero), 0);
   }
   guint made = count_allocations () - before;
   fail_unless (made <= 24, "%u blocks", made);
