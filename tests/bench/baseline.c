@@ -228,12 +228,8 @@ measure (void (*step) (Loop *loop, gsize offset), Home home, const gchar *sum)
 
   run_steps (&loop, 2);
   guint64 count = bench_calibrate (run_steps, &loop);
-  for (guint round = 0; round < BENCH_ROUNDS; round++) {
-    gdouble start = bench_now ();
-
-    run_steps (&loop, count);
-    seconds[round] = bench_now () - start;
-  }
+  for (guint round = 0; round < BENCH_ROUNDS; round++)
+    seconds[round] = bench_time_run (run_steps, &loop, count);
   check (&loop);
   bench_report_rounds (seconds, count, loop.size);
 

@@ -3,6 +3,7 @@
 
 #include "case.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,18 +46,27 @@ bench_slots (gsize size, gboolean pageable)
   return CLAMP (slots, 2, pageable ? G_MAXUINT : MAX_DRIVER_SLOTS);
 }
 
+gdouble
+bench_time_run (void (*run) (gpointer data, guint64 count), gpointer data, guint64 count)
+{
+  gdouble start = bench_now ();
+
+  run (data, count);
+  return bench_now () - start;
+}
+
 guint64
 bench_calibrate (void (*run) (gpointer data, guint64 count), gpointer data)
 {
   gdouble round = bench_number ("seconds", 0.1);
 
   for (guint64 count = 1;; count *= 4) {
-    gdouble start = bench_now ();
+    gdouble elapsed = bench_time_run (run, data, count);
 
-    run (data, count);
-    gdouble elapsed = bench_now () - start;
-    /* One short batch may be slow by chance, so it takes a whole round to stop at the first. */
-    if (elapsed >= (count == 1 ? round / 2 : round / 8))
+    /* A run may be slow only because it is the first to need so much memory. */
+    if (elapsed >= round / 8)
+      elapsed = fmin (elapsed, bench_time_run (run, data, count));
+    if (elapsed >= round / 8)
       return MAX (2, count * round / elapsed);
   }
 }

@@ -29,6 +29,9 @@ gboolean bench_is (const gchar *key, const gchar *value);
 /* How many buffers of @size each input rotates through, so that no cache holds them. */
 guint bench_slots (gsize size, gboolean pageable);
 
+/* In seconds. */
+gdouble bench_time_run (void (*run) (gpointer data, guint64 count), gpointer data, guint64 count);
+
 /* Calls @run with growing counts, and returns the count that fills one round. */
 guint64 bench_calibrate (void (*run) (gpointer data, guint64 count), gpointer data);
 

@@ -14,15 +14,6 @@ bench_frame_slots (gsize size)
   return bench_slots (size, FALSE) + 1;
 }
 
-static gdouble
-time_round (void (*run) (gpointer data, guint64 count), gpointer data, guint64 count)
-{
-  gdouble start = bench_now ();
-
-  run (data, count);
-  return bench_now () - start;
-}
-
 void
 bench_time_frames (void (*run) (gpointer data, guint64 count), gpointer data, guint unit)
 {
@@ -41,7 +32,7 @@ bench_time_frames (void (*run) (gpointer data, guint64 count), gpointer data, gu
 
   gdouble cpu_start = bench_cpu_time ();
   for (guint round = 0; round < ROUNDS; round++) {
-    seconds[round] = time_round (run, data, count);
+    seconds[round] = bench_time_run (run, data, count);
     if (cupti)
       seconds[round] = bench_cupti_collect (&kernels);
   }
