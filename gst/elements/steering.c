@@ -208,6 +208,10 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
   g_autoptr (GstCaps) current = get_main_caps (self);
   GstCudaOpsRequest asked = gst_cuda_ops_settings_request (settings, &settings->scripts);
   Foresight foresight = { settings, (use_of (settings, pad) & GST_CUDA_OPS_USE_GREY) != 0 };
+  GstCudaOpsMainRules rules = { foresee, &foresight, asked.output_type >= 0,
+    settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others,
+    asked.output_width || asked.output_height, asked.planar,
+    gst_cuda_ops_pad_get_properties (pad).planar };
 
   if (gst_cuda_ops_caps_leave_a_choice (query->filter, FALSE) && may_wait (self, 0) &&
       gst_cuda_ops_upstream_of (GST_PAD (pad)) == GST_CUDA_OPS_UPSTREAM_OWN)
@@ -221,11 +225,9 @@ answer_main (GstCudaOpsSteering *self, GstCudaOpsPad *pad, GstCudaOpsCapsQuery *
       g_ptr_array_add (others, get_offer (self, i));
   }
   query->wants_nvmm = wants_nvmm (self, query->downstream);
-  return gst_cuda_ops_caps_for_main (query,
-      &(GstCudaOpsMainRules){ foresee, &foresight, asked.output_type >= 0,
-          settings->colorspace == GST_CUDA_OPS_COLORSPACE_YUV, others,
-          asked.output_width || asked.output_height, asked.planar,
-          gst_cuda_ops_pad_get_properties (pad).planar });
+  rules.keeps_format = settings->folds && !foresight.grey && !rules.type_is_set && !rules.resizes &&
+      !rules.planar_output && !asked.report;
+  return gst_cuda_ops_caps_for_main (query, &rules);
 }
 
 static GstCaps *

@@ -53,9 +53,12 @@ gst_cuda_ops_caps_append_formats (
     g_value_set_string (&name, names->pdata[i]);
     gst_value_list_append_and_take_value (&list, &name);
   }
-  gst_structure_set_value (
-      structure, "format", names->len > 1 ? &list : gst_value_list_get_value (&list, 0));
-  g_value_unset (&list);
+  if (names->len > 1) {
+    gst_structure_take_value (structure, "format", &list);
+  } else {
+    gst_structure_set_value (structure, "format", gst_value_list_get_value (&list, 0));
+    g_value_unset (&list);
+  }
 
   for (guint i = 0; gst_structure_has_name (structure, "video/x-raw") && memories[i]; i++) {
     gst_caps_append_structure_full (

@@ -11,6 +11,11 @@
 /* Enough for several frames of a stream that has no signature. */
 #define MIN_STREAM_BYTES 2048
 
+/* The top byte, less its sign, of a float32 from 2^-25 to 2^25. That of a float64 is among them. */
+#define LOWEST_TOP_BYTE 0x33
+#define HIGHEST_TOP_BYTE 0x4b
+#define MIN_FLOAT_BYTES 512
+
 #define RESAVE "Write the array with np.save() instead"
 
 typedef struct {
@@ -71,6 +76,22 @@ has_magic (const guint8 *data, gsize size, const Magic *magic)
 {
   return magic->bytes && size >= magic->offset + magic->size &&
       memcmp (data + magic->offset, magic->bytes, magic->size) == 0;
+}
+
+/* Loading the typefinders takes longer than the rest of a pipeline's start, and the commonest raw
+ * data does not need them: no binary header has an ordinary float in each of so many places. One in
+ * text may be short, and be followed by a flat picture. */
+static gboolean
+is_plainly_floats (const guint8 *data, gsize size)
+{
+  if (size < MIN_FLOAT_BYTES ||
+      (g_ascii_isgraph (data[0]) && g_ascii_isgraph (data[1]) && data[2] < 0x80))
+    return FALSE;
+  for (gsize i = sizeof (gdouble) - 1; i < size; i += sizeof (gdouble)) {
+    if ((data[i] & 0x7f) < LOWEST_TOP_BYTE || (data[i] & 0x7f) > HIGHEST_TOP_BYTE)
+      return FALSE;
+  }
+  return TRUE;
 }
 
 static Verdict
@@ -154,7 +175,7 @@ gst_cuda_ops_check_opening (const guint8 *data, gsize size, GError **error)
     if (has_magic (data, size, &signatures[i].magic))
       return refuse (error, signatures[i].name, signatures[i].remedy);
   }
-  if (size < MIN_SIGNIFICANT_BYTES)
+  if (size < MIN_SIGNIFICANT_BYTES || is_plainly_floats (data, size))
     return TRUE;
 
   verdict = find_type (data, size);

@@ -25,7 +25,9 @@ try_format (Candidate *self, const GstCudaOpsMainRules *rules)
   g_autoptr (GstCaps) caps = gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING,
       self->format->name, "width", G_TYPE_INT, 2, "height", G_TYPE_INT, 2, NULL);
   g_autoptr (GstCaps) result = NULL;
-  GstCudaOpsLayout layout, output;
+  const GstVideoFormatInfo *video;
+  const GstStructure *output;
+  GstCudaOpsLayout layout;
   GstCudaOpsShape shape;
 
   if (!gst_cuda_ops_layout_from_caps (&layout, caps, NULL) ||
@@ -36,13 +38,13 @@ try_format (Candidate *self, const GstCudaOpsMainRules *rules)
     return TRUE;
   }
   result = gst_cuda_ops_caps_for_result (caps, &layout, &shape, NULL);
-  if (!gst_cuda_ops_layout_from_caps (&output, result, NULL))
-    return FALSE;
+  output = gst_caps_get_structure (result, 0);
+  video = gst_cuda_ops_video_format_find (gst_structure_get_string (output, "format"));
 
   self->channels = shape.channels;
-  self->keeps_family = output.family == layout.family;
-  self->output = output.video
-      ? gst_structure_new ("video/x-raw", "format", G_TYPE_STRING, output.video->name, NULL)
+  self->keeps_family = video && gst_cuda_ops_video_format_family (video) == layout.family;
+  self->output = video
+      ? gst_structure_new ("video/x-raw", "format", G_TYPE_STRING, video->name, NULL)
       : gst_structure_new_empty ("other/tensors");
   return TRUE;
 }
@@ -270,13 +272,17 @@ meet (GstCaps **caps, const GstCaps *other)
     gst_caps_replace (caps, met);
 }
 
-static GstCaps *
-meet_others (GstCaps *caps, const GstCudaOpsMainRules *rules)
+/* Takes @caps. The part of them that suits the other inputs comes first. */
+static void
+add_choice (GPtrArray *choices, GstCaps *caps, const GstCudaOpsMainRules *rules)
 {
-  gst_caps_ref (caps);
+  g_autoptr (GstCaps) met = gst_caps_ref (caps);
+
   for (guint i = 0; i < rules->others->len; i++)
-    meet (&caps, rules->others->pdata[i]);
-  return caps;
+    meet (&met, rules->others->pdata[i]);
+  if (met != caps)
+    g_ptr_array_add (choices, g_steal_pointer (&met));
+  g_ptr_array_add (choices, caps);
 }
 
 /* pnmdec labels its big-endian samples with whichever byte order it is offered first. */
@@ -290,15 +296,24 @@ asks_for_byte_order (const GstCaps *filter)
       gst_caps_is_subset (filter, orders);
 }
 
-GstCaps *
-gst_cuda_ops_caps_for_main (const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
+/* That is how most pads are linked, and ranking the formats would be most of a pipeline's start. */
+static gboolean
+is_indifferent (const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
 {
-  GstCudaOpsMedia media = gst_cuda_ops_caps_media (query->downstream);
+  for (guint i = 0; i < rules->others->len; i++) {
+    if (!gst_caps_is_any (rules->others->pdata[i]))
+      return FALSE;
+  }
+  return rules->keeps_format && !query->filter && gst_caps_is_any (query->downstream);
+}
+
+static void
+rank (GPtrArray *choices, const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
+{
   g_autoptr (GstCaps) downstream = gst_caps_is_any (query->downstream)
-      ? gst_cuda_ops_caps_supported (media, (const gchar *[]){ NULL })
+      ? gst_cuda_ops_caps_supported (GST_CUDA_OPS_MEDIA_ALL, (const gchar *[]){ NULL })
       : gst_caps_ref (query->downstream);
   g_autoptr (GArray) candidates = list_candidates (rules);
-  g_autoptr (GPtrArray) choices = gst_cuda_ops_choices_new ();
   GstCaps *direct = gst_caps_new_empty (), *other = gst_caps_new_empty ();
 
   for (guint i = 0; i < gst_caps_get_size (downstream); i++) {
@@ -311,9 +326,16 @@ gst_cuda_ops_caps_for_main (const GstCudaOpsCapsQuery *query, const GstCudaOpsMa
 
   if (asks_for_byte_order (query->filter))
     g_ptr_array_add (choices, gst_caps_from_string ("video/x-raw, format = GRAY16_BE"));
-  g_ptr_array_add (choices, meet_others (direct, rules));
-  g_ptr_array_add (choices, direct);
-  g_ptr_array_add (choices, meet_others (other, rules));
-  g_ptr_array_add (choices, other);
-  return gst_cuda_ops_choices_answer (choices, query, media);
+  add_choice (choices, direct, rules);
+  add_choice (choices, other, rules);
+}
+
+GstCaps *
+gst_cuda_ops_caps_for_main (const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
+{
+  g_autoptr (GPtrArray) choices = gst_cuda_ops_choices_new ();
+
+  if (!is_indifferent (query, rules))
+    rank (choices, query, rules);
+  return gst_cuda_ops_choices_answer (choices, query, gst_cuda_ops_caps_media (query->downstream));
 }

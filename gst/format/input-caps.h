@@ -44,6 +44,7 @@ typedef struct {
   GPtrArray *others; /* the caps that the inputs of the same size can have */
   gboolean resizes; /* so the size of the output says nothing of that of sink_0 */
   gboolean planar_output, planar_input;
+  gboolean keeps_format; /* the result has that of sink_0, whichever it is */
 } GstCudaOpsMainRules;
 
 GstCaps *gst_cuda_ops_caps_for_main (

@@ -118,6 +118,18 @@ GST_START_TEST (files_are_named)
 }
 GST_END_TEST
 
+/* Every eighth byte of this file is that of an ordinary float. */
+GST_START_TEST (a_flat_picture_is_not_taken_for_floats)
+{
+  static const gchar header[] = "P5\n640 480\n255\n";
+  guint8 data[GST_CUDA_OPS_OPENING_SIZE];
+
+  memset (data, 0x40, sizeof data);
+  memcpy (data, header, sizeof header - 1);
+  fail_if (gst_cuda_ops_check_opening (data, sizeof data, NULL));
+}
+GST_END_TEST
+
 static Suite *
 file_type_suite (void)
 {
@@ -126,6 +138,7 @@ file_type_suite (void)
 
   tcase_add_test (tc, raw_data_is_never_taken_for_a_file);
   tcase_add_loop_test (tc, files_are_named, 0, G_N_ELEMENTS (openings));
+  tcase_add_test (tc, a_flat_picture_is_not_taken_for_floats);
   return suite;
 }
 

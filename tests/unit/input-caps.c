@@ -147,6 +147,29 @@ GST_START_TEST (the_other_media_do_not_link)
 }
 GST_END_TEST
 
+/* The same formats, and the same first choice of each medium. */
+GST_START_TEST (an_indifferent_answer_is_the_ranked_one)
+{
+  static const gchar *const media[] = { "audio/x-raw", "video/x-raw" };
+  g_autoptr (GPtrArray) others = g_ptr_array_new ();
+  g_autoptr (GstCaps) any = gst_caps_new_any ();
+  g_autoptr (GstCaps) medium = gst_caps_new_empty_simple (media[__i__]);
+  const GstCudaOpsCapsQuery query = { NULL, NULL, any, no_memories, no_memories };
+  GstCudaOpsMainRules rules = { shape_of, &(Main){ NULL }, .others = others };
+  g_autoptr (GstCaps) ranked = gst_cuda_ops_caps_for_main (&query, &rules);
+
+  rules.keeps_format = TRUE;
+  g_autoptr (GstCaps) quick = gst_cuda_ops_caps_for_main (&query, &rules);
+  g_autoptr (GstCaps) first =
+      gst_caps_fixate (gst_caps_intersect_full (ranked, medium, GST_CAPS_INTERSECT_FIRST));
+  g_autoptr (GstCaps) same =
+      gst_caps_fixate (gst_caps_intersect_full (quick, medium, GST_CAPS_INTERSECT_FIRST));
+
+  fail_unless (gst_caps_is_equal (ranked, quick));
+  fail_unless (gst_caps_is_equal (first, same));
+}
+GST_END_TEST
+
 static Suite *
 input_caps_suite (void)
 {
@@ -156,6 +179,7 @@ input_caps_suite (void)
   tcase_add_loop_test (tc, a_secondary_input_follows_sink_0, 0, G_N_ELEMENTS (secondaries));
   tcase_add_loop_test (tc, sink_0_follows_downstream, 0, G_N_ELEMENTS (mains));
   tcase_add_test (tc, the_other_media_do_not_link);
+  tcase_add_loop_test (tc, an_indifferent_answer_is_the_ranked_one, 0, 2);
   return suite;
 }
 
