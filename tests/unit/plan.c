@@ -174,15 +174,17 @@ GST_START_TEST (every_instruction_set_gives_the_same)
 
   for (gsize i = 0; i < size; i++)
     bytes[i] = g_rand_int (rand);
-  for (guint i = 0; i < 2; i++) {
-    data[GST_CUDA_OPS_SLOT_OUTPUT] = bytes + (i + 1) * size;
-    evaluate_plan (compiled.plan, i ? gst_cuda_ops_best_isa () : GST_CUDA_OPS_ISA_BASELINE, layouts,
-        data, statistics[i]);
-  }
+  data[GST_CUDA_OPS_SLOT_OUTPUT] = bytes + size;
+  evaluate_plan (compiled.plan, GST_CUDA_OPS_ISA_BASELINE, layouts, data, statistics[0]);
   fail_if (memcmp (bytes, bytes + size, size) == 0);
-  fail_unless (memcmp (bytes + size, bytes + 2 * size, size) == 0);
-  for (guint i = 0; i < compiled.plan->n_statistics; i++)
-    fail_unless (statistics[0][i] == statistics[1][i]);
+
+  for (GstCudaOpsIsa isa = GST_CUDA_OPS_ISA_BASELINE; isa <= gst_cuda_ops_best_isa (); isa++) {
+    data[GST_CUDA_OPS_SLOT_OUTPUT] = memset (bytes + 2 * size, 0, size);
+    evaluate_plan (compiled.plan, isa, layouts, data, statistics[1]);
+    fail_unless (memcmp (bytes + size, bytes + 2 * size, size) == 0);
+    for (guint i = 0; i < compiled.plan->n_statistics; i++)
+      fail_unless (statistics[0][i] == statistics[1][i]);
+  }
 }
 GST_END_TEST;
 

@@ -6,7 +6,7 @@
 
 #define BLOCK GST_CUDA_OPS_BLOCK
 #define CHUNK GST_CUDA_OPS_CHUNK
-#define LANE_BYTES (BLOCK * sizeof (gdouble))
+#define LANE_BYTES (GST_CUDA_OPS_REGISTER_CELLS * sizeof (gdouble))
 
 gsize
 gst_cuda_ops_cells_staging_size (const GstCudaOpsStage *stage)
@@ -48,19 +48,25 @@ locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate 
           gst_cuda_ops_coordinate_at (channel, self->row) * pitch_of (&self->views[view], window));
 }
 
-GstCudaOpsCursor
-gst_cuda_ops_cells_seek_load (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+/* For a @load of evenly spaced columns, whose sample in the first column is at @row. */
+static GstCudaOpsCursor
+seek_in_row (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const guint8 *row)
 {
   const gint64 scale = load->at[0].scale, offset = load->at[0].offset,
                step = self->views[load->index].step;
   const gint64 columns = (gint64) self->windows[load->index].columns;
 
+  return (GstCudaOpsCursor){ (guintptr) row + offset * step, scale * step,
+    MAX ((scale - 1 - offset) / scale, 0), MAX ((columns + scale - 1 - offset) / scale, 0) };
+}
+
+GstCudaOpsCursor
+gst_cuda_ops_cells_seek_load (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+{
   if (!gst_cuda_ops_load_is_regular (load))
     return (GstCudaOpsCursor){ 0 };
-  return (GstCudaOpsCursor){ (guintptr) locate_row (self, load->index, &load->at[1], &load->at[2]) +
-        offset * step + load->offset,
-    scale * step, MAX ((scale - 1 - offset) / scale, 0),
-    MAX ((columns + scale - 1 - offset) / scale, 0) };
+  return seek_in_row (
+      self, load, locate_row (self, load->index, &load->at[1], &load->at[2]) + load->offset);
 }
 
 GstCudaOpsCursor
@@ -123,6 +129,12 @@ stage_regular (
   }
 }
 
+static guint
+shift_of (const GstCudaOpsCoordinate *at)
+{
+  return g_bit_storage (at->divisor | 1) - 1;
+}
+
 /* Adds @unit bytes to the offsets of the first @count cells for every step of @at, which is clamped
  * to @size. */
 static void
@@ -130,8 +142,8 @@ add_offsets (const GstCudaOpsCells *self, const GstCudaOpsCoordinate *at, gconst
     guint64 size, gint64 unit, gint64 *offsets, gsize count)
 {
   if (at->axis == GST_CUDA_OPS_AXIS_VALUE) {
-    self->routines->add_offsets (offsets, values, g_bit_storage (at->divisor | 1) - 1,
-        MIN (size - 1, G_MAXINT), unit, count);
+    self->routines->add_offsets (
+        offsets, values, shift_of (at), MIN (size - 1, G_MAXINT), unit, count);
     return;
   }
   for (gsize i = 0; i < count; i++) {
@@ -139,6 +151,36 @@ add_offsets (const GstCudaOpsCells *self, const GstCudaOpsCoordinate *at, gconst
 
     offsets[i] += clamp_to (gst_cuda_ops_coordinate_at (at, axis), size) * unit;
   }
+}
+
+/* Cells that all read one @row, as in resizing, need no offset of 64 bits each. */
+static gboolean
+stage_from_row (const GstCudaOpsCells *self, const GstCudaOpsStep *load, gconstpointer columns,
+    const guint8 *row)
+{
+  const GstCudaOpsView *view = &self->views[load->index];
+  const GstCudaOpsWindow *window = &self->windows[load->index];
+  const guint64 n_columns = window->columns;
+  /* The processor does not foresee where the next row of cells will read. */
+  const gssize ahead = (gssize) ((window->rows + self->n_rows - 1) / self->n_rows * window->stride);
+
+  if (gst_cuda_ops_coordinate_is_linear (&load->at[0], GST_CUDA_OPS_AXIS_X)) {
+    const GstCudaOpsCursor cursor = seek_in_row (self, load, row);
+    const guint8 *samples = gst_cuda_ops_cells_locate (self, &cursor);
+
+    for (gsize at = 0; samples && at < self->count * cursor.cell_bytes;
+         at += MAX (cursor.cell_bytes, GST_CUDA_OPS_CACHE_LINE))
+      gst_cuda_ops_prefetch (samples, ahead + (gssize) at);
+    stage_regular (self, load, &cursor);
+    return TRUE;
+  }
+  if (load->at[0].axis != GST_CUDA_OPS_AXIS_VALUE || n_columns * view->step > G_MAXINT)
+    return FALSE;
+  self->routines->pick (self->staging, row,
+      &(GstCudaOpsPicks){
+          columns, shift_of (&load->at[0]), (gint) n_columns - 1, (gint) view->step, ahead },
+      gst_cuda_ops_encoding_size (&view->encoding), self->n_chunks);
+  return TRUE;
 }
 
 static void
@@ -150,12 +192,20 @@ stage_gathered (
   const guint64 sizes[] = { window->columns, window->rows, G_MAXINT };
   const gint64 units[] = { view->step, window->stride, pitch_of (view, window) };
   gint64 offsets[BLOCK], shared = load->offset;
+  guint varying = 0;
 
-  memset (offsets, 0, self->count * sizeof *offsets);
   for (guint i = 0; i < G_N_ELEMENTS (load->at); i++) {
     if (gst_cuda_ops_coordinate_holds_in_row (&load->at[i]) || level >> i & 1)
       add_offsets (self, &load->at[i], args[i], sizes[i], units[i], &shared, 1);
     else
+      varying |= 1U << i;
+  }
+  if (varying == 1 && stage_from_row (self, load, args[0], address_of (window, shared)))
+    return;
+
+  memset (offsets, 0, self->count * sizeof *offsets);
+  for (guint i = 0; i < G_N_ELEMENTS (load->at); i++) {
+    if (varying >> i & 1)
       add_offsets (self, &load->at[i], args[i], sizes[i], units[i], offsets, self->count);
   }
   self->routines->gather (self->staging, address_of (window, shared), offsets,

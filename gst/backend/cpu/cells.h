@@ -9,9 +9,8 @@
 
 G_BEGIN_DECLS
 
-/* The most cells in a block: enough to hide the cost of a step, few enough for the registers to
- * stay in the first cache, and a whole number of chunks. */
-#define GST_CUDA_OPS_BLOCK 384
+/* A load that neighbours share reaches beyond its block. */
+#define GST_CUDA_OPS_REGISTER_CELLS (GST_CUDA_OPS_BLOCK + GST_CUDA_OPS_CHUNK)
 #define GST_CUDA_OPS_CACHE_LINE 64
 
 typedef struct {
@@ -20,6 +19,7 @@ typedef struct {
   const GstCudaOpsWindow *windows;
   gsize value_size;
   guint8 *staging; /* see gst_cuda_ops_cells_staging_size() */
+  guint n_rows; /* of the grid */
 
   /* @count cells of @row from @first on. Registers are filled up to @n_chunks. */
   guint row;

@@ -33,6 +33,7 @@ static const GstCudaOpsRoutines *const routines[][2] = {
   { &gst_cuda_ops_routines_baseline_32, &gst_cuda_ops_routines_baseline_64 },
 #ifdef __x86_64__
   { &gst_cuda_ops_routines_avx2_32, &gst_cuda_ops_routines_avx2_64 },
+  { &gst_cuda_ops_routines_avx512_32, &gst_cuda_ops_routines_avx2_64 },
 #endif
 };
 
@@ -44,8 +45,14 @@ detect_isa (gpointer unused)
 
   /* __builtin_cpu_supports() knows F16C only from gcc 11 on. */
   if (__builtin_cpu_supports ("avx2") && __get_cpuid (1, &eax, &ebx, &ecx, &edx) &&
-      (ecx & bit_F16C))
-    return GUINT_TO_POINTER (GST_CUDA_OPS_ISA_AVX2);
+      (ecx & bit_F16C)) {
+    /* Processors from before VBMI slow their clock for the widest vectors. */
+    const gboolean widest = __builtin_cpu_supports ("avx512vbmi") &&
+        __builtin_cpu_supports ("avx512bw") && __builtin_cpu_supports ("avx512dq") &&
+        __builtin_cpu_supports ("avx512vl");
+
+    return GUINT_TO_POINTER (widest ? GST_CUDA_OPS_ISA_AVX512 : GST_CUDA_OPS_ISA_AVX2);
+  }
 #endif
   return GUINT_TO_POINTER (GST_CUDA_OPS_ISA_BASELINE);
 }

@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 typedef enum {
   GST_CUDA_OPS_ISA_BASELINE, /* SSE2 or NEON */
   GST_CUDA_OPS_ISA_AVX2, /* with F16C */
+  GST_CUDA_OPS_ISA_AVX512, /* with BW, DQ, VL and VBMI */
 } GstCudaOpsIsa;
 
 GstCudaOpsIsa gst_cuda_ops_best_isa (void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes one block after another through a program's steps. */
+/* Takes one block after another through a program's instructions. */
 
 #include "interpreter.h"
 
@@ -21,8 +21,9 @@ typedef struct _GstCudaOpsInterpreter {
   GstCudaOpsCells cells;
 
   guint8 *registers;
-  gconstpointer *values; /* by step: in its register, or in a frame */
-  GstCudaOpsCursor *cursors; /* by step for the loads, and then by store */
+  gconstpointer *values; /* each in its register, or in a frame */
+  GstCudaOpsCursor *cursors; /* by instruction, for the loads */
+  GstCudaOpsCursor *store_cursors;
 
   /* Parts of the next block. Memory would otherwise stand idle during the steps that work on
    * registers alone, so each of those asks for one. */
@@ -49,68 +50,101 @@ prefetch (Interpreter *self)
         (gconstpointer) ((guintptr) next->start + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static void
+set_count (GstCudaOpsCells *cells, gsize count)
+{
+  cells->count = count;
+  cells->n_chunks = (count + GST_CUDA_OPS_CHUNK - 1) / GST_CUDA_OPS_CHUNK;
+}
+
 /* Samples that are already values are used where they lie. */
 static gconstpointer
-load (Interpreter *self, guint index, const gconstpointer *args, gpointer target)
+load (Interpreter *self, const GstCudaOpsCells *cells, guint index, gpointer target)
 {
-  const GstCudaOpsStep *step = &self->stage->steps[index];
+  const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
+  const GstCudaOpsStep *step = &instruction->step;
   const GstCudaOpsCursor *cursor = &self->cursors[index];
-  const guint8 *samples = gst_cuda_ops_cells_locate (&self->cells, cursor);
+  const guint8 *samples = gst_cuda_ops_cells_locate (cells, cursor);
+  gconstpointer args[G_N_ELEMENTS (instruction->args)];
 
-  if (self->prefetches && step->offset == 0 && step->at[0].offset == 0)
+  if (self->prefetches && step->offset == 0 && (step->at[0].offset == 0 || instruction->cells > 0))
     want_next (self, samples, cursor->cell_bytes);
   if (samples &&
-      gst_cuda_ops_cells_are_values (
-          &self->cells, cursor, &self->stage->views[step->index].encoding))
+      gst_cuda_ops_cells_are_values (cells, cursor, &self->stage->views[step->index].encoding))
     return samples;
-  gst_cuda_ops_cells_load (
-      &self->cells, step, cursor, args, self->program->level_args[index], target);
-  return target;
-}
-
-/* Returns where the values of the step at @index are: in @target, unless they were elsewhere. */
-static gconstpointer
-compute (Interpreter *self, guint index, gpointer target)
-{
-  const GstCudaOpsStep *step = &self->stage->steps[index];
-  const GstCudaOpsCells *cells = &self->cells;
-  gconstpointer args[3];
 
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
-    args[i] = step->args[i] == GST_CUDA_OPS_NO_STEP ? NULL : self->values[step->args[i]];
-
-  if (step->kind == GST_CUDA_OPS_STEP_OP)
-    cells->routines->apply[step->op](target, args[0], args[1], args[2], cells->n_chunks);
-  else if (step->kind == GST_CUDA_OPS_STEP_LOAD)
-    return load (self, index, args, target);
-  else if (step->kind == GST_CUDA_OPS_STEP_COORDINATE)
-    gst_cuda_ops_cells_count (cells, step, NULL, target);
-  else if (step->kind == GST_CUDA_OPS_STEP_LOOKUP)
-    gst_cuda_ops_cells_count (cells, step, self->stage->numbers + step->index, target);
-  else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER)
-    cells->routines->fill (
-        target, gst_cuda_ops_job_parameter (self->evaluation->job, step->index), cells->n_chunks);
-  else if (step->kind == GST_CUDA_OPS_STEP_STATISTIC)
-    cells->routines->fill (target, self->evaluation->statistics[step->index], cells->n_chunks);
-  else
-    cells->routines->fill (target, step->number, cells->n_chunks);
+    args[i] = self->values[instruction->args[i]];
+  gst_cuda_ops_cells_load (cells, step, cursor, args, instruction->level_args, target);
   return target;
 }
 
-/* Runs the steps from @first up to @end. The last one's values go to @output if that is given. */
-static void
-run_steps (Interpreter *self, guint first, guint end, guint8 *output)
+/* Returns where the values of the instruction at @index are: in @target, unless they were
+ * elsewhere. */
+static gconstpointer
+run_step (Interpreter *self, guint index, gpointer target)
 {
-  for (guint i = first; i < end; i++) {
-    const guint index = self->program->order[i];
-    const GstCudaOpsStep *step = &self->stage->steps[index];
-    guint8 *target =
-        self->registers + self->program->registers[index] * self->cells.value_size * BLOCK;
+  const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
+  const GstCudaOpsStep *step = &instruction->step;
+  GstCudaOpsCells cells = self->cells;
 
-    if (self->n_wanted > 0 && step->kind == GST_CUDA_OPS_STEP_OP && i + 1 < end)
-      prefetch (self);
-    self->values[index] = compute (self, index, output && i + 1 == end ? output : target);
+  if (instruction->single)
+    set_count (&cells, 1);
+  else if (instruction->cells > 0)
+    set_count (&cells, cells.n_chunks * GST_CUDA_OPS_CHUNK + instruction->cells);
+
+  if (step->kind == GST_CUDA_OPS_STEP_LOAD)
+    return load (self, &cells, index, target);
+  if (step->kind == GST_CUDA_OPS_STEP_COORDINATE)
+    gst_cuda_ops_cells_count (&cells, step, NULL, target);
+  else if (step->kind == GST_CUDA_OPS_STEP_LOOKUP)
+    gst_cuda_ops_cells_count (&cells, step, self->stage->numbers + step->index, target);
+  else if (step->kind == GST_CUDA_OPS_STEP_PARAMETER)
+    cells.routines->fill (
+        target, gst_cuda_ops_job_parameter (self->evaluation->job, step->index), cells.n_chunks);
+  else if (step->kind == GST_CUDA_OPS_STEP_STATISTIC)
+    cells.routines->fill (target, self->evaluation->statistics[step->index], cells.n_chunks);
+  else
+    cells.routines->fill (target, step->number, cells.n_chunks);
+  return target;
+}
+
+/* Runs the instructions from @first up to @end. The last one's values go to @output if that is
+ * given. */
+static void
+run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
+{
+  const GstCudaOpsApplyFunc *apply = self->cells.routines->apply;
+  const gsize value_size = self->cells.value_size, n_chunks = self->cells.n_chunks;
+  gconstpointer *values = self->values;
+
+  for (guint i = first; i < end; i++) {
+    const GstCudaOpsInstruction *instruction = &self->program->instructions[i];
+    const guint *args = instruction->args;
+    guint8 *target = output && i + 1 == end
+        ? output
+        : self->registers + instruction->target * value_size * GST_CUDA_OPS_REGISTER_CELLS;
+
+    if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
+      if (self->n_wanted > 0 && i + 1 < end)
+        prefetch (self);
+      values[instruction->value] = target;
+      apply[instruction->routine](target, values[args[0]], values[args[1]], values[args[2]],
+          instruction->single ? 1 : n_chunks);
+    } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_SHIFT) {
+      values[instruction->value] =
+          (const guint8 *) values[args[0]] + instruction->cells * value_size;
+    } else {
+      values[instruction->value] = run_step (self, i, target);
+    }
   }
+}
+
+static gboolean
+is_load (const GstCudaOpsInstruction *instruction)
+{
+  return instruction->kind == GST_CUDA_OPS_INSTRUCTION_STEP &&
+      instruction->step.kind == GST_CUDA_OPS_STEP_LOAD;
 }
 
 /* Where the last step can write its values, if the first store would only copy them there. */
@@ -119,12 +153,12 @@ find_direct_output (Interpreter *self)
 {
   const GstCudaOpsStore *store = &self->stage->stores[0];
   const GstCudaOpsEncoding *encoding = &self->stage->views[store->view].encoding;
-  const GstCudaOpsCursor *cursor = &self->cursors[self->stage->n_steps];
+  const GstCudaOpsCursor *cursor = &self->store_cursors[0];
   guint8 *output = gst_cuda_ops_cells_locate (&self->cells, cursor);
 
   if (self->prefetches)
     want_next (self, output, cursor->cell_bytes);
-  return store->values[0] == self->program->order[self->stage->n_steps - 1] &&
+  return store->values[0] == self->program->instructions[self->program->n_instructions - 1].value &&
           gst_cuda_ops_cells_are_values (&self->cells, cursor, encoding)
       ? output
       : NULL;
@@ -133,23 +167,16 @@ find_direct_output (Interpreter *self)
 static void
 start_row (Interpreter *self, guint row)
 {
-  const GstCudaOpsStage *stage = self->stage;
+  const GstCudaOpsBlockProgram *program = self->program;
 
   self->cells.row = row;
-  for (guint i = 0; i < stage->n_steps; i++) {
-    if (stage->steps[i].kind == GST_CUDA_OPS_STEP_LOAD)
-      self->cursors[i] = gst_cuda_ops_cells_seek_load (&self->cells, &stage->steps[i]);
+  for (guint i = 0; i < program->n_instructions; i++) {
+    if (is_load (&program->instructions[i]))
+      self->cursors[i] =
+          gst_cuda_ops_cells_seek_load (&self->cells, &program->instructions[i].step);
   }
-  for (guint i = 0; i < stage->n_stores; i++)
-    self->cursors[stage->n_steps + i] =
-        gst_cuda_ops_cells_seek_store (&self->cells, &stage->stores[i]);
-}
-
-static void
-set_count (GstCudaOpsCells *cells, gsize count)
-{
-  cells->count = count;
-  cells->n_chunks = (count + GST_CUDA_OPS_CHUNK - 1) / GST_CUDA_OPS_CHUNK;
+  for (guint i = 0; i < self->stage->n_stores; i++)
+    self->store_cursors[i] = gst_cuda_ops_cells_seek_store (&self->cells, &self->stage->stores[i]);
 }
 
 static void
@@ -168,7 +195,7 @@ gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 fi
   const GstCudaOpsStage *stage = self->stage;
 
   go_to (self, row, first, count);
-  run_steps (self, self->program->n_steady, stage->n_steps,
+  run_instructions (self, self->program->n_steady, self->program->n_instructions,
       stage->n_stores ? find_direct_output (self) : NULL);
 
   for (guint i = 0; i < stage->n_stores; i++) {
@@ -177,7 +204,7 @@ gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 fi
 
     for (guint j = 0; j < store->n_values; j++)
       values[j] = self->values[store->values[j]];
-    gst_cuda_ops_cells_store (&self->cells, store, &self->cursors[stage->n_steps + i], values);
+    gst_cuda_ops_cells_store (&self->cells, store, &self->store_cursors[i], values);
   }
   return self->values;
 }
@@ -187,25 +214,24 @@ gst_cuda_ops_interpreter_run_in_memory (
     GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
 {
   const GstCudaOpsStage *stage = self->stage;
-  const guint last = stage->n_steps - 1;
+  const GstCudaOpsInstruction *instructions = self->program->instructions;
+  const guint last = self->program->n_instructions - 1;
   guint8 *output;
 
   if (stage->n_stores != 1 || self->program->n_steady > 0 ||
-      stage->steps[last].kind != GST_CUDA_OPS_STEP_OP)
+      instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_APPLY)
     return FALSE;
   go_to (self, row, first, count);
   for (guint i = 0; i < last; i++) {
-    const GstCudaOpsStep *step = &stage->steps[i];
-
-    if (step->kind != GST_CUDA_OPS_STEP_LOAD ||
+    if (!is_load (&instructions[i]) ||
         !gst_cuda_ops_cells_locate (&self->cells, &self->cursors[i]) ||
         !gst_cuda_ops_cells_are_values (
-            &self->cells, &self->cursors[i], &stage->views[step->index].encoding))
+            &self->cells, &self->cursors[i], &stage->views[instructions[i].step.index].encoding))
       return FALSE;
   }
   output = find_direct_output (self);
   if (output)
-    run_steps (self, 0, stage->n_steps, output);
+    run_instructions (self, 0, last + 1, output);
   return output != NULL;
 }
 
@@ -216,24 +242,24 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   const GstCudaOpsBlockProgram *program = evaluation->program;
   const GstCudaOpsStage *stage = program->stage;
   const gsize value_size = gst_cuda_ops_samples[evaluation->routines->type].size;
-  const gsize register_bytes = program->n_registers * value_size * BLOCK;
-  const gsize n_cursors = stage->n_steps + stage->n_stores;
+  const gsize register_bytes = program->n_registers * value_size * GST_CUDA_OPS_REGISTER_CELLS;
+  const gsize n_cursors = program->n_instructions + stage->n_stores;
   Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
-      stage->n_steps * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
+      program->n_values * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
       gst_cuda_ops_cells_staging_size (stage));
   GstCudaOpsCursor *cursors = (gpointer) (self + 1);
   gconstpointer *values = (gpointer) (cursors + n_cursors);
-  guint8 *rest = (gpointer) (values + stage->n_steps),
+  guint8 *rest = (gpointer) (values + program->n_values),
          *registers = rest + (-(guintptr) rest & (CACHE_LINE - 1));
 
   *self = (Interpreter){ program, stage, evaluation,
     { evaluation->routines, stage->views, evaluation->windows, value_size,
-        registers + register_bytes },
-    registers, values, cursors,
+        registers + register_bytes, evaluation->grid.rows },
+    registers, values, cursors, cursors + program->n_instructions,
     evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
   start_row (self, 0);
   set_count (&self->cells, MIN (evaluation->grid.columns, BLOCK));
-  run_steps (self, 0, program->n_steady, NULL);
+  run_instructions (self, 0, program->n_steady, NULL);
   return self;
 }
 

@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsInterpreter, gst_cuda_ops_interpreter_f
 const gconstpointer *gst_cuda_ops_interpreter_run (
     GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count);
 
-/* Does the same for any number of cells, if they need no register: one operator then goes from
+/* Does the same for any number of cells, if they need no register: one instruction then goes from
  * memory to memory, which stays busier with no stop between blocks. */
 gboolean gst_cuda_ops_interpreter_run_in_memory (
     GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count);

@@ -4,11 +4,13 @@ routine_args = ['-O3', '-fno-math-errno', '-fno-trapping-math']
 instruction_sets = {'baseline' : []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2' : ['-mavx2', '-mf16c']}
+  instruction_sets += {'avx512' : ['-mf16c', '-mavx512bw', '-mavx512dq', '-mavx512vl',
+    '-mavx512vbmi']}
 endif
 
 routine_libs = []
 foreach isa, isa_args : instruction_sets
-  foreach bits : ['32', '64']
+  foreach bits : isa == 'avx512' ? ['32'] : ['32', '64']
     name = 'routines_@0@_@1@'.format(isa, bits)
     routine_libs += static_library(name, 'routines.c',
       c_args : routine_args + isa_args + ['-DBITS=' + bits, '-DROUTINES=gst_cuda_ops_' + name],

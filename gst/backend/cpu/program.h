@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The order in which the CPU runs the steps of a stage, and the registers that they share. Each
- * register holds one block of values. */
+/* The instructions that the CPU runs for the steps of a stage, and the registers that they share.
+ * Each register holds one block of values. */
 
 #pragma once
 
@@ -8,13 +8,31 @@
 
 G_BEGIN_DECLS
 
+typedef enum {
+  GST_CUDA_OPS_INSTRUCTION_APPLY, /* the @routine for one operator or for two */
+  GST_CUDA_OPS_INSTRUCTION_STEP, /* a @step that is no operator */
+  GST_CUDA_OPS_INSTRUCTION_SHIFT, /* the values of args[0], from @cells further on, where they are
+                                   */
+} GstCudaOpsInstructionKind;
+
+typedef struct {
+  GstCudaOpsInstructionKind kind;
+  guint routine;
+  guint value; /* what it gives: the value of the step with that index, or one after all of those */
+  guint args[3]; /* values; @value for one that it does not have */
+  guint target; /* a register, which none of its arguments is in */
+  guint cells; /* of a load, how many it takes beyond the block, up to a chunk */
+  gboolean single; /* only the first cell is read, since all in a row are the same */
+  guint level_args; /* bit i says that argument i is the same all along a row */
+  GstCudaOpsStep step;
+} GstCudaOpsInstruction;
+
 typedef struct {
   const GstCudaOpsStage *stage;
-  guint *order; /* the steps; the first @n_steady are the same in every cell, and run once */
-  guint n_steady;
-  guint8 *level_args; /* by step: bit i says that argument i is the same all along a row */
-  guint *registers; /* by step; none is that of one of its own arguments */
-  guint n_registers;
+  GstCudaOpsInstruction *instructions;
+  guint n_instructions;
+  guint n_steady; /* the first instructions, which are the same in every cell, and run once */
+  guint n_values, n_registers;
 } GstCudaOpsBlockProgram;
 
 /* @stage must outlive it. */

@@ -69,15 +69,36 @@ maximum (W a, W b)
   return one.value;
 }
 
+/* Two instructions, since no limit is negative or NaN. */
+static inline W
+limit (W value, W highest)
+{
+  value = value > 0 ? value : 0;
+  return value < highest ? value : highest;
+}
+
+#define GST_CUDA_OPS_LIMIT(a, b) limit (a, b)
 #define GST_CUDA_OPS_MIN(a, b) minimum (a, b)
 #define GST_CUDA_OPS_MAX(a, b) maximum (a, b)
 
 #include "routines.h"
 
-#define DEFINE_APPLY(id, spelling, form, arity, precedence, ulp, value, description) \
+/* The C library's wider functions need not give the bits of its narrower ones. */
+#ifdef __AVX512F__
+#define DEFER_IF_INEXACT(id, ulp, ...) \
+  if ((ulp) > 0) { \
+    gst_cuda_ops_routines_avx2_32.apply[GST_CUDA_OPS_OP_##id](__VA_ARGS__); \
+    return; \
+  }
+#else
+#define DEFER_IF_INEXACT(id, ulp, ...)
+#endif
+
+#define DEFINE_LOOP(id, op, arity, ulp, value) \
   static void apply_##id (gpointer restrict values, gconstpointer restrict first, \
       gconstpointer restrict second, gconstpointer restrict third, gsize n_chunks) \
   { \
+    DEFER_IF_INEXACT (op, ulp, values, first, second, third, n_chunks) \
     for (gsize i = 0; i < n_chunks * GST_CUDA_OPS_CHUNK; i++) { \
       const W a = ((const W *) first)[i]; \
       G_GNUC_UNUSED const W b = arity > 1 ? ((const W *) second)[i] : 0; \
@@ -86,7 +107,21 @@ maximum (W a, W b)
       ((W *) values)[i] = value; \
     } \
   }
+#define DEFINE_APPLY(id, spelling, form, arity, precedence, ulp, value, description) \
+  DEFINE_LOOP (id, id, arity, ulp, value)
 GST_CUDA_OPS_OPERATORS (DEFINE_APPLY)
+
+/* clang-format off */
+#define PAIRS_WITH(X, outer, sign) \
+  X (outer, sign, ADD, +) X (outer, sign, SUB, -) X (outer, sign, MUL, *) X (outer, sign, DIV, /)
+#define PAIRS(X) \
+  PAIRS_WITH (X, ADD, +) PAIRS_WITH (X, SUB, -) PAIRS_WITH (X, MUL, *) PAIRS_WITH (X, DIV, /)
+
+#define DEFINE_PAIR(outer, outer_sign, inner, inner_sign) \
+  DEFINE_LOOP (outer##_##inner##_0, outer, 3, 0, (a inner_sign b) outer_sign c) \
+  DEFINE_LOOP (outer##_##inner##_1, outer, 3, 0, c outer_sign (a inner_sign b))
+/* clang-format on */
+PAIRS (DEFINE_PAIR)
 
 static void
 fill (gpointer values, gdouble number, gsize n_chunks)
@@ -98,8 +133,16 @@ fill (gpointer values, gdouble number, gsize n_chunks)
 static void
 count_up (gpointer values, gdouble first, guint step, gsize n_chunks)
 {
-  for (gint i = 0; i < (gint) n_chunks * GST_CUDA_OPS_CHUNK; i++)
-    ((W *) values)[i] = (W) (first + i * (gint) step);
+  const gint count = (gint) n_chunks * GST_CUDA_OPS_CHUNK;
+
+  /* Numbers that the working type holds exactly need no way through float64. */
+  if (fabs (first) + (gdouble) count * step <= 0x1p24) {
+    for (gint i = 0; i < count; i++)
+      ((W *) values)[i] = (W) first + (W) i * (W) step;
+  } else {
+    for (gint i = 0; i < count; i++)
+      ((W *) values)[i] = (W) (first + i * (gint) step);
+  }
 }
 
 /* Sample @i of an array of @Type with any alignment. */
@@ -121,6 +164,29 @@ load_halves (W *restrict values, const guint8 *restrict samples, gsize count)
 #endif
   for (; i < count; i++)
     values[i] = gst_cuda_ops_half_to_float (SAMPLE (guint16, samples, i));
+}
+
+/* The compiler would widen them in three steps. */
+static inline void
+load_bytes (W *restrict values, const guint8 *restrict samples, gsize count)
+{
+  gsize i = 0;
+
+#if defined(__AVX512F__)
+  for (; i + 16 <= count; i += 16) {
+    _mm512_storeu_ps (values + i,
+        _mm512_cvtepi32_ps (
+            _mm512_cvtepu8_epi32 (_mm_loadu_si128 ((gconstpointer) (samples + i)))));
+  }
+#elif defined(__AVX2__) && BITS == 32
+  for (; i + 8 <= count; i += 8) {
+    _mm256_storeu_ps (values + i,
+        _mm256_cvtepi32_ps (
+            _mm256_cvtepu8_epi32 (_mm_loadl_epi64 ((gconstpointer) (samples + i)))));
+  }
+#endif
+  for (; i < count; i++)
+    values[i] = samples[i];
 }
 
 static inline gfloat
@@ -172,7 +238,7 @@ load (GstCudaOpsSampleType type, W *restrict values, const guint8 *restrict samp
   else if (type == GST_CUDA_OPS_FLOAT16)
     load_halves (values, samples, count);
   else if (type == GST_CUDA_OPS_UINT8)
-    LOAD (samples[i]);
+    load_bytes (values, samples, count);
   else if (type == GST_CUDA_OPS_INT8)
     LOAD ((gint8) samples[i]);
   else if (type == GST_CUDA_OPS_UINT16 && (swapped || shift))
@@ -356,15 +422,69 @@ swap (guint8 *to, const guint8 *from, guint size, gsize count)
 /* The largest float32 that an int holds. */
 #define MAX_INDEX 0x1.fffffep30
 
+static inline gint
+to_index (W value, guint shift, gint highest)
+{
+  const gint index = (gint) GST_CUDA_OPS_LIMIT (value, (W) MAX_INDEX) >> shift;
+
+  return MIN (index, highest);
+}
+
 static void
 add_offsets (gint64 *restrict offsets, gconstpointer restrict values, guint shift, gint highest,
     gint64 unit, gsize count)
 {
-  for (gsize i = 0; i < count; i++) {
-    const gint index = (gint) GST_CUDA_OPS_LIMIT (((const W *) values)[i], (W) MAX_INDEX) >> shift;
+  for (gsize i = 0; i < count; i++)
+    offsets[i] += to_index (((const W *) values)[i], shift, highest) * unit;
+}
 
-    offsets[i] += MIN (index, highest) * unit;
+/* Resizing picks a chunk of bytes from a short stretch of the row, which one shuffle can do. No
+ * byte after the one at @last is read. */
+static inline gboolean
+shuffle_bytes (guint8 *to, const guint8 *row, const gint *offsets, gint last)
+{
+#ifdef __AVX512VBMI__
+  const gint start = offsets[0], rest = last - start;
+  const __m512i places = _mm512_sub_epi32 (_mm512_loadu_si512 (offsets), _mm512_set1_epi32 (start));
+  const guint64 all = G_MAXUINT64, some = all >> (63 - rest % 64);
+  __m512i low, high = _mm512_setzero_si512 ();
+
+  if (_mm512_cmpgt_epu32_mask (places, _mm512_set1_epi32 (127)))
+    return FALSE;
+  low = _mm512_maskz_loadu_epi8 (rest < 64 ? some : all, row + start);
+  if (rest >= 64)
+    high = _mm512_maskz_loadu_epi8 (rest < 128 ? some : all, row + start + 64);
+  _mm_storeu_si128 (
+      (gpointer) to, _mm512_cvtepi32_epi8 (_mm512_permutex2var_epi8 (low, places, high)));
+  return TRUE;
+#else
+  return FALSE;
+#endif
+}
+
+SPECIALISED void
+pick_sized (guint size, guint8 *restrict to, const guint8 *restrict row, const gint *offsets,
+    gint last, gssize ahead, gsize count)
+{
+  for (gsize i = 0; i + GST_CUDA_OPS_CHUNK <= count; i += GST_CUDA_OPS_CHUNK) {
+    gst_cuda_ops_prefetch (row, ahead + offsets[i]);
+    if (size == 1 && shuffle_bytes (to + i, row, offsets + i, last))
+      continue;
+    for (gsize j = i; j < i + GST_CUDA_OPS_CHUNK; j++)
+      memcpy (to + j * size, row + offsets[j], size);
   }
+}
+
+static void
+pick (guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, gsize n_chunks)
+{
+  const GstCudaOpsPicks own = *picks;
+  const gsize count = n_chunks * GST_CUDA_OPS_CHUNK;
+  gint offsets[GST_CUDA_OPS_BLOCK];
+
+  for (gsize i = 0; i < count; i++)
+    offsets[i] = to_index (((const W *) own.columns)[i], own.shift, own.highest) * own.step;
+  WITH_SIZE (pick_sized, size, to, row, offsets, own.highest * own.step, own.ahead, count);
 }
 
 SPECIALISED void
@@ -457,18 +577,24 @@ tally_counts (gdouble *totals, const GstCudaOpsTerms *terms)
 }
 
 #define APPLY_NAME(id, ...) apply_##id,
+#define PAIR_NAME(outer, inner, second) \
+  [GST_CUDA_OPS_PAIR (GST_CUDA_OPS_OP_##outer, GST_CUDA_OPS_OP_##inner, second)] = \
+      apply_##outer##_##inner##_##second,
+#define PAIR_NAMES(outer, outer_sign, inner, inner_sign) \
+  PAIR_NAME (outer, inner, 0) PAIR_NAME (outer, inner, 1)
 #define LOAD_NAME(id, ...) load_##id,
 #define STORE_NAME(id, ...) store_##id,
 
 const GstCudaOpsRoutines ROUTINES = {
   .type = G_PASTE (GST_CUDA_OPS_FLOAT, BITS),
-  .apply = { GST_CUDA_OPS_OPERATORS (APPLY_NAME) },
+  .apply = { GST_CUDA_OPS_OPERATORS (APPLY_NAME) PAIRS (PAIR_NAMES) },
   .load = { GST_CUDA_OPS_SAMPLE_TYPES (LOAD_NAME) },
   .store = { GST_CUDA_OPS_SAMPLE_TYPES (STORE_NAME) },
   .fill = fill,
   .count = count_up,
   .extract = extract,
   .gather = gather,
+  .pick = pick,
   .interleave = interleave,
   .swap = swap,
   .add_offsets = add_offsets,

@@ -12,12 +12,47 @@ G_BEGIN_DECLS
  * exp() may differ from the vector's, so results never depend on how a stream was cut. */
 #define GST_CUDA_OPS_CHUNK 16
 
+/* The most cells in a block: enough to hide the cost of a step, few enough for the registers to
+ * stay in the first cache, and a whole number of chunks. */
+#define GST_CUDA_OPS_BLOCK 384
+
+/* Asks for the cache line @offset bytes from @start, which need not exist. */
+static inline void
+gst_cuda_ops_prefetch (gconstpointer start, gssize offset)
+{
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  __builtin_prefetch ((gconstpointer) ((guintptr) start + offset), 0, 2);
+}
+
 /* "Values" are aligned numbers of the working type, and "samples" are stored ones, with any
  * alignment. What a routine writes never overlaps what it reads. */
 typedef void (*GstCudaOpsApplyFunc) (
     gpointer values, gconstpointer a, gconstpointer b, gconstpointer c, gsize n_chunks);
 typedef void (*GstCudaOpsConvertFunc) (
     gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding);
+
+/* Two of + - * / go in one pass: the @outer of c and of the @inner of a and b, which is its first
+ * operand or its @second. Their routines follow those of the operators. */
+#define GST_CUDA_OPS_PAIR(outer, inner, second) \
+  (GST_CUDA_OPS_N_OPS + 8 * (outer) + 2 * (inner) + (second) -10 * GST_CUDA_OPS_OP_ADD)
+#define GST_CUDA_OPS_N_APPLY_FUNCS (GST_CUDA_OPS_N_OPS + 32)
+
+G_STATIC_ASSERT (GST_CUDA_OPS_OP_DIV == GST_CUDA_OPS_OP_ADD + 3);
+
+static inline gboolean
+gst_cuda_ops_op_pairs (GstCudaOpsOp op)
+{
+  return op >= GST_CUDA_OPS_OP_ADD && op <= GST_CUDA_OPS_OP_DIV;
+}
+
+/* The places in one row that a block of cells reads: each of @columns, shifted right and clamped
+ * from 0 to @highest, times @step. An int holds that. */
+typedef struct {
+  gconstpointer columns;
+  guint shift;
+  gint highest, step;
+  gssize ahead; /* the bytes from this row to one that will be wanted soon */
+} GstCudaOpsPicks;
 
 /* What a block of cells gives to one tally. */
 typedef struct {
@@ -31,7 +66,7 @@ typedef struct {
 
 typedef struct {
   GstCudaOpsSampleType type; /* the working type */
-  GstCudaOpsApplyFunc apply[GST_CUDA_OPS_N_OPS];
+  GstCudaOpsApplyFunc apply[GST_CUDA_OPS_N_APPLY_FUNCS];
   GstCudaOpsConvertFunc load[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* samples to values */
   GstCudaOpsConvertFunc store[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* values to samples */
   void (*fill) (gpointer values, gdouble number, gsize n_chunks);
@@ -41,6 +76,9 @@ typedef struct {
   /* These move @count samples of @size bytes, which are side by side in @to. */
   void (*extract) (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count);
   void (*gather) (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count);
+  /* This one goes on to the end of a chunk. */
+  void (*pick) (
+      guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, gsize n_chunks);
   /* Takes one in turn from each of @n_lanes, which start @lane_bytes apart. */
   void (*interleave) (
       guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count);
@@ -59,5 +97,6 @@ typedef struct {
 extern const GstCudaOpsRoutines gst_cuda_ops_routines_baseline_32,
     gst_cuda_ops_routines_baseline_64;
 extern const GstCudaOpsRoutines gst_cuda_ops_routines_avx2_32, gst_cuda_ops_routines_avx2_64;
+extern const GstCudaOpsRoutines gst_cuda_ops_routines_avx512_32;
 
 G_END_DECLS
