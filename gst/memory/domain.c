@@ -187,10 +187,25 @@ static const GstCudaOpsDomain domains[] = {
 
 static const GstCudaOpsDomain *const system_domain = &domains[G_N_ELEMENTS (domains) - 1];
 
+/* GStreamer keeps it until gst_deinit(). */
+static gpointer
+find_system_allocator (gpointer unused)
+{
+  GstAllocator *allocator = gst_allocator_find (GST_ALLOCATOR_SYSMEM);
+
+  gst_object_unref (allocator);
+  return allocator;
+}
+
 const GstCudaOpsDomain *
 gst_cuda_ops_domain_of (GstMemory *memory)
 {
-  for (const GstCudaOpsDomain *domain = domains; memory && domain < system_domain; domain++) {
+  static GOnce plain = G_ONCE_INIT;
+
+  /* Small buffers come by the million, and are nearly always of this kind. */
+  if (!memory || memory->allocator == g_once (&plain, find_system_allocator, NULL))
+    return system_domain;
+  for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
     if (domain->owns (memory))
       return domain;
   }
