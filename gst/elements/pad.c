@@ -37,6 +37,13 @@ gst_cuda_ops_pad_linked (GstPad *pad, GstPad *peer)
   g_atomic_int_set (&GST_CUDA_OPS_PAD (pad)->was_linked, TRUE);
 }
 
+static void
+forget_file (GstCudaOpsPad *self)
+{
+  gst_cuda_ops_file_filter_reset (&self->filter);
+  g_clear_pointer (&self->enlarged, gst_cuda_ops_upstream_restore_blocks);
+}
+
 static gboolean
 activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
 {
@@ -44,7 +51,7 @@ activate_mode (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
   gboolean ok = mode == GST_PAD_MODE_PUSH && self->parent_activate_mode (pad, parent, mode, active);
 
   if (ok && active) {
-    gst_cuda_ops_file_filter_reset (&self->filter);
+    forget_file (self);
     gst_cuda_ops_queue_open (&self->queue);
   } else {
     gst_cuda_ops_queue_set_flushing (&self->queue, TRUE);
@@ -113,7 +120,7 @@ gst_cuda_ops_pad_constructed (GObject *object)
 static void
 gst_cuda_ops_pad_finalize (GObject *object)
 {
-  gst_cuda_ops_file_filter_reset (&GST_CUDA_OPS_PAD (object)->filter);
+  forget_file (GST_CUDA_OPS_PAD (object));
   gst_cuda_ops_queue_clear (&GST_CUDA_OPS_PAD (object)->queue);
   G_OBJECT_CLASS (gst_cuda_ops_pad_parent_class)->finalize (object);
 }

@@ -5,6 +5,7 @@
 
 #include "gst/compat.h"
 #include "gst/sync/file-filter.h"
+#include "upstream.h"
 
 G_BEGIN_DECLS
 
@@ -23,6 +24,7 @@ struct _GstCudaOpsPad {
   GstAggregatorPad parent;
   guint index;
   GstCudaOpsFileFilter filter; /* stream lock */
+  GstBaseSrc *enlarged; /* stream lock: the source whose blocks this pad has enlarged */
   GstCudaOpsQueue queue;
 
   /* Object lock. */

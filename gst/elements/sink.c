@@ -14,16 +14,23 @@ chain (GstPad *sink, GstObject *parent, GstBuffer *buffer)
 {
   GstCudaOpsShared *shared = sink->chaindata;
   GstCudaOpsPad *pad = (GstCudaOpsPad *) sink;
+  const gboolean first = !g_atomic_int_get (&pad->fed);
+  GstFlowReturn flow;
 
   /* A source knows its latency once it has data. */
-  if (G_UNLIKELY (!g_atomic_int_get (&pad->fed))) {
+  if (G_UNLIKELY (first)) {
     g_atomic_int_set (&pad->fed, TRUE);
     g_atomic_int_set (&shared->control.latency_changed, TRUE);
     gst_cuda_ops_control_changed (&shared->control);
   }
   if (gst_cuda_ops_seeker_see_buffer (shared->seeker, pad->index, buffer))
     gst_cuda_ops_src_follow_seek (GST_ELEMENT (parent), shared);
-  return gst_cuda_ops_file_filter_push_buffer (&pad->filter, &pad->queue, buffer);
+  flow = gst_cuda_ops_file_filter_push_buffer (&pad->filter, &pad->queue, buffer);
+
+  /* The blocks of a .npy file mean nothing, whereas those of a raw one may. */
+  if (G_UNLIKELY (first) && pad->filter.array_caps && !pad->enlarged)
+    pad->enlarged = gst_cuda_ops_upstream_enlarge_blocks (sink);
+  return flow;
 }
 
 static gboolean

@@ -5,6 +5,10 @@
 /* A longer chain is taken for a loop. */
 #define MAX_LINKS 64
 
+/* With GstBaseSrc's default, a file costs more in system calls than in arithmetic. */
+#define DEFAULT_BLOCKSIZE 4096
+#define LARGE_BLOCKSIZE (1 << 20)
+
 static gboolean
 is_live (GstPad *sink)
 {
@@ -94,4 +98,29 @@ gst_cuda_ops_upstream_source_caps (GstPad *sink)
     caps = gst_pad_peer_query_caps (pad, NULL);
   }
   return caps;
+}
+
+GstBaseSrc *
+gst_cuda_ops_upstream_enlarge_blocks (GstPad *sink)
+{
+  g_autoptr (GstPad) src = gst_pad_get_peer (sink);
+  g_autoptr (GstElement) source = src ? gst_pad_get_parent_element (src) : NULL;
+  guint blocksize;
+  gint n_buffers;
+
+  if (!source || !g_str_equal (G_OBJECT_TYPE_NAME (source), "GstFileSrc"))
+    return NULL;
+  g_object_get (source, "blocksize", &blocksize, "num-buffers", &n_buffers, NULL);
+  if (blocksize != DEFAULT_BLOCKSIZE || n_buffers >= 0)
+    return NULL;
+  gst_base_src_set_blocksize (GST_BASE_SRC (source), LARGE_BLOCKSIZE);
+  return GST_BASE_SRC (g_steal_pointer (&source));
+}
+
+void
+gst_cuda_ops_upstream_restore_blocks (GstBaseSrc *source)
+{
+  if (gst_base_src_get_blocksize (source) == LARGE_BLOCKSIZE)
+    gst_base_src_set_blocksize (source, DEFAULT_BLOCKSIZE);
+  gst_object_unref (source);
 }

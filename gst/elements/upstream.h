@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/base/gstbasesrc.h>
 
 G_BEGIN_DECLS
 
@@ -20,5 +20,10 @@ GstCudaOpsUpstream gst_cuda_ops_upstream_of (GstPad *sink);
 /* The caps of the nearest pad upstream that puts one format first. A converter does so with its
  * input, unless a later element cannot take that. */
 GstCaps *gst_cuda_ops_upstream_source_caps (GstPad *sink);
+
+/* Has a filesrc that feeds @sink directly read large blocks, unless its application has chosen
+ * their size or number. Returns that source, to be given to the second function, or else NULL. */
+GstBaseSrc *gst_cuda_ops_upstream_enlarge_blocks (GstPad *sink);
+void gst_cuda_ops_upstream_restore_blocks (GstBaseSrc *source);
 
 G_END_DECLS

@@ -430,6 +430,41 @@ GST_START_TEST (test_inputs_are_never_written)
 }
 GST_END_TEST;
 
+static const struct {
+  gboolean npy;
+  const gchar *properties;
+  gsize block;
+} reads[] = {
+  { TRUE, "", MIB },
+  { TRUE, "blocksize=8192", 8 * KIB },
+  { TRUE, "num-buffers=1000", 4 * KIB },
+  { FALSE, "", 4 * KIB },
+};
+
+GST_START_TEST (test_npy_is_read_in_large_blocks)
+{
+  static const gchar header[] =
+      "\x93NUMPY\1\0\x46\0"
+      "{'descr': '<f4', 'fortran_order': False, 'shape': (600000,), }       \n";
+  g_autoptr (Samples) samples = samples_new_random (TYPE_FLOAT32, 600000, 1);
+  g_autoptr (GString) file = g_string_new_len (header, reads[__i__].npy ? sizeof header - 1 : 0);
+  guint before, after;
+
+  g_string_append_len (file, (const gchar *) samples->data, (gssize) samples_size (samples));
+  Rig *rig = rig_new ("filesrc name=file location=%s %s ! cudaexpr expr=a "
+                      "! application/octet-stream ! fakesink name=out",
+      temp_file_new (file->str, file->len), reads[__i__].properties);
+  g_autoptr (GstElement) source = gst_object_ref (rig_get (rig, "file"));
+
+  g_object_get (source, "blocksize", &before, NULL);
+  rig_run (rig);
+  fail_unless_equals_uint64 (gst_buffer_get_size (rig_wait_buffer (rig, 1)), reads[__i__].block);
+  rig_finish_with (rig, samples);
+  g_object_get (source, "blocksize", &after, NULL);
+  fail_unless_equals_int (after, before);
+}
+GST_END_TEST;
+
 static Suite *
 raw_suite (void)
 {
@@ -438,6 +473,7 @@ raw_suite (void)
   TCase *cuts = test_case_new (suite, "buffers"), *memory = test_case_new (suite, "memory");
 
   tcase_add_test (ends, test_filesrc);
+  tcase_add_loop_test (ends, test_npy_is_read_in_large_blocks, 0, G_N_ELEMENTS (reads));
   tcase_add_test (ends, test_filesink);
   tcase_add_test (ends, test_fdsrc);
   tcase_add_loop_test (ends, test_appsrc_lone_pair_comes_out_at_once, 0, 2);
