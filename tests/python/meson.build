@@ -8,5 +8,7 @@ foreach suite, env : test_backends
   test('python-package', gi_python, args : files('package.py'), env : env + python_path,
     suite : suite, depends : test_depends, timeout : 300)
 endforeach
+test('python-decoders', gi_python, args : files('decoders.py'),
+  env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
 test('example-classify', gi_python, args : files('classify.py'), env : test_env + python_path,
   suite : 'unit', depends : plugin, timeout : 600)
