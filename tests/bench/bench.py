@@ -70,7 +70,7 @@ def parse_arguments():
         help="buffer sizes, such as 4K,8M; multiples of 4K",
     )
     option("-k", "--only", metavar="REGEX", help="only the cases whose whole name matches")
-    option("--no-peers", action="store_true", help="leave out PyTorch, CuPy and FFmpeg")
+    option("--no-peers", action="store_true", help="leave out what needs Python or FFmpeg")
     option("--quick", action="store_true", help="the main figures, with no Python package")
     option("--list", action="store_true", help="print the selected cases instead of running them")
     option("-o", "--output", type=Path, help="save the results here, as JSON, after every case")

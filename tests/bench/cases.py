@@ -12,14 +12,19 @@ UNSIZED = (None,)
 
 # The programs that run cases. Each reads them as lines and prints a line of JSON for each.
 PIPELINE, BASELINE = "bench-pipeline", "bench-baseline"
-PEERS, TORCH = SCRIPTS = "peers.py", "torch_frames.py"
+PEERS, TORCH, FILES = SCRIPTS = "peers.py", "torch_frames.py", "files.py"
 
 # frames.py has the cases of the first.
-GROUPS = "frames device types pinned pageable formula cpu latency video fusion ffmpeg soak".split()
+GROUPS = (
+    "frames device types pinned pageable formula cpu latency video model fusion ffmpeg files soak"
+).split()
 
 # threads: GST_CUDAOPS_THREADS, if set. process: series that differ in it share no process.
 Series = namedtuple("Series", "name groups label program spec sizes threads process")
 ALONE = "a fresh process for each case"
+COLD = "the same, with an empty cache folder"
+WARM = "the same, with the cache folder that an earlier run has left"
+FRESH = (ALONE, COLD, WARM)
 Case = namedtuple("Case", "name series spec")
 
 SERIES = OrderedDict()
@@ -112,7 +117,11 @@ for suffix, label, options in (
 ):
     single(f"idle{suffix}", "latency", label, f"idle,size={8 * MIB},slots=2,{options}")
     single(f"startup{suffix}", "latency", label, f"startup,slots=2,{options}")
-single("startup-formula", "latency", "`cudaexpr`", "startup,slots=2,sum=ratio")
+for name, label, process in (
+    ("startup-formula", "`cudaexpr`, kernel not cached", COLD),
+    ("startup-cached", "`cudaexpr`, kernel cached on disk", WARM),
+):
+    add(name, "latency", label, "startup,slots=2,sum=ratio", UNSIZED, process=process)
 
 for name, label, options in (
     ("4k-pinned", "`cudaadd`, pinned to host memory", "memory=offered"),
@@ -127,6 +136,39 @@ for name, label, options in (
 ):
     stream(name, "video", label, f"sum=RGBA,width=3840,height=2160,{options}", UNSIZED)
 
+
+def model(name, label, options, before=None):
+    # The chains round to 8 bits on the way, and place the chroma in their own ways.
+    spec = f"frames,{jobs.model_input(1920, 1080, before, tolerance=10)},{options}"
+    add(name, "model", label, spec, UNSIZED, threads=1 if "cpu" in name else None)
+
+
+SMALL = f"width={jobs.MODEL},height={jobs.MODEL}"
+CUDA = "video/x-raw(memory:CUDAMemory)"
+model("model-cuda", "`cudaexpr`, from CUDAMemory", "memory=uploaded")
+for name, layout in (("planar", "RGBP"), ("packed", "RGBx")):
+    model(
+        f"model-cuda-{name}",
+        f"`cudaconvertscale` to {layout}, then `cudaexpr`",
+        "memory=uploaded",
+        f"cudaconvertscale add-borders=false ! {CUDA},format={layout},{SMALL}",
+    )
+model("model-cpu", "`cudaexpr`, one CPU thread", "backend=cpu")
+SCALE = "videoscale add-borders=false"
+model(
+    "model-cpu-convert",
+    "`videoconvert ! videoscale ! cudaexpr`",
+    "backend=cpu",
+    f"videoconvert ! video/x-raw,format=RGBx,width=1920,height=1080 ! {SCALE} "
+    f"! video/x-raw,format=RGBx,{SMALL}",
+)
+model(
+    "model-cpu-scale",
+    "`videoscale ! videoconvert ! cudaexpr`",
+    "backend=cpu",
+    f"{SCALE} ! video/x-raw,format=NV12,{SMALL} ! videoconvert ! video/x-raw,format=RGBx",
+)
+
 stream(
     "formula-cpu", "fusion", "`cudaexpr`, one CPU thread", "sum=ratio,backend=cpu", [64 * MIB], 1
 )
@@ -139,6 +181,9 @@ SOBEL = jobs.JOBS["sobel"]._replace(filter=jobs.expr(jobs.SOBEL))
 SOBEL = f"frames,{jobs.options(SOBEL, 1920, 1080)},backend=cpu"
 add("sobel-cpu", "ffmpeg", "`cudaexpr`, Sobel on GRAY8", SOBEL, UNSIZED, threads=1)
 peer("ffmpeg-sobel", "ffmpeg", "FFmpeg `sobel`, the same", UNSIZED)
+
+add("readme", "files", "the README's first pipeline", "readme", [GIB], FILES)
+add("numpy-files", "files", "NumPy's `fromfile`, `add` and `tofile`", "numpy-files", [GIB], FILES)
 
 # Fresh buffers, so that a queue without a bound would show.
 PEAK = f"peak,memory=fresh,size={MIB},count=1024"
@@ -172,7 +217,9 @@ def select(groups, sizes, seconds, rotate):
         for size in sizes_of(series, groups, sizes):
             # A round starts from an empty pipeline, so it must hold many buffers.
             long = (size or 0) > 64 * MIB and series.name in ("pinned", "pageable")
-            spec = f"{series.spec},seconds={seconds * (4 if long else 1):g},rotate={rotate}"
+            # A round is at least one turn, and a chain on the CPU takes long over each frame.
+            turn = min(rotate, 64 * MIB) if series.name.startswith("model-cpu") else rotate
+            spec = f"{series.spec},seconds={seconds * (4 if long else 1):g},rotate={turn}"
             yield Case(
                 case_name(series.name, size), series, spec + (f",size={size}" if size else "")
             )

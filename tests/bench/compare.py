@@ -46,7 +46,7 @@ def comparable(cases):
         case
         for case in cases
         if case.series.program == PIPELINE
-        and not re.search(r"^idle|\belement=", case.spec)
+        and not re.search(r"^idle|\b(element|before)=", case.spec)
         and "soak" not in case.series.groups
     ]
 

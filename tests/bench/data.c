@@ -66,6 +66,7 @@ static const BenchSum sums[] = {
   { "dark", "uint16", NULL, 2, draw_dark },
   { "flat", "uint16", NULL, 2, draw_flat },
   { "gain", "float32", NULL, 4, draw_gain },
+  { "waves", "uint8", NULL, 1 },
 };
 
 static guint8 *tables[G_N_ELEMENTS (sums)];
@@ -79,7 +80,7 @@ bench_sum_find (const gchar *name)
     if (++row == G_N_ELEMENTS (sums))
       bench_fail ("no such sum: %s", name);
   }
-  if (!tables[row]) {
+  if (!tables[row] && sums[row].draw) {
     g_autoptr (GRand) random = g_rand_new_with_seed (row);
 
     tables[row] = g_malloc_n (PERIOD, sums[row].sample_size);
@@ -89,11 +90,31 @@ bench_sum_find (const gchar *name)
   return &sums[row];
 }
 
+/* NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
+ * way, inside the gamut of RGB. */
+static void
+fill_waves (guint slot, guint8 *data, gsize size)
+{
+  const gsize width = bench_number ("width", 1920), rows = size / width;
+
+  for (gsize y = 0; y < rows; y++) {
+    for (gsize x = 0; x < width; x++) {
+      const gsize along = y < rows * 2 / 3 ? x + y : x % 2 ? x / 2 + 2 * y : width - x + y;
+
+      *data++ = 96 + ABS ((gint) ((along / 8 + 37 * slot) % 128) - 64);
+    }
+  }
+}
+
 void
 bench_sum_fill (const BenchSum *sum, guint input, guint slot, gpointer data, gsize size)
 {
   gsize start = ((gsize) slot * (input ? 7919 : 104729) + input * 30011) % PERIOD;
 
+  if (!sum->draw) {
+    fill_waves (slot, data, size);
+    return;
+  }
   for (gsize done = 0, length; done < size; done += length, start = 0) {
     length = MIN (size - done, (PERIOD - start) * sum->sample_size);
     memcpy ((guint8 *) data + done, tables[sum - sums] + start * sum->sample_size, length);

@@ -13,7 +13,7 @@ struct BenchSum {
   const gchar *type;
   const gchar *expr; /* NULL for an addition */
   gsize sample_size;
-  void (*draw) (guint32 random, gpointer sample);
+  void (*draw) (guint32 random, gpointer sample); /* NULL for a smooth picture */
   void (*reference) (gconstpointer a, gconstpointer b, gpointer result, gsize index);
 };
 

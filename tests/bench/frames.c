@@ -57,7 +57,7 @@ wait_for_frames (GPtrArray *jobs)
       order_default_stream_after (rig->result);
   }
   if (bench_rig_uses_gpu ())
-    bench_gpu_stream_wait (NULL);
+    bench_gpu_wait ();
 }
 
 /* After whole turns through the slots, the last frame is again the one that is checked. */

@@ -143,6 +143,17 @@ bench_gpu_stream_wait (gpointer stream)
   BENCH_CUDA (cuStreamSynchronize, (gpointer), stream);
 }
 
+/* Loading nvcodec can leave another context current. */
+void
+bench_gpu_wait (void)
+{
+  gpointer popped;
+
+  BENCH_CUDA (cuCtxPushCurrent_v2, (gpointer), context);
+  bench_gpu_stream_wait (NULL);
+  BENCH_CUDA (cuCtxPopCurrent_v2, (gpointer *), &popped);
+}
+
 void
 bench_gpu_stream_free (gpointer stream)
 {

@@ -36,20 +36,35 @@ read_input (guint input, BenchStream *stream)
   return TRUE;
 }
 
-static gchar *
-describe (guint n_inputs, gboolean on_gpu)
+static BenchMemory
+choose_memory (guint input, gboolean on_gpu)
 {
-  GString *text = g_string_new (bench_text ("filter", "cudaadd"));
+  if (!on_gpu)
+    return BENCH_MEMORY_PAGEABLE;
+  return input == 0 && bench_is ("memory", "uploaded") ? BENCH_MEMORY_UPLOADED
+                                                       : BENCH_MEMORY_DEVICE;
+}
+
+static gchar *
+describe (const gchar *before, const gchar *filter, guint n_inputs, gboolean on_gpu)
+{
+  GString *text = g_string_new (filter);
 
   g_string_append_printf (text, " %s name=element ! " BENCH_FAKESINK " name=sink",
       on_gpu ? "backend=cuda output-memory=device" : "backend=cpu");
-  for (guint i = 0; i < n_inputs; i++)
-    g_string_append_printf (text, " benchsrc name=source%u ! element.sink_%u", i, i);
+  for (guint i = 0; i < n_inputs; i++) {
+    g_string_append_printf (text, " benchsrc name=source%u ! ", i);
+    if (choose_memory (i, on_gpu) == BENCH_MEMORY_UPLOADED)
+      g_string_append (text, "cudaupload name=upload0 ! video/x-raw(memory:CUDAMemory) ! ");
+    if (before && i == 0)
+      g_string_append_printf (text, "%s ! ", before);
+    g_string_append_printf (text, "element.sink_%u", i);
+  }
   return g_string_free (text, FALSE);
 }
 
-BenchJob *
-bench_job_new (gboolean on_gpu, guint pipelines, gboolean live)
+static BenchJob *
+new_job (const gchar *before, const gchar *filter, gboolean on_gpu, guint pipelines, gboolean live)
 {
   BenchJob *job = g_new0 (BenchJob, 1);
 
@@ -62,17 +77,24 @@ bench_job_new (gboolean on_gpu, guint pipelines, gboolean live)
     job->slots = stream->still ? job->slots : MAX (job->slots, share);
   }
 
-  g_autofree gchar *text = describe (job->n_inputs, on_gpu);
+  g_autofree gchar *text = describe (before, filter, job->n_inputs, on_gpu);
   job->rig = bench_rig_launch (text);
   for (guint i = 0; i < job->n_inputs; i++) {
     BenchStream *stream = &job->inputs[i];
 
-    stream->memory = on_gpu ? BENCH_MEMORY_DEVICE : BENCH_MEMORY_PAGEABLE;
+    stream->memory = choose_memory (i, on_gpu);
     stream->slots = stream->still ? 1 : job->slots;
     stream->live = live && !stream->still;
-    bench_source_configure (BENCH_SOURCE (job->rig->sources[i]), stream, i);
+    bench_rig_set_input (job->rig, i, stream);
   }
   return job;
+}
+
+BenchJob *
+bench_job_new (gboolean on_gpu, guint pipelines, gboolean live)
+{
+  return new_job (
+      bench_text ("before", NULL), bench_text ("filter", "cudaadd"), on_gpu, pipelines, live);
 }
 
 void
@@ -120,13 +142,25 @@ read_result (BenchRig *rig)
 GBytes *
 bench_job_reference (void)
 {
+  const gchar *filter = bench_text ("fused", bench_text ("filter", "cudaadd"));
   /* As one of countless pipelines it has the fewest slots. */
-  g_autoptr (BenchJob) job = bench_job_new (FALSE, G_MAXUINT, FALSE);
+  g_autoptr (BenchJob) job = new_job (NULL, filter, FALSE, G_MAXUINT, FALSE);
 
   bench_rig_play (job->rig);
   bench_rig_send (job->rig, BENCH_CHECKED_FRAMES, TRUE);
   bench_rig_wait (job->rig, TRUE);
   return read_result (job->rig);
+}
+
+static void
+check_floats (const gfloat *found, const gfloat *wanted, gsize count)
+{
+  const gdouble tolerance = bench_number ("tolerance", 0);
+
+  for (gsize i = 0; i < count; i++) {
+    if (!(ABS (found[i] - wanted[i]) <= tolerance))
+      bench_fail ("wrong result: sample %zu is %g, not %g", i, found[i], wanted[i]);
+  }
 }
 
 void
@@ -142,6 +176,10 @@ bench_job_check (BenchJob *job, GBytes *expected)
     return;
   if (size != expected_size)
     bench_fail ("wrong result: %zu bytes, not %zu", size, expected_size);
+  if (bench_text ("fused", NULL)) {
+    check_floats ((gconstpointer) found, (gconstpointer) wanted, size / sizeof (gfloat));
+    return;
+  }
   for (gsize i = 0; i < size; i++) {
     if (ABS (found[i] - wanted[i]) > tolerance)
       bench_fail ("wrong result: byte %zu is %d, not %d", i, found[i], wanted[i]);

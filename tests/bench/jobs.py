@@ -117,5 +117,16 @@ def options(job, width, height):
     return ",".join(f"{key}={escape(value)}" for key, value in found if value)
 
 
+def model_input(width, height, before=None, tolerance=0):
+    """The options for a model's input in one element, or with elements `before` it that convert
+    and resize. Those resample in their own way, so the picture is a smooth one."""
+    fused = JOBS["model-input"]._replace(inputs=[stream("NV12", "waves")])
+    if not before:
+        return options(fused, width, height)
+    rest = expr(NORMALISE, "output-type=float32 output-layout=planar")
+    chain = fused._replace(filter=rest, tolerance=tolerance / 255 / min(DEVIATIONS))
+    return f"{options(chain, width, height)},before={escape(before)},fused={escape(fused.filter)}"
+
+
 def escape(value):
     return quote(str(value), safe=' "()*+-/:;<=>?[]')

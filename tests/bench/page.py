@@ -6,7 +6,7 @@ from collections import namedtuple
 
 import frames
 import tables
-from cases import PIPELINE, SERIES, SIZES, case_name, size_name
+from cases import FILES, GIB, PIPELINE, SERIES, SIZES, case_name, size_name
 from jobs import JOBS
 from tables import cell
 
@@ -28,7 +28,7 @@ def size_label(size):
 def own_cases(names):
     """The cases in which these series run the plugin."""
     series = [SERIES[name] for name in names.split()]
-    ours = [one for one in series if one.program == PIPELINE and "element=" not in one.spec]
+    ours = [o for o in series if o.program in (PIPELINE, FILES) and "element=" not in o.spec]
     return [case_name(one.name, size) for one in ours for size in one.sizes]
 
 
@@ -90,6 +90,10 @@ def throughput_sections(results):
     names = "4k-pinned 4k-pageable 4k-compositor-host 4k-cuda 4k-compositor"
     yield "video", by_key(results, names, rate)
     yield "ffmpeg", by_key(results, "gray-cpu ffmpeg-blend sobel-cpu ffmpeg-sobel", rate)
+    yield "model-cuda", by_key(results, "model-cuda model-cuda-planar model-cuda-packed", rate)
+    columns = rate, ("cpu_us", "CPU µs a frame")
+    yield "model-cpu", by_key(results, "model-cpu model-cpu-scale model-cpu-convert", *columns)
+    yield "files", by_size(results, "Seconds", "readme numpy-files", "seconds", [GIB])
 
 
 def cost_sections(results):
@@ -101,7 +105,7 @@ def cost_sections(results):
         ("first_ms", "First pipeline, ms"),
         ("second_ms", "Second pipeline, ms"),
     )
-    yield "startup", by_key(results, "startup startup-formula startup-cpu", *columns)
+    yield "startup", by_key(results, "startup startup-cached startup-formula startup-cpu", *columns)
     names = "pinned pageable cpu audiomixer adder"
     yield "cpu-time", by_size(results, "CPU ms per GiB of output", names, "cpu_ms_per_gib")
     yield "idle", by_key(results, "idle idle-cpu", ("cpu_percent", "% of one core when idle"))

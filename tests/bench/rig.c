@@ -216,18 +216,17 @@ find (BenchRig *rig, const gchar *name)
   return element;
 }
 
-static void
-set_up_input (BenchRig *rig, guint input)
+void
+bench_rig_set_input (BenchRig *rig, guint input, const BenchStream *stream)
 {
-  BenchUploads *uploads = &rig->uploads[input];
-
   if (BENCH_IS_SOURCE (rig->sources[input]))
-    bench_source_configure (BENCH_SOURCE (rig->sources[input]), &rig->stream, input);
+    bench_source_configure (BENCH_SOURCE (rig->sources[input]), stream, input);
 
-  uploads->stream = &rig->stream;
-  if (rig->stream.memory == BENCH_MEMORY_UPLOADED) {
+  if (stream->memory == BENCH_MEMORY_UPLOADED) {
     GstElement *upload = find (rig, input ? "upload1" : "upload0");
+    BenchUploads *uploads = &rig->uploads[input];
 
+    uploads->stream = stream;
     bench_add_probe (upload, "src", GST_PAD_PROBE_TYPE_BUFFER, keep_upload, uploads);
     bench_add_probe (upload, "sink", GST_PAD_PROBE_TYPE_BUFFER, replay_upload, uploads);
   }
@@ -277,7 +276,7 @@ bench_rig_new (const gchar *source, const gchar *sink)
 
   rig->stream = stream;
   for (guint i = 0; i < BENCH_INPUTS; i++)
-    set_up_input (rig, i);
+    bench_rig_set_input (rig, i, &rig->stream);
   return rig;
 }
 

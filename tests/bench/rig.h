@@ -38,6 +38,9 @@ typedef struct {
 /* The pipeline of @text, which names its parts element, sink and source0 and so on. The caller
  * configures the sources, and checks the results. */
 BenchRig *bench_rig_launch (const gchar *text);
+/* Has @input send @stream, which must outlive the rig. One that is uploaded needs a cudaupload
+ * named upload0 or upload1. */
+void bench_rig_set_input (BenchRig *rig, guint input, const BenchStream *stream);
 /* Each argument describes an element. Without @source, the element's inputs are left unlinked. */
 BenchRig *bench_rig_new (const gchar *source, const gchar *sink);
 /* The usual rig, from benchsrc into fakesink. */

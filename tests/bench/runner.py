@@ -6,12 +6,13 @@ import os
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter, OrderedDict
 from pathlib import Path
 
-from cases import ALONE, GIB, SCRIPTS, TORCH
+from cases import COLD, FILES, FRESH, GIB, SCRIPTS, TORCH, WARM
 
 CASE_SECONDS = 15
 # Soak cases are long, and so is loading PyTorch.
@@ -39,6 +40,10 @@ class Worker:
         environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         if series.threads:
             environment["GST_CUDAOPS_THREADS"] = str(series.threads)
+        # A process that is killed cannot remove its files, which may be large.
+        self.scratch = tempfile.TemporaryDirectory()
+        if series.program == FILES:
+            environment["TMPDIR"] = self.scratch.name
 
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
@@ -77,9 +82,10 @@ class Worker:
         for patience in (5 if self.usable else 0, 5):
             try:
                 self.process.wait(patience)
-                return
+                break
             except subprocess.TimeoutExpired:
                 self.process.kill()
+        self.scratch.cleanup()
 
 
 def job_and_size(case):
@@ -91,10 +97,18 @@ def batches(cases):
     found = OrderedDict()
     for case in cases:
         series = case.series
-        alone = series.process == ALONE
+        alone = series.process in FRESH
         key = case.name if alone else (series.program, series.threads, series.process)
         found.setdefault(key, []).append(case)
     return found.values()
+
+
+def with_cache_in(folder, environment):
+    """`environment`, but with a cache folder that holds only GStreamer's registry."""
+    usual = Path(environment.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gstreamer-1.0")
+    if usual.is_dir():
+        Path(folder, usual.name).symlink_to(usual.resolve())
+    return dict(environment, XDG_CACHE_HOME=folder)
 
 
 class Runner:
@@ -119,12 +133,12 @@ class Runner:
     def timeout(self, seconds):
         return max(0, min(self.patience * seconds, self.deadline - time.monotonic()))
 
-    def worker_for(self, case):
+    def worker_for(self, case, environment=None):
         lane = self.lanes.get(job_and_size(case))
         if lane in self.workers and not self.workers[lane].usable:
             self.workers.pop(lane).close()
         if lane not in self.workers:
-            self.workers[lane] = Worker(case.series, self.programs, self.environment)
+            self.workers[lane] = Worker(case.series, self.programs, environment or self.environment)
         return self.workers[lane]
 
     def prepare(self, cases):
@@ -140,13 +154,22 @@ class Runner:
                 worker.next_result(self.timeout(PREPARE_SECONDS))
 
     def measure(self, case):
+        if case.series.process not in (COLD, WARM):
+            return self.measure_in(case, self.environment)
+        with tempfile.TemporaryDirectory() as folder:
+            environment = with_cache_in(folder, self.environment)
+            if case.series.process == WARM:
+                self.measure_in(case, environment)
+            return self.measure_in(case, environment)
+
+    def measure_in(self, case, environment):
         reason = self.reason_to_skip(case)
         if reason:
             return {"skipped": reason}
 
         series, start = case.series, time.monotonic()
         slow = series.program in SCRIPTS or "soak" in series.groups
-        worker = self.worker_for(case)
+        worker = self.worker_for(case, environment)
         worker.send(case.spec)
         result = worker.next_result(self.timeout(SLOW_CASE_SECONDS if slow else CASE_SECONDS))
         if result.pop("hung", False):
@@ -156,7 +179,7 @@ class Runner:
         result["wall_seconds"] = round(time.monotonic() - start, 2)
         if series.program not in SCRIPTS and ("error" in result or "skipped" in result):
             worker.usable = False
-        if series.process == ALONE:
+        if series.process in FRESH:
             self.close()
         return result
 

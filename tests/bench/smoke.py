@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs every measure of bench-pipeline briefly. Each checks its own output; no time is judged."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -18,8 +19,8 @@ PROGRAMS = Path(sys.argv.pop(1)).resolve().parent
 BACKEND = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
 
 
-def run_cases(*specs):
-    options = f",backend={BACKEND},seconds=0.001,rotate=262144"
+def run_cases(*specs, backend=BACKEND):
+    options = f",backend={backend},seconds=0.001,rotate=262144"
     command = [str(PROGRAMS / "bench-pipeline")] + [spec + options for spec in specs]
     output = subprocess.run(command, stdout=subprocess.PIPE).stdout.decode()
     return [json.loads(line) for line in output.splitlines()]
@@ -60,6 +61,14 @@ class Smoke(unittest.TestCase):
         )
         self.assert_figures("p99_us", f"live,pipelines=2,{jobs.options(chosen[1], 256, 128)}")
 
+    def test_a_chain_is_checked_against_the_fused_element(self):
+        caps = f"video/x-raw,format=RGBx,width={jobs.MODEL},height={jobs.MODEL}"
+        before = f"videoconvert ! videoscale add-borders=false ! {caps}"
+        specs = [f"frames,{jobs.model_input(256, 128, before, levels)}" for levels in (10, 0)]
+        close, exact = run_cases(*specs, backend="cpu")
+        self.assertEqual(close.get("error"), None)
+        self.assertIn("wrong result", exact["error"])
+
     def test_a_wrong_frame_fails(self):
         job = jobs.JOBS["motion"]._replace(filter=jobs.expr("n"), inputs=[jobs.GRAY8])
         (result,) = run_cases(f"frames,{jobs.options(job, 256, 128)}")
@@ -91,6 +100,13 @@ class Driver(unittest.TestCase):
             sorted(run["results"]),
             ["formula-cpu/64K", "fused-loop/64K", "gamma/256x128-cpu/ours", "gamma/256x128-cpu/x2"],
         )
+
+    def test_files_are_added(self):
+        if not importlib.util.find_spec("numpy"):
+            self.skipTest("needs NumPy")
+        results = self.run_driver("-g files -s 2M")["results"]
+        self.assertEqual(sorted(results), ["numpy-files/2M", "readme/2M"])
+        self.assertTrue(all("seconds" in result for result in results.values()), results)
 
     def test_builds_are_compared(self):
         run = self.run_driver("-g fusion -s 64K --passes 1", f"--against={PROGRAMS.parents[1]}")

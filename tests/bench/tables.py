@@ -32,7 +32,7 @@ def cell(results, name, key):
     result = results.get(name, {})
     if key not in result:
         return ""
-    spread = f" ({result['spread']:.0%})" if key in ("gbps", "per_second", "us") else ""
+    spread = f" ({result['spread']:.0%})" if key in ("gbps", "per_second", "us", "seconds") else ""
     return number(result[key]) + spread + " WRONG" * ("error" in result)
 
 

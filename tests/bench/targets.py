@@ -98,6 +98,13 @@ for kind in ("pinned", "pageable"):
 faster("formula on one CPU thread / fused loop", "formula-cpu", "fused-loop", 0.5, ["64M"])
 faster("1080p GRAY16 on one CPU thread / FFmpeg", "gray-cpu", "ffmpeg-blend", 30)
 faster("1080p Sobel on one CPU thread / FFmpeg", "sobel-cpu", "ffmpeg-sobel", 2)
+# A chain's converters run in the source's thread, so one thread's speed shows only in the CPU time.
+for order in ("convert", "scale"):
+    times = (f"model-cpu-{order}", "cpu_us"), ("model-cpu", "cpu_us")
+    quotient(f"CPU time of a model's input: video{order} first / ours", *times, ">", 1)
+CHAINS = "model-cuda-planar model-cuda-packed"
+faster("model input / cudaconvertscale and cudaexpr", "model-cuda", CHAINS, 1, relation=">")
+faster("the README's first pipeline / NumPy", "readme", "numpy-files", 1, ["1G"])
 
 faster("4K RGBA, pageable / cudacompositor, pageable", "4k-pageable", "4k-compositor-host", 4)
 faster("4K RGBA in CUDAMemory / cudacompositor", "4k-cuda", "4k-compositor", 3)
@@ -105,6 +112,16 @@ faster("4K RGBA in CUDAMemory / cudacompositor", "4k-cuda", "4k-compositor", 3)
 for name, label in (("latency-pads", "pad to sink"), ("latency-app", "appsrc to appsink")):
     medians = ("torch-latency", "median_us"), (name, "median_us")
     quotient(f"PyTorch's latency / ours, {label}", *medians, ">", 1)
+add(
+    "first result of cudaexpr with a warm cache, after cudaadd's",
+    lambda results: results["startup-cached"]["first_ms"] - results["startup"]["first_ms"],
+    "<=",
+    10,
+    " ms",
+)
+figure(
+    "first result of cudaexpr with a cold cache", "startup-formula", "first_ms", "<=", 5000, " ms"
+)
 figure("CPU use when idle", "idle", "cpu_percent", "<=", 1, "%")
 figure("CPU use when idle, backend=cpu", "idle-cpu", "cpu_percent", "<=", 1, "%")
 
