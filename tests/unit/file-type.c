@@ -59,9 +59,10 @@ fill (guint8 *data, gsize n_bytes, Signal signal, GRand *rand)
 GST_START_TEST (raw_data_is_never_taken_for_a_file)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (test_setting ("CUDAOPS_TEST_SEED", 1));
+  const guint count = test_setting ("CUDAOPS_TEST_OPENINGS", 100000);
   guint8 data[GST_CUDA_OPS_OPENING_SIZE] = { 0 };
 
-  for (guint i = 0; i < 100000; i++) {
+  for (guint i = 0; i < count; i++) {
     gsize size = g_rand_boolean (rand) ? sizeof data : 8u << g_rand_int_range (rand, 0, 9);
     g_autoptr (GError) error = NULL;
 
@@ -107,6 +108,7 @@ static const struct {
 
 GST_START_TEST (files_are_named)
 {
+  const guint count = test_setting ("CUDAOPS_TEST_OPENINGS", 100000);
   guint8 data[GST_CUDA_OPS_OPENING_SIZE] = { 0 };
   g_autoptr (GError) error = NULL;
 
