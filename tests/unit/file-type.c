@@ -108,7 +108,6 @@ static const struct {
 
 GST_START_TEST (files_are_named)
 {
-  const guint count = test_setting ("CUDAOPS_TEST_OPENINGS", 100000);
   guint8 data[GST_CUDA_OPS_OPENING_SIZE] = { 0 };
   g_autoptr (GError) error = NULL;
 
