@@ -203,6 +203,32 @@ divide (float a, float b, float inverse)
   return fmaf (-fmaf (estimate, b, -a), inverse, estimate);
 }
 
+/* Each thread of the block does @work, and none goes on before all have. A build for the host
+ * supplies this itself. */
+#ifdef __CUDACC__
+template <class F>
+GST_CUDA_OPS_INLINE void
+as_block (F work)
+{
+  work ();
+  __syncthreads ();
+}
+#endif
+
+/* Calls Luts::fill() for each entry. Every thread of a block must come here, also one that has no
+ * cells. */
+template <class Luts, int VIEWS, int LAYERS>
+GST_CUDA_OPS_INLINE void
+fill_luts (const Arguments<VIEWS, LAYERS> &arguments)
+{
+  as_block ([&] () {
+#pragma unroll 1
+    for (u32 entry = threadIdx.y * blockDim.x + threadIdx.x; entry < Luts::ENTRIES;
+         entry += blockDim.x * blockDim.y)
+      Luts::fill (arguments, LAYERS > 1 ? blockIdx.z : 0, entry);
+  });
+}
+
 /* Calls Stage::run() for each V cells of this thread: once, unless the grid is smaller than the
  * work. */
 template <class Stage, int VIEWS, int LAYERS>

@@ -25,6 +25,7 @@ element_tests = {
   'frames-refusals' : [],
   'frames-seeks' : [],
   'frames-stills' : [],
+  'luts' : [],
   'manual' : compute_dep,
   'progress' : gst_base_dep,
   'property' : reference_dep,

@@ -152,6 +152,19 @@ write_global (unsigned long long address, const T &value)
   __builtin_memcpy (standin::translate (address, sizeof value), &value, sizeof value);
 }
 
+/* Threads run one after another, so the first does the @work of each. */
+template <class F>
+static inline void
+as_block (F work)
+{
+  if (threadIdx.x > 0 || threadIdx.y > 0)
+    return;
+  for (threadIdx.y = 0; threadIdx.y < blockDim.y; threadIdx.y++)
+    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
+      work ();
+  threadIdx = {};
+}
+
 /* A kernel whose threads work together runs each block as its first thread. */
 enum {
   THREADS = 1

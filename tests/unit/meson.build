@@ -8,6 +8,7 @@ unit_tests = {
   'pairing' : sync_dep,
   'parser' : formula_dep,
   'plan' : compute_dep,
+  'tiling' : compute_dep,
 }
 
 # In some versions of GLib, thread pools hang in a forked child.

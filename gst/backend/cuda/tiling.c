@@ -9,14 +9,15 @@
 /* A thread's cells are unrolled. Past this many instructions, roughly, that only makes the compiler
  * slow: such a stage is not bound by memory. */
 #define MAX_UNROLLED_COST 1024
-#define CALL_COST 32
+/* Past this cost, library functions are called and not inlined: the compiler would take minutes. */
+#define MAX_INLINED_COST 2048
 #define GATHER_COST 8
+#define LUT_COST 2
 
-gboolean
-gst_cuda_ops_op_is_call (GstCudaOpsOp op)
-{
-  return gst_cuda_ops_operators[op].ulp > 0 || op == GST_CUDA_OPS_OP_MOD;
-}
+/* A block that fills tables takes up to so many turns, as long as that leaves about as many blocks
+ * as a large GPU runs at once. */
+#define MAX_TURNS 4
+#define WANTED_BLOCKS 1024
 
 static guint64
 cell_bytes_of (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
@@ -44,7 +45,7 @@ static guint
 cost_of (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
 {
   if (step->kind == GST_CUDA_OPS_STEP_OP)
-    return gst_cuda_ops_op_is_call (step->op) ? CALL_COST : 1;
+    return gst_cuda_ops_op_is_call (step->op) ? GST_CUDA_OPS_CALL_COST : 1;
   return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_tiling_covers (self, step)
       ? GATHER_COST
       : 0;
@@ -184,10 +185,19 @@ gst_cuda_ops_tiling_is_inside (const GstCudaOpsTiling *self, const GstCudaOpsVie
 void
 gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
 {
+  guint fill_cost = 0;
+
   *self = (GstCudaOpsTiling){ stage, .long_rows = has_long_rows (stage),
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
-  for (guint i = 0; i < stage->n_steps; i++)
-    self->cost += cost_of (self, &stage->steps[i]);
+  self->luts = gst_cuda_ops_luts_new (stage, TRUE);
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsFate *fate = &self->luts->fates[i];
+    const guint cost = cost_of (self, &stage->steps[i]);
+
+    self->cost += fate->lut ? LUT_COST : fate->computed || fate->is_key ? cost : 0;
+    fill_cost += fate->fills || fate->fills_single ? cost : 0;
+  }
+  self->outlines = self->cost + fill_cost > MAX_INLINED_COST;
   self->cells = stage->n_tallies > 0 ? stage->lane_columns : choose_cells (self);
 
   for (guint i = 0; i < stage->n_steps; i++) {
@@ -202,6 +212,32 @@ void
 gst_cuda_ops_tiling_clear (GstCudaOpsTiling *self)
 {
   g_clear_pointer (&self->reads, g_array_unref);
+  g_clear_pointer (&self->luts, g_free);
+}
+
+gboolean
+gst_cuda_ops_tiling_outlines (const GstCudaOpsTiling *self, GstCudaOpsOp op)
+{
+  return self->outlines &&
+      (gst_cuda_ops_op_is_call (op) || op == GST_CUDA_OPS_OP_DIV || op == GST_CUDA_OPS_OP_SQRT);
+}
+
+/* Blocks are whole however little there is to do, or a few threads would fill all entries. */
+void
+gst_cuda_ops_tiling_spread (
+    const GstCudaOpsTiling *self, guint layers, guint64 *threads, guint *rows)
+{
+  const guint block = GST_CUDA_OPS_BLOCK_THREADS, warp = GST_CUDA_OPS_WARP_THREADS;
+  const guint64 turns = MIN (*threads * *rows * layers / block / WANTED_BLOCKS + 1, MAX_TURNS);
+
+  if (self->luts->n_tables == 0)
+    return;
+  if (*rows > 1) {
+    *threads = MAX (*threads, warp);
+    *rows = MAX ((*rows + turns - 1) / turns, block / warp);
+  } else {
+    *threads = MAX ((*threads + turns - 1) / turns, block);
+  }
 }
 
 guint

@@ -4,7 +4,9 @@
 
 #pragma once
 
+#include "cost.h"
 #include "gst/backend/job.h"
+#include "luts.h"
 
 G_BEGIN_DECLS
 
@@ -19,6 +21,8 @@ typedef struct {
   const GstCudaOpsStage *stage;
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
+  GstCudaOpsLuts *luts;
+  gboolean outlines; /* long operators are called, and not inlined */
   gboolean long_rows; /* offsets within a row need 64 bits */
   GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
   guint8 alignments[GST_CUDA_OPS_MAX_VIEWS]; /* by view: its widest access */
@@ -47,7 +51,12 @@ guint gst_cuda_ops_tiling_find (
 /* The widest access that is aligned for every thread, where each cell takes @cell_bytes. */
 guint gst_cuda_ops_tiling_chunk (const GstCudaOpsTiling *self, guint64 cell_bytes);
 
-/* Whether @op is a long call into CUDA's maths library. */
-gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
+/* Whether @op is a function of its own in the kernel. */
+gboolean gst_cuda_ops_tiling_outlines (const GstCudaOpsTiling *self, GstCudaOpsOp op);
+
+/* Turns the @threads and @rows that each of so many @layers has work for into those to launch. They
+ * differ where blocks fill tables, which pays only if each does more than its usual share. */
+void gst_cuda_ops_tiling_spread (
+    const GstCudaOpsTiling *self, guint layers, guint64 *threads, guint *rows);
 
 G_END_DECLS

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What an operator costs on a GPU. */
+
+#pragma once
+
+#include "gst/plan/stage.h"
+
+G_BEGIN_DECLS
+
+/* In instructions, roughly. */
+#define GST_CUDA_OPS_CALL_COST 32
+
+/* Whether @op is a long call into CUDA's maths library. */
+gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
+
+/* Whether @step is a division that divide() of kernels/cells.cuh gets right. */
+gboolean gst_cuda_ops_divides_by_inverse (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
+
+/* Whether @step is a square root or any other division. Those branch to a slow way. */
+gboolean gst_cuda_ops_step_iterates (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
+
+/* The instructions that the operator of @step executes, roughly. */
+guint gst_cuda_ops_op_cost (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
+
+G_END_DECLS

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "source-steps.h"
+
+#include <string.h>
+
+#define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
+
+/* Numbers go in as their bits, which no locale and no compiler reads differently. */
+void
+gst_cuda_ops_print_bits (GstCudaOpsPrinter *self, gdouble number)
+{
+  const gfloat narrow = (gfloat) number;
+  guint64 wide_bits;
+  guint32 narrow_bits;
+
+  memcpy (&wide_bits, &number, sizeof wide_bits);
+  memcpy (&narrow_bits, &narrow, sizeof narrow_bits);
+  PRINT ("0x%" G_GINT64_MODIFIER "xull", self->stage->wide ? wide_bits : narrow_bits);
+}
+
+void
+gst_cuda_ops_print_number (GstCudaOpsPrinter *self, gdouble number)
+{
+  PRINT ("from_bits<W> (");
+  gst_cuda_ops_print_bits (self, number);
+  PRINT (")");
+}
+
+void
+gst_cuda_ops_print_encoding (GstCudaOpsPrinter *self, const GstCudaOpsView *view)
+{
+  PRINT ("Encoding{ 1, 1, 0, %u, %u }", view->encoding.swapped, view->encoding.shift);
+}
+
+void
+gst_cuda_ops_print_coordinate (GstCudaOpsPrinter *self, const GstCudaOpsCoordinate *at, guint cell)
+{
+  if (at->axis == GST_CUDA_OPS_AXIS_NONE) {
+    PRINT ("%d", at->offset);
+    return;
+  }
+
+  if (at->axis == GST_CUDA_OPS_AXIS_VALUE)
+    PRINT ("(Index) s%u_%u", at->value, cell);
+  else if (at->axis == GST_CUDA_OPS_AXIS_X)
+    PRINT ("(x + %u)", cell);
+  else
+    PRINT ("y");
+  PRINT (" * %u / %u", at->scale, MAX (at->divisor, 1));
+  if (at->modulus)
+    PRINT (" %% %u", at->modulus);
+  PRINT (" + %d", at->offset);
+}
+
+static gboolean
+is_row_inside (
+    const GstCudaOpsPrinter *self, const GstCudaOpsView *view, const GstCudaOpsCoordinate *row)
+{
+  return gst_cuda_ops_coordinate_holds_in_row (row) && !row->modulus && row->offset >= 0 &&
+      gst_cuda_ops_coordinate_at (row, self->stage->rows - 1) < view->rows;
+}
+
+void
+gst_cuda_ops_print_row (GstCudaOpsPrinter *self, guint view, const GstCudaOpsCoordinate *row,
+    const GstCudaOpsCoordinate *channel, guint cell)
+{
+  PRINT ("v%u.row<%d> (", view, is_row_inside (self, &self->stage->views[view], row));
+  gst_cuda_ops_print_coordinate (self, row, cell);
+  PRINT (", ");
+  gst_cuda_ops_print_coordinate (self, channel, cell);
+  PRINT (")");
+}
+
+void
+gst_cuda_ops_print_bytes (
+    GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell, const gchar *between)
+{
+  const GstCudaOpsView *view = &self->stage->views[load->index];
+  guint place = 0;
+
+  if (gst_cuda_ops_tiling_covers (self->tiling, load)) {
+    PRINT ("r%u", gst_cuda_ops_tiling_find (self->tiling, load, cell, &place));
+  } else {
+    PRINT ("unpack<%s> (", gst_cuda_ops_type_name (view));
+    gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], cell);
+    PRINT (".at<%u, 0> (", gst_cuda_ops_encoding_size (&view->encoding));
+    gst_cuda_ops_print_coordinate (self, &load->at[0], cell);
+    PRINT (", %u), ", load->offset);
+    gst_cuda_ops_print_encoding (self, view);
+    PRINT (")");
+  }
+  PRINT ("%s%u", between, place);
+}
+
+void
+gst_cuda_ops_print_scale (GstCudaOpsPrinter *self, const GstCudaOpsView *view)
+{
+  if (view->encoding.scaled) {
+    PRINT (" * ");
+    gst_cuda_ops_print_number (self, 1 / gst_cuda_ops_encoding_full_scale (&view->encoding));
+  }
+}
+
+static void
+print_load (GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell)
+{
+  const GstCudaOpsView *view = &self->stage->views[load->index];
+
+  PRINT ("%s::decode<W> (", gst_cuda_ops_type_name (view));
+  gst_cuda_ops_print_bytes (self, load, cell, ", ");
+  PRINT (")");
+  gst_cuda_ops_print_scale (self, view);
+}
+
+static void
+print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
+{
+  if (gst_cuda_ops_divides_by_inverse (self->stage, step)) {
+    PRINT ("divide (s%u_%u, s%u_%u, ", step->args[0], cell, step->args[1], cell);
+    gst_cuda_ops_print_number (self, 1 / (gfloat) self->stage->steps[step->args[1]].number);
+  } else {
+    PRINT ("%s_%s (", gst_cuda_ops_tiling_outlines (self->tiling, step->op) ? "call" : "op",
+        gst_cuda_ops_operators[step->op].id);
+    for (guint i = 0; i < gst_cuda_ops_operators[step->op].arity; i++)
+      PRINT (i ? ", s%u_%u" : "s%u_%u", step->args[i], cell);
+  }
+  PRINT (")");
+}
+
+void
+gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
+{
+  const GstCudaOpsStep *step = &self->stage->steps[index];
+
+  PRINT ("    const W s%u_%u = ", index, cell);
+  switch (step->kind) {
+    case GST_CUDA_OPS_STEP_CONSTANT:
+      gst_cuda_ops_print_number (self, step->number);
+      break;
+    case GST_CUDA_OPS_STEP_PARAMETER:
+      PRINT ("arguments.header.parameters.%s[%u]", self->stage->wide ? "f64" : "f32", step->index);
+      break;
+    case GST_CUDA_OPS_STEP_STATISTIC:
+      PRINT ("(W) read_global<double> (statistic_at (arguments.header, layer, %u))", step->index);
+      break;
+    case GST_CUDA_OPS_STEP_COORDINATE:
+      PRINT ("(W) (");
+      gst_cuda_ops_print_coordinate (self, &step->at[0], cell);
+      PRINT (")");
+      break;
+    case GST_CUDA_OPS_STEP_LOOKUP:
+      PRINT ("from_bits<W> (numbers[%u + ", step->index);
+      gst_cuda_ops_print_coordinate (self, &step->at[0], cell);
+      PRINT ("])");
+      break;
+    case GST_CUDA_OPS_STEP_LOAD:
+      print_load (self, step, cell);
+      break;
+    case GST_CUDA_OPS_STEP_OP:
+      print_op (self, step, cell);
+      break;
+  }
+  PRINT (";\n");
+}
+
+void
+gst_cuda_ops_print_sample (
+    GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint index, guint cell)
+{
+  const GstCudaOpsEncoding *encoding = &view->encoding;
+  const GstCudaOpsRange *range = &self->stage->steps[index].range;
+  const gdouble highest = gst_cuda_ops_encoding_highest (encoding);
+  const gboolean fits = !encoding->scaled && range->bounded &&
+      range->low >= gst_cuda_ops_samples[encoding->type].lowest && range->high <= highest;
+
+  PRINT ("%s::encode (", gst_cuda_ops_type_name (view));
+  if (fits) {
+    PRINT ("s%u_%u)", index, cell);
+    return;
+  }
+  PRINT ("%s::saturate (s%u_%u", gst_cuda_ops_type_name (view), index, cell);
+  if (encoding->scaled) {
+    PRINT (" * ");
+    gst_cuda_ops_print_number (self, gst_cuda_ops_encoding_full_scale (encoding));
+  }
+  PRINT (", ");
+  gst_cuda_ops_print_number (self, highest);
+  PRINT ("))");
+}

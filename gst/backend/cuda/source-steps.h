@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Prints single steps of a stage, and the expressions that they are made of. */
+
+#pragma once
+
+#include "tiling.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GString *text;
+  const GstCudaOpsTiling *tiling;
+  const GstCudaOpsStage *stage;
+  gboolean aligned;
+} GstCudaOpsPrinter;
+
+/* The sample type of @view in kernels/samples.cuh. */
+static inline const gchar *
+gst_cuda_ops_type_name (const GstCudaOpsView *view)
+{
+  return gst_cuda_ops_samples[view->encoding.type].name;
+}
+
+/* In the working type: as an integer of its bits, and as a W. */
+void gst_cuda_ops_print_bits (GstCudaOpsPrinter *self, gdouble number);
+void gst_cuda_ops_print_number (GstCudaOpsPrinter *self, gdouble number);
+
+/* What unpack() and pack() need. */
+void gst_cuda_ops_print_encoding (GstCudaOpsPrinter *self, const GstCudaOpsView *view);
+
+/* The factor that follows a decoded sample of @view, if it has one. */
+void gst_cuda_ops_print_scale (GstCudaOpsPrinter *self, const GstCudaOpsView *view);
+
+void gst_cuda_ops_print_coordinate (
+    GstCudaOpsPrinter *self, const GstCudaOpsCoordinate *at, guint cell);
+void gst_cuda_ops_print_row (GstCudaOpsPrinter *self, guint view, const GstCudaOpsCoordinate *row,
+    const GstCudaOpsCoordinate *channel, guint cell);
+
+/* The bytes that have the sample of @load, then @between, then its place in them. */
+void gst_cuda_ops_print_bytes (
+    GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell, const gchar *between);
+
+/* The statement that computes the step at @index. */
+void gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell);
+
+/* The bits of a sample of @view with the value of the step at @index. */
+void gst_cuda_ops_print_sample (
+    GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint index, guint cell);
+
+G_END_DECLS
