@@ -243,6 +243,7 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
     launch->threads = (header->columns + tiling->cells - 1) / tiling->cells;
     launch->rows = header->rows;
     launch->host_bytes = count_host_bytes (self, storages);
+    gst_cuda_ops_tiling_spread (tiling, launch->layers, &launch->threads, &launch->rows);
   }
 }
 
