@@ -135,8 +135,8 @@ compile_for (GstCudaOpsProgram program, int architecture, gboolean cubin)
 {
   g_autofree gchar *target =
       g_strdup_printf ("--gpu-architecture=%s_%d", cubin ? "sm" : "compute", architecture);
-  const gchar *options[] = { target, "--fmad=false", "--ftz=false", "--prec-div=true",
-    "--prec-sqrt=true" };
+  const gchar *options[] = { target, "--std=c++11", "--fmad=false", "--ftz=false",
+    "--prec-div=true", "--prec-sqrt=true" };
 
   return nvrtc.nvrtcCompileProgram (program, G_N_ELEMENTS (options), options);
 }

@@ -211,6 +211,13 @@ nvrtcCompileProgram (GstCudaOpsProgram program, int n_options, const char *const
     return ERROR_INVALID_OPTION;
   }
 
+  if (version[0] == 10 &&
+      !g_ptr_array_find_with_equal_func (others, "--std=c++11", g_str_equal, NULL)) {
+    g_free (program->log);
+    program->log = g_strdup ("error: this version takes the source for C++03\n");
+    return ERROR_COMPILATION;
+  }
+
   path = cache_path (program, others);
   if (!g_file_test (path, G_FILE_TEST_EXISTS) && !run_compilers (program, others, path))
     return ERROR_COMPILATION;
