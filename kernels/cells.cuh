@@ -23,6 +23,14 @@ from_bits (u64 bits)
   return Float<sizeof (W)>::template decode<W> (from_halves (bits, 0), 0);
 }
 
+/* The compiler warns of a value that a cell leaves unused, unless it comes from a call. */
+template <class T>
+GST_CUDA_OPS_INLINE T
+element (const T *array, u32 index)
+{
+  return array[index];
+}
+
 /* The address of a statistic of the item in @layer. */
 GST_CUDA_OPS_INLINE u64
 statistic_at (const GstCudaOpsKernelHeader &header, u32 layer, u32 index)

@@ -20,7 +20,13 @@ enum {
 static_assert (LANES == GST_CUDA_OPS_BLOCK_THREADS && FOLDED == GST_CUDA_OPS_WARP_THREADS,
     "a group is a block");
 
-template <class W, int SUMS, int LEASTS> struct Totals {
+/* With COMPACT, loops over totals stay loops, which is slower to run and far quicker to compile. */
+template <class W, int SUMS, int LEASTS, bool COMPACT> struct Totals {
+  enum {
+    UNROLLED = COMPACT ? 1 : 256,
+    PARTLY_UNROLLED = COMPACT ? 1 : 4,
+  };
+
   double sums[SUMS + 1]; /* with one to spare, since an array cannot be empty */
   W leasts[LEASTS + 1];
 
@@ -28,7 +34,7 @@ template <class W, int SUMS, int LEASTS> struct Totals {
   {
     Totals totals = {};
 
-#pragma unroll
+#pragma unroll UNROLLED
     for (int i = 0; i < LEASTS; i++)
       totals.leasts[i] = from_bits<float> (0x7f800000);
     return totals;
@@ -36,10 +42,10 @@ template <class W, int SUMS, int LEASTS> struct Totals {
 
   GST_CUDA_OPS_INLINE void take (const Totals &other)
   {
-#pragma unroll
+#pragma unroll UNROLLED
     for (int i = 0; i < SUMS; i++)
       sums[i] += other.sums[i];
-#pragma unroll
+#pragma unroll UNROLLED
     for (int i = 0; i < LEASTS; i++)
       leasts[i] = op_MIN (leasts[i], other.leasts[i]);
   }
@@ -66,21 +72,22 @@ add_global (u64 address, u32 value)
 }
 
 /* Gives the first thread the total of @lane_of for every lane. */
-template <class W, int SUMS, int LEASTS, class F>
+template <class W, int SUMS, int LEASTS, bool COMPACT, class F>
 GST_CUDA_OPS_INLINE void
-fold (Totals<W, SUMS, LEASTS> &totals, F lane_of)
+fold (Totals<W, SUMS, LEASTS, COMPACT> &totals, F lane_of)
 {
-  __shared__ Totals<W, SUMS, LEASTS> warps[LANES / FOLDED];
+  typedef Totals<W, SUMS, LEASTS, COMPACT> All;
+  __shared__ All warps[LANES / FOLDED];
 
   totals = lane_of (threadIdx.x);
-#pragma unroll
+#pragma unroll All::UNROLLED
   for (int half = FOLDED / 2; half > 0; half /= 2) {
-    Totals<W, SUMS, LEASTS> other;
+    All other;
 
-#pragma unroll
+#pragma unroll All::UNROLLED
     for (int i = 0; i < SUMS; i++)
       other.sums[i] = __shfl_down_sync (~0u, totals.sums[i], half);
-#pragma unroll
+#pragma unroll All::UNROLLED
     for (int i = 0; i < LEASTS; i++)
       other.leasts[i] = __shfl_down_sync (~0u, totals.leasts[i], half);
     totals.take (other);
@@ -88,16 +95,18 @@ fold (Totals<W, SUMS, LEASTS> &totals, F lane_of)
   if (threadIdx.x % FOLDED == 0)
     warps[threadIdx.x / FOLDED] = totals;
   __syncthreads ();
-  for (int i = 1; threadIdx.x == 0 && i < LANES / FOLDED; i++)
-    totals.take (warps[i]);
+  if (threadIdx.x == 0) {
+#pragma unroll All::UNROLLED
+    for (int i = 1; i < LANES / FOLDED; i++)
+      totals.take (warps[i]);
+  }
 }
 #endif
 
-/* A count may be 0, and the compiler warns of a division by a plain one. */
 GST_CUDA_OPS_INLINE double
-from_count (u32 count)
+quotient (double total, double count)
 {
-  return count;
+  return total / count;
 }
 
 GST_CUDA_OPS_INLINE double
@@ -122,17 +131,38 @@ count (u32 *bins, W value)
     atomicAdd (bins + (int) value, 1u);
 }
 
+template <int UNROLLED = 15>
 GST_CUDA_OPS_INLINE double
 rank (const u32 *bins, u32 before)
 {
   u32 seen = 0, value = 0;
 
-#pragma unroll 15
+#pragma unroll UNROLLED
   for (int i = 0; i < BINS - 1; i++) {
     seen += bins[i];
     value += seen <= before;
   }
   return value;
+}
+
+/* The same out of line, for a compact kernel. */
+
+GST_CUDA_OPS_OUTLINE double
+call_quotient (double total, double count)
+{
+  return quotient (total, count);
+}
+
+GST_CUDA_OPS_OUTLINE double
+call_deviation (double sum, double squares, double count)
+{
+  return deviation (sum, squares, count);
+}
+
+GST_CUDA_OPS_OUTLINE double
+call_rank (const u32 *bins, u32 before)
+{
+  return rank<1> (bins, before);
 }
 
 template <class Stage, class Arguments>
@@ -179,6 +209,7 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
 
   if (threadIdx.x >= THREADS)
     return;
+#pragma unroll Totals::PARTLY_UNROLLED
   for (int i = threadIdx.x; i < ALL_BINS; i += THREADS)
     bins[i] = 0;
   if (ALL_BINS > 0)
@@ -189,6 +220,7 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
   });
 
   if (ALL_BINS > 0) {
+#pragma unroll Totals::PARTLY_UNROLLED
     for (int i = threadIdx.x; i < ALL_BINS; i += THREADS) {
       if (bins[i])
         add_global (all_bins + 4 * i, bins[i]);
@@ -197,7 +229,7 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
     __syncthreads ();
   }
   if (threadIdx.x == 0) {
-#pragma unroll
+#pragma unroll Totals::UNROLLED
     for (int i = 0; i < TOTALS; i++)
       write_global<double> (place (blockIdx.x, i),
           i < SUMS ? totals.sums[i] : totals.leasts[i < SUMS ? 0 : i - SUMS]);
@@ -209,6 +241,7 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
   if (!is_last)
     return;
 
+#pragma unroll Totals::PARTLY_UNROLLED
   for (int i = threadIdx.x; i < ALL_BINS; i += THREADS) {
     bins[i] = read_written<u32> (all_bins + 4 * i);
     write_global<u32> (all_bins + 4 * i, 0);
@@ -216,12 +249,12 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
   fold (totals, [&] (u32 lane) {
     Totals all = Totals::none (), one = all;
 
-#pragma unroll 4
+#pragma unroll Totals::PARTLY_UNROLLED
     for (u32 group = lane; group < gridDim.x; group += LANES) {
-#pragma unroll
+#pragma unroll Totals::UNROLLED
       for (int i = 0; i < SUMS; i++)
         one.sums[i] = read_written<double> (place (group, i));
-#pragma unroll
+#pragma unroll Totals::UNROLLED
       for (int i = 0; i < Stage::LEASTS; i++)
         one.leasts[i] = read_written<double> (place (group, SUMS + i));
       all.take (one);
@@ -234,6 +267,7 @@ tally_cells (const Arguments<VIEWS, LAYERS> &arguments)
   }
 
   __syncthreads ();
+#pragma unroll Totals::PARTLY_UNROLLED
   for (u32 i = threadIdx.x; header.mirror && i < header.n_statistics; i += THREADS) {
     const u64 address = statistic_at (header, layer, i);
 

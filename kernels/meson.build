@@ -1,5 +1,5 @@
 kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh', 'tallies.h',
-  'groups.cuh')
+  'groups.cuh', 'interpreter.cuh')
 
 embedded_files = [kernel_headers]
 if nvcc.found()

@@ -171,8 +171,10 @@ compile (GstCudaOpsPlan *self, const GstCudaOpsRequest *request, const GstCudaOp
     self->last_is_yuv = setting.in_yuv;
     self->samples = count_samples (output);
   }
-  for (guint i = 0; i < self->stages->len; i++)
+  for (guint i = 0; i < self->stages->len; i++) {
+    ((GstCudaOpsStage *) self->stages->pdata[i])->n_in_plan = self->stages->len;
     note_accesses (self, self->stages->pdata[i], i < self->n_still_stages);
+  }
   return TRUE;
 }
 

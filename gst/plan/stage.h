@@ -142,6 +142,7 @@ typedef struct {
   gboolean wide; /* the working type is float64 */
   /* No cell depends on where it is, so rows that adjoin in every view can be walked as one. */
   gboolean seamless;
+  guint n_in_plan; /* the stages that a back end prepares together, this one included */
 
   GstCudaOpsStep *steps;
   GstCudaOpsStore *stores;

@@ -25,6 +25,7 @@ element_tests = {
   'frames-refusals' : [],
   'frames-seeks' : [],
   'frames-stills' : [],
+  'long-formulas' : [],
   'luts' : [],
   'manual' : compute_dep,
   'progress' : gst_base_dep,
@@ -39,12 +40,18 @@ element_tests = {
   'waiting' : [],
 }
 
+element_programs = {}
 foreach name, uses : element_tests
   program = executable('test-' + name, name + '.c', dependencies : [harness_dep, uses])
+  element_programs += {name : program}
   foreach backend, env : test_backends
     test(name, program, env : env, suite : backend, depends : test_depends, timeout : 600)
   endforeach
 endforeach
+
+test('random-formulas-interpreted', element_programs['random-formulas'],
+  env : test_backends['standin'] + ['GST_CUDAOPS_COMPILE_TIME=0'], suite : 'standin',
+  depends : test_depends, timeout : 600)
 
 # This checks the manual's constants, which the stand-in would only take long to compile.
 test('colour-bars', executable('test-colour-bars', 'colour-bars.c', dependencies : harness_dep),

@@ -52,13 +52,14 @@ GBytes *
 gst_cuda_ops_compile (const gchar *source, guint capability, guint64 *compiles, GError **error)
 {
   static const gchar *const names[] = { "operators.h", "arguments.h", "samples.cuh", "cells.cuh",
-    "tallies.h", "groups.cuh" };
+    "tallies.h", "groups.cuh", "interpreter.cuh" };
   const gchar *const headers[] = { (const gchar *) gst_cuda_ops_embedded_operators_h,
     (const gchar *) gst_cuda_ops_embedded_arguments_h,
     (const gchar *) gst_cuda_ops_embedded_samples_cuh,
     (const gchar *) gst_cuda_ops_embedded_cells_cuh,
     (const gchar *) gst_cuda_ops_embedded_tallies_h,
-    (const gchar *) gst_cuda_ops_embedded_groups_cuh };
+    (const gchar *) gst_cuda_ops_embedded_groups_cuh,
+    (const gchar *) gst_cuda_ops_embedded_interpreter_cuh };
   g_autofree gchar *key = g_strdup_printf ("%u %s", capability, source);
   GBytes *image = recall (key);
 

@@ -17,6 +17,12 @@ gst_cuda_ops_op_is_call (GstCudaOpsOp op)
   return gst_cuda_ops_operators[op].ulp > 0 || op == GST_CUDA_OPS_OP_MOD;
 }
 
+gboolean
+gst_cuda_ops_op_is_long (GstCudaOpsOp op)
+{
+  return gst_cuda_ops_op_is_call (op) || op == GST_CUDA_OPS_OP_DIV || op == GST_CUDA_OPS_OP_SQRT;
+}
+
 static gboolean
 is_safe_constant (const GstCudaOpsStep *step)
 {

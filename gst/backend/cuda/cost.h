@@ -13,6 +13,9 @@ G_BEGIN_DECLS
 /* Whether @op is a long call into CUDA's maths library. */
 gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
 
+/* Whether it is that, a division or a square root. */
+gboolean gst_cuda_ops_op_is_long (GstCudaOpsOp op);
+
 /* Whether @step is a division that divide() of kernels/cells.cuh gets right. */
 gboolean gst_cuda_ops_divides_by_inverse (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
 

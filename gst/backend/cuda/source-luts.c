@@ -84,9 +84,9 @@ gst_cuda_ops_print_entry (GstCudaOpsPrinter *self, guint index, guint cell)
   const GstCudaOpsLuts *luts = self->tiling->luts;
   const GstCudaOpsFate *fate = &luts->fates[index];
 
-  PRINT ("lut%u", (guint) (fate->lut - luts->tables));
+  PRINT ("element (lut%u, ", (guint) (fate->lut - luts->tables));
   if (fate->lut->entries > 1)
-    PRINT ("[k%u_%u]", fate->key, cell);
+    PRINT ("k%u_%u)", fate->key, cell);
   else
-    PRINT ("[0]");
+    PRINT ("0)");
 }

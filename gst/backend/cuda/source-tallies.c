@@ -2,6 +2,8 @@
 
 #include "source-tallies.h"
 
+#include "effort.h"
+
 /* float32 counts exactly up to here. */
 #define EXACT_INTEGERS 0x1p24
 /* A lane's rows are read ahead if each takes no more than about so many instructions. */
@@ -57,18 +59,18 @@ print_total (GString *text, const GstCudaOpsStage *stage, guint index)
 static void
 print_outcome (GString *text, const GstCudaOpsStage *stage, const GstCudaOpsOutcome *outcome)
 {
-  static const gchar *const openings[] = { "((double) ", "deviation (", "rank (" };
+  static const gchar *const openings[] = { "quotient ((double) ", "deviation (", "rank (" };
   const gboolean divides = outcome->kind == GST_CUDA_OPS_OUTCOME_QUOTIENT;
 
-  PRINT ("    write_global<double> (statistic_at (header, layer, %u), %s%s", outcome->index,
-      openings[outcome->kind],
+  PRINT ("    write_global<double> (statistic_at (header, layer, %u), %s%s%s", outcome->index,
+      gst_cuda_ops_effort_compacts_totals (stage) ? "call_" : "", openings[outcome->kind],
       stage->tallies[outcome->tallies[0]].kind == GST_CUDA_OPS_TALLY_MAX ? "-" : "");
   print_total (text, stage, outcome->tallies[0]);
   if (outcome->tallies[1] != GST_CUDA_OPS_NO_TALLY) {
     PRINT (divides ? " + " : ", ");
     print_total (text, stage, outcome->tallies[1]);
   }
-  PRINT (divides ? ") / from_count (%uu));\n" : ", %uu));\n", (guint) MAX (outcome->number, 0));
+  PRINT (", %uu));\n", (guint) MAX (outcome->number, 0));
 }
 
 void
@@ -76,15 +78,17 @@ gst_cuda_ops_print_tally_members (GString *text, const GstCudaOpsTiling *tiling)
 {
   const GstCudaOpsStage *stage = tiling->stage;
   const guint all = stage->n_tallies;
+  const gboolean unrolls = tiling->cells * (tiling->cost + all) <= MAX_UNROLLED_COST &&
+      gst_cuda_ops_effort_allows (tiling, UNROLLED_ROWS);
 
   PRINT (
       "  enum { ROWS = %u, UNROLLED_ROWS = %u, SUMS = %u, LEASTS = %u, COUNTS = %u };\n"
-      "  typedef cudaops::Totals<W, SUMS, LEASTS> Totals;\n\n"
+      "  typedef cudaops::Totals<W, SUMS, LEASTS, %d> Totals;\n\n"
       "  static GST_CUDA_OPS_INLINE void finish (const GstCudaOpsKernelHeader &header, u32 layer, "
       "const Totals &totals, const u32 *bins)\n  {\n",
-      stage->lane_rows,
-      tiling->cells * (tiling->cost + all) <= MAX_UNROLLED_COST ? UNROLLED_ROWS : 1,
-      count_in (stage, SUMS, all), count_in (stage, LEASTS, all), count_in (stage, COUNTS, all));
+      stage->lane_rows, unrolls ? UNROLLED_ROWS : 1, count_in (stage, SUMS, all),
+      count_in (stage, LEASTS, all), count_in (stage, COUNTS, all),
+      gst_cuda_ops_effort_compacts_totals (stage));
   for (guint i = 0; i < stage->n_outcomes; i++)
     print_outcome (text, stage, &stage->outcomes[i]);
   PRINT ("  }\n\n");

@@ -4,6 +4,7 @@
 
 #include "source.h"
 
+#include "source-bytecode.h"
 #include "source-luts.h"
 #include "source-tallies.h"
 
@@ -67,6 +68,17 @@ print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
     PRINT ("    const W s%u_%u = ", index, cell);
     gst_cuda_ops_print_entry (self, index, cell);
     PRINT (";\n");
+  }
+}
+
+static void
+print_cells (GstCudaOpsPrinter *self)
+{
+  for (guint i = 0; i < self->tiling->reads->len; i++)
+    print_read (self, i);
+  for (guint cell = 0; cell < self->tiling->cells; cell++) {
+    for (guint i = 0; i < self->stage->n_steps; i++)
+      print_fate (self, i, cell);
   }
 }
 
@@ -138,7 +150,10 @@ gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolea
   const GstCudaOpsStage *stage = tiling->stage;
   GstCudaOpsPrinter printer = { g_string_new (NULL), tiling, stage, aligned }, *self = &printer;
   const gboolean tallies = stage->n_tallies > 0;
+  const gboolean interprets = tiling->form == GST_CUDA_OPS_CODE_INTERPRETED;
 
+  if (interprets)
+    PRINT ("#include \"interpreter.cuh\"\n");
   PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n"
          "typedef Arguments<%u, %u> StageArguments;\n",
       tallies ? "groups" : "cells", stage->wide ? "double" : "float", MAX (stage->n_views, 1),
@@ -155,12 +170,10 @@ gst_cuda_ops_print_kernel (const GstCudaOpsTiling *tiling, guint layers, gboolea
       tallies ? ", bool counts, Totals &totals, u32 *bins" : "");
 
   print_views (self);
-  for (guint i = 0; i < tiling->reads->len; i++)
-    print_read (self, i);
-  for (guint cell = 0; cell < tiling->cells; cell++) {
-    for (guint i = 0; i < stage->n_steps; i++)
-      print_fate (self, i, cell);
-  }
+  if (interprets)
+    gst_cuda_ops_print_interpreter (self);
+  else
+    print_cells (self);
   for (guint i = 0; i < stage->n_stores; i++)
     print_store (self, i);
   gst_cuda_ops_print_tallies (self->text, tiling);

@@ -4,13 +4,12 @@
 
 #include <string.h>
 
+#include "effort.h"
 #include "kernels/arguments.h"
 
 /* A thread's cells are unrolled. Past this many instructions, roughly, that only makes the compiler
  * slow: such a stage is not bound by memory. */
 #define MAX_UNROLLED_COST 1024
-/* Past this cost, library functions are called and not inlined: the compiler would take minutes. */
-#define MAX_INLINED_COST 2048
 #define GATHER_COST 8
 #define LUT_COST 2
 
@@ -33,7 +32,8 @@ gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *
   const GstCudaOpsView *view;
   gint64 last;
 
-  if (step->kind != GST_CUDA_OPS_STEP_LOAD || !gst_cuda_ops_load_is_regular (step))
+  if (self->form == GST_CUDA_OPS_CODE_INTERPRETED || step->kind != GST_CUDA_OPS_STEP_LOAD ||
+      !gst_cuda_ops_load_is_regular (step))
     return FALSE;
   view = &stage->views[step->index];
   last = gst_cuda_ops_coordinate_at (&step->at[0], stage->columns + GST_CUDA_OPS_VECTOR_BYTES);
@@ -61,7 +61,7 @@ gst_cuda_ops_tiling_chunk (const GstCudaOpsTiling *self, guint64 cell_bytes)
 
 /* As many as make some access as wide as can be. */
 static guint
-choose_cells (const GstCudaOpsTiling *self)
+choose_cells (const GstCudaOpsTiling *self, guint most)
 {
   const GstCudaOpsStage *stage = self->stage;
   const GstCudaOpsTiling single = { .cells = 1 };
@@ -79,7 +79,7 @@ choose_cells (const GstCudaOpsTiling *self)
         widest, gst_cuda_ops_tiling_chunk (&single, (guint64) stage->stores[i].n_values * size));
   }
 
-  cells = GST_CUDA_OPS_VECTOR_BYTES / widest;
+  cells = MIN (GST_CUDA_OPS_VECTOR_BYTES / widest, most);
   while (cells > 1 && cells * self->cost > MAX_UNROLLED_COST)
     cells /= 2;
   return cells;
@@ -182,23 +182,22 @@ gst_cuda_ops_tiling_is_inside (const GstCudaOpsTiling *self, const GstCudaOpsVie
       last_cell * cell_bytes + start + size <= view->columns * view->step;
 }
 
-void
-gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
+static void
+tile (GstCudaOpsTiling *self, const GstCudaOpsStage *stage, guint most_cells, gboolean interpreted)
 {
-  guint fill_cost = 0;
-
-  *self = (GstCudaOpsTiling){ stage, .long_rows = has_long_rows (stage),
+  *self = (GstCudaOpsTiling){ stage, .luts = gst_cuda_ops_luts_new (stage, !interpreted),
+    .form = interpreted ? GST_CUDA_OPS_CODE_INTERPRETED : GST_CUDA_OPS_CODE_INLINED,
+    .long_rows = has_long_rows (stage),
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
-  self->luts = gst_cuda_ops_luts_new (stage, TRUE);
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsFate *fate = &self->luts->fates[i];
-    const guint cost = cost_of (self, &stage->steps[i]);
 
-    self->cost += fate->lut ? LUT_COST : fate->computed || fate->is_key ? cost : 0;
-    fill_cost += fate->fills || fate->fills_single ? cost : 0;
+    if (fate->lut)
+      self->cost += LUT_COST;
+    else if (fate->computed || fate->is_key)
+      self->cost += cost_of (self, &stage->steps[i]);
   }
-  self->outlines = self->cost + fill_cost > MAX_INLINED_COST;
-  self->cells = stage->n_tallies > 0 ? stage->lane_columns : choose_cells (self);
+  self->cells = stage->n_tallies > 0 ? stage->lane_columns : choose_cells (self, most_cells);
 
   for (guint i = 0; i < stage->n_steps; i++) {
     for (guint cell = 0; gst_cuda_ops_tiling_covers (self, &stage->steps[i]) && cell < self->cells;
@@ -208,18 +207,36 @@ gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
   find_alignments (self);
 }
 
+/* Fewer cells cost far less speed than the interpreter does. The lanes of tallies are fixed. */
+void
+gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *stage)
+{
+  guint most_cells = GST_CUDA_OPS_VECTOR_BYTES;
+
+  while (most_cells > 0) {
+    tile (self, stage, most_cells, FALSE);
+    self->form = gst_cuda_ops_effort_choose_form (self);
+    if (self->form != GST_CUDA_OPS_CODE_INTERPRETED)
+      return;
+    most_cells = stage->n_tallies > 0 ? 0 : self->cells / 2;
+    gst_cuda_ops_tiling_clear (self);
+  }
+  tile (self, stage, GST_CUDA_OPS_VECTOR_BYTES, TRUE);
+  self->bytecode = gst_cuda_ops_bytecode_new (stage);
+}
+
 void
 gst_cuda_ops_tiling_clear (GstCudaOpsTiling *self)
 {
   g_clear_pointer (&self->reads, g_array_unref);
   g_clear_pointer (&self->luts, g_free);
+  g_clear_pointer (&self->bytecode, gst_cuda_ops_bytecode_free);
 }
 
 gboolean
 gst_cuda_ops_tiling_outlines (const GstCudaOpsTiling *self, GstCudaOpsOp op)
 {
-  return self->outlines &&
-      (gst_cuda_ops_op_is_call (op) || op == GST_CUDA_OPS_OP_DIV || op == GST_CUDA_OPS_OP_SQRT);
+  return self->form == GST_CUDA_OPS_CODE_OUTLINED && gst_cuda_ops_op_is_long (op);
 }
 
 /* Blocks are whole however little there is to do, or a few threads would fill all entries. */

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "bytecode.h"
 #include "cost.h"
 #include "gst/backend/job.h"
 #include "luts.h"
@@ -17,12 +18,20 @@ typedef struct {
   guint size; /* a power of two, which divides @start */
 } GstCudaOpsRead;
 
+/* How the steps become code. Each is slower to run than the one before, and quicker to compile. */
+typedef enum {
+  GST_CUDA_OPS_CODE_INLINED,
+  GST_CUDA_OPS_CODE_OUTLINED, /* long operators are functions of their own */
+  GST_CUDA_OPS_CODE_INTERPRETED, /* with no tables, and one read for each load */
+} GstCudaOpsCodeForm;
+
 typedef struct {
   const GstCudaOpsStage *stage;
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
   GstCudaOpsLuts *luts;
-  gboolean outlines; /* long operators are called, and not inlined */
+  GstCudaOpsCodeForm form;
+  GstCudaOpsBytecode *bytecode; /* if it is interpreted */
   gboolean long_rows; /* offsets within a row need 64 bits */
   GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
   guint8 alignments[GST_CUDA_OPS_MAX_VIEWS]; /* by view: its widest access */

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The forms of kernel that save time in compiling give the bits of the CPU back end.
+ * tests/unit/tiling.c checks which formulas take them. */
+
+#include "tests/support/frames.h"
+
+#define EVERY_STATISTIC \
+  "(a - mean(a)) / std(b) * (max(a) - min(b)) + percentile(a, 30) - sum(b) / 4096"
+
+static const struct {
+  const gchar *line; /* is repeated between "v = a;" and "v" */
+  guint times;
+  guint seconds; /* GST_CUDAOPS_COMPILE_TIME */
+  const gchar *format;
+  Packing packing;
+} trials[] = {
+  /* Outlined, interpreted, and with compact totals. */
+  { "v = b % v + a;", 250, 3, "RGB" },
+  { "v = a(v / 7, (b + a.r) / 99);", 20, 3, "NV12" },
+  { "v = v / 2 + abs(b - mean(v)) + std(v) / 9 - min(v);", 3, 3, "RGB" },
+  /* Its kernels are compiled side by side. */
+  { "v = v - mean(v) / 8;", 5, 3, "GRAY16_LE" },
+
+  /* Each kind of step, in the interpreter. */
+  { "v = a * k0 + x - y / 3 + n;", 1, 0, "I420", PACKING_ODD },
+  { "v = a(x - 1, y + 1) - b(x * 0.7, y / 2) + a.r;", 1, 0, "YUY2" },
+  { "v = sqrt(a / 255) * [100, 200, 300];", 1, 0, "BGRA", PACKING_ALIGNED },
+  { "v = a < b ? median(a, b, 9999) : clamp(a - b, 5, 30000);", 1, 0, "GRAY16_BE", PACKING_ODD },
+  { "v = a / 9 * [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11] + ch;", 1, 0, "tensor:int16:11" },
+  { "v = a / 3 - b % 0.3 + 1e-310;", 1, 0, "tensor:float64:2" },
+  { "v = a * a + b + i;", 1, 0, "raw:float32:1" },
+  { "v = " EVERY_STATISTIC ";", 1, 0, "GRAY16_LE" },
+  { "v = " EVERY_STATISTIC ";", 1, 0, "NV12", PACKING_ODD },
+  { "v = a - mean(a) + std(b) + max(b) / 2;", 1, 0, "tensor:int32:12" },
+};
+
+/* Large enough for several blocks, and odd. */
+#define WIDTH 131
+#define HEIGHT 67
+
+static Picture *
+compute (guint trial, const gchar *backend)
+{
+  const gchar *format = trials[trial].format;
+  g_autoptr (GString) text = g_string_new ("v = a;");
+  g_autoptr (GstBuffer) output = NULL;
+  g_autoptr (GBytes) bytes = NULL;
+  Rig *rig;
+
+  for (guint i = 0; i < trials[trial].times; i++)
+    g_string_append (text, trials[trial].line);
+  rig = rig_new ("cudaexpr backend=%s k0=0.7 expr=\"%s v\"", backend, text->str);
+  rig_add_feeds (rig, strstr (text->str, " b") || strstr (text->str, "(b") ? 2 : 1);
+  rig_play (rig);
+  for (guint i = 0; i < rig->n_feeds; i++) {
+    g_autoptr (Picture) input = picture_new_random (format, WIDTH, HEIGHT, i);
+
+    feed_start_pictures (rig->feeds[i], input, "25/1");
+    feed_picture (rig->feeds[i], input, 0, trials[trial].packing);
+    feed_eos (rig->feeds[i]);
+  }
+  rig_wait_eos (rig);
+  bytes = rig_output (rig);
+  output = buffer_new_copy (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+  rig_finish (rig);
+  return picture_unpack (format, WIDTH, HEIGHT, output);
+}
+
+GST_START_TEST (test_the_gpu_gives_the_bits_of_the_cpu)
+{
+  g_autofree gchar *seconds = g_strdup_printf ("%u", trials[__i__].seconds);
+  g_autoptr (Picture) expected = NULL;
+  g_autoptr (Picture) found = NULL;
+  g_autoptr (GstBuffer) buffer = NULL;
+
+  if (!test_backend_is_cuda ()) {
+    test_skip ("only the CUDA back end compiles");
+    return;
+  }
+  g_setenv ("GST_CUDAOPS_COMPILE_TIME", seconds, TRUE);
+  expected = compute (__i__, "cpu");
+  found = compute (__i__, "cuda");
+  buffer = picture_pack (found, PACKING_DEFAULT);
+  picture_assert_buffer (expected, buffer, trials[__i__].line);
+}
+GST_END_TEST;
+
+static Suite *
+long_formulas_suite (void)
+{
+  Suite *suite = suite_create ("long-formulas");
+
+  tcase_add_loop_test (test_case_new (suite, "long-formulas"),
+      test_the_gpu_gives_the_bits_of_the_cpu, 0, G_N_ELEMENTS (trials));
+  return suite;
+}
+
+GST_CHECK_MAIN (long_formulas)
