@@ -9,7 +9,6 @@
 #include "gst/driver/nvrtc.h"
 #include "gst/memory/domain.h"
 #include "gst/memory/interop.h"
-#include "kernel.h"
 #include "transfer.h"
 
 /* Enough work to hide a launch, and little enough to stay in the CPU's cache. */
@@ -68,12 +67,7 @@ cuda_prepare (
 static guint64
 cuda_precompile (const GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches)
 {
-  GstCudaOpsStats stats = { 0 };
-  const GstCudaOpsQueue queue = { backend->device, .stats = &stats };
-
-  for (guint i = 0; i < plan->stages->len; i++)
-    gst_cuda_ops_kernel_precompile (&queue, plan->stages->pdata[i], batches);
-  return stats.compiles;
+  return gst_cuda_ops_sequence_precompile (backend->device, plan, batches);
 }
 
 static gboolean

@@ -4,8 +4,12 @@
 
 #include "gst/backend/stills.h"
 #include "gst/driver/trace.h"
+#include "gst/memory/workers.h"
 #include "kernel.h"
 #include "scratch.h"
+
+/* No kernel compiles in much under 0.1 s, so more than these are compiled side by side. */
+#define MAX_SERIAL_STAGES 4
 
 struct _GstCudaOpsSequence {
   const GstCudaOpsQueue *queue;
@@ -14,6 +18,45 @@ struct _GstCudaOpsSequence {
   GstCudaOpsScratch statistics; /* item by item */
   GstCudaOpsStills stills;
 };
+
+typedef struct {
+  GstCudaOpsDevice *device;
+  gboolean batches;
+  gint compiles; /* atomic */
+} Precompilation;
+
+static void
+precompile_stage (gpointer stage, gpointer user_data)
+{
+  Precompilation *work = user_data;
+  GstCudaOpsStats stats = { 0 };
+  const GstCudaOpsQueue queue = { work->device, .stats = &stats };
+
+  gst_cuda_ops_kernel_precompile (&queue, stage, work->batches);
+  g_atomic_int_add (&work->compiles, (gint) stats.compiles);
+}
+
+/* It has threads of its own, since other elements need the workers for every frame. */
+guint64
+gst_cuda_ops_sequence_precompile (
+    GstCudaOpsDevice *device, const GstCudaOpsPlan *plan, gboolean batches)
+{
+  Precompilation work = { device, batches };
+  GThreadPool *pool = plan->stages->len > MAX_SERIAL_STAGES
+      ? g_thread_pool_new (
+            precompile_stage, &work, (gint) gst_cuda_ops_workers_count (), TRUE, NULL)
+      : NULL;
+
+  for (guint i = 0; i < plan->stages->len; i++) {
+    if (pool)
+      g_thread_pool_push (pool, plan->stages->pdata[i], NULL);
+    else
+      precompile_stage (plan->stages->pdata[i], &work);
+  }
+  if (pool)
+    g_thread_pool_free (pool, FALSE, TRUE);
+  return g_atomic_int_get (&work.compiles);
+}
 
 GstCudaOpsSequence *
 gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *builtin,
@@ -24,6 +67,8 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
   self->queue = queue;
   self->builtin = builtin;
   self->kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
+  if (plan->stages->len > MAX_SERIAL_STAGES)
+    queue->stats->compiles += gst_cuda_ops_sequence_precompile (queue->device, plan, batches);
   for (guint i = 0; !(builtin && plan->flat) && i < plan->stages->len; i++) {
     GstCudaOpsKernel *kernel =
         gst_cuda_ops_kernel_new (queue, plan->stages->pdata[i], batches, error);

@@ -9,6 +9,11 @@ G_BEGIN_DECLS
 
 typedef struct _GstCudaOpsSequence GstCudaOpsSequence;
 
+/* Puts the code that @plan is likely to need into the compiler's cache, and returns how many
+ * kernels that took to compile. It needs no context. */
+guint64 gst_cuda_ops_sequence_precompile (
+    GstCudaOpsDevice *device, const GstCudaOpsPlan *plan, gboolean batches);
+
 /* @builtin may be NULL. It, @queue and @plan must outlive the result. */
 GstCudaOpsSequence *gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue,
     GstCudaOpsBuiltin *builtin, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
