@@ -18,6 +18,7 @@ gst_video_dep = dependency('gstreamer-video-1.0', version : gst_version)
 gst_app_dep = dependency('gstreamer-app-1.0', version : gst_version, required : false)
 gst_cuda_dep = dependency('gstreamer-cuda-1.0', version : '>= 1.24',
   required : get_option('gst-cuda'))
+dl_dep = cc.find_library('dl', required : false)
 m_dep = cc.find_library('m', required : false)
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required : get_option('builtin-kernels'))

@@ -11,7 +11,7 @@ plugin_args = [
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
 plugin_deps = [gst_dep, gst_base_dep, gst_audio_dep, gst_video_dep, gmodule_dep, formula_dep,
-  workers_dep]
+  workers_dep, dl_dep]
 
 # Two optional parts need headers of the CUDA Toolkit. Nothing links against it.
 toolkit_args = []
@@ -28,7 +28,6 @@ if nvcc.found()
 endif
 if nvcc.found() and cc.has_header('nvtx3/nvToolsExt.h', args : toolkit_args)
   plugin_args += '-DHAVE_NVTX'
-  plugin_deps += cc.find_library('dl', required : false)
 endif
 
 interop_source = 'memory/interop-none.c'
@@ -48,6 +47,7 @@ compute_lib = static_library('compute',
   'backend/cuda/compiler.c',
   'backend/cuda/convoy.c',
   'backend/cuda/cost.c',
+  'backend/cuda/disk-cache.c',
   'backend/cuda/effort.c',
   'backend/cuda/kernel.c',
   'backend/cuda/launch.c',
@@ -67,6 +67,7 @@ compute_lib = static_library('compute',
   'driver/device.c',
   'driver/driver.c',
   'driver/fence.c',
+  'driver/library-file.c',
   'driver/nvrtc.c',
   'driver/trace.c',
   cpu_sources,

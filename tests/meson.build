@@ -13,6 +13,7 @@ endif
 test_env = [
   'G_DEBUG=fatal-criticals',
   'GST_REGISTRY=' + meson.current_build_dir() / 'registry.bin',
+  'GST_CUDAOPS_CACHE_SIZE=0',
   'GST_PLUGIN_PATH=' + meson.build_root() / 'gst',
   'CUDAOPS_SOURCE_DIR=' + meson.source_root(),
 ]

@@ -2,6 +2,8 @@
 
 #include "nvrtc.h"
 
+#include "library-file.h"
+
 #define NVRTC_ERROR_INVALID_OPTION 5
 #define OLDEST_CAPABILITY_IN_13 75
 #define LAST_VERSION_12 12090
@@ -15,7 +17,11 @@ typedef struct {
   gboolean has_optional;
 } Nvrtc;
 
+/* NVRTC 10.2 and 11.3 take the source for C++03 unless they are told. */
+#define OPTIONS "--std=c++11", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"
+
 G_LOCK_DEFINE_STATIC (nvrtc);
+static gchar *file, *identity; /* constant once found */
 static Nvrtc nvrtc; /* constant once loaded */
 static gboolean loaded;
 
@@ -49,30 +55,37 @@ open_library (const gchar *path)
   }
 
   nvrtc.has_optional = !gst_cuda_ops_resolve_symbols (library, optional_names, &nvrtc.optional);
-  if (g_path_is_absolute (path))
-    open_builtins_beside (path);
+  open_builtins_beside (path);
   return TRUE;
+}
+
+static gboolean
+find_named (const gchar *name)
+{
+  g_autofree gchar *path = gst_cuda_ops_library_file_find (name, TOOLKIT_LIBRARIES);
+
+  identity = path ? gst_cuda_ops_library_file_identify (path) : NULL;
+  file = identity ? g_steal_pointer (&path) : NULL;
+  return file != NULL;
 }
 
 /* A driver runs nothing from a toolkit of a later major version. */
 static gboolean
-open_newest (int driver_version)
+find_newest (int driver_version)
 {
   static const gchar *const versions[] = { "13", "12", "11.2", "11.1", "11.0", "10.2" };
 
   for (guint i = 0; i < G_N_ELEMENTS (versions); i++) {
     g_autofree gchar *name = g_strconcat ("libnvrtc.so.", versions[i], NULL);
-    g_autofree gchar *path = g_build_filename (TOOLKIT_LIBRARIES, name, NULL);
 
-    if (g_ascii_strtoll (versions[i], NULL, 10) <= driver_version / 1000 &&
-        (open_library (name) || open_library (path)))
+    if (g_ascii_strtoll (versions[i], NULL, 10) <= driver_version / 1000 && find_named (name))
       return TRUE;
   }
   return FALSE;
 }
 
 gboolean
-gst_cuda_ops_nvrtc_load (guint capability, GError **error)
+gst_cuda_ops_nvrtc_find (guint capability, GError **error)
 {
   const gchar *path = g_getenv ("GST_CUDAOPS_NVRTC");
   gboolean ok;
@@ -85,9 +98,7 @@ gst_cuda_ops_nvrtc_load (guint capability, GError **error)
     version = MIN (version, LAST_VERSION_12);
 
   G_LOCK (nvrtc);
-  if (!loaded)
-    loaded = path && *path ? open_library (path) : open_newest (version);
-  ok = loaded;
+  ok = file || (path && *path ? find_named (path) : find_newest (version));
   G_UNLOCK (nvrtc);
 
   if (!ok) {
@@ -95,6 +106,32 @@ gst_cuda_ops_nvrtc_load (guint capability, GError **error)
         "Formulas, mixed types and broadcasts need NVRTC on the GPU, but %s was not found. Install "
         "the package cuda-nvrtc-%d-%d, or set GST_CUDAOPS_NVRTC to the library's path.",
         path && *path ? path : "libnvrtc.so", version / 1000, version % 1000 / 10);
+  }
+  return ok;
+}
+
+gchar *
+gst_cuda_ops_nvrtc_describe (guint capability)
+{
+  g_autofree gchar *options = g_strjoin (" ", OPTIONS, NULL);
+
+  return g_strdup_printf ("%s %s %u", identity, options, capability);
+}
+
+static gboolean
+load (GError **error)
+{
+  gboolean ok;
+
+  G_LOCK (nvrtc);
+  ok = loaded || (loaded = open_library (file));
+  G_UNLOCK (nvrtc);
+
+  if (!ok) {
+    g_set_error (error, GST_CUDA_OPS_DRIVER_ERROR, GST_CUDA_OPS_DRIVER_ERROR_UNAVAILABLE,
+        "%s cannot be loaded as NVRTC. Install it again, set GST_CUDAOPS_NVRTC to the path of "
+        "another, or set backend=cpu.",
+        file);
   }
   return ok;
 }
@@ -135,8 +172,7 @@ compile_for (GstCudaOpsProgram program, int architecture, gboolean cubin)
 {
   g_autofree gchar *target =
       g_strdup_printf ("--gpu-architecture=%s_%d", cubin ? "sm" : "compute", architecture);
-  const gchar *options[] = { target, "--std=c++11", "--fmad=false", "--ftz=false",
-    "--prec-div=true", "--prec-sqrt=true" };
+  const gchar *options[] = { target, OPTIONS };
 
   return nvrtc.nvrtcCompileProgram (program, G_N_ELEMENTS (options), options);
 }
@@ -213,7 +249,7 @@ gst_cuda_ops_nvrtc_compile (const gchar *source, guint n_headers, const gchar *c
   GstCudaOpsProgram program;
   GBytes *image;
 
-  if (!gst_cuda_ops_nvrtc_load (capability, error) ||
+  if (!load (error) ||
       !CALL (error, nvrtc, nvrtcCreateProgram, &program, source, "formula.cu", (int) n_headers,
           headers, header_names))
     return NULL;

@@ -61,6 +61,12 @@ foreach backend, env : test_backends
     timeout : 600)
 endforeach
 
+kernel_cache = executable('test-kernel-cache', 'kernel-cache.c', dependencies : harness_dep)
+foreach backend, env : test_backends
+  test('kernel-cache', kernel_cache, env : env, suite : backend, depends : test_depends,
+    timeout : 600)
+endforeach
+
 cudamemory = executable('test-cudamemory', 'cudamemory.c',
   c_args : '-DHAVE_GST_CUDA=@0@'.format(gst_cuda_dep.found().to_int()),
   dependencies : harness_dep)

@@ -1,7 +1,6 @@
 # A libcuda and an NVRTC that run the kernels on the host: see standin.h.
 add_languages('cpp')
 cpp = meson.get_compiler('cpp')
-dl_dep = cc.find_library('dl', required : false)
 
 # The toolkit's folder, its NVRTC (each empty if there is none), and the caller's library path.
 standin_found = run_command(python, '-c', '''

@@ -3,6 +3,7 @@
 
 #include "testcase.h"
 
+#include <ftw.h>
 #include <gmodule.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -85,6 +86,8 @@ test_case_new (Suite *suite, const gchar *name)
 {
   TCase *test_case = tcase_create (name);
 
+  /* Also where a program is run by hand, no kernel goes to the user's cache folder. */
+  g_setenv ("GST_CUDAOPS_CACHE_SIZE", "0", FALSE);
   tcase_set_timeout (test_case, 5 * timeout_seconds ());
   tcase_add_checked_fixture (test_case, begin_case, NULL);
   tcase_add_unchecked_fixture (test_case, NULL, rig_stop_abandoned);
@@ -125,4 +128,16 @@ const gchar *
 temp_file_new_samples (const Samples *samples)
 {
   return temp_file_new (samples->data, samples_size (samples));
+}
+
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *position)
+{
+  return remove (path);
+}
+
+void
+temp_folder_remove (const gchar *path)
+{
+  g_assert_true (nftw (path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
 }

@@ -48,5 +48,7 @@ gboolean test_have_elements (const gchar *test, const gchar *names);
 /* Writes a temporary file that lasts as long as the process, and returns its path. */
 const gchar *temp_file_new (gconstpointer data, gsize size);
 const gchar *temp_file_new_samples (const Samples *samples);
+/* With all that is in it. */
+void temp_folder_remove (const gchar *path);
 
 G_END_DECLS

@@ -1,5 +1,6 @@
 # Tests of one module, with no pipeline. NAME.c becomes test-NAME, linked with what is listed.
 unit_tests = {
+  'disk-cache' : compute_dep,
   'file-type' : compute_dep,
   'input-caps' : compute_dep,
   'layout' : compute_dep,

@@ -213,7 +213,7 @@ load_builtin (Cuda *self, GError **error)
   self->builtin = gst_cuda_ops_builtin_new (&self->queue, &failure);
   if (self->builtin ||
       (failure->code != GST_CUDA_OPS_DRIVER_ERROR_NO_MEMORY &&
-          gst_cuda_ops_nvrtc_load (self->parent.device->capability, &missing)))
+          gst_cuda_ops_nvrtc_find (self->parent.device->capability, &missing)))
     return TRUE;
 
   g_set_error (error, failure->domain, failure->code, "%s%s%s", failure->message,
@@ -247,7 +247,7 @@ gst_cuda_ops_cuda_backend_new (
   if (!backend->device ||
       !GST_CUDA_OPS_CALL (backend->device, error, cuStreamCreate, &self->queue.stream,
           GST_CU_STREAM_NON_BLOCKING) ||
-      !(compiles ? gst_cuda_ops_nvrtc_load (backend->device->capability, error)
+      !(compiles ? gst_cuda_ops_nvrtc_find (backend->device->capability, error)
                  : load_builtin (self, error))) {
     gst_cuda_ops_backend_free (backend);
     return NULL;

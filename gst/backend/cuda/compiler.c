@@ -3,7 +3,9 @@
 #include "compiler.h"
 
 #include <gst/gst.h>
+#include <string.h>
 
+#include "disk-cache.h"
 #include "gst/driver/nvrtc.h"
 #include "kernels/embedded.h"
 
@@ -13,8 +15,20 @@ GST_DEBUG_CATEGORY_STATIC (compiler_debug);
 /* An application may go through formulas without end. */
 #define MAX_REMEMBERED 256
 
+static const gchar *const header_names[] = { "operators.h", "arguments.h", "samples.cuh",
+  "cells.cuh", "tallies.h", "groups.cuh", "interpreter.cuh" };
+static const gchar *const headers[] = {
+  (const gchar *) gst_cuda_ops_embedded_operators_h,
+  (const gchar *) gst_cuda_ops_embedded_arguments_h,
+  (const gchar *) gst_cuda_ops_embedded_samples_cuh,
+  (const gchar *) gst_cuda_ops_embedded_cells_cuh,
+  (const gchar *) gst_cuda_ops_embedded_tallies_h,
+  (const gchar *) gst_cuda_ops_embedded_groups_cuh,
+  (const gchar *) gst_cuda_ops_embedded_interpreter_cuh,
+};
+
 G_LOCK_DEFINE_STATIC (images);
-static GHashTable *images; /* by capability and source */
+static GHashTable *images; /* by key */
 static GQueue keys; /* the oldest first */
 
 static GBytes *
@@ -48,30 +62,49 @@ remember (const gchar *key, GBytes *image)
   G_UNLOCK (images);
 }
 
+static void
+hash_text (GChecksum *checksum, const gchar *text)
+{
+  g_checksum_update (checksum, (const guchar *) text, (gssize) strlen (text) + 1);
+}
+
+/* A hash of all that decides the image. */
+static gchar *
+make_key (const gchar *source, guint capability)
+{
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+  g_autofree gchar *compiler = gst_cuda_ops_nvrtc_describe (capability);
+
+  hash_text (checksum, compiler);
+  for (guint i = 0; i < G_N_ELEMENTS (headers); i++)
+    hash_text (checksum, headers[i]);
+  hash_text (checksum, source);
+  return g_strdup (g_checksum_get_string (checksum));
+}
+
 GBytes *
 gst_cuda_ops_compile (const gchar *source, guint capability, guint64 *compiles, GError **error)
 {
-  static const gchar *const names[] = { "operators.h", "arguments.h", "samples.cuh", "cells.cuh",
-    "tallies.h", "groups.cuh", "interpreter.cuh" };
-  const gchar *const headers[] = { (const gchar *) gst_cuda_ops_embedded_operators_h,
-    (const gchar *) gst_cuda_ops_embedded_arguments_h,
-    (const gchar *) gst_cuda_ops_embedded_samples_cuh,
-    (const gchar *) gst_cuda_ops_embedded_cells_cuh,
-    (const gchar *) gst_cuda_ops_embedded_tallies_h,
-    (const gchar *) gst_cuda_ops_embedded_groups_cuh,
-    (const gchar *) gst_cuda_ops_embedded_interpreter_cuh };
-  g_autofree gchar *key = g_strdup_printf ("%u %s", capability, source);
-  GBytes *image = recall (key);
+  const GstCudaOpsDiskCache *cache = gst_cuda_ops_disk_cache_get_default ();
+  g_autofree gchar *key = NULL;
+  GBytes *image;
 
-  if (image)
+  if (!gst_cuda_ops_nvrtc_find (capability, error))
+    return NULL;
+  key = make_key (source, capability);
+  if ((image = recall (key)))
     return image;
 
-  GST_LOG ("Compiling for sm_%u:\n%s", capability, source);
-  image =
-      gst_cuda_ops_nvrtc_compile (source, G_N_ELEMENTS (names), names, headers, capability, error);
-  if (image) {
-    remember (key, image);
+  image = gst_cuda_ops_disk_cache_load (cache, key);
+  if (!image) {
+    GST_LOG ("Compiling for sm_%u:\n%s", capability, source);
+    image = gst_cuda_ops_nvrtc_compile (
+        source, G_N_ELEMENTS (headers), header_names, headers, capability, error);
+    if (!image)
+      return NULL;
     ++*compiles;
+    gst_cuda_ops_disk_cache_store (cache, key, image);
   }
+  remember (key, image);
   return image;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Compiles kernel source against the template, and remembers the results for the process. */
+/* Compiles kernel source against the template, and keeps the results in the process and on disk. */
 
 #pragma once
 
@@ -8,7 +8,7 @@
 G_BEGIN_DECLS
 
 /* Returns what cuModuleLoadData() takes on a GPU of compute @capability. Counts up @compiles
- * unless the result was remembered. */
+ * unless the result was kept. Any thread may call it. */
 GBytes *gst_cuda_ops_compile (
     const gchar *source, guint capability, guint64 *compiles, GError **error);
 
