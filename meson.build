@@ -24,6 +24,21 @@ m_dep = cc.find_library('m', required : false)
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required : get_option('builtin-kernels'))
 toolkit_folders = (nvcc.found() ? [fs.parent(nvcc.path()) / '..'] : []) + ['/usr/local/cuda']
 
+# nvcc refuses a C compiler that is newer than itself. NVRTC needs none.
+nvcc_works = false
+if nvcc.found()
+  nvcc_trial = run_command(nvcc, '--ptx', '--std=c++11', '-x', 'cu', '/dev/null',
+    '-o', meson.current_build_dir() / 'nvcc-trial.ptx', check : false)
+  nvcc_works = nvcc_trial.returncode() == 0
+  nvcc_complaint = 'nvcc cannot compile with the C compiler of this system:\n' + nvcc_trial.stderr()
+  if not nvcc_works and get_option('builtin-kernels').enabled()
+    error(nvcc_complaint)
+  elif not nvcc_works
+    warning(nvcc_complaint + 'Going on without built-in kernels: ' +
+      'NVRTC will compile all kernels at run time. See docs/troubleshooting.md.')
+  endif
+endif
+
 # Results must have the same bits everywhere, so nothing may be fused into a multiply-add.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wno-unused-parameter',
   '-Wno-missing-field-initializers', '-Wno-main', '-Wshadow', '-Wmissing-prototypes',

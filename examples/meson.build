@@ -8,7 +8,7 @@ if not gst_app_dep.found()
 endif
 examples += {'vector-add' : executable('vector-add', 'vector-add.c', dependencies : gst_app_dep)}
 
-if not nvcc.found() or meson.is_cross_build()
+if not nvcc_works or meson.is_cross_build()
   subdir_done()
 endif
 cudart_dep = cc.find_library('cudart_static', required : false,

@@ -23,7 +23,7 @@ foreach folder : toolkit_folders
 endforeach
 plugin_args += toolkit_args
 
-if nvcc.found()
+if nvcc_works
   plugin_args += '-DHAVE_BUILTIN_KERNELS'
 endif
 if nvcc.found() and cc.has_header('nvtx3/nvToolsExt.h', args : toolkit_args)

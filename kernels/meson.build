@@ -2,7 +2,7 @@ kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh',
   'groups.cuh', 'interpreter.cuh')
 
 embedded_files = [kernel_headers]
-if nvcc.found()
+if nvcc_works
   embedded_files += custom_target('fatbin',
     input : 'builtin.cu',
     output : 'builtin.fatbin',

@@ -22,7 +22,7 @@ driver_deps = [harness_dep, application_dep]
 scenarios_lib = static_library('scenarios', 'scenarios.c', dependencies : driver_deps)
 
 opening = executable('opening', 'opening.c',
-  c_args : '-DHAVE_BUILTIN_KERNELS=@0@'.format(nvcc.found().to_int()),
+  c_args : '-DHAVE_BUILTIN_KERNELS=@0@'.format(nvcc_works.to_int()),
   link_with : scenarios_lib,
   dependencies : driver_deps)
 faults = executable('faults', 'faults.c', link_with : scenarios_lib, dependencies : driver_deps)
