@@ -76,6 +76,22 @@ wake_reader (GstCudaOpsQueue *self)
     gst_cuda_ops_wakeup_signal (self->wakeup);
 }
 
+static void
+wait_for_reader (GstCudaOpsQueue *self)
+{
+  self->n_waiting++;
+  g_cond_wait (&self->changed, &self->lock);
+  self->n_waiting--;
+}
+
+/* GLib would make a system call even for nobody. */
+static void
+wake_writers (GstCudaOpsQueue *self)
+{
+  if (self->n_waiting > 0)
+    g_cond_broadcast (&self->changed);
+}
+
 static GstFlowReturn
 flow_of (const GstCudaOpsQueue *self)
 {
@@ -108,11 +124,17 @@ has_room_for (const GstCudaOpsQueue *self, GstEvent *event)
 /* The reader looks again after emptying the queue, so it needs waking only for the first item,
  * unless it has to keep a live source from blocking. */
 static void
-enqueue (GstCudaOpsQueue *self, gpointer item)
+enqueue_and_unlock (GstCudaOpsQueue *self, gpointer item)
 {
-  if (gst_queue_array_is_empty (self->items) || GST_CLOCK_TIME_IS_VALID (self->latency))
-    wake_reader (self);
+  GstCudaOpsWakeup *wakeup =
+      gst_queue_array_is_empty (self->items) || GST_CLOCK_TIME_IS_VALID (self->latency)
+      ? self->wakeup
+      : NULL;
+
   gst_queue_array_push_tail (self->items, item);
+  g_mutex_unlock (&self->lock);
+  if (wakeup)
+    gst_cuda_ops_wakeup_signal (wakeup);
 }
 
 static void
@@ -148,22 +170,22 @@ gst_cuda_ops_queue_push_buffer (GstCudaOpsQueue *self, GstBuffer *buffer)
 
   g_mutex_lock (&self->lock);
   while ((flow = flow_of (self)) == GST_FLOW_OK && !has_room (self))
-    g_cond_wait (&self->changed, &self->lock);
+    wait_for_reader (self);
 
-  if (flow == GST_FLOW_OK) {
-    if (buffer->pool && buffer->pool != self->pool)
-      note_pool (self, buffer->pool);
-    self->lent |= buffer->pool != NULL;
-    count_data (self, GST_BUFFER_PTS (buffer));
-    self->weight += weight;
-    self->arrivals.buffers++;
-    self->arrivals.bytes += size;
-    enqueue (self, g_steal_pointer (&buffer));
-  }
-  g_mutex_unlock (&self->lock);
-
-  if (buffer)
+  if (flow != GST_FLOW_OK) {
+    g_mutex_unlock (&self->lock);
     gst_buffer_unref (buffer);
+    return flow;
+  }
+
+  if (buffer->pool && buffer->pool != self->pool)
+    note_pool (self, buffer->pool);
+  self->lent |= buffer->pool != NULL;
+  count_data (self, GST_BUFFER_PTS (buffer));
+  self->weight += weight;
+  self->arrivals.buffers++;
+  self->arrivals.bytes += size;
+  enqueue_and_unlock (self, buffer);
   return flow;
 }
 
@@ -215,18 +237,17 @@ gst_cuda_ops_queue_push_event (GstCudaOpsQueue *self, GstEvent *event)
 
   g_mutex_lock (&self->lock);
   while ((flow = flow_of (self)) == GST_FLOW_OK && !has_room_for (self, event))
-    g_cond_wait (&self->changed, &self->lock);
+    wait_for_reader (self);
 
   /* A flush of sink_0 restarts a flow that has stopped, which must then know this pad's state. */
   if (flow == GST_FLOW_OK ||
       (!self->flushing && GST_EVENT_IS_STICKY (event) && has_room_for (self, event))) {
     note_event (self, event);
-    enqueue (self, g_steal_pointer (&event));
-  }
-  g_mutex_unlock (&self->lock);
-
-  if (event)
+    enqueue_and_unlock (self, event);
+  } else {
+    g_mutex_unlock (&self->lock);
     gst_event_unref (event);
+  }
   return flow;
 }
 
@@ -242,7 +263,7 @@ gst_cuda_ops_queue_drain (GstCudaOpsQueue *self, gboolean only_for_pools)
     wake_reader (self);
   }
   while (self->draining)
-    g_cond_wait (&self->changed, &self->lock);
+    wait_for_reader (self);
   drained = !self->flushing;
   g_mutex_unlock (&self->lock);
   return drained;
@@ -269,7 +290,7 @@ gst_cuda_ops_queue_finish_drain (GstCudaOpsQueue *self)
   self->lent = FALSE;
   note_pool (self, NULL);
   g_atomic_int_set (&self->draining, FALSE);
-  g_cond_broadcast (&self->changed);
+  wake_writers (self);
   g_mutex_unlock (&self->lock);
 }
 
@@ -282,7 +303,7 @@ exchange (GstCudaOpsQueue *self, GstQueueArray **items)
   *items = full;
   self->n_buffers = 0;
   self->weight = 0;
-  g_cond_broadcast (&self->changed);
+  wake_writers (self);
 }
 
 void
@@ -333,7 +354,7 @@ gst_cuda_ops_queue_set_flow (GstCudaOpsQueue *self, gint epoch, GstFlowReturn fl
   g_mutex_lock (&self->lock);
   if (self->epoch == epoch)
     self->flow = flow;
-  g_cond_broadcast (&self->changed);
+  wake_writers (self);
   g_mutex_unlock (&self->lock);
 }
 
@@ -342,7 +363,7 @@ gst_cuda_ops_queue_set_latency (GstCudaOpsQueue *self, GstClockTime latency)
 {
   g_mutex_lock (&self->lock);
   self->latency = latency;
-  g_cond_broadcast (&self->changed);
+  wake_writers (self);
   g_mutex_unlock (&self->lock);
 }
 

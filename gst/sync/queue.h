@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
   GMutex lock; /* guards the rest */
   GCond changed;
+  guint n_waiting; /* for @changed */
   GstCudaOpsWakeup *wakeup;
 
   GstQueueArray *items; /* buffers and serialised events */

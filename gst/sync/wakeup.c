@@ -16,14 +16,16 @@ gst_cuda_ops_wakeup_clear (GstCudaOpsWakeup *self)
   g_cond_clear (&self->changed);
 }
 
+/* One system call is enough for each sleep, and a thread that woke under the lock would only wait
+ * for that. Once the lock has been free, the sleeper is either in its wait or will look again. */
 void
 gst_cuda_ops_wakeup_signal (GstCudaOpsWakeup *self)
 {
   g_atomic_int_inc (&self->count);
-  if (g_atomic_int_get (&self->sleeping)) {
+  if (g_atomic_int_compare_and_exchange (&self->sleeping, TRUE, FALSE)) {
     g_mutex_lock (&self->lock);
-    g_cond_signal (&self->changed);
     g_mutex_unlock (&self->lock);
+    g_cond_signal (&self->changed);
   }
 }
 
@@ -32,8 +34,10 @@ void
 gst_cuda_ops_wakeup_wait (GstCudaOpsWakeup *self, gint seen, gint64 end)
 {
   g_mutex_lock (&self->lock);
-  g_atomic_int_set (&self->sleeping, TRUE);
-  while (gst_cuda_ops_wakeup_count (self) == seen) {
+  for (;;) {
+    g_atomic_int_set (&self->sleeping, TRUE);
+    if (gst_cuda_ops_wakeup_count (self) != seen)
+      break;
     if (end < 0)
       g_cond_wait (&self->changed, &self->lock);
     else if (!g_cond_wait_until (&self->changed, &self->lock, end))
