@@ -43,6 +43,8 @@ static const struct {
   /* Shared memory has room for no more. */
   { "v = b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]); v + b * tan(a * [1, 2, 3])",
       VIDEO ("RGB"), .numbers = 8, .calls = 1 },
+  { "mean(b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]))", VIDEO ("RGB"), .numbers = 4,
+      .calls = 2 },
 };
 
 GST_START_TEST (costly_functions_become_tables)

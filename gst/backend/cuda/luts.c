@@ -11,8 +11,9 @@
 /* A thread needs a value of the whole frame only once, so it must be dearer to pay for a barrier.
  */
 #define MIN_SINGLE_COST GST_CUDA_OPS_CALL_COST
-/* Of 48 KiB. The bins of percentiles, or the exchange of wide stores, take up to 32. */
+/* Of 48 KiB. The exchange of wide stores takes up to 32; bins and totals take a little over 40. */
 #define MAX_BYTES 8192
+#define MAX_BYTES_BESIDE_TALLIES 4096
 
 /* What a value depends on, if it is not the one load of that index. */
 #define FRAME (G_MAXUINT - 1)
@@ -173,6 +174,7 @@ find_table (Search *self, guint index)
   const gsize number_size = self->stage->wide ? sizeof (gdouble) : sizeof (gfloat);
   const gsize bytes = wanted.entries *
       (wanted.samples ? gst_cuda_ops_encoding_size (&wanted.samples->encoding) : number_size);
+  const gsize room = self->stage->n_tallies > 0 ? MAX_BYTES_BESIDE_TALLIES : MAX_BYTES;
   GstCudaOpsLuts *luts = self->luts;
 
   if (self->stage->steps[index].kind != GST_CUDA_OPS_STEP_OP || value->source == CELL ||
@@ -184,7 +186,7 @@ find_table (Search *self, guint index)
         encode_alike (luts->tables[i].samples, wanted.samples))
       return &luts->tables[i];
   }
-  if (luts->n_tables == GST_CUDA_OPS_MAX_LUTS || self->bytes + bytes > MAX_BYTES)
+  if (luts->n_tables == GST_CUDA_OPS_MAX_LUTS || self->bytes + bytes > room)
     return NULL;
 
   self->bytes += bytes;
