@@ -2,6 +2,8 @@
 
 #include "nvrtc.h"
 
+#include <string.h>
+
 #include "library-file.h"
 
 #define NVRTC_ERROR_INVALID_OPTION 5
@@ -22,6 +24,7 @@ typedef struct {
 
 G_LOCK_DEFINE_STATIC (nvrtc);
 static gchar *file, *identity; /* constant once found */
+static int newest_version; /* of those that may serve instead, or 0 */
 static Nvrtc nvrtc; /* constant once loaded */
 static gboolean loaded;
 
@@ -55,8 +58,17 @@ open_library (const gchar *path)
   }
 
   nvrtc.has_optional = !gst_cuda_ops_resolve_symbols (library, optional_names, &nvrtc.optional);
-  open_builtins_beside (path);
+  if (strchr (path, G_DIR_SEPARATOR))
+    open_builtins_beside (path);
   return TRUE;
+}
+
+static gboolean
+open_named (const gchar *name)
+{
+  g_autofree gchar *path = g_build_filename (TOOLKIT_LIBRARIES, name, NULL);
+
+  return open_library (name) || open_library (path);
 }
 
 static gboolean
@@ -71,14 +83,14 @@ find_named (const gchar *name)
 
 /* A driver runs nothing from a toolkit of a later major version. */
 static gboolean
-find_newest (int driver_version)
+try_newest_first (gboolean (*attempt) (const gchar *name))
 {
   static const gchar *const versions[] = { "13", "12", "11.2", "11.1", "11.0", "10.2" };
 
   for (guint i = 0; i < G_N_ELEMENTS (versions); i++) {
     g_autofree gchar *name = g_strconcat ("libnvrtc.so.", versions[i], NULL);
 
-    if (g_ascii_strtoll (versions[i], NULL, 10) <= driver_version / 1000 && find_named (name))
+    if (g_ascii_strtoll (versions[i], NULL, 10) <= newest_version / 1000 && attempt (name))
       return TRUE;
   }
   return FALSE;
@@ -98,7 +110,9 @@ gst_cuda_ops_nvrtc_find (guint capability, GError **error)
     version = MIN (version, LAST_VERSION_12);
 
   G_LOCK (nvrtc);
-  ok = file || (path && *path ? find_named (path) : find_newest (version));
+  if (!file)
+    newest_version = path && *path ? 0 : version;
+  ok = file || (newest_version ? try_newest_first (find_named) : find_named (path));
   G_UNLOCK (nvrtc);
 
   if (!ok) {
@@ -118,13 +132,14 @@ gst_cuda_ops_nvrtc_describe (guint capability)
   return g_strdup_printf ("%s %s %u", identity, options, capability);
 }
 
+/* The file that was found may be damaged, or for another processor. */
 static gboolean
 load (GError **error)
 {
   gboolean ok;
 
   G_LOCK (nvrtc);
-  ok = loaded || (loaded = open_library (file));
+  ok = loaded || (loaded = open_library (file) || try_newest_first (open_named));
   G_UNLOCK (nvrtc);
 
   if (!ok) {
