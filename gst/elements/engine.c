@@ -349,7 +349,7 @@ submit (GstCudaOpsEngine *self, GError **error)
       !gst_queue_array_is_empty (pairing->lead->items) &&
       gst_cuda_ops_results_may_defer (&output->results, output->quick_pushes);
   result = gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
-      self->settings.k, &pairing->set, &pairing->lead->segment, &output->negotiation, error);
+      self->expression.k, &pairing->set, &pairing->lead->segment, &output->negotiation, error);
   if (!result)
     return GST_FLOW_ERROR;
 
@@ -411,6 +411,14 @@ update_settings (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegm
     gst_cuda_ops_scripts_assign (&self->settings.scripts, &paired_for);
 }
 
+/* Whether properties may change at exact buffers. */
+static gboolean
+is_steered (GstCudaOpsEngine *self)
+{
+  return self->settings.emit_signals ||
+      gst_object_has_active_control_bindings (GST_OBJECT (self->element));
+}
+
 static gboolean
 choose_formula (GstCudaOpsEngine *self, GError **error)
 {
@@ -419,9 +427,9 @@ choose_formula (GstCudaOpsEngine *self, GError **error)
   g_autoptr (GError) refusal = NULL;
 
   /* Elsewhere the stream can wait, and so the frame at which a formula changes is exact. */
-  if (gst_cuda_ops_deadline_is_live (&self->deadline) && !settings.emit_signals) {
-    settings.scripts = *gst_cuda_ops_rehearsal_choose (&self->rehearsal, self->output.backend,
-        expression, &self->settings, &self->inputs.pairing, &self->output.negotiation.layout);
+  if (gst_cuda_ops_deadline_is_live (&self->deadline) && !is_steered (self)) {
+    gst_cuda_ops_rehearsal_choose (&self->rehearsal, self->output.backend, expression, &settings,
+        &self->inputs.pairing, &self->output.negotiation.layout);
   }
   if (!gst_cuda_ops_expression_choose (
           expression, &settings, &self->inputs.pairing, &refusal, error))
@@ -492,10 +500,8 @@ wait_for_input (GstCudaOpsEngine *self)
 static void
 set_rules (GstCudaOpsEngine *self, GstCudaOpsRules *rules)
 {
-  /* Controlled values change from buffer to buffer, so each then needs a job of its own. */
-  gboolean singly = self->settings.emit_signals ||
-      !gst_cuda_ops_negotiation_may_batch (&self->output.negotiation) ||
-      gst_object_has_active_control_bindings (GST_OBJECT (self->element));
+  gboolean singly =
+      is_steered (self) || !gst_cuda_ops_negotiation_may_batch (&self->output.negotiation);
   gboolean playing = g_atomic_int_get (&self->control->playing);
 
   /* Live sources give nothing during a pause. */

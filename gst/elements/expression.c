@@ -2,6 +2,8 @@
 
 #include "expression.h"
 
+#include <string.h>
+
 #include "gst/plan/shape.h"
 
 void
@@ -164,16 +166,32 @@ try_scripts (GstCudaOpsExpression *self, const GstCudaOpsScripts *scripts,
 }
 
 static gboolean
-is_current (const GstCudaOpsExpression *self, const GstCudaOpsPairing *pairing)
+has_same_inputs (const GstCudaOpsExpression *self, const GstCudaOpsPairing *pairing, guint n_pads)
 {
-  for (guint i = 0; self->judged && i < pairing->n_slots; i++) {
+  for (guint i = 0; i < n_pads; i++) {
     const GstCudaOpsLayout *now = layout_of (pairing, i), *then = self->request.inputs[i];
 
     if (!now != !then || (now && !gst_cuda_ops_layout_same_shape (now, then)) ||
         (now && now->width != then->width && pairing->inputs[i]->role == GST_CUDA_OPS_ROLE_TABLE))
       return FALSE;
   }
-  return self->judged;
+  return TRUE;
+}
+
+static gboolean
+is_current (const GstCudaOpsExpression *self, const GstCudaOpsPairing *pairing)
+{
+  return self->judged && has_same_inputs (self, pairing, pairing->n_slots);
+}
+
+gboolean
+gst_cuda_ops_expression_can_go_on (const GstCudaOpsExpression *self,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing)
+{
+  const GstCudaOpsRequest now = request_for (&self->scripts, settings, pairing, NULL);
+
+  return has_same_inputs (self, pairing, GST_CUDA_OPS_MAX_INPUTS) &&
+      gst_cuda_ops_request_same_settings (&now, &self->request);
 }
 
 /* A named element leaves an ended secondary input out. */
@@ -217,6 +235,7 @@ gst_cuda_ops_expression_choose (GstCudaOpsExpression *self, const GstCudaOpsSett
 {
   guint changed = gst_cuda_ops_scripts_compare (&self->scripts, &settings->scripts);
 
+  memcpy (self->k, settings->k, sizeof self->k);
   if (settings->folds)
     return choose_fold (self, settings, pairing, error);
   if (!self->request.formula)

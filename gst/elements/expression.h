@@ -13,6 +13,7 @@ typedef struct {
   GstCudaOpsScripts scripts; /* of a named element, its fold */
   GstCudaOpsRequest request; /* points into @scripts and @layouts */
   GstCudaOpsShape shape;
+  gdouble k[GST_CUDA_OPS_N_PARAMETERS];
   GstCudaOpsLayout layouts[GST_CUDA_OPS_MAX_INPUTS];
   gboolean judged; /* clear it when a setting has changed */
   gboolean reviewed; /* for the owner to set; a new request clears it */
@@ -34,6 +35,10 @@ gboolean gst_cuda_ops_expression_foresee (const GstCudaOpsExpression *self,
 /* Whether the first formula suits the samples that have come, which may never make a set. */
 gboolean gst_cuda_ops_expression_check_early (const GstCudaOpsExpression *self,
     const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing, GError **error);
+
+/* Whether the request that runs is still the one that its scripts would make. */
+gboolean gst_cuda_ops_expression_can_go_on (const GstCudaOpsExpression *self,
+    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing);
 
 /* Settles the request and the shape for the set of @pairing. If a script of @settings does not
  * suit and an older one goes on, @refusal says why. */

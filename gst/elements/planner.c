@@ -39,10 +39,8 @@ same_layout (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
 static gboolean
 same_request (const GstCudaOpsRequest *own, const GstCudaOpsRequest *request)
 {
-  if (own->formula != request->formula || own->scaled != request->scaled ||
-      own->grey != request->grey || own->ended != request->ended ||
-      own->process_alpha != request->process_alpha || own->colorspace != request->colorspace ||
-      own->fit != request->fit || own->border != request->border)
+  if (own->formula != request->formula || own->ended != request->ended ||
+      !gst_cuda_ops_request_same_settings (own, request))
     return FALSE;
 
   for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {

@@ -2,6 +2,8 @@
 
 #include "rehearsal.h"
 
+#include <string.h>
+
 /* Enough to find kernels in a cache, so that a known formula holds from the next frame on. */
 #define FIRST_WAIT (2 * G_TIME_SPAN_MILLISECOND)
 
@@ -73,6 +75,7 @@ start (GstCudaOpsRehearsal *self, GstCudaOpsBackend *backend, const GstCudaOpsEx
         plan_for (gst_cuda_ops_request_for_report (&trial.request), set, &set->frames[0]->layout);
   }
   gst_cuda_ops_scripts_assign (&self->scripts, &settings->scripts);
+  memcpy (self->k, settings->k, sizeof self->k);
   self->backend = backend;
   self->batches = set->frames[0]->items != NULL;
   self->finished = g_async_queue_new ();
@@ -80,25 +83,38 @@ start (GstCudaOpsRehearsal *self, GstCudaOpsBackend *backend, const GstCudaOpsEx
   return TRUE;
 }
 
-const GstCudaOpsScripts *
+static void
+substitute (GstCudaOpsSettings *settings, const GstCudaOpsScripts *scripts, const gdouble *k)
+{
+  settings->scripts = *scripts;
+  memcpy (settings->k, k, sizeof settings->k);
+}
+
+void
 gst_cuda_ops_rehearsal_choose (GstCudaOpsRehearsal *self, GstCudaOpsBackend *backend,
-    const GstCudaOpsExpression *running, const GstCudaOpsSettings *settings,
+    const GstCudaOpsExpression *running, GstCudaOpsSettings *settings,
     const GstCudaOpsPairing *pairing, const GstCudaOpsLayout *output)
 {
   if (settings->folds || !running->request.formula || !backend->precompile ||
-      !gst_cuda_ops_scripts_compare (&running->scripts, &settings->scripts)) {
+      !gst_cuda_ops_scripts_compare (&running->scripts, &settings->scripts) ||
+      !gst_cuda_ops_expression_can_go_on (running, settings, pairing)) {
     gst_cuda_ops_scripts_clear (&self->scripts);
-    return &settings->scripts;
+    return;
   }
 
+  if (!gst_cuda_ops_scripts_compare (&self->scripts, &settings->scripts))
+    memcpy (self->k, settings->k, sizeof self->k);
   if (self->thread) {
-    if (!has_finished (self, 0))
-      return &running->scripts;
+    if (!has_finished (self, 0)) {
+      substitute (settings, &running->scripts, running->k);
+      return;
+    }
     /* They are gone if the change was taken back meanwhile. */
-    if (gst_cuda_ops_scripts_check (&self->scripts, NULL))
-      return &self->scripts;
+    if (gst_cuda_ops_scripts_check (&self->scripts, NULL)) {
+      substitute (settings, &self->scripts, self->k);
+      return;
+    }
   }
-  if (!start (self, backend, running, settings, pairing, output))
-    return &settings->scripts;
-  return has_finished (self, FIRST_WAIT) ? &self->scripts : &running->scripts;
+  if (start (self, backend, running, settings, pairing, output) && !has_finished (self, FIRST_WAIT))
+    substitute (settings, &running->scripts, running->k);
 }

@@ -13,6 +13,7 @@ typedef struct {
   GThread *thread;
   GAsyncQueue *finished;
   GstCudaOpsScripts scripts;
+  gdouble k[GST_CUDA_OPS_N_PARAMETERS]; /* the last that were set along with @scripts */
 
   /* The thread's, while it runs. */
   GstCudaOpsBackend *backend;
@@ -24,11 +25,11 @@ typedef struct {
 /* Waits for the compiler. */
 void gst_cuda_ops_rehearsal_clear (GstCudaOpsRehearsal *self);
 
-/* The scripts for the set of @pairing: those of @running while others compile, and then the others.
- * Scripts that do not suit, or would change the format of the @output, are given at once. */
-const GstCudaOpsScripts *gst_cuda_ops_rehearsal_choose (GstCudaOpsRehearsal *self,
-    GstCudaOpsBackend *backend, const GstCudaOpsExpression *running,
-    const GstCudaOpsSettings *settings, const GstCudaOpsPairing *pairing,
-    const GstCudaOpsLayout *output);
+/* While new scripts compile, puts those of @running and their parameters into @settings, which is a
+ * shallow copy. It leaves scripts that do not suit or would change the format of the @output, and
+ * any that come with a change of the inputs. */
+void gst_cuda_ops_rehearsal_choose (GstCudaOpsRehearsal *self, GstCudaOpsBackend *backend,
+    const GstCudaOpsExpression *running, GstCudaOpsSettings *settings,
+    const GstCudaOpsPairing *pairing, const GstCudaOpsLayout *output);
 
 G_END_DECLS

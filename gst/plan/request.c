@@ -18,6 +18,14 @@ gst_cuda_ops_request_for_report (const GstCudaOpsRequest *self)
 }
 
 gboolean
+gst_cuda_ops_request_same_settings (const GstCudaOpsRequest *self, const GstCudaOpsRequest *other)
+{
+  return self->scaled == other->scaled && self->grey == other->grey &&
+      self->process_alpha == other->process_alpha && self->colorspace == other->colorspace &&
+      self->fit == other->fit && self->border == other->border;
+}
+
+gboolean
 gst_cuda_ops_request_is_grey (const GstCudaOpsRequest *self, guint pad)
 {
   const GstCudaOpsLayout *layout = self->inputs[pad];

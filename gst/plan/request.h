@@ -50,6 +50,10 @@ typedef struct {
 /* The request whose formula is the report of @self, and which sees sink_0 as it is. */
 GstCudaOpsRequest gst_cuda_ops_request_for_report (const GstCudaOpsRequest *self);
 
+/* Compares what properties may change between two frames of one output format. */
+gboolean gst_cuda_ops_request_same_settings (
+    const GstCudaOpsRequest *self, const GstCudaOpsRequest *other);
+
 /* Whether the colour pictures of @pad are read as grey. */
 gboolean gst_cuda_ops_request_is_grey (const GstCudaOpsRequest *self, guint pad);
 

@@ -306,21 +306,40 @@ GST_START_TEST (test_float_mode_left_by_others)
 }
 GST_END_TEST
 
-/* The formula has a number that no cache can have seen. */
-GST_START_TEST (test_live_stream_goes_on_while_a_formula_compiles)
+static Rig *
+start_live (const gchar *formula, guint n_inputs, const gchar *caps)
+{
+  Rig *rig = rig_new ("cudaexpr expr=\"%s\" k0=-1", formula);
+
+  rig_add_feeds (rig, n_inputs);
+  for (guint i = 0; i < n_inputs; i++)
+    rig->feeds[i]->live = TRUE;
+  rig_play (rig);
+  for (guint i = 0; i < n_inputs; i++)
+    feed_start (rig->feeds[i], caps);
+  return rig;
+}
+
+/* Sets a formula with a number that no cache can have seen, and gives what it adds to a. */
+static gint
+set_unseen_formula (Rig *rig)
 {
   const gint offset = g_random_int_range (10, 1 << 23);
-  g_autofree gchar *formula = g_strdup_printf ("a + %d", offset);
+  g_autofree gchar *formula = g_strdup_printf ("a + k0 + %d", offset - 5);
+
+  g_object_set (rig->element, "expr", formula, "k0", 5.0, NULL);
+  return offset;
+}
+
+GST_START_TEST (test_live_stream_goes_on_while_a_formula_compiles)
+{
   const gint64 deadline = test_deadline ();
-  Rig *rig = rig_new ("cudaexpr expr=-a");
+  Rig *rig = start_live ("a * k0", 1, NULL);
   guint n = 1;
 
-  rig_add_feed (rig, "sink_0")->live = TRUE;
-  rig_play (rig);
-  feed_start (rig->feeds[0], NULL);
   assert_next (rig, 3, -3);
 
-  g_object_set (rig->element, "expr", formula, NULL);
+  const gint offset = set_unseen_formula (rig);
   for (feed_value (rig->feeds[0], 1); wait_value (rig, n) == -1; feed_value (rig->feeds[0], 1)) {
     fail_unless (g_get_monotonic_time () < deadline);
     g_usleep (5 * G_TIME_SPAN_MILLISECOND);
@@ -329,6 +348,36 @@ GST_START_TEST (test_live_stream_goes_on_while_a_formula_compiles)
   fail_unless_equals_float (wait_value (rig, n), offset + 1);
   fail_unless_equals_int (n > 1, test_backend_is_cuda ());
   assert_next (rig, 2, offset + 2);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (test_old_formula_does_not_outlast_its_pad)
+{
+  Rig *rig = start_live ("a * b", 2, NULL);
+
+  assert_next (rig, 3, 30);
+
+  const gint offset = set_unseen_formula (rig);
+  gst_element_release_request_pad (rig->element, rig->feeds[1]->peer);
+  feed_value (rig->feeds[0], 1);
+  fail_unless_equals_float (wait_value (rig, 1), offset + 1);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+GST_START_TEST (test_old_formula_does_not_outlast_its_caps)
+{
+  const gfloat pair[] = { 1, 2 };
+  Rig *rig = start_live (
+      "[a[1], a[0]]", 1, "audio/x-raw,format=F32LE,layout=interleaved,rate=8000,channels=2");
+
+  feed_buffer (rig->feeds[0], buffer_new_copy (pair, sizeof pair));
+  fail_unless_equals_float (wait_value (rig, 0), 2);
+
+  const gint offset = set_unseen_formula (rig);
+  feed_caps (rig->feeds[0], "audio/x-raw,format=F32LE,layout=interleaved,rate=8000,channels=1");
+  assert_next (rig, 1, offset + 1);
   rig_finish (rig);
 }
 GST_END_TEST
@@ -345,6 +394,8 @@ expr_suite (void)
   tcase_add_test (tc, test_formula_changes_between_buffers);
   tcase_add_test (tc, test_formula_changes_under_load);
   tcase_add_test (tc, test_live_stream_goes_on_while_a_formula_compiles);
+  tcase_add_test (tc, test_old_formula_does_not_outlast_its_pad);
+  tcase_add_test (tc, test_old_formula_does_not_outlast_its_caps);
   tcase_add_test (tc, test_bad_new_formula_leaves_the_old_one);
   tcase_add_test (tc, test_bad_first_formula_is_an_error);
   tcase_add_test (tc, test_corrected_formula_starts);
