@@ -307,6 +307,16 @@ is_indifferent (const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rul
   return rules->keeps_format && !query->filter && gst_caps_is_any (query->downstream);
 }
 
+static GstCaps *
+plain_audio (const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
+{
+  g_autoptr (GstStructure) any = gst_structure_new_empty ("audio/x-raw");
+  GstCaps *caps = gst_caps_new_empty ();
+
+  append_for_audio (caps, any, FALSE, query, rules);
+  return caps;
+}
+
 static void
 rank (GPtrArray *choices, const GstCudaOpsCapsQuery *query, const GstCudaOpsMainRules *rules)
 {
@@ -335,7 +345,9 @@ gst_cuda_ops_caps_for_main (const GstCudaOpsCapsQuery *query, const GstCudaOpsMa
 {
   g_autoptr (GPtrArray) choices = gst_cuda_ops_choices_new ();
 
-  if (!is_indifferent (query, rules))
+  if (is_indifferent (query, rules))
+    g_ptr_array_add (choices, plain_audio (query, rules));
+  else
     rank (choices, query, rules);
   return gst_cuda_ops_choices_answer (choices, query, gst_cuda_ops_caps_media (query->downstream));
 }

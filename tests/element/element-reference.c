@@ -25,7 +25,10 @@ static const gchar caps_note[] =
     "Built with GStreamer's CUDA library (1.24 and\n"
     "later), the pads take and give `video/x-raw(memory:CUDAMemory)` too. The table has the\n"
     "video formats of GStreamer 1.14. Later versions add `VUYA`, `RGBP`, `BGRP`, `P012_LE`,\n"
-    "`P016_LE`, `Y444_16LE`, `GBR_16LE` and the 64-bit orders of RGBA.\n\n";
+    "`P016_LE`, `Y444_16LE`, `GBR_16LE` and the 64-bit orders of RGBA. Audio may also be `U8`, "
+    "`S8`,\n"
+    "`S24LE`, `S24_32LE` or big-endian, but a source that has the choice is asked for the "
+    "table's.\n\n";
 
 static gint
 compare_names (gconstpointer a, gconstpointer b)

@@ -167,6 +167,8 @@ GST_START_TEST (an_indifferent_answer_is_the_ranked_one)
 
   fail_unless (gst_caps_is_equal (ranked, quick));
   fail_unless (gst_caps_is_equal (first, same));
+  fail_unless (gst_structure_is_equal (
+      gst_caps_get_structure (ranked, 0), gst_caps_get_structure (quick, 0)));
 }
 GST_END_TEST
 
