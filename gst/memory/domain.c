@@ -188,22 +188,24 @@ static const GstCudaOpsDomain domains[] = {
 static const GstCudaOpsDomain *const system_domain = &domains[G_N_ELEMENTS (domains) - 1];
 
 /* GStreamer keeps it until gst_deinit(). */
-static gpointer
-find_system_allocator (gpointer unused)
+static GstAllocator *
+system_allocator (void)
 {
-  GstAllocator *allocator = gst_allocator_find (GST_ALLOCATOR_SYSMEM);
+  static GstAllocator *allocator;
 
-  gst_object_unref (allocator);
+  if (g_once_init_enter (&allocator)) {
+    g_autoptr (GstAllocator) found = gst_allocator_find (GST_ALLOCATOR_SYSMEM);
+
+    g_once_init_leave (&allocator, found);
+  }
   return allocator;
 }
 
 const GstCudaOpsDomain *
 gst_cuda_ops_domain_of (GstMemory *memory)
 {
-  static GOnce plain = G_ONCE_INIT;
-
   /* Small buffers come by the million, and are nearly always of this kind. */
-  if (!memory || memory->allocator == g_once (&plain, find_system_allocator, NULL))
+  if (!memory || memory->allocator == system_allocator ())
     return system_domain;
   for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
     if (domain->owns (memory))

@@ -30,11 +30,11 @@ typedef struct {
 typedef struct {
   GMutex lock; /* guards the rest */
   GCond changed;
-  guint n_waiting; /* for @changed */
   GstCudaOpsWakeup *wakeup;
 
   GstQueueArray *items; /* buffers and serialised events */
   guint n_buffers; /* gaps count too */
+  guint n_waiting; /* threads, for @changed */
   guint64 weight;
   GstClockTime first_pts, last_pts;
   GstClockTime latency;

@@ -16,16 +16,15 @@ gst_cuda_ops_wakeup_clear (GstCudaOpsWakeup *self)
   g_cond_clear (&self->changed);
 }
 
-/* One system call is enough for each sleep, and a thread that woke under the lock would only wait
- * for that. Once the lock has been free, the sleeper is either in its wait or will look again. */
+/* One system call is enough for each sleep. */
 void
 gst_cuda_ops_wakeup_signal (GstCudaOpsWakeup *self)
 {
   g_atomic_int_inc (&self->count);
   if (g_atomic_int_compare_and_exchange (&self->sleeping, TRUE, FALSE)) {
     g_mutex_lock (&self->lock);
-    g_mutex_unlock (&self->lock);
     g_cond_signal (&self->changed);
+    g_mutex_unlock (&self->lock);
   }
 }
 
