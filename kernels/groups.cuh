@@ -71,23 +71,13 @@ add_global (u64 address, u32 value)
   return atomicAdd ((u32 *) address, value);
 }
 
-/* One array for all folds of a kernel, which must have a barrier between them. */
-template <class All>
-GST_CUDA_OPS_INLINE All *
-totals_of_warps ()
-{
-  __shared__ All warps[LANES / FOLDED];
-
-  return warps;
-}
-
 /* Gives the first thread the total of @lane_of for every lane. */
 template <class W, int SUMS, int LEASTS, bool COMPACT, class F>
 GST_CUDA_OPS_INLINE void
 fold (Totals<W, SUMS, LEASTS, COMPACT> &totals, F lane_of)
 {
   typedef Totals<W, SUMS, LEASTS, COMPACT> All;
-  All *const warps = totals_of_warps<All> ();
+  __shared__ All warps[LANES / FOLDED];
 
   totals = lane_of (threadIdx.x);
 #pragma unroll All::UNROLLED

@@ -7,6 +7,8 @@
 #include "tests/support/testcase.h"
 
 #define VIDEO(format) "video/x-raw,width=3840,height=2160,format=" format
+#define STDS(n) \
+  "std(sin(a + " #n ")) + std(cos(a + " #n ")) + std(tan(a + " #n ")) + std(log(a + " #n "))"
 #define GAMMA "255 * (a / 255) ** 0.4545"
 
 /* Both inputs and the output have @caps. */
@@ -43,8 +45,10 @@ static const struct {
   /* Shared memory has room for no more. */
   { "v = b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]); v + b * tan(a * [1, 2, 3])",
       VIDEO ("RGB"), .numbers = 8, .calls = 1 },
-  { "mean(b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]))", VIDEO ("RGB"), .numbers = 4,
-      .calls = 2 },
+  { "mean(b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]))", VIDEO ("RGB"), .numbers = 6 },
+  /* The totals of 96 tallies leave room for three. A deviation also computes its origin. */
+  { "[1, 1, 1] * (" STDS (1) "+" STDS (2) "+" STDS (3) "+" STDS (4) ")", VIDEO ("RGB"),
+      .numbers = 3, .calls = 78 },
 };
 
 GST_START_TEST (costly_functions_become_tables)

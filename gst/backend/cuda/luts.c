@@ -11,9 +11,11 @@
 /* A thread needs a value of the whole frame only once, so it must be dearer to pay for a barrier.
  */
 #define MIN_SINGLE_COST GST_CUDA_OPS_CALL_COST
-/* Of 48 KiB. The exchange of wide stores takes up to 32; bins and totals take a little over 40. */
 #define MAX_BYTES 8192
-#define MAX_BYTES_BESIDE_TALLIES 4096
+/* Of 48 KiB. The bins of percentiles, or the exchange of wide stores, take up to 32. */
+#define FREE_BYTES 16000
+/* Two folds, each with a double for each of eight warps. */
+#define TALLY_BYTES 128
 
 /* What a value depends on, if it is not the one load of that index. */
 #define FRAME (G_MAXUINT - 1)
@@ -174,7 +176,6 @@ find_table (Search *self, guint index)
   const gsize number_size = self->stage->wide ? sizeof (gdouble) : sizeof (gfloat);
   const gsize bytes = wanted.entries *
       (wanted.samples ? gst_cuda_ops_encoding_size (&wanted.samples->encoding) : number_size);
-  const gsize room = self->stage->n_tallies > 0 ? MAX_BYTES_BESIDE_TALLIES : MAX_BYTES;
   GstCudaOpsLuts *luts = self->luts;
 
   if (self->stage->steps[index].kind != GST_CUDA_OPS_STEP_OP || value->source == CELL ||
@@ -186,7 +187,8 @@ find_table (Search *self, guint index)
         encode_alike (luts->tables[i].samples, wanted.samples))
       return &luts->tables[i];
   }
-  if (luts->n_tables == GST_CUDA_OPS_MAX_LUTS || self->bytes + bytes > room)
+  if (luts->n_tables == GST_CUDA_OPS_MAX_LUTS || self->bytes + bytes > MAX_BYTES ||
+      self->bytes + bytes + (gsize) TALLY_BYTES * self->stage->n_tallies > FREE_BYTES)
     return NULL;
 
   self->bytes += bytes;
