@@ -80,14 +80,17 @@ gst_cuda_ops_seek_from_segment (
   const GstCudaOpsTrack *main = tracks->at;
   gboolean in_bytes = segment->format == GST_FORMAT_BYTES;
   gint64 start = (gint64) MIN (in_bytes ? segment->start : segment->time, MAX_POSITION);
-  gint64 stop = OPEN, length = gst_cuda_ops_track_length (main);
+  gint64 stop = OPEN;
 
   if (segment->stop != G_MAXUINT64)
     stop = start + (gint64) MIN (segment->stop - segment->start, MAX_POSITION);
   /* A demuxer may stop its segment where its stream ends, and the other inputs may be longer. */
-  if (segment->rate > 0 && !(segment->flags & GST_SEGMENT_FLAG_SEGMENT) && length >= 0 &&
-      stop >= length)
-    stop = OPEN;
+  if (stop != OPEN && segment->rate > 0 && !(segment->flags & GST_SEGMENT_FLAG_SEGMENT)) {
+    gint64 length = gst_cuda_ops_track_length (main);
+
+    if (length >= 0 && stop >= length)
+      stop = OPEN;
+  }
 
   if (in_bytes) {
     start = gst_cuda_ops_track_index_in_bytes (main, start) * (gint64) tracks->output_unit;
@@ -356,9 +359,9 @@ translate_by_index (const GstCudaOpsSeek *self, const GstCudaOpsTracks *tracks,
 static void
 keep_last_frame (GstCudaOpsSeek *own, const GstCudaOpsTrack *track)
 {
-  gint64 length = gst_cuda_ops_track_length (track), last = length;
+  gint64 length = has_start (own) ? gst_cuda_ops_track_length (track) : 0, last = length;
 
-  if (length <= 0 || !has_start (own))
+  if (length <= 0)
     return;
   if (track->in_bytes && has_frames (track))
     last =
