@@ -302,26 +302,7 @@ src_event (GstAggregator *aggregator, GstEvent *event)
 static gboolean
 src_query (GstAggregator *aggregator, GstQuery *query)
 {
-  GstCudaOpsShared *shared = &GST_CUDA_OPS_BASE (aggregator)->shared;
-  const guint serial = g_atomic_int_add (&shared->control.latency_queries, 1) + 1;
-  GstClockTime latency;
-  gboolean live;
-
-  if (GST_QUERY_TYPE (query) != GST_QUERY_LATENCY)
-    return gst_cuda_ops_src_query (aggregator, shared, query);
-  if (!GST_AGGREGATOR_CLASS (parent_class)->src_query (aggregator, query))
-    return FALSE;
-
-  gst_query_parse_latency (query, &live, &latency, NULL);
-  g_mutex_lock (&shared->control.lock);
-  /* A query that began earlier may have missed a change of our own latency. */
-  if ((gint) (serial - shared->control.latency_answered) > 0) {
-    shared->control.latency_answered = serial;
-    shared->control.live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
-  }
-  g_mutex_unlock (&shared->control.lock);
-  gst_cuda_ops_control_changed (&shared->control);
-  return TRUE;
+  return gst_cuda_ops_src_query (aggregator, &GST_CUDA_OPS_BASE (aggregator)->shared, query);
 }
 
 /* While it stands in for missing sources, it gets what the application sends to all of those. */

@@ -18,6 +18,7 @@ typedef struct {
   GstCudaOpsPad *pads[GST_CUDA_OPS_MAX_INPUTS]; /* by number */
   gboolean running; /* from PAUSED up */
   gboolean started; /* min-inputs has been reached */
+  GstClockTime own_latency; /* that pairing causes */
   GstClockTime live_latency; /* of the element and upstream together, if live */
   guint latency_answered; /* the query that gave it, by their count */
   GThread *thread; /* the output thread while it runs; only compared */

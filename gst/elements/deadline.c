@@ -5,15 +5,13 @@
 #include "timer.h"
 
 gboolean
-gst_cuda_ops_deadline_set_latency (
-    GstCudaOpsDeadline *self, GstAggregator *element, GstClockTime latency)
+gst_cuda_ops_deadline_set_latency (GstCudaOpsDeadline *self, GstClockTime latency)
 {
   if (latency == self->own_latency)
     return FALSE;
 
   self->live_latency += latency - MIN (self->own_latency, self->live_latency);
   self->own_latency = latency;
-  gst_aggregator_set_latency (element, latency, latency);
   return TRUE;
 }
 

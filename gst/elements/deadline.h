@@ -20,9 +20,8 @@ gst_cuda_ops_deadline_is_live (const GstCudaOpsDeadline *self)
   return GST_CLOCK_TIME_IS_VALID (self->live_latency);
 }
 
-/* Reports @latency as the element's own. TRUE if that is a change. */
-gboolean gst_cuda_ops_deadline_set_latency (
-    GstCudaOpsDeadline *self, GstAggregator *element, GstClockTime latency);
+/* Takes @latency as the element's own. TRUE if that is a change. */
+gboolean gst_cuda_ops_deadline_set_latency (GstCudaOpsDeadline *self, GstClockTime latency);
 
 /* Sets the times in @rules, which has none unless the element is live and @playing. */
 void gst_cuda_ops_deadline_read_clock (

@@ -43,6 +43,15 @@ struct _GstCudaOpsEngine {
   gboolean gathering; /* the last step has deferred a job, for the next to join */
 };
 
+static void
+announce_latency (GstCudaOpsEngine *self)
+{
+  g_mutex_lock (&self->control->lock);
+  self->control->own_latency = self->deadline.own_latency;
+  g_mutex_unlock (&self->control->lock);
+  gst_element_post_message (self->element, gst_message_new_latency (GST_OBJECT (self->element)));
+}
+
 GstCudaOpsEngine *
 gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
 {
@@ -58,7 +67,7 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   gst_cuda_ops_output_init (&self->output, GST_AGGREGATOR_SRC_PAD (element), &shared->progress);
   self->output.backend = self->selector->backend;
   self->output.negotiation.only_last = self->settings.emit == GST_CUDA_OPS_EMIT_LAST;
-  gst_aggregator_set_latency (element, 0, 0);
+  announce_latency (self);
   return self;
 }
 
@@ -534,9 +543,10 @@ pair_and_run (GstCudaOpsEngine *self, gint64 *wake, GError **error)
       !gst_cuda_ops_expression_check_early (&self->expression, &self->settings, pairing, &failure))
     status = GST_CUDA_OPS_FAILED;
   if (gst_cuda_ops_deadline_is_live (&self->deadline) &&
-      gst_cuda_ops_deadline_set_latency (
-          &self->deadline, GST_AGGREGATOR (self->element), gst_cuda_ops_pairing_latency (pairing)))
+      gst_cuda_ops_deadline_set_latency (&self->deadline, gst_cuda_ops_pairing_latency (pairing))) {
+    announce_latency (self);
     update_latency (self, TRUE);
+  }
 
   /* The events of sink_0 wait for the inputs that may decide the output's caps. */
   flow = self->inputs.complete ? send_outbox (self, error) : GST_FLOW_OK;

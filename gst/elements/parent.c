@@ -4,6 +4,8 @@
 
 #include "messages.h"
 
+#define GST_CAT_DEFAULT gst_cuda_ops_debug
+
 void
 gst_cuda_ops_parent_give_token (GstAggregator *aggregator, GstCudaOpsPad *pad)
 {
@@ -11,6 +13,33 @@ gst_cuda_ops_parent_give_token (GstAggregator *aggregator, GstCudaOpsPad *pad)
       g_atomic_int_compare_and_exchange (&pad->has_token, FALSE, TRUE) &&
       pad->parent_chain (GST_PAD (pad), GST_OBJECT (aggregator), gst_buffer_new ()) != GST_FLOW_OK)
     g_atomic_int_set (&pad->has_token, FALSE);
+}
+
+gboolean
+gst_cuda_ops_parent_query_latency (GstAggregator *aggregator, GstClockTime own, GstQuery *query)
+{
+  GstClockTime min, max, extra, least = 0;
+  gboolean live;
+
+  if (!gst_pad_query_default (GST_AGGREGATOR_SRC_PAD (aggregator), GST_OBJECT (aggregator), query))
+    return FALSE;
+  gst_query_parse_latency (query, &live, &min, &max);
+  if (min > max) {
+    GST_ELEMENT_WARNING (aggregator, CORE, CLOCK,
+        ("One input has a latency of %g s, but another can wait only %g s. Put a queue in front "
+         "of that one.",
+            (gdouble) min / GST_SECOND, (gdouble) max / GST_SECOND),
+        (NULL));
+    return FALSE;
+  }
+
+  g_object_get (aggregator, "latency", &extra, NULL);
+#if GST_CHECK_VERSION(1, 16, 0)
+  g_object_get (aggregator, "min-upstream-latency", &least, NULL);
+#endif
+  own += extra + MAX (min, least) - min;
+  gst_query_set_latency (query, live, min + own, GST_CLOCK_TIME_IS_VALID (max) ? max + own : max);
+  return TRUE;
 }
 
 gboolean
@@ -129,9 +158,20 @@ gst_cuda_ops_parent_class_init (GstAggregatorClass *klass)
 
 #endif
 
+GstIterator *
+gst_cuda_ops_parent_iterate_links (GstPad *pad, GstObject *element)
+{
+  if (!element)
+    return NULL;
+  return GST_PAD_IS_SRC (pad) ? gst_element_iterate_sink_pads (GST_ELEMENT (element))
+                              : gst_element_iterate_src_pads (GST_ELEMENT (element));
+}
+
 void
 gst_cuda_ops_parent_init (GstAggregator *aggregator)
 {
+  gst_pad_set_iterate_internal_links_function (
+      GST_AGGREGATOR_SRC_PAD (aggregator), gst_cuda_ops_parent_iterate_links);
 #if !GST_CUDA_OPS_HAVE_AGGREGATOR_HOOKS
   gst_pad_add_probe (GST_AGGREGATOR_SRC_PAD (aggregator),
       GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, answer_for_downstream, NULL,

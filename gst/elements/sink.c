@@ -5,6 +5,7 @@
 #include "allocation.h"
 #include "messages.h"
 #include "residency.h"
+#include "parent.h"
 #include "src.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
@@ -208,6 +209,7 @@ gst_cuda_ops_sink_attach (GstCudaOpsPad *pad, GstCudaOpsShared *shared)
   gst_pad_set_chain_function_full (GST_PAD (pad), chain, shared, NULL);
   gst_pad_set_event_full_function_full (GST_PAD (pad), handle_event, shared, NULL);
   gst_pad_set_query_function_full (GST_PAD (pad), handle_query, shared, NULL);
+  gst_pad_set_iterate_internal_links_function (GST_PAD (pad), gst_cuda_ops_parent_iterate_links);
 }
 
 void

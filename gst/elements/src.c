@@ -3,6 +3,7 @@
 #include "src.h"
 
 #include "messages.h"
+#include "parent.h"
 
 static void
 get_ports (GstCudaOpsShared *shared, GstCudaOpsPorts *ports)
@@ -95,6 +96,31 @@ query_duration (GstCudaOpsShared *shared, GstQuery *query)
 }
 
 static gboolean
+query_latency (GstAggregator *element, GstCudaOpsControl *control, GstQuery *query)
+{
+  const guint serial = g_atomic_int_add (&control->latency_queries, 1) + 1;
+  GstClockTime latency;
+  gboolean live;
+
+  g_mutex_lock (&control->lock);
+  latency = control->own_latency;
+  g_mutex_unlock (&control->lock);
+  if (!gst_cuda_ops_parent_query_latency (element, latency, query))
+    return FALSE;
+
+  gst_query_parse_latency (query, &live, &latency, NULL);
+  g_mutex_lock (&control->lock);
+  /* A query that began earlier may have missed a change of our own latency. */
+  if ((gint) (serial - control->latency_answered) > 0) {
+    control->latency_answered = serial;
+    control->live_latency = live ? MIN (latency, G_MAXINT64 / 4) : GST_CLOCK_TIME_NONE;
+  }
+  g_mutex_unlock (&control->lock);
+  gst_cuda_ops_control_changed (control);
+  return TRUE;
+}
+
+static gboolean
 query_caps (GstCudaOpsShared *shared, GstQuery *query)
 {
   g_autoptr (GstCaps) caps = NULL;
@@ -117,6 +143,8 @@ gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQue
       return query_position (shared, query);
     case GST_QUERY_DURATION:
       return query_duration (shared, query);
+    case GST_QUERY_LATENCY:
+      return query_latency (element, &shared->control, query);
     case GST_QUERY_CONTEXT:
       return gst_cuda_ops_selector_answer_context_query (&shared->selector, query) ||
           gst_pad_query_default (src, GST_OBJECT (element), query);

@@ -10,7 +10,6 @@ G_BEGIN_DECLS
 /* Takes @owned. */
 gboolean gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEvent *owned);
 
-/* For all but the latency query. */
 gboolean gst_cuda_ops_src_query (GstAggregator *element, GstCudaOpsShared *shared, GstQuery *query);
 
 /* Runs gst_cuda_ops_seeker_follow() on another thread. */

@@ -259,25 +259,51 @@ GST_START_TEST (test_upstream_event_reaches_every_input)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_latency_is_that_of_the_slowest_input_plus_the_property)
+/* In milliseconds. sink_0 has 10 to 100, and sink_1 from `slow` to 200. */
+static const struct {
+  guint latency, least, slow, min, max;
+} latencies[] = {
+  { 0, 0, 30, 30, 100 },
+  { 5, 0, 30, 35, 105 },
+  { 5, 20, 30, 35, 105 },
+  { 5, 50, 30, 55, 125 },
+  { 0, 0, 150 },
+};
+
+GST_START_TEST (test_latency_is_that_of_the_slowest_input_plus_the_properties)
 {
   g_autoptr (GstQuery) query = gst_query_new_latency ();
-  Rig *rig = rig_new ("cudaadd latency=%d", __i__ * 5000000);
   GstClockTime min, max;
-  gboolean live;
+  gboolean live, answered;
+  Rig *rig;
 
+  if (latencies[__i__].least && !GST_CHECK_VERSION (1, 16, 0)) {
+    test_skip ("min-upstream-latency needs GStreamer 1.16");
+    return;
+  }
+  rig = rig_new ("cudaadd latency=%u", latencies[__i__].latency * 1000000);
+  if (latencies[__i__].least)
+    g_object_set (rig->element, "min-upstream-latency", latencies[__i__].least * GST_MSECOND, NULL);
   rig_add_feeds (rig, 2);
   for (guint k = 0; k < 2; k++) {
     rig->feeds[k]->live = TRUE;
-    rig->feeds[k]->min_latency = (10 + 20 * k) * GST_MSECOND;
+    rig->feeds[k]->min_latency = (k ? latencies[__i__].slow : 10) * GST_MSECOND;
     rig->feeds[k]->max_latency = (100 + 100 * k) * GST_MSECOND;
   }
   rig_play (rig);
-  fail_unless (gst_pad_query (rig->element->srcpads->data, query));
-  gst_query_parse_latency (query, &live, &min, &max);
-  fail_unless (live);
-  fail_unless_equals_uint64 (min, (30 + 5 * __i__) * GST_MSECOND);
-  fail_unless_equals_uint64 (max, (100 + 5 * __i__) * GST_MSECOND);
+  answered = gst_pad_query (rig->element->srcpads->data, query);
+  fail_unless_equals_int (answered, latencies[__i__].max > 0);
+  if (answered) {
+    gst_query_parse_latency (query, &live, &min, &max);
+    fail_unless (live);
+    fail_unless_equals_uint64 (min, latencies[__i__].min * GST_MSECOND);
+    fail_unless_equals_uint64 (max, latencies[__i__].max * GST_MSECOND);
+  } else {
+    rig_expect_warning (rig, "0.15 s", "0.1 s", "queue");
+    /* Each query has one. */
+    rig_set_state (rig, GST_STATE_READY);
+    rig_accept_messages (rig, GST_MESSAGE_WARNING);
+  }
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -300,7 +326,8 @@ events_suite (void)
   tcase_add_loop_test (flushes, test_flush_discards_work_in_flight, 0, 2);
   tcase_add_loop_test (queries, test_query_while_the_other_input_is_empty, 0, 2);
   tcase_add_test (queries, test_drain_query_waits_for_the_data_before_it);
-  tcase_add_loop_test (queries, test_latency_is_that_of_the_slowest_input_plus_the_property, 0, 2);
+  tcase_add_loop_test (queries, test_latency_is_that_of_the_slowest_input_plus_the_properties, 0,
+      G_N_ELEMENTS (latencies));
   return suite;
 }
 
