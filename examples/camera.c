@@ -129,15 +129,13 @@ run (GstElement *pipeline)
   return app.status;
 }
 
-int
-main (int argc, char **argv)
+static int
+play_into (const gchar *sink)
 {
-  gst_init (&argc, &argv);
-
   g_autoptr (GError) error = NULL;
   g_autofree gchar *description =
       g_strdup_printf ("%s ! cudaexpr name=gain colorspace=rgb expr=\"a * k0\" k0=1 ! %s",
-          choose_source (), argc > 1 ? argv[1] : "videoconvert ! autovideosink");
+          choose_source (), sink);
   g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
 
   if (error) {
@@ -145,4 +143,16 @@ main (int argc, char **argv)
     return EXIT_FAILURE;
   }
   return run (pipeline);
+}
+
+/* One of GStreamer's threads may be the last to hold the pipeline: gst_deinit() waits for it. */
+int
+main (int argc, char **argv)
+{
+  gst_init (&argc, &argv);
+
+  int status = play_into (argc > 1 ? argv[1] : "videoconvert ! autovideosink");
+
+  gst_deinit ();
+  return status;
 }

@@ -180,11 +180,9 @@ count_host_bytes (GstElement *pipeline)
 
 } // namespace
 
-int
-main (int argc, char **argv)
+static int
+run ()
 {
-  gst_init (&argc, &argv);
-
   cudaError_t status = cudaSetDevice (DEVICE);
   if (status != cudaSuccess) {
     g_print ("Skipped, as there is no GPU: %s\n", cudaGetErrorString (status));
@@ -219,4 +217,16 @@ main (int argc, char **argv)
   g_print ("%s: %u wrong sums in %u buffers, %" G_GUINT64_FORMAT " bytes through the host\n",
       passed ? "Pass" : "Errors", wrong, ROUNDS, host_bytes);
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* One of GStreamer's threads may be the last to hold the pipeline: gst_deinit() waits for it. */
+int
+main (int argc, char **argv)
+{
+  gst_init (&argc, &argv);
+
+  int status = run ();
+
+  gst_deinit ();
+  return status;
 }

@@ -64,14 +64,12 @@ watch (GstElement *pipeline)
   }
 }
 
-int
-main (int argc, char **argv)
+static int
+run (const gchar *source)
 {
-  gst_init (&argc, &argv);
-
   g_autoptr (GError) error = NULL;
   g_autofree gchar *description = g_strdup_printf (
-      "%s ! cudaexpr report=\"%s\" ! fakesink", argc > 1 ? argv[1] : TEST_SOURCE, REPORT);
+      "%s ! cudaexpr report=\"%s\" ! fakesink", source, REPORT);
   g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
 
   if (error) {
@@ -83,5 +81,17 @@ main (int argc, char **argv)
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   int status = watch (pipeline);
   gst_element_set_state (pipeline, GST_STATE_NULL);
+  return status;
+}
+
+/* One of GStreamer's threads may be the last to hold the pipeline: gst_deinit() waits for it. */
+int
+main (int argc, char **argv)
+{
+  gst_init (&argc, &argv);
+
+  int status = run (argc > 1 ? argv[1] : TEST_SOURCE);
+
+  gst_deinit ();
   return status;
 }

@@ -57,11 +57,9 @@ print_bus_error (GstElement *pipeline)
   }
 }
 
-int
-main (int argc, char **argv)
+static int
+add_vectors (void)
 {
-  gst_init (&argc, &argv);
-
   g_autoptr (GError) error = NULL;
   g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
   gboolean passed = FALSE;
@@ -81,4 +79,16 @@ main (int argc, char **argv)
 
   g_print ("%s\n", passed ? "Pass" : "Errors");
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* One of GStreamer's threads may be the last to hold the pipeline: gst_deinit() waits for it. */
+int
+main (int argc, char **argv)
+{
+  gst_init (&argc, &argv);
+
+  int status = add_vectors ();
+
+  gst_deinit ();
+  return status;
 }
