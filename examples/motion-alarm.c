@@ -68,8 +68,8 @@ static int
 run (const gchar *source)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree gchar *description = g_strdup_printf (
-      "%s ! cudaexpr report=\"%s\" ! fakesink", source, REPORT);
+  g_autofree gchar *description =
+      g_strdup_printf ("%s ! cudaexpr report=\"%s\" ! fakesink", source, REPORT);
   g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
 
   if (error) {
