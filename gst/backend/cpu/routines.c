@@ -457,6 +457,32 @@ shuffle_bytes (guint8 *to, const guint8 *row, const gint *offsets, gint last)
   _mm_storeu_si128 (
       (gpointer) to, _mm512_cvtepi32_epi8 (_mm512_permutex2var_epi8 (low, places, high)));
   return TRUE;
+#elif defined(__AVX2__)
+  /* Here each four come from 16 bytes. */
+  const __m256i end = _mm256_set1_epi32 (last - 15), low_byte = _mm256_set1_epi32 (0xff);
+  __m256i picked[2], beyond = _mm256_setzero_si256 (), places[2];
+
+  for (gsize i = 0; i < 2; i++) {
+    const __m256i wanted = _mm256_loadu_si256 ((gconstpointer) (offsets + 8 * i));
+    const __m256i starts = _mm256_shuffle_epi32 (wanted, 0);
+
+    places[i] = _mm256_sub_epi32 (wanted, starts);
+    beyond |= places[i] | _mm256_cmpgt_epi32 (starts, end);
+  }
+  if (!_mm256_testz_si256 (beyond, _mm256_set1_epi32 (~15)))
+    return FALSE;
+  for (gsize i = 0; i < 2; i++) {
+    const __m256i bytes = _mm256_inserti128_si256 (
+        _mm256_castsi128_si256 (_mm_loadu_si128 ((gconstpointer) (row + offsets[8 * i]))),
+        _mm_loadu_si128 ((gconstpointer) (row + offsets[8 * i + 4])), 1);
+
+    picked[i] = _mm256_shuffle_epi8 (bytes, places[i]) & low_byte;
+  }
+  picked[0] = _mm256_packus_epi32 (picked[0], picked[1]);
+  picked[0] = _mm256_permutevar8x32_epi32 (
+      _mm256_packus_epi16 (picked[0], picked[0]), _mm256_setr_epi32 (0, 4, 1, 5, 0, 0, 0, 0));
+  _mm_storeu_si128 ((gpointer) to, _mm256_castsi256_si128 (picked[0]));
+  return TRUE;
 #else
   return FALSE;
 #endif
