@@ -63,7 +63,7 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   self->seeker = shared->seeker;
   self->settings = gst_cuda_ops_control_get_settings (self->control);
   self->deadline.live_latency = GST_CLOCK_TIME_NONE;
-  gst_cuda_ops_inputs_init (&self->inputs);
+  gst_cuda_ops_inputs_init (&self->inputs, &self->control->changed);
   gst_cuda_ops_output_init (&self->output, GST_AGGREGATOR_SRC_PAD (element), &shared->progress);
   self->output.backend = self->selector->backend;
   self->output.negotiation.only_last = self->settings.emit == GST_CUDA_OPS_EMIT_LAST;

@@ -11,9 +11,9 @@
 #define DRAIN_MICROSECONDS (200 * G_TIME_SPAN_MILLISECOND)
 
 void
-gst_cuda_ops_inputs_init (GstCudaOpsInputs *self)
+gst_cuda_ops_inputs_init (GstCudaOpsInputs *self, const gint *outdated)
 {
-  *self = (GstCudaOpsInputs){ 0 };
+  *self = (GstCudaOpsInputs){ .outdated = outdated };
   gst_cuda_ops_pairing_init (&self->pairing);
 }
 
@@ -55,6 +55,7 @@ follow_port (GstCudaOpsInputs *self, guint index, const GstCudaOpsPort *port)
   if (port->pad && gst_cuda_ops_pad_is_connected (GST_CUDA_OPS_PAD (port->pad))) {
     GST_DEBUG_OBJECT (port->pad, "Takes part");
     input = gst_cuda_ops_input_new (index, port->pad, port->queue, &pairing->outbox);
+    input->outdated = self->outdated;
     gst_cuda_ops_queue_set_flow (input->queue, input->epoch, self->flow);
     self->reported_stalls &= ~(1U << index);
     self->seek_count--;

@@ -12,6 +12,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   GstCudaOpsPairing pairing;
+  const gint *outdated;
   guint32 pads; /* that have an input */
   gboolean started; /* min-inputs has been reached */
   gboolean complete; /* every input that the output needs is there */
@@ -20,7 +21,8 @@ typedef struct {
   guint32 reported_stalls;
 } GstCudaOpsInputs;
 
-void gst_cuda_ops_inputs_init (GstCudaOpsInputs *self);
+/* The atomic flag at @outdated says that gst_cuda_ops_inputs_update() is due. */
+void gst_cuda_ops_inputs_init (GstCudaOpsInputs *self, const gint *outdated);
 void gst_cuda_ops_inputs_clear (GstCudaOpsInputs *self);
 
 void gst_cuda_ops_inputs_update (

@@ -95,6 +95,7 @@ gst_cuda_ops_input_free (GstCudaOpsInput *self)
 void
 gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettings *settings)
 {
+  self->awaits_settings = FALSE;
   self->settings.repeat = settings->repeat;
   self->settings.scale = settings->scale;
   self->settings.any_size = settings->any_size;
@@ -394,9 +395,12 @@ find_data (GstCudaOpsInput *self, const GstCudaOpsInput *main, GError **error)
 
     if (self->cue.follows)
       gst_cuda_ops_input_leave_lap (self, main);
-    if (gst_queue_array_is_empty (self->items))
+    if (gst_queue_array_is_empty (self->items)) {
       gst_cuda_ops_queue_take (self->queue, self->epoch, &self->items);
-    item = gst_queue_array_peek_head (self->items);
+      self->awaits_settings = !gst_queue_array_is_empty (self->items) && self->outdated &&
+          g_atomic_int_get (self->outdated);
+    }
+    item = self->awaits_settings ? NULL : gst_queue_array_peek_head (self->items);
 
     if (item && is_data (self, item)) {
       if (self->state != GST_CUDA_OPS_INPUT_SKIPPING)

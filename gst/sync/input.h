@@ -77,6 +77,7 @@ typedef struct {
   GstCudaOpsInputSettings settings;
   GstCudaOpsCue cue;
   gboolean live;
+  const gint *outdated; /* atomic, or NULL: whether there are newer settings or rules */
 
   GstCudaOpsRole role;
   guint32 stream_seqnum;
@@ -85,6 +86,7 @@ typedef struct {
   GstCudaOpsLayout layout; /* its size is 0 while unknown */
   gboolean verified; /* against the layout of sink_0 */
   gboolean held_back; /* no event but EOS is followed for now */
+  gboolean awaits_settings; /* the items may have come after newer ones, and rest until those do */
 
   /* The table, or a still whose stream has been flushed or restarted. */
   GstCudaOpsFrame *kept;

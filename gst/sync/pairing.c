@@ -164,6 +164,17 @@ lower (GstClockTimeDiff *limit, GstClockTimeDiff value)
     *limit = value;
 }
 
+/* Data that only seems to be missing is not late. */
+static gboolean
+awaits_settings (const GstCudaOpsPairing *self)
+{
+  GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
+    if (input->awaits_settings)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 gboolean
 gst_cuda_ops_pairing_is_due (GstCudaOpsPairing *self, GstClockTimeDiff time)
 {
@@ -173,7 +184,7 @@ gst_cuda_ops_pairing_is_due (GstCudaOpsPairing *self, GstClockTimeDiff time)
   time += (GstClockTimeDiff) gst_cuda_ops_pairing_latency (self);
   if (time > self->rules.overdue)
     lower (&self->deadline, time);
-  return time <= self->rules.overdue;
+  return time <= self->rules.overdue && !awaits_settings (self);
 }
 
 gboolean
@@ -181,7 +192,7 @@ gst_cuda_ops_pairing_has_waited (GstCudaOpsPairing *self, GstClockTimeDiff durat
 {
   if (self->rules.idle < duration)
     lower (&self->idle_limit, duration);
-  return self->rules.idle >= duration;
+  return self->rules.idle >= duration && !awaits_settings (self);
 }
 
 void

@@ -277,6 +277,32 @@ GST_START_TEST (a_wild_timestamp_silences_nothing)
 }
 GST_END_TEST
 
+GST_START_TEST (data_waits_for_the_settings_that_came_before_it)
+{
+  GstCudaOpsInput *input = pairing.inputs[1];
+  GstCudaOpsInputSettings settings = input->settings;
+  gint outdated = FALSE;
+
+  input->outdated = &outdated;
+  start (0, GREY ("10"), 0);
+  start (1, GREY ("10"), 0);
+  send_frames (0, 0, 2, 0, 100);
+  send_frames (1, 0, 1, 0, 100);
+  EXPECT ("0+0");
+
+  /* Neither is it refused, nor does a deadline put the frame before in its place. */
+  pairing.rules.now = pairing.rules.overdue = 1000 * MS;
+  settings.scale = outdated = TRUE;
+  start (1, "video/x-raw,format=GRAY8,width=2,height=1,framerate=10/1", 0);
+  send_frames (1, 1, 1, 100, 100);
+  EXPECT ("");
+
+  outdated = FALSE;
+  gst_cuda_ops_input_configure (input, &settings);
+  EXPECT ("1+1");
+}
+GST_END_TEST
+
 GST_START_TEST (latency_falls_when_a_slow_input_goes)
 {
   start_live ();
@@ -303,6 +329,7 @@ pairing_suite (void)
   tcase_add_test (tc, a_dead_input_gets_one_warning);
   tcase_add_test (tc, a_dead_main_input_blocks_no_other);
   tcase_add_loop_test (tc, a_wild_timestamp_silences_nothing, 0, 2);
+  tcase_add_test (tc, data_waits_for_the_settings_that_came_before_it);
   tcase_add_test (tc, latency_falls_when_a_slow_input_goes);
   return suite;
 }
