@@ -16,6 +16,9 @@
  */
 #define MAX_WAITING_LAPS 4
 
+/* A pad may be released by the very thread that a seek waits for, so that wait needs an end. */
+#define RELEASE_MICROSECONDS G_TIME_SPAN_SECOND
+
 struct _GstCudaOpsSeeker {
   GstCudaOpsWakeup *wakeup;
 
@@ -28,6 +31,8 @@ struct _GstCudaOpsSeeker {
   GstCudaOpsMoves moves;
   GArray *laps; /* seeks that wait for the end of a lap */
   guint busy; /* flushing seeks that are being sent */
+  guint upstream[GST_CUDA_OPS_MAX_INPUTS]; /* by pad, the seeks that its source is handling */
+  GCond answered;
 
   /* Atomic. */
   gint count;
@@ -42,6 +47,7 @@ gst_cuda_ops_seeker_new (GstCudaOpsWakeup *wakeup)
   self->wakeup = wakeup;
   g_rec_mutex_init (&self->sending_lock);
   g_mutex_init (&self->lock);
+  g_cond_init (&self->answered);
   self->laps = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsSeek));
   gst_cuda_ops_seeker_reset (self);
   return self;
@@ -52,6 +58,7 @@ gst_cuda_ops_seeker_free (GstCudaOpsSeeker *self)
 {
   g_array_unref (self->laps);
   g_rec_mutex_clear (&self->sending_lock);
+  g_cond_clear (&self->answered);
   g_mutex_clear (&self->lock);
   g_free (self);
 }
@@ -90,7 +97,11 @@ gst_cuda_ops_seeker_reset (GstCudaOpsSeeker *self)
 gboolean
 gst_cuda_ops_seeker_forget (GstCudaOpsSeeker *self, guint index)
 {
+  const gint64 end = g_get_monotonic_time () + RELEASE_MICROSECONDS;
+
   g_mutex_lock (&self->lock);
+  while (self->upstream[index] > 0 && g_cond_wait_until (&self->answered, &self->lock, end))
+    continue;
   gst_cuda_ops_moves_forget (&self->moves, index);
   if (index == 0)
     g_array_set_size (self->laps, 0);
@@ -206,6 +217,7 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
     seek.seqnum = gst_util_seqnum_next ();
   else
     move->sent_seqnum = seek.seqnum;
+  self->upstream[track->index]++;
   before = move->state;
   if (flush) {
     move->state = GST_CUDA_OPS_MOVE_SOUGHT;
@@ -222,6 +234,8 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
   GST_DEBUG_OBJECT (track->port->pad, "The seek is %s", ok ? "accepted" : "refused");
 
   g_mutex_lock (&self->lock);
+  self->upstream[track->index]--;
+  g_cond_broadcast (&self->answered);
   self->moves.sender = NULL;
   move->moved |= ok;
   if (!ok && move->state == GST_CUDA_OPS_MOVE_SOUGHT)

@@ -17,7 +17,9 @@ void gst_cuda_ops_seeker_free (GstCudaOpsSeeker *self);
 /* Waits for a seek that is being sent, and forgets all. */
 void gst_cuda_ops_seeker_reset (GstCudaOpsSeeker *self);
 
-/* For a pad that is released. TRUE asks for gst_cuda_ops_seeker_follow(). */
+/* For a pad that is released, and inactive by now. It waits for a seek that is on its way, which
+ * would restart a source that the application goes on to stop. TRUE asks for
+ * gst_cuda_ops_seeker_follow(). */
 gboolean gst_cuda_ops_seeker_forget (GstCudaOpsSeeker *self, guint index);
 
 /* Both send seeks upstream, and may add texts to @warnings. The second must not run on a streaming

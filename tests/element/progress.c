@@ -170,6 +170,53 @@ GST_START_TEST (the_main_pad_is_released_during_a_flush)
 }
 GST_END_TEST
 
+typedef enum {
+  SEEK_NOT_SENT,
+  SEEK_ARRIVED,
+  SEEK_ANSWERED
+} SeekProgress;
+
+static GstPadProbeReturn
+answer_slowly (GstPad *pad, GstPadProbeInfo *info, gpointer progress)
+{
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEEK) {
+    g_atomic_int_set ((gint *) progress, SEEK_ARRIVED);
+    g_usleep (100 * G_TIME_SPAN_MILLISECOND);
+    g_atomic_int_set ((gint *) progress, SEEK_ANSWERED);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static gpointer
+seek_to_the_start (gpointer element)
+{
+  gst_pad_send_event (GST_ELEMENT (element)->srcpads->data,
+      gst_event_new_seek (
+          1, GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_NONE, -1));
+  return NULL;
+}
+
+GST_START_TEST (no_seek_outlasts_the_release_of_its_pad)
+{
+  Rig *rig = rig_new_started ("cudaadd min-inputs=1", 1, NULL);
+  gint progress = SEEK_NOT_SENT;
+  GThread *seeking;
+
+  FEED_FLOATS (rig->feeds[0], 1);
+  EXPECT_FLOATS (rig, 1);
+  gst_pad_add_probe (
+      rig->feeds[0]->pad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, answer_slowly, &progress, NULL);
+  seeking = g_thread_new ("seeking", seek_to_the_start, rig->element);
+  while (g_atomic_int_get (&progress) == SEEK_NOT_SENT)
+    g_usleep (G_TIME_SPAN_MILLISECOND);
+
+  gst_element_release_request_pad (rig->element, rig->feeds[0]->peer);
+  fail_unless_equals_int (g_atomic_int_get (&progress), SEEK_ANSWERED);
+  g_thread_join (seeking);
+  rig_finish (rig);
+}
+GST_END_TEST
+
 GST_START_TEST (the_applications_eos_ends_the_wait_for_a_pad)
 {
   Rig *rig = rig_new ("videotestsrc is-live=%d ! cudaadd", __i__);
@@ -363,6 +410,7 @@ progress_suite (void)
   tc = test_case_new (suite, "endings");
   tcase_add_test (tc, an_error_does_not_wait_for_a_paused_sink);
   tcase_add_test (tc, the_main_pad_is_released_during_a_flush);
+  tcase_add_test (tc, no_seek_outlasts_the_release_of_its_pad);
   tcase_add_loop_test (tc, the_applications_eos_ends_the_wait_for_a_pad, 0, 2);
   tcase_add_test (tc, a_main_input_without_caps_or_data_is_empty);
   tcase_add_test (tc, alpha_stays_opaque_after_the_main_input);
