@@ -46,6 +46,8 @@ def launch(pipeline, log=None, backend=BACKEND, **environment):
                 log.append(line)
             if line.startswith("WARNING: from"):
                 warnings.append(line)
+            elif line.startswith("ERROR: Pipeline doesn't want to pause"):
+                continue  # Older versions print the cause after this.
             elif line.startswith("ERROR") or "CRITICAL" in line or "WARNING" in line:
                 # After an error in preroll gst-launch-1.0 may never exit, whatever the element.
                 error = line
