@@ -159,6 +159,9 @@ gst_cuda_ops_inputs_set_flow (GstCudaOpsInputs *self, GstFlowReturn flow)
   GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
     if (flow == GST_FLOW_EOS && may_be_swapped (input))
       continue;
+    gst_cuda_ops_queue_set_may_be_still (input->queue,
+        input->role == GST_CUDA_OPS_ROLE_UNDECIDED &&
+            gst_cuda_ops_layout_has_frames (&input->layout));
     gst_cuda_ops_queue_set_flow (input->queue,
         flow == GST_FLOW_OK ? gst_cuda_ops_queue_epoch (input->queue) : input->epoch, flow);
   }

@@ -172,6 +172,8 @@ gst_cuda_ops_queue_push_buffer (GstCudaOpsQueue *self, GstBuffer *buffer)
   while ((flow = flow_of (self)) == GST_FLOW_OK && !has_room (self))
     wait_for_reader (self);
 
+  if (flow == GST_FLOW_EOS && self->may_be_still && has_room (self))
+    flow = GST_FLOW_OK;
   if (flow != GST_FLOW_OK) {
     g_mutex_unlock (&self->lock);
     gst_buffer_unref (buffer);
@@ -355,6 +357,14 @@ gst_cuda_ops_queue_set_flow (GstCudaOpsQueue *self, gint epoch, GstFlowReturn fl
   if (self->epoch == epoch)
     self->flow = flow;
   wake_writers (self);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cuda_ops_queue_set_may_be_still (GstCudaOpsQueue *self, gboolean may_be_still)
+{
+  g_mutex_lock (&self->lock);
+  self->may_be_still = may_be_still;
   g_mutex_unlock (&self->lock);
 }
 

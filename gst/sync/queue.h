@@ -49,6 +49,7 @@ typedef struct {
   gint64 draining_since;
 
   GstFlowReturn flow;
+  gboolean may_be_still;
   gboolean flushing;
   gint epoch; /* counts flushes; also read atomically */
   gint first_epoch; /* of this stream */
@@ -96,6 +97,10 @@ void gst_cuda_ops_queue_take (GstCudaOpsQueue *self, gint epoch, GstQueueArray *
 
 /* Sets what a push returns, unless there has been a flush since @epoch. */
 void gst_cuda_ops_queue_set_flow (GstCudaOpsQueue *self, gint epoch, GstFlowReturn flow);
+
+/* For an input that may be a still, whose picture is wanted after the next seek: while the flow is
+ * GST_FLOW_EOS, the queue takes what it has room for. */
+void gst_cuda_ops_queue_set_may_be_still (GstCudaOpsQueue *self, gboolean may_be_still);
 
 /* Makes room for @latency of a live stream, which cannot wait, up to a fixed limit. With any but
  * GST_CLOCK_TIME_NONE, every buffer wakes the reader. */

@@ -213,6 +213,27 @@ GST_START_TEST (a_still_outlives_a_flush_of_the_main_input)
 }
 GST_END_TEST
 
+/* One frame of output has not had to look beyond the picture, to the EOS that makes it a still. */
+GST_START_TEST (a_still_is_swapped_after_a_short_output)
+{
+  Rig *rig = rig_new_for_marks ("cudaadd", 2);
+
+  feed_still (rig->feeds[1], 100, 0, PERIOD);
+  feed_marks (rig->feeds[0], 1, 0, 1);
+  feed_eos (rig->feeds[0]);
+  rig_assert_marks (rig, 101);
+
+  feed_start (rig->feeds[1], MARK_CAPS_AT ("25/1"));
+  feed_still (rig->feeds[1], 200, 0, PERIOD);
+  feed_wait (rig->feeds[1]);
+  feed_flush (rig->feeds[0], NULL);
+  feed_segment (rig->feeds[0], GST_FORMAT_TIME, 0, 0);
+  feed_marks (rig->feeds[0], 1, 20, 1);
+  fail_unless_equals_int (rig_wait_mark (rig, 1), 221);
+  rig_finish (rig);
+}
+GST_END_TEST
+
 /* How an application takes a new dark frame without stopping the camera. */
 GST_START_TEST (a_flushed_still_is_replaced)
 {
@@ -356,6 +377,7 @@ stills_suite (void)
   tcase_add_loop_test (tc, repeat_after_eos_holds_the_last_frame, 0, G_N_ELEMENTS (repeaters));
   tcase_add_loop_test (tc, a_still_outlives_seeks, 0, 2);
   tcase_add_test (tc, a_still_outlives_a_flush_of_the_main_input);
+  tcase_add_test (tc, a_still_is_swapped_after_a_short_output);
   tcase_add_test (tc, a_flushed_still_is_replaced);
 
   tc = test_case_new (suite, "history");

@@ -165,12 +165,24 @@ act_change_pads (Lane *lane, GRand *generator)
     lane_add_guest (lane, g_rand_int (generator));
 }
 
+static gboolean
+has_ended (GstPad *pad)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (pad));
+
+  return GST_PAD_IS_EOS (pad);
+}
+
 static void
 act_swap_the_still (Lane *lane, GRand *generator)
 {
   GstElement *source = GST_ELEMENT (lane->sources[1]);
+  g_autoptr (GstPad) pad = gst_pad_get_peer (GST_BASE_SRC_PAD (source));
 
   act_play_on (lane, generator);
+  /* Without its EOS the picture is no still, but the first of two frames. */
+  while (!has_ended (pad))
+    g_usleep (100);
   gst_element_set_locked_state (source, TRUE);
   gst_element_set_state (source, GST_STATE_READY);
   pattern_src_shift (lane->sources[1], ++lane->still);
