@@ -228,6 +228,14 @@ gst_cuda_ops_moves_are_settled (const GstCudaOpsMoves *self)
 }
 
 gboolean
+gst_cuda_ops_moves_are_overtaken (const GstCudaOpsMoves *self)
+{
+  return self->foreign &&
+      (self->at[0].state == GST_CUDA_OPS_MOVE_LANDING ||
+          self->at[0].state == GST_CUDA_OPS_MOVE_DUE);
+}
+
+gboolean
 gst_cuda_ops_moves_are_due (const GstCudaOpsMoves *self)
 {
   if (self->at[0].state != GST_CUDA_OPS_MOVE_SETTLED)

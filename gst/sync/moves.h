@@ -71,6 +71,9 @@ gboolean gst_cuda_ops_moves_await_buffer (const GstCudaOpsMoves *self, guint ind
 
 gboolean gst_cuda_ops_moves_are_settled (const GstCudaOpsMoves *self);
 
+/* Whether sink_0 has had a flush from elsewhere that has yet to be followed. */
+gboolean gst_cuda_ops_moves_are_overtaken (const GstCudaOpsMoves *self);
+
 /* Whether some input has to follow sink_0, which has landed. */
 gboolean gst_cuda_ops_moves_are_due (const GstCudaOpsMoves *self);
 

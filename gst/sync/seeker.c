@@ -212,6 +212,11 @@ send_seek (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, GstCudaOpsSeek 
   GstEvent *event;
 
   g_mutex_lock (&self->lock);
+  /* Where the inputs share a source, this would undo the newer seek, which is followed next. */
+  if (track->index > 0 && gst_cuda_ops_moves_are_overtaken (&self->moves)) {
+    g_mutex_unlock (&self->lock);
+    return TRUE;
+  }
   /* A source ignores a seek that it has had, if only in another form. */
   if (track->index > 0 && (seek.seqnum == move->flush_seqnum || seek.seqnum == move->sent_seqnum))
     seek.seqnum = gst_util_seqnum_next ();

@@ -193,6 +193,48 @@ GST_START_TEST (the_others_follow_a_seek_that_came_another_way)
 }
 GST_END_TEST
 
+static GstPadProbeReturn
+land_elsewhere (GstPad *pad, GstPadProbeInfo *info, gpointer main)
+{
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEEK)
+    return GST_PAD_PROBE_OK;
+  feed_flush (main, NULL);
+  feed_segment (main, GST_FORMAT_TIME, 50 * PERIOD, 0);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static GstPadProbeReturn
+queue_seek (GstPad *pad, GstPadProbeInfo *info, gpointer seeks)
+{
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEEK)
+    return GST_PAD_PROBE_OK;
+  g_async_queue_push (seeks, gst_event_ref (info->data));
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* sink_0 moves again while sink_1 is being sent after it. If sink_2 shared its source, a seek to
+ * the first place would take it back there. */
+GST_START_TEST (no_input_follows_to_where_the_main_one_has_left)
+{
+  Rig *rig = start_seekable_feeds (3);
+  g_autoptr (GAsyncQueue) seeks = g_async_queue_new ();
+  g_autoptr (GstEvent) first = NULL;
+  gint64 start;
+
+  gst_pad_add_probe (
+      rig->feeds[1]->pad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, land_elsewhere, rig->feeds[0], NULL);
+  gst_pad_add_probe (rig->feeds[2]->pad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, queue_seek,
+      g_async_queue_ref (seeks), (GDestroyNotify) g_async_queue_unref);
+  feed_flush (rig->feeds[0], NULL);
+  feed_segment (rig->feeds[0], GST_FORMAT_TIME, 10 * PERIOD, 0);
+
+  first = g_async_queue_pop (seeks);
+  gst_event_parse_seek (first, NULL, NULL, NULL, NULL, &start, NULL, NULL);
+  fail_unless (start > (gint64) (40 * PERIOD), "it is sought to %" G_GINT64_FORMAT, start);
+  rig_finish (rig);
+}
+GST_END_TEST
+
 GST_START_TEST (a_seek_from_the_end_counts_from_that_of_the_output)
 {
   g_autoptr (Samples) longer = FLOATS (1, 2, 3, 4, 5, 6);
@@ -268,6 +310,7 @@ seeks_suite (void)
   tcase_add_test (tc, a_seek_keeps_its_trickmode_interval);
   tcase_add_test (tc, a_seek_that_has_already_happened);
   tcase_add_test (tc, the_others_follow_a_seek_that_came_another_way);
+  tcase_add_test (tc, no_input_follows_to_where_the_main_one_has_left);
   tcase_add_test (tc, a_seek_from_the_end_counts_from_that_of_the_output);
   tcase_add_test (tc, a_seek_that_an_input_cannot_follow_is_refused);
   tcase_add_test (tc, an_input_that_has_sent_nothing_may_play_backwards);
