@@ -92,8 +92,10 @@ emit_signals_changed (GstCudaOpsBase *self)
 /* Pads */
 
 static void
-pad_changed (GstCudaOpsBase *self)
+pad_changed (GstCudaOpsBase *self, GParamSpec *pspec, GstCudaOpsPad *pad)
 {
+  if (g_str_equal (pspec->name, "emit-signals"))
+    g_atomic_int_set (&pad->emits_signals, gst_cuda_ops_parent_emits_signals (pad));
   gst_cuda_ops_control_changed (&self->shared.control);
 }
 
@@ -396,6 +398,8 @@ gst_cuda_ops_base_class_init (GstCudaOpsBaseClass *klass)
 
   GST_DEBUG_CATEGORY_INIT (gst_cuda_ops_debug, "cudaops", 0, "cudaops elements");
   gst_cuda_ops_sync_init_log ();
+  /* Otherwise the inputs' threads would all be the first to ask for it. */
+  g_type_ensure (GST_TYPE_VIDEO_BUFFER_POOL);
 
   G_OBJECT_CLASS (klass)->finalize = gst_cuda_ops_base_finalize;
   G_OBJECT_CLASS (klass)->set_property = set_property;

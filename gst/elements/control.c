@@ -2,8 +2,6 @@
 
 #include "control.h"
 
-#include "parent.h"
-
 void
 gst_cuda_ops_control_init (GstCudaOpsControl *self)
 {
@@ -94,7 +92,7 @@ port_of (GstCudaOpsPad *pad, const GstCudaOpsSettings *settings)
         .any_size = (use & GST_CUDA_OPS_USE_ANY_SIZE) != 0,
         .table = (use & GST_CUDA_OPS_USE_TABLE) != 0,
         .passes = pad->index == 0 && gst_cuda_ops_scripts_pass (&settings->scripts),
-        .emit_signals = gst_cuda_ops_parent_emits_signals (pad),
+        .emit_signals = g_atomic_int_get (&pad->emits_signals),
     } };
 }
 

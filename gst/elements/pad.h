@@ -35,6 +35,7 @@ struct _GstCudaOpsPad {
   gint fed; /* has had a buffer since it was activated */
   gint was_linked;
   gint has_token;
+  gint emits_signals; /* a copy of the parent's property, which has no lock */
 
   GstPadChainFunction parent_chain;
   GstPadActivateModeFunction parent_activate_mode;
