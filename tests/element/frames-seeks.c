@@ -193,13 +193,21 @@ GST_START_TEST (the_others_follow_a_seek_that_came_another_way)
 }
 GST_END_TEST
 
+static gpointer
+move_far (gpointer feed)
+{
+  feed_flush (feed, NULL);
+  feed_segment (feed, GST_FORMAT_TIME, 50 * PERIOD, 0);
+  return NULL;
+}
+
+/* On this thread, the flush would pass for an answer to the seek. */
 static GstPadProbeReturn
 land_elsewhere (GstPad *pad, GstPadProbeInfo *info, gpointer main)
 {
   if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEEK)
     return GST_PAD_PROBE_OK;
-  feed_flush (main, NULL);
-  feed_segment (main, GST_FORMAT_TIME, 50 * PERIOD, 0);
+  g_thread_join (g_thread_new ("application", move_far, main));
   return GST_PAD_PROBE_REMOVE;
 }
 
