@@ -2,6 +2,7 @@
 
 #include "nvrtc.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 #include "library-file.h"
@@ -60,6 +61,8 @@ open_library (const gchar *path)
   nvrtc.has_optional = !gst_cuda_ops_resolve_symbols (library, optional_names, &nvrtc.optional);
   if (strchr (path, G_DIR_SEPARATOR))
     open_builtins_beside (path);
+  /* Either may have failed, and glibc would keep the text for as long as this thread lives. */
+  dlerror ();
   return TRUE;
 }
 
