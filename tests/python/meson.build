@@ -8,7 +8,9 @@ foreach suite, env : test_backends
   test('python-package', gi_python, args : files('package.py'), env : env + python_path,
     suite : suite, depends : test_depends, timeout : 300)
 endforeach
-test('python-decoders', gi_python, args : files('decoders.py'),
-  env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
+foreach name : ['decoders', 'round-trips']
+  test('python-' + name, gi_python, args : files(name + '.py'),
+    env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
+endforeach
 test('example-classify', gi_python, args : files('classify.py'), env : test_env + python_path,
   suite : 'unit', depends : plugin, timeout : 600)
