@@ -167,6 +167,42 @@ GST_START_TEST (test_nothing_is_computed_ahead_of_a_slow_sink)
 }
 GST_END_TEST;
 
+static GstPadProbeReturn
+drop_slowly (GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+  dawdle (pad, info, NULL);
+  g_atomic_int_inc ((gint *) count);
+  return GST_PAD_PROBE_DROP;
+}
+
+GST_START_TEST (test_jobs_in_flight_share_memory_that_downstream_has_freed)
+{
+  const Standin *standin = standin_get ();
+  Rig *rig = rig_new_started ("cudaexpr expr=a+1 output-memory=device", 1, FRAME_CAPS);
+  g_autoptr (GstPad) src = gst_element_get_static_pad (rig->element, "src");
+  GstBuffer *frames[4];
+  const gint64 deadline = test_deadline ();
+  gint n_dropped = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (frames); i++)
+    frames[i] = new_device_buffer (new_bytes (a_at, 0, FRAME_BYTES), FRAME_BYTES);
+  gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER, drop_slowly, &n_dropped, NULL);
+  standin->reset ();
+  standin->hold (TRUE);
+  for (guint i = 0; i < G_N_ELEMENTS (frames); i++)
+    feed_buffer (rig->feeds[0], frames[i]);
+  while (g_atomic_int_get (&n_dropped) < (gint) G_N_ELEMENTS (frames) &&
+      g_get_monotonic_time () < deadline)
+    g_usleep (100);
+
+  const guint in_flight = standin->pending_launches (), blocks = standin->calls ("cuMemAlloc_v2");
+  standin->reset ();
+  rig_finish (rig);
+  fail_unless_equals_int (in_flight, G_N_ELEMENTS (frames));
+  fail_unless_equals_int (blocks, 1);
+}
+GST_END_TEST;
+
 /* What was computed before comes out, and nothing of a launch that has failed. */
 GST_START_TEST (test_a_shared_launch_fails)
 {
@@ -196,7 +232,9 @@ main (int argc, char **argv)
 
   tcase_add_loop_test (test_case, test_waiting_buffers_share_launches, 0, G_N_ELEMENTS (cases));
   tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
-  if (standin_get ())
+  if (standin_get ()) {
+    tcase_add_test (test_case, test_jobs_in_flight_share_memory_that_downstream_has_freed);
     tcase_add_loop_test (test_case, test_a_shared_launch_fails, 0, 2);
+  }
   return gst_check_run_suite (suite, "convoys", __FILE__);
 }

@@ -115,6 +115,17 @@ suits_convoy (const GstCudaOpsJob *job)
           ->fenced;
 }
 
+/* A block of ours makes its next user wait for the fence, so it is free for the next job as soon as
+ * downstream lets go. Otherwise each job in flight would need a block, and allocating one holds up
+ * every stream of the process. */
+static const GstCudaOpsFrame *
+fenced_output (const GstCudaOpsJob *job)
+{
+  const GstCudaOpsFrame *output = job->frames[GST_CUDA_OPS_SLOT_OUTPUT];
+
+  return gst_cuda_ops_memory_block (gst_cuda_ops_frame_memory (output), NULL) ? output : NULL;
+}
+
 static gboolean
 run_in_convoy (Cuda *self, GstCudaOpsSequence *sequence, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, GstCudaOpsTask *task, GError **error)
@@ -159,7 +170,9 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
 {
   Cuda *self = (Cuda *) backend;
   GstCudaOpsSequence *sequence = (GstCudaOpsSequence *) executable;
-  const GstCudaOpsTransfer transfer = { backend, self->queue.stream, task };
+  const gboolean stays = suits_convoy (job);
+  const GstCudaOpsTransfer transfer = { backend, self->queue.stream, task,
+    stays ? fenced_output (job) : NULL };
   const guint64 uploaded = backend->stats.bytes_uploaded;
   GstCudaOpsStorage storages[GST_CUDA_OPS_N_SLOTS];
   guint64 located = 0;
@@ -176,8 +189,8 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
   ok = ok && clear_padding (self, job, error);
 
   /* Data that crosses the link takes far longer than a launch, and should start at once. */
-  if (ok && (job->may_wait || self->convoy.n_members > 0) &&
-      backend->stats.bytes_uploaded == uploaded && suits_convoy (job))
+  if (ok && stays && (job->may_wait || self->convoy.n_members > 0) &&
+      backend->stats.bytes_uploaded == uploaded)
     ok = run_in_convoy (self, sequence, job, storages, task, error);
   else if (ok)
     ok = run_alone (self, &transfer, sequence, job, storages, error);

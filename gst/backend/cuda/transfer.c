@@ -374,7 +374,8 @@ write_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCud
 
   g_return_val_if_fail (memory != NULL, FALSE);
 
-  hold (self, gst_memory_ref (memory));
+  if (item != self->fenced)
+    hold (self, gst_memory_ref (memory));
   if (!locate (self, memory, TRUE, &address, error))
     return FALSE;
   planes->reach = reach_of (self, memory);

@@ -12,6 +12,7 @@ typedef struct {
   GstCudaOpsBackend *backend;
   GstCudaOpsStream stream;
   GstCudaOpsTask *task; /* is given whatever must last until the stream has caught up */
+  const GstCudaOpsFrame *fenced; /* an output that its fence guards instead, or NULL */
 } GstCudaOpsTransfer;
 
 /* Give the addresses at which later work on the stream can read or write @frame. @storage must be
