@@ -9,6 +9,10 @@
 
 #define FRAME_RATE 30
 
+/* Frames that share a launch must not share a slot, which they would find in the cache. So a crowd
+ * gets up to this many times the slots of one pipeline. */
+#define CROWD_SLOTS 6
+
 static gboolean
 read_input (guint input, BenchStream *stream)
 {
@@ -72,7 +76,8 @@ new_job (const gchar *before, const gchar *filter, gboolean on_gpu, guint pipeli
   while (job->n_inputs < BENCH_MAX_SOURCES &&
       read_input (job->n_inputs, &job->inputs[job->n_inputs])) {
     const BenchStream *stream = &job->inputs[job->n_inputs++];
-    guint share = (bench_frame_slots (stream->size) - 1) / pipelines + 1;
+    guint times = live ? 1 : MIN (pipelines, CROWD_SLOTS);
+    guint share = (bench_frame_slots (stream->size) - 1) * times / pipelines + 1;
 
     job->slots = stream->still ? job->slots : MAX (job->slots, share);
   }
