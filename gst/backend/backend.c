@@ -2,6 +2,15 @@
 
 #include "backend.h"
 
+void
+gst_cuda_ops_task_hold (GstCudaOpsTask *self, gpointer object)
+{
+  if (self->n_held < G_N_ELEMENTS (self->held))
+    self->held[self->n_held++] = object;
+  else
+    self->more_held = g_slist_prepend (self->more_held, object);
+}
+
 gboolean
 gst_cuda_ops_task_finish (GstCudaOpsTask *self, GError **error)
 {
@@ -30,7 +39,9 @@ gst_cuda_ops_task_clear (GstCudaOpsTask *self)
     gst_memory_unmap (map->memory, map);
   }
   g_clear_pointer (&self->maps, g_array_unref);
-  g_clear_pointer (&self->held, g_ptr_array_unref);
+  while (self->n_held > 0)
+    gst_mini_object_unref (self->held[--self->n_held]);
+  g_slist_free_full (g_steal_pointer (&self->more_held), (GDestroyNotify) gst_mini_object_unref);
   g_clear_pointer (&self->fence, gst_cuda_ops_fence_unref);
   g_clear_error (&self->error);
   self->fetch = NULL;

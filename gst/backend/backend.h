@@ -31,10 +31,15 @@ typedef struct {
   gboolean deferred; /* it must stay where it is, unused, until the back end has been flushed */
   GstCudaOpsFence *fence; /* NULL if the job is done at once */
   GError *error; /* of a job that was deferred */
-  GPtrArray *held; /* mini objects */
+  GstMiniObject *held[4]; /* enough for most jobs */
+  guint n_held;
+  GSList *more_held;
   GArray *maps; /* GstMapInfo */
   GstMemory *fetch; /* to download before it is handed on */
 } GstCudaOpsTask;
+
+/* Takes the reference to @object, a GstMiniObject. */
+void gst_cuda_ops_task_hold (GstCudaOpsTask *self, gpointer object);
 
 /* Waits for the job, and makes its output ready. */
 gboolean gst_cuda_ops_task_finish (GstCudaOpsTask *self, GError **error);

@@ -57,11 +57,13 @@ gst_cuda_ops_fence_unref (GstCudaOpsFence *self)
 gboolean
 gst_cuda_ops_fence_poll (GstCudaOpsFence *self, gboolean *passed, GError **error)
 {
-  int result = GST_CUDA_SUCCESS;
+  int result;
 
-  if (!g_atomic_int_get (&self->passed))
-    result = GST_CUDA_OPS_TRY (self->device, cuEventQuery, self->event);
+  *passed = g_atomic_int_get (&self->passed);
+  if (*passed)
+    return TRUE;
 
+  result = GST_CUDA_OPS_TRY (self->device, cuEventQuery, self->event);
   *passed = result == GST_CUDA_SUCCESS;
   if (*passed)
     g_atomic_int_set (&self->passed, TRUE);
@@ -82,9 +84,13 @@ gst_cuda_ops_poll_interval (gint64 elapsed)
 gboolean
 gst_cuda_ops_fence_wait (GstCudaOpsFence *self, GError **error)
 {
-  gint64 start = g_get_monotonic_time ();
   gboolean ok, passed;
+  gint64 start;
 
+  if (g_atomic_int_get (&self->passed))
+    return TRUE;
+
+  start = g_get_monotonic_time ();
   gst_cuda_ops_trace_begin ("cudaops wait");
   while ((ok = gst_cuda_ops_fence_poll (self, &passed, error)) && !passed) {
     gint64 interval = gst_cuda_ops_poll_interval (g_get_monotonic_time () - start);
@@ -108,5 +114,6 @@ gst_cuda_ops_fence_order (
 void
 gst_cuda_ops_fence_note_follower (GstCudaOpsFence *self, GstCudaOpsStream stream)
 {
-  g_atomic_pointer_set (&self->follower, stream);
+  if (stream != g_atomic_pointer_get (&self->follower))
+    g_atomic_pointer_set (&self->follower, stream);
 }

@@ -321,10 +321,11 @@ drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment
   GstCudaOpsProgress *progress = self->output.progress;
   gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history &&
       !self->expression.request.report && !self->output.negotiation.only_last;
+  gboolean upstream_too = may_drop && !gst_cuda_ops_pairing_counts_frames (&self->inputs.pairing);
   GstMessage *message;
 
-  g_atomic_int_set (&progress->may_drop_upstream,
-      may_drop && !gst_cuda_ops_pairing_counts_frames (&self->inputs.pairing));
+  if (upstream_too != g_atomic_int_get (&progress->may_drop_upstream))
+    g_atomic_int_set (&progress->may_drop_upstream, upstream_too);
   if (!may_drop || !GST_CLOCK_STIME_IS_VALID (set->end_time) ||
       segment->format != GST_FORMAT_TIME ||
       !gst_cuda_ops_progress_is_late (progress, set->end_time))
@@ -357,10 +358,13 @@ submit (GstCudaOpsEngine *self, GError **error)
   self->jobs.more_at_hand = !self->settings.emit_signals &&
       !gst_queue_array_is_empty (pairing->lead->items) &&
       gst_cuda_ops_results_may_defer (&output->results, output->quick_pushes);
-  result = gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
-      self->expression.k, &pairing->set, &pairing->lead->segment, &output->negotiation, error);
-  if (!result)
+  result = gst_cuda_ops_results_new_result (&output->results);
+  if (!gst_cuda_ops_jobs_start (&self->jobs, output->backend, &self->expression.request,
+          self->expression.k, &pairing->set, &pairing->lead->segment, &output->negotiation, result,
+          error)) {
+    gst_cuda_ops_results_recycle (&output->results, result);
     return GST_FLOW_ERROR;
+  }
 
   if (self->discont && !self->expression.request.passes)
     GST_BUFFER_FLAG_SET (result->buffers->pdata[0], GST_BUFFER_FLAG_DISCONT);

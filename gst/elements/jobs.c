@@ -204,12 +204,12 @@ pass (GstCudaOpsJobs *self, const GstCudaOpsRequest *request, const GstCudaOpsWo
   return gst_cuda_ops_processor_run (self->processor, request, work, &result->task, error);
 }
 
-GstCudaOpsResult *
+gboolean
 gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
     const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,
-    const GstSegment *segment, GstCudaOpsNegotiation *output, GError **error)
+    const GstSegment *segment, GstCudaOpsNegotiation *output, GstCudaOpsResult *result,
+    GError **error)
 {
-  g_autoptr (GstCudaOpsResult) result = gst_cuda_ops_result_new ();
   GstCudaOpsReadout *readout = NULL;
   GstCudaOpsWork work = { .readout = &readout };
   gboolean started;
@@ -227,5 +227,5 @@ gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
   }
   if (!started)
     gst_cuda_ops_jobs_clear (self);
-  return started ? g_steal_pointer (&result) : NULL;
+  return started;
 }

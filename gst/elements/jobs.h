@@ -26,10 +26,11 @@ void gst_cuda_ops_jobs_reset (GstCudaOpsJobs *self);
 /* Gives back the buffers of upstream that its history holds. */
 void gst_cuda_ops_jobs_detach (GstCudaOpsJobs *self);
 
-/* @k are the formula's numbers, and @set is stamped in @segment. @backend may change only after a
- * failure. */
-GstCudaOpsResult *gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
+/* Fills in the empty @result. @k are the formula's numbers, and @set is stamped in @segment.
+ * @backend may change only after a failure. */
+gboolean gst_cuda_ops_jobs_start (GstCudaOpsJobs *self, GstCudaOpsBackend *backend,
     const GstCudaOpsRequest *request, const gdouble *k, const GstCudaOpsSet *set,
-    const GstSegment *segment, GstCudaOpsNegotiation *output, GError **error);
+    const GstSegment *segment, GstCudaOpsNegotiation *output, GstCudaOpsResult *result,
+    GError **error);
 
 G_END_DECLS

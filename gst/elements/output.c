@@ -45,6 +45,7 @@ void
 gst_cuda_ops_output_clear (GstCudaOpsOutput *self)
 {
   gst_cuda_ops_output_discard (self);
+  gst_cuda_ops_results_clear (&self->results);
   gst_cuda_ops_negotiation_clear (&self->negotiation);
 }
 
@@ -147,13 +148,14 @@ gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **err
 
   gst_cuda_ops_output_start_deferred (self);
   while (flow == GST_FLOW_OK && self->results.queue.length > 0) {
-    g_autoptr (GstCudaOpsResult) result = NULL;
+    GstCudaOpsResult *result = NULL;
 
     if (!gst_cuda_ops_results_pop_done (&self->results, wait, &result, error))
       flow = GST_FLOW_ERROR;
     if (!result)
       break;
     flow = push_result (self, result, error);
+    gst_cuda_ops_results_recycle (&self->results, result);
   }
 
   /* Such memory carries its fence, for the next user to wait on. */
@@ -162,7 +164,8 @@ gst_cuda_ops_output_deliver (GstCudaOpsOutput *self, gboolean wait, GError **err
 
     if (!result->fenced || result->task.error)
       break;
-    flow = push_result (self, result, error);
+    if (result->buffers->len > 0)
+      flow = push_result (self, result, error);
   }
 
   if (flow != GST_FLOW_OK)

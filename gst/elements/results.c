@@ -20,23 +20,25 @@
 #define LIVE_POLL_MICROSECONDS 500
 
 GstCudaOpsResult *
-gst_cuda_ops_result_new (void)
+gst_cuda_ops_results_new_result (GstCudaOpsResults *self)
 {
-  GstCudaOpsResult *self = g_new0 (GstCudaOpsResult, 1);
+  GList *link = g_queue_pop_head_link (&self->spare);
+  GstCudaOpsResult *result = link ? link->data : g_new (GstCudaOpsResult, 1);
+  GPtrArray *buffers = link ? result->buffers : g_ptr_array_new ();
 
-  self->buffers = g_ptr_array_new ();
-  return self;
+  *result = (GstCudaOpsResult){ .link.data = result, .buffers = buffers };
+  return result;
 }
 
 void
-gst_cuda_ops_result_free (GstCudaOpsResult *self)
+gst_cuda_ops_results_recycle (GstCudaOpsResults *self, GstCudaOpsResult *result)
 {
-  gst_cuda_ops_task_clear (&self->task);
-  g_clear_pointer (&self->report, gst_cuda_ops_report_free);
-  for (guint i = 0; i < self->buffers->len; i++)
-    g_clear_pointer ((GstBuffer **) &self->buffers->pdata[i], gst_buffer_unref);
-  g_ptr_array_unref (self->buffers);
-  g_free (self);
+  gst_cuda_ops_task_clear (&result->task);
+  g_clear_pointer (&result->report, gst_cuda_ops_report_free);
+  for (guint i = 0; i < result->buffers->len; i++)
+    g_clear_pointer ((GstBuffer **) &result->buffers->pdata[i], gst_buffer_unref);
+  g_ptr_array_set_size (result->buffers, 0);
+  g_queue_push_head_link (&self->spare, &result->link);
 }
 
 void
@@ -45,7 +47,7 @@ gst_cuda_ops_results_add (GstCudaOpsResults *self, GstCudaOpsResult *result)
   if (g_queue_is_empty (&self->queue) && result->task.fence)
     self->waiting_since = g_get_monotonic_time ();
   *(result->to_host ? &self->host_bytes : &self->device_bytes) += result->size;
-  g_queue_push_tail (&self->queue, result);
+  g_queue_push_tail_link (&self->queue, &result->link);
 
   result->joined = self->n_deferred > 0;
   self->n_jobs += !result->joined;
@@ -62,11 +64,12 @@ gst_cuda_ops_results_may_defer (const GstCudaOpsResults *self, guint most)
 static GstCudaOpsResult *
 pop (GstCudaOpsResults *self)
 {
-  GstCudaOpsResult *result = g_queue_pop_head (&self->queue);
+  GstCudaOpsResult *result = g_queue_pop_head_link (&self->queue)->data;
+  const GstCudaOpsResult *next = g_queue_peek_head (&self->queue);
 
   *(result->to_host ? &self->host_bytes : &self->device_bytes) -= result->size;
   self->n_jobs -= !result->joined;
-  if (!g_queue_is_empty (&self->queue))
+  if (next && !next->joined)
     self->waiting_since = g_get_monotonic_time ();
   return result;
 }
@@ -87,6 +90,10 @@ gst_cuda_ops_results_pop_done (
   GstCudaOpsResult *oldest = g_queue_peek_head (&self->queue);
   gboolean done = TRUE;
 
+  /* It has only just been started, and may leave before the driver is asked. */
+  if (!wait && oldest->task.fence && oldest->fenced && oldest->buffers->len > 0 &&
+      !oldest->task.error)
+    return TRUE;
   if (!wait && oldest->task.fence && !gst_cuda_ops_fence_poll (oldest->task.fence, &done, error))
     return FALSE;
   if (!done)
@@ -121,5 +128,17 @@ void
 gst_cuda_ops_results_discard (GstCudaOpsResults *self)
 {
   while (!g_queue_is_empty (&self->queue))
-    gst_cuda_ops_result_free (pop (self));
+    gst_cuda_ops_results_recycle (self, pop (self));
+}
+
+void
+gst_cuda_ops_results_clear (GstCudaOpsResults *self)
+{
+  gst_cuda_ops_results_discard (self);
+  while (!g_queue_is_empty (&self->spare)) {
+    GstCudaOpsResult *result = g_queue_pop_head_link (&self->spare)->data;
+
+    g_ptr_array_unref (result->buffers);
+    g_free (result);
+  }
 }

@@ -8,6 +8,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
+  GList link; /* in the queue, or among the spare ones */
   GstCudaOpsTask task;
   GstCudaOpsReport *report; /* or NULL */
   GPtrArray *buffers; /* not pushed yet */
@@ -21,17 +22,17 @@ typedef struct {
 /* All zeros is empty. */
 typedef struct {
   GQueue queue;
+  GQueue spare; /* cleared results, with the room that they have grown */
   guint n_jobs; /* without those that joined */
   guint n_deferred; /* at the end of the queue; the owner clears it when it starts them */
   gsize host_bytes, device_bytes, last_size;
   gint64 waiting_since; /* for the oldest job */
 } GstCudaOpsResults;
 
-GstCudaOpsResult *gst_cuda_ops_result_new (void);
-void gst_cuda_ops_result_free (GstCudaOpsResult *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsResult, gst_cuda_ops_result_free)
+/* An empty result, which must be added or recycled. */
+GstCudaOpsResult *gst_cuda_ops_results_new_result (GstCudaOpsResults *self);
+void gst_cuda_ops_results_recycle (GstCudaOpsResults *self, GstCudaOpsResult *result);
 
-/* Takes @result. */
 void gst_cuda_ops_results_add (GstCudaOpsResults *self, GstCudaOpsResult *result);
 
 /* Whether the next job and one more may be started together with the deferred ones, if that makes
@@ -40,8 +41,8 @@ gboolean gst_cuda_ops_results_may_defer (const GstCudaOpsResults *self, guint mo
 
 gboolean gst_cuda_ops_results_are_full (const GstCudaOpsResults *self);
 
-/* Takes the oldest, of which there must be one, if its job is done. With @wait it waits for that.
- */
+/* Takes out the oldest, of which there must be one, if its job is done. With @wait it waits for
+ * that. The caller recycles it. */
 gboolean gst_cuda_ops_results_pop_done (
     GstCudaOpsResults *self, gboolean wait, GstCudaOpsResult **result, GError **error);
 
@@ -49,5 +50,6 @@ gboolean gst_cuda_ops_results_pop_done (
 gint64 gst_cuda_ops_results_next_poll (GstCudaOpsResults *self, gboolean live);
 
 void gst_cuda_ops_results_discard (GstCudaOpsResults *self);
+void gst_cuda_ops_results_clear (GstCudaOpsResults *self);
 
 G_END_DECLS

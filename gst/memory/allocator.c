@@ -78,8 +78,28 @@ classes_note (Classes *self, gsize capacity)
   self->vary = TRUE;
 }
 
-/* Takes the smallest spare block that suits @size. Sets @capacity to that of a new one. */
-static GstCudaOpsBlock *
+/* With the lock held. */
+static void
+count_in_use (GstCudaOpsAllocator *self, const GstCudaOpsBlock *block)
+{
+  self->used_bytes += block->capacity;
+  self->peak_bytes = MAX (self->peak_bytes, self->used_bytes);
+}
+
+static GstMemory *
+memory_new (GstAllocator *allocator, GstCudaOpsBlock *block, gsize start, gsize size)
+{
+  Memory *self = g_new (Memory, 1);
+
+  gst_memory_init (&self->memory, 0, allocator, NULL, size, 0, 0, size);
+  self->block = block;
+  self->start = start;
+  g_atomic_int_inc (&block->users);
+  return &self->memory;
+}
+
+/* Uses the smallest spare block that suits @size, if any. Sets @capacity to that of a new one. */
+static GstMemory *
 take_spare (GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize size, gsize *capacity)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
@@ -101,23 +121,25 @@ take_spare (GstCudaOpsAllocator *self, GstCudaOpsBlockKind kind, gsize size, gsi
       most = block->capacity - 1;
     }
   }
-  if (best) {
-    self->spare_bytes -= best->capacity;
-    g_queue_remove (&self->spare, best);
-  }
-  return best;
+  if (!best)
+    return NULL;
+
+  self->spare_bytes -= best->capacity;
+  g_queue_unlink (&self->spare, &best->link);
+  count_in_use (self, best);
+  gst_cuda_ops_block_reuse (best, size);
+  return memory_new (GST_ALLOCATOR_CAST (self), best, 0, size);
 }
 
 /* Keeps no more than has ever been in use at once, or with @all nothing. */
 static void
-trim (GstCudaOpsAllocator *self, gboolean all)
+trim_and_unlock (GstCudaOpsAllocator *self, gboolean all)
 {
   GSList *dropped = NULL;
 
-  g_mutex_lock (&self->lock);
   while (self->spare.length > (all || self->closed ? 0 : MAX_SPARE_BLOCKS) ||
       self->spare_bytes > MAX (self->peak_bytes, MIN_SPARE_BYTES)) {
-    GstCudaOpsBlock *block = g_queue_pop_tail (&self->spare);
+    GstCudaOpsBlock *block = g_queue_pop_tail_link (&self->spare)->data;
 
     self->spare_bytes -= block->capacity;
     dropped = g_slist_prepend (dropped, block);
@@ -126,33 +148,20 @@ trim (GstCudaOpsAllocator *self, gboolean all)
   g_slist_free_full (dropped, (GDestroyNotify) gst_cuda_ops_block_free);
 }
 
-static GstMemory *
-memory_new (GstAllocator *allocator, GstCudaOpsBlock *block, gsize start, gsize size)
+static void
+drop_spares (GstCudaOpsAllocator *self)
 {
-  Memory *self = g_new (Memory, 1);
-
-  gst_memory_init (&self->memory, 0, allocator, NULL, size, 0, 0, size);
-  self->block = block;
-  self->start = start;
-  g_atomic_int_inc (&block->users);
-  return &self->memory;
+  g_mutex_lock (&self->lock);
+  trim_and_unlock (self, TRUE);
 }
 
 GstMemory *
 gst_cuda_ops_allocator_wrap (GstCudaOpsAllocator *self, GstCudaOpsBlock *block)
 {
   g_mutex_lock (&self->lock);
-  self->used_bytes += block->capacity;
-  self->peak_bytes = MAX (self->peak_bytes, self->used_bytes);
+  count_in_use (self, block);
   g_mutex_unlock (&self->lock);
   return memory_new (GST_ALLOCATOR_CAST (self), block, 0, block->size);
-}
-
-static GstMemory *
-use_block (GstCudaOpsAllocator *self, GstCudaOpsBlock *block, gsize size)
-{
-  gst_cuda_ops_block_reuse (block, size);
-  return gst_cuda_ops_allocator_wrap (self, block);
 }
 
 static gboolean
@@ -167,20 +176,24 @@ gst_cuda_ops_allocator_alloc (
 {
   gboolean absurd = size > G_MAXSSIZE / (2 * MAX_OVERSIZE);
   gsize capacity = size;
-  GstCudaOpsBlock *block = absurd ? NULL : take_spare (self, kind, size, &capacity);
+  GstMemory *spare = absurd ? NULL : take_spare (self, kind, size, &capacity);
   g_autoptr (GError) failure = NULL;
+  GstCudaOpsBlock *block;
 
-  if (!block)
-    block = gst_cuda_ops_block_new (kind, self->device, capacity, &failure);
+  if (spare)
+    return spare;
+
+  block = gst_cuda_ops_block_new (kind, self->device, capacity, &failure);
   if (is_out_of_memory (failure)) {
-    trim (self, TRUE);
+    drop_spares (self);
     block = gst_cuda_ops_block_new (kind, self->device, absurd ? size : class_for (size), NULL);
   }
   if (!block) {
     g_propagate_error (error, g_steal_pointer (&failure));
     return NULL;
   }
-  return use_block (self, block, size);
+  gst_cuda_ops_block_reuse (block, size);
+  return gst_cuda_ops_allocator_wrap (self, block);
 }
 
 static gboolean
@@ -198,11 +211,8 @@ alloc_pinned (GstCudaOpsAllocator *self, gsize size, GError **error)
   GstMemory *memory;
   gsize capacity;
 
-  if (!may_pin (self)) {
-    GstCudaOpsBlock *block = take_spare (self, GST_CUDA_OPS_BLOCK_PINNED, size, &capacity);
-
-    return block ? use_block (self, block, size) : NULL;
-  }
+  if (!may_pin (self))
+    return take_spare (self, GST_CUDA_OPS_BLOCK_PINNED, size, &capacity);
 
   memory = gst_cuda_ops_allocator_alloc (self, GST_CUDA_OPS_BLOCK_PINNED, size, &failure);
   if (is_out_of_memory (failure)) {
@@ -246,14 +256,14 @@ allocator_free (GstAllocator *allocator, GstMemory *memory)
   g_mutex_lock (&self->lock);
   self->used_bytes -= block->capacity;
   if (!wrapped) {
-    g_queue_push_head (&self->spare, block);
+    block->link.data = block;
+    g_queue_push_head_link (&self->spare, &block->link);
     self->spare_bytes += block->capacity;
   }
-  g_mutex_unlock (&self->lock);
+  trim_and_unlock (self, FALSE);
 
   if (wrapped)
     gst_cuda_ops_block_free (block);
-  trim (self, FALSE);
 }
 
 /* Where pinning fails or does not pay, upstream gets ordinary memory, which is staged. */
@@ -369,8 +379,7 @@ gst_cuda_ops_allocator_close (GstCudaOpsAllocator *self)
 {
   g_mutex_lock (&self->lock);
   self->closed = TRUE;
-  g_mutex_unlock (&self->lock);
-  trim (self, TRUE);
+  trim_and_unlock (self, TRUE);
 }
 
 GstCudaOpsAllocator *
@@ -388,7 +397,7 @@ gst_cuda_ops_allocator_finalize (GObject *object)
 {
   GstCudaOpsAllocator *self = GST_CUDA_OPS_ALLOCATOR (object);
 
-  trim (self, TRUE);
+  drop_spares (self);
   g_clear_pointer (&self->device, gst_cuda_ops_device_unref);
   g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (gst_cuda_ops_allocator_parent_class)->finalize (object);

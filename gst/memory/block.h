@@ -24,7 +24,10 @@ typedef struct {
   GstCudaOpsAddress address; /* for kernels */
   gsize capacity;
   gsize size; /* in use */
-  gint users; /* atomic; for the allocator */
+
+  /* For the allocator. */
+  gint users; /* atomic */
+  GList link; /* among the spare blocks */
 
   /* Memory of the application. */
   gboolean wrapped;

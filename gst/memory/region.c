@@ -24,8 +24,25 @@ gst_cuda_ops_region_clear (GstCudaOpsRegion *self)
 {
   for (guint i = 0; i < self->n_pieces; i++)
     g_clear_pointer (&self->pieces[i].buffer, gst_buffer_unref);
-  g_free (self->pieces);
+  if (self->pieces != &self->only)
+    g_free (self->pieces);
   *self = (GstCudaOpsRegion){ 0 };
+}
+
+static void
+grow (GstCudaOpsRegion *self)
+{
+  const guint capacity = 4 * self->capacity + 1;
+
+  if (self->capacity == 0) {
+    self->pieces = &self->only;
+  } else if (self->capacity == 1) {
+    self->pieces = g_new (GstCudaOpsPiece, capacity);
+    self->pieces[0] = self->only;
+  } else {
+    self->pieces = g_renew (GstCudaOpsPiece, self->pieces, capacity);
+  }
+  self->capacity = capacity;
 }
 
 static void
@@ -40,10 +57,8 @@ append_piece (GstCudaOpsRegion *self, GstCudaOpsPiece piece)
     return;
   }
 
-  if (!self->pieces || self->n_pieces == self->capacity) {
-    self->capacity = 4 * self->capacity + 1;
-    self->pieces = g_renew (GstCudaOpsPiece, self->pieces, self->capacity);
-  }
+  if (!self->pieces || self->n_pieces == self->capacity)
+    grow (self);
   if (piece.buffer)
     gst_buffer_ref (piece.buffer);
   self->pieces[self->n_pieces++] = piece;

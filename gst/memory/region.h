@@ -14,11 +14,12 @@ typedef struct {
   gsize offset, size;
 } GstCudaOpsPiece;
 
-/* All zeros is an empty region. */
+/* All zeros is an empty region. It must not be moved. */
 typedef struct {
   GstCudaOpsPiece *pieces;
   guint n_pieces, capacity;
   gsize size;
+  GstCudaOpsPiece only; /* where @pieces points while there is one */
 } GstCudaOpsRegion;
 
 void gst_cuda_ops_region_clear (GstCudaOpsRegion *self);

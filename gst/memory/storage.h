@@ -26,7 +26,8 @@ void gst_cuda_ops_storage_init (GstCudaOpsStorage *self, const GstCudaOpsFrame *
 void gst_cuda_ops_storage_clear (GstCudaOpsStorage *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsStorage, gst_cuda_ops_storage_clear)
 
-/* Builds up a batch of at most @room items in a storage that was cleared. */
+/* Builds up a batch of at most @room items in a storage that was cleared. To start another with the
+ * same room, set @n_items to 0. */
 void gst_cuda_ops_storage_append (GstCudaOpsStorage *self, const GstCudaOpsItem *item, guint room);
 
 static inline GstCudaOpsStorage *

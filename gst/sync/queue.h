@@ -28,7 +28,7 @@ typedef struct {
 } GstCudaOpsArrivals;
 
 typedef struct {
-  GMutex lock; /* guards the rest */
+  GMutex lock; /* guards all */
   GCond changed;
   GstCudaOpsWakeup *wakeup;
 
@@ -37,23 +37,25 @@ typedef struct {
   guint n_waiting; /* threads, for @changed */
   guint64 weight;
   GstClockTime first_pts, last_pts;
+  gboolean lent; /* a pooled buffer has come since the last drain */
+  GstCudaOpsArrivals arrivals;
+
+  /* These seldom change, and keep those above out of the cache line of those below. */
   GstClockTime latency;
-  gboolean deep; /* only the reader changes it */
   GstCaps *caps; /* the last that were queued */
   const GstCudaOpsDomain *domain;
-
   GstBufferPool *pool; /* of the last buffer */
-  gint pool_size; /* the most buffers that it has, or 0; also read atomically */
-  gboolean lent; /* a pooled buffer has come since the last drain */
-  gint draining; /* also read atomically */
   gint64 draining_since;
-
   GstFlowReturn flow;
   gboolean may_be_still;
   gboolean flushing;
-  gint epoch; /* counts flushes; also read atomically */
   gint first_epoch; /* of this stream */
-  GstCudaOpsArrivals arrivals;
+
+  /* The reader looks at these for each frame, without the lock. */
+  gboolean deep; /* only the reader changes it */
+  gint pool_size; /* atomic: the most buffers that @pool has, or 0 */
+  gint draining; /* atomic */
+  gint epoch; /* atomic: counts flushes */
 } GstCudaOpsQueue;
 
 /* A queue starts out flushing. */

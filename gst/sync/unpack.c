@@ -201,6 +201,8 @@ gst_cuda_ops_unpack_chunk (GstCudaOpsInput *input, const GstCudaOpsUnpacking *co
 {
   gpointer item = gst_queue_array_pop_head (input->items);
 
+  /* The next one is still in the cache of the core that made it. */
+  __builtin_prefetch (gst_queue_array_peek_head (input->items), 1);
   if (GST_IS_BUFFER (item)) {
     if (input->settings.emit_signals)
       g_signal_emit_by_name (input->pad, "buffer-consumed", item);

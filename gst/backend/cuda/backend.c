@@ -212,6 +212,7 @@ cuda_finalize (GstCudaOpsBackend *backend)
 
   GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
   gst_cuda_ops_task_clear (&self->upkeep);
+  gst_cuda_ops_convoy_clear (&self->convoy);
   g_clear_pointer (&self->builtin, gst_cuda_ops_builtin_free);
   GST_CUDA_OPS_RELEASE (backend->device, cuStreamDestroy_v2, self->queue.stream);
 }

@@ -39,10 +39,17 @@ launch (GstCudaOpsConvoy *self)
     gst_cuda_ops_sequence_launch (
         self->sequence, &self->job, self->storages, self->n_items, &self->error);
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->reads | plan->writes)
-    gst_cuda_ops_storage_clear (&self->storages[slot]);
+    self->storages[slot].n_items = 0;
   GST_CUDA_OPS_FOR_EACH_SLOT (slot, plan->still_reads)
     gst_cuda_ops_frame_unref (self->job.frames[slot]);
   self->n_items = 0;
+}
+
+void
+gst_cuda_ops_convoy_clear (GstCudaOpsConvoy *self)
+{
+  for (guint slot = 0; slot < G_N_ELEMENTS (self->storages); slot++)
+    gst_cuda_ops_storage_clear (&self->storages[slot]);
 }
 
 void

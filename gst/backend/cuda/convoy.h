@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   GstCudaOpsTask *task;
-  GstMemory *output; /* that @task holds */
+  GstMemory *output;
 } GstCudaOpsConvoyMember;
 
 /* With only a queue it is empty. */
@@ -28,11 +28,14 @@ typedef struct {
 } GstCudaOpsConvoy;
 
 /* Adds @job, which is of single frames in @storages, to a convoy that is not full. Its output must
- * be in a fenced domain. @sequence and @task must last until the flush. */
+ * be in a fenced domain. That, @sequence and @task must last until the flush. */
 void gst_cuda_ops_convoy_add (GstCudaOpsConvoy *self, GstCudaOpsSequence *sequence,
     const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, GstCudaOpsTask *task);
 
 /* Queues the jobs, and gives each task the fence or an error. */
 void gst_cuda_ops_convoy_flush (GstCudaOpsConvoy *self);
+
+/* It must have been flushed. */
+void gst_cuda_ops_convoy_clear (GstCudaOpsConvoy *self);
 
 G_END_DECLS

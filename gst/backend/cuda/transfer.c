@@ -14,22 +14,13 @@ reach_of (const GstCudaOpsTransfer *self, GstMemory *memory)
   return gst_cuda_ops_domain_of (memory)->reach (memory, self->backend->device);
 }
 
-/* Takes the reference. */
-static void
-hold (const GstCudaOpsTransfer *self, gpointer object)
-{
-  if (!self->task->held)
-    self->task->held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
-  g_ptr_array_add (self->task->held, object);
-}
-
 static GstMemory *
 alloc_held (const GstCudaOpsTransfer *self, GstCudaOpsBlockKind kind, gsize size, GError **error)
 {
   GstMemory *memory = gst_cuda_ops_allocator_alloc (self->backend->allocator, kind, size, error);
 
   if (memory)
-    hold (self, memory);
+    gst_cuda_ops_task_hold (self->task, memory);
   return memory;
 }
 
@@ -67,7 +58,7 @@ static gboolean
 locate_piece (const GstCudaOpsTransfer *self, const GstCudaOpsPiece *piece,
     GstCudaOpsAddress *address, GError **error)
 {
-  hold (self, gst_buffer_ref (piece->buffer));
+  gst_cuda_ops_task_hold (self->task, gst_buffer_ref (piece->buffer));
   if (!locate (self, piece->memory, FALSE, address, error))
     return FALSE;
   *address += piece->offset;
@@ -113,7 +104,7 @@ stage (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region, GError **
   if (!memory)
     return NULL;
 
-  hold (self, memory);
+  gst_cuda_ops_task_hold (self->task, memory);
   block = gst_cuda_ops_memory_block (memory, NULL);
   gst_cuda_ops_trace_begin ("cudaops stage");
   ok = gst_cuda_ops_region_copy (region, block->host, error);
@@ -287,7 +278,7 @@ open_planes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, gboole
 {
   GstMemory *memory = gst_cuda_ops_frame_memory (item);
 
-  hold (self, gst_memory_ref (memory));
+  gst_cuda_ops_task_hold (self->task, gst_memory_ref (memory));
   return gst_cuda_ops_domain_of (memory)->open (
       memory, self->backend->device, write, planes, error);
 }
@@ -375,7 +366,7 @@ write_bytes (const GstCudaOpsTransfer *self, const GstCudaOpsFrame *item, GstCud
   g_return_val_if_fail (memory != NULL, FALSE);
 
   if (item != self->fenced)
-    hold (self, gst_memory_ref (memory));
+    gst_cuda_ops_task_hold (self->task, gst_memory_ref (memory));
   if (!locate (self, memory, TRUE, &address, error))
     return FALSE;
   planes->reach = reach_of (self, memory);
