@@ -94,6 +94,7 @@ gst_cuda_ops_results_pop_done (
   if (!wait && oldest->task.fence && oldest->fenced && oldest->buffers->len > 0 &&
       !oldest->task.error)
     return TRUE;
+  oldest->polled = TRUE;
   if (!wait && oldest->task.fence && !gst_cuda_ops_fence_poll (oldest->task.fence, &done, error))
     return FALSE;
   if (!done)
@@ -110,16 +111,20 @@ gst_cuda_ops_results_pop_done (
 gint64
 gst_cuda_ops_results_next_poll (GstCudaOpsResults *self, gboolean live)
 {
+  const GstCudaOpsResult *oldest = g_queue_peek_head (&self->queue);
   gint64 now, interval;
 
-  if (g_queue_is_empty (&self->queue))
+  if (!oldest)
     return -1;
+  /* A short job is done by now, and finding that out spares a wake-up. */
+  if (!oldest->polled)
+    return 0;
 
   now = g_get_monotonic_time ();
   interval = gst_cuda_ops_poll_interval (now - self->waiting_since);
   if (self->queue.length > MIN_JOBS || self->host_bytes == 0)
     interval = MAX (interval, BUSY_POLL_MICROSECONDS);
-  if (live && self->n_jobs == 1 && ((GstCudaOpsResult *) self->queue.head->data)->fenced)
+  if (live && self->n_jobs == 1 && oldest->fenced)
     interval = MAX (interval, LIVE_POLL_MICROSECONDS);
   return interval > 0 ? now + interval : 0;
 }

@@ -15,6 +15,7 @@ typedef struct {
   gboolean unfinished; /* the last buffer goes on in the next result */
   gboolean to_host;
   gboolean fenced; /* it may leave before the GPU is done */
+  gboolean polled; /* the driver has been asked about it */
   gboolean joined; /* its job was started together with the one before */
   gsize size;
 } GstCudaOpsResult;

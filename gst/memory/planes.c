@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-GstCudaOpsItem
-gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address)
-{
-  GstCudaOpsItem item;
-
-  for (guint i = 0; i < GST_VIDEO_MAX_PLANES; i++)
-    item.planes[i] = (GstCudaOpsPlaneAddress){ address + layout->offsets[i], layout->strides[i] };
-  return item;
-}
-
 GstCudaOpsPlaneExtent
 gst_cuda_ops_plane_extent (const GstCudaOpsLayout *layout, guint plane)
 {

@@ -36,7 +36,15 @@ typedef struct {
 } GstCudaOpsPlaneExtent;
 
 /* The planes of @layout, in one run of bytes that starts at @address. */
-GstCudaOpsItem gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address);
+static inline GstCudaOpsItem
+gst_cuda_ops_item_at (const GstCudaOpsLayout *layout, guint64 address)
+{
+  GstCudaOpsItem item;
+
+  for (guint i = 0; i < GST_VIDEO_MAX_PLANES; i++)
+    item.planes[i] = (GstCudaOpsPlaneAddress){ address + layout->offsets[i], layout->strides[i] };
+  return item;
+}
 
 /* In the following, @layout is of video. */
 
