@@ -16,7 +16,8 @@ PEERS, TORCH, FILES = SCRIPTS = "peers.py", "torch_frames.py", "files.py"
 
 # frames.py has the cases of the first.
 GROUPS = (
-    "frames device types pinned pageable formula cpu latency video model fusion ffmpeg files soak"
+    "frames device types pinned pageable formula cpu latency compile video model fusion ffmpeg "
+    "files soak"
 ).split()
 
 # threads: GST_CUDAOPS_THREADS, if set. process: series that differ in it share no process.
@@ -122,6 +123,28 @@ for name, label, process in (
     ("startup-cached", "`cudaexpr`, kernel cached on disk", WARM),
 ):
     add(name, "latency", label, "startup,slots=2,sum=ratio", UNSIZED, process=process)
+
+
+def compiling(name, label, formula, source=jobs.RGBA):
+    element = jobs.expr(f"v = a; {formula} v", "process-alpha=true")
+    job = jobs.JOBS["gamma"]._replace(filter=element, inputs=[source], tolerance=0)
+    add(name, "compile", label, f"compile,{jobs.options(job, 160, 90)}", UNSIZED, process=COLD)
+
+
+def window(side):
+    reads = "+".join(f"a(x+{u},y+{v})" for v in range(side) for u in range(side))
+    return f"v = ({reads}) / {side * side};"
+
+
+NESTED = "v=v+std(v)/64;"
+compiling("compile-chain", "500 remainders in a row, RGBA", "v=a%v+a;" * 500)
+compiling("compile-window", "9 × 9 filter, RGBA", window(9))
+compiling("compile-wide-window", "18 × 18 filter, RGBA", window(18))
+compiling("compile-nested", "`std` nested 16 deep, RGBA", NESTED * 16)
+compiling("compile-nested-chain", "the same, with 480 remainders", ("v=a%v+a;" * 30 + NESTED) * 16)
+WARP = "v=a(v/7,y+v/9);"
+compiling("compile-nested-warp", "the same, with 16 warps of NV12", (WARP + NESTED) * 16, jobs.NV12)
+COMPILES = [name for name, series in SERIES.items() if series.groups == ["compile"]]
 
 for name, label, options in (
     ("4k-pinned", "`cudaadd`, pinned to host memory", "memory=offered"),

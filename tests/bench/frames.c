@@ -98,6 +98,22 @@ bench_measure_frames (void)
     check_all (jobs, expected);
 }
 
+/* Until the first frames have come out, which for a long formula is the compiler's time. */
+void
+bench_measure_compile (void)
+{
+  g_autoptr (GPtrArray) jobs = new_jobs (FALSE);
+  g_autoptr (GBytes) expected = bench_job_reference ();
+  gdouble wall = -bench_now (), cpu = -bench_cpu_time ();
+
+  bench_rig_play (JOB (jobs, 0)->rig);
+  send_frames (jobs, BENCH_CHECKED_FRAMES);
+  wait_for_frames (jobs);
+  bench_report ("seconds", wall + bench_now ());
+  bench_report ("cpu_seconds", cpu + bench_cpu_time ());
+  check_all (jobs, expected);
+}
+
 /* When each frame passes one pad. */
 static GstPadProbeReturn
 note_time (GstPad *pad, GstPadProbeInfo *info, gpointer times)

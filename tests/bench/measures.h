@@ -10,6 +10,7 @@ void bench_measure_startup (void);
 
 /* frames.c, with the options of job.h: */
 void bench_measure_frames (void);
+void bench_measure_compile (void);
 void bench_measure_live (void);
 void bench_measure_reference (void);
 

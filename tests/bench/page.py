@@ -6,7 +6,7 @@ from collections import namedtuple
 
 import frames
 import tables
-from cases import FILES, GIB, PIPELINE, SERIES, SIZES, case_name, size_name
+from cases import COMPILES, FILES, GIB, PIPELINE, SERIES, SIZES, case_name, size_name
 from jobs import JOBS
 from tables import cell
 
@@ -106,6 +106,8 @@ def cost_sections(results):
         ("second_ms", "Second pipeline, ms"),
     )
     yield "startup", by_key(results, "startup startup-cached startup-formula startup-cpu", *columns)
+    columns = ("seconds", "Seconds"), ("cpu_seconds", "CPU seconds")
+    yield "compile", by_key(results, " ".join(COMPILES), *columns)
     names = "pinned pageable cpu audiomixer adder"
     yield "cpu-time", by_size(results, "CPU ms per GiB of output", names, "cpu_ms_per_gib")
     yield "idle", by_key(results, "idle idle-cpu", ("cpu_percent", "% of one core when idle"))

@@ -82,6 +82,7 @@ main (int argc, char **argv)
   static const BenchMeasure measures[] = {
     { "throughput", measure_throughput },
     { "frames", bench_measure_frames },
+    { "compile", bench_measure_compile },
     { "live", bench_measure_live },
     { "reference", bench_measure_reference },
     { "latency", bench_measure_latency },

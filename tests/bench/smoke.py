@@ -60,6 +60,7 @@ class Smoke(unittest.TestCase):
             [jobs.output_bytes(job, 256, 128) for job in chosen],
         )
         self.assert_figures("p99_us", f"live,pipelines=2,{jobs.options(chosen[1], 256, 128)}")
+        self.assert_figures("cpu_seconds", f"compile,{jobs.options(chosen[1], 256, 128)}")
 
     def test_a_chain_is_checked_against_the_fused_element(self):
         caps = f"video/x-raw,format=RGBx,width={jobs.MODEL},height={jobs.MODEL}"

@@ -5,7 +5,7 @@ import operator
 from collections import namedtuple
 
 import frames
-from cases import SIZES, size_name
+from cases import COMPILES, SIZES, size_name
 from jobs import JOBS, STREAMING
 from tables import sound, text_table
 
@@ -122,6 +122,8 @@ add(
 figure(
     "first result of cudaexpr with a cold cache", "startup-formula", "first_ms", "<=", 5000, " ms"
 )
+for name in COMPILES:
+    figure(f"first result of {name}", name, "seconds", "<=", 5, " s")
 figure("CPU use when idle", "idle", "cpu_percent", "<=", 1, "%")
 figure("CPU use when idle, backend=cpu", "idle-cpu", "cpu_percent", "<=", 1, "%")
 
