@@ -328,6 +328,8 @@ act_at_random (Lane *lane, GRand *generator)
   }
   journal_begin (
       lane->setup->name, "(%s) %s", gst_element_state_get_name (lane->state), actions[chosen].name);
+  journal_watch (lane->rig->pipeline, lane->sink);
   actions[chosen].run (lane, generator);
   lane_check_bus (lane);
+  journal_watch (NULL, NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "journal.h"
 
+#include <gst/base/gstbasesink.h>
 #include <stdlib.h>
 
 #include "tests/support/testcase.h"
@@ -24,6 +25,7 @@ static struct {
   guint32 seed;
   Entry entries[N_KEPT];
   guint count;
+  GstElement *pipeline, *sink;
 } journal;
 
 static Entry *
@@ -51,6 +53,18 @@ give_up (const gchar *lane, const gchar *format, ...)
   abort ();
 }
 
+/* Without their locks, which the hang may hold. */
+static void
+print_states (GstElement *pipeline, GstElement *sink)
+{
+  g_printerr ("The pipeline is %s (pending %s). The sink is %s (pending %s), %s a preroll.\n",
+      gst_element_state_get_name (GST_STATE (pipeline)),
+      gst_element_state_get_name (GST_STATE_PENDING (pipeline)),
+      gst_element_state_get_name (GST_STATE (sink)),
+      gst_element_state_get_name (GST_STATE_PENDING (sink)),
+      GST_BASE_SINK (sink)->have_preroll ? "with" : "without");
+}
+
 static gpointer
 watch (gpointer unused)
 {
@@ -59,6 +73,8 @@ watch (gpointer unused)
     g_cond_wait_until (&journal.closing, &journal.lock, journal.deadline);
 
   const gchar *hanging = journal.is_open ? entry_before (1)->lane : NULL;
+  if (hanging && journal.pipeline)
+    print_states (journal.pipeline, journal.sink);
   g_mutex_unlock (&journal.lock);
   if (hanging)
     give_up (hanging, "the last action hangs");
@@ -100,6 +116,15 @@ journal_begin (const gchar *lane, const gchar *format, ...)
   va_start (arguments, format);
   g_string_vprintf (entry_before (1)->text, format, arguments);
   va_end (arguments);
+}
+
+void
+journal_watch (GstElement *pipeline, GstElement *sink)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&journal.lock);
+
+  journal.pipeline = pipeline;
+  journal.sink = sink;
 }
 
 void

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include <gst/gst.h>
 
 G_BEGIN_DECLS
 
@@ -14,6 +14,9 @@ void journal_close (void);
 /* Starts an entry for the pipeline called @lane, and adds details to the latest entry. */
 void journal_begin (const gchar *lane, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
 void journal_add (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* After a hang, the states of @pipeline and its @sink are printed. Both may be NULL. */
+void journal_watch (GstElement *pipeline, GstElement *sink);
 
 /* Prints the last entries of @lane and aborts, which works in any thread and leaves the stacks to
  * a debugger. */
