@@ -32,7 +32,8 @@ def cell(results, name, key):
     result = results.get(name, {})
     if key not in result:
         return ""
-    spread = f" ({result['spread']:.0%})" if key in ("gbps", "per_second", "us", "seconds") else ""
+    timed = key in ("gbps", "per_second", "us", "seconds") and "spread" in result
+    spread = f" ({result['spread']:.0%})" if timed else ""
     return number(result[key]) + spread + " WRONG" * ("error" in result)
 
 
