@@ -61,7 +61,9 @@ def ways(job, size, pipelines):
     if job.name == CROWDED[0] and max(counts) > 1:
         yield "live", f"live{max(counts)}", PIPELINE, f"live,{ours},pipelines={max(counts)}"
     yield "kernel", "kernel", PIPELINE, f"frames,{ours},{cupti}"
-    yield "limit", "limit", BASELINE, f"limit,bytes={jobs.moved_bytes(job, width, height)}"
+    moved, written = jobs.moved_bytes(job, width, height), jobs.output_bytes(job, width, height)
+    results = written * jobs.result_slots(written)
+    yield "limit", "limit", BASELINE, f"limit,bytes={moved},results={results}"
     if "npp" in job.peers:
         npp = f"npp,{named},library={find_library('nppc')}"
         yield "npp", "npp", BASELINE, npp

@@ -99,6 +99,11 @@ def output_bytes(job, width, height):
     return int(job.written * width * height) + job.output_bytes
 
 
+def result_slots(size):
+    """How many blocks the element's results rotate through: those of a convoy, and the sink's."""
+    return min(max((64 << 20) // max(size, 1), 1), 16) + 1
+
+
 def moved_bytes(job, width, height):
     """Each input read once, stills too, and the output written once."""
     read = sum(PIXEL_BYTES[source.format] for source in job.inputs)

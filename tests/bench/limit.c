@@ -31,10 +31,10 @@ static const gchar copy_ptx[] =
     "  ret;\n"
     "}\n";
 
-/* @from and @to hold @slots frames, @pitch bytes apart. */
+/* @from holds @slots frames and @to holds @result_slots, @pitch bytes apart. */
 typedef struct {
   guint8 *from, *to;
-  guint vectors, slots;
+  guint vectors, slots, result_slots;
   gsize pitch;
   gpointer stream, graph;
 } Copy;
@@ -49,8 +49,8 @@ capture (Copy *copy, guint frames)
     kernel = bench_gpu_load (copy_ptx, "copy");
   BENCH_CUDA (cuStreamBeginCapture_v2, (gpointer, int), copy->stream, 0 /* global mode */);
   for (guint frame = 0; frame < frames; frame++) {
-    gsize offset = frame % copy->slots * copy->pitch;
-    guint64 x = (guintptr) copy->from + offset, z = (guintptr) copy->to + offset;
+    guint64 x = (guintptr) copy->from + frame % copy->slots * copy->pitch;
+    guint64 z = (guintptr) copy->to + frame % copy->result_slots * copy->pitch;
     gpointer parameters[] = { &x, &z, &copy->vectors };
 
     bench_gpu_launch (kernel, copy->vectors, copy->stream, parameters);
@@ -82,10 +82,11 @@ bench_measure_limit (void)
 
   bench_gpu_hold ();
   copy.slots = bench_frame_slots (size);
+  copy.result_slots = MAX (2, bench_number ("results", 0) / size);
   guint frames = (MIN_GRAPH_FRAMES / copy.slots + 1) * copy.slots;
   copy.pitch = (size + SLOT_ALIGNMENT - 1) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
   copy.from = bench_gpu_alloc (copy.slots * copy.pitch);
-  copy.to = bench_gpu_alloc (copy.slots * copy.pitch);
+  copy.to = bench_gpu_alloc (copy.result_slots * copy.pitch);
   copy.stream = bench_gpu_stream_new ();
   for (guint slot = 0; slot < copy.slots; slot++) {
     bench_sum_fill (bench_sum_find ("bytes"), 0, slot, sent, size);
@@ -94,7 +95,7 @@ bench_measure_limit (void)
 
   capture (&copy, frames);
   bench_time_frames (replay, &copy, frames);
-  bench_gpu_download (arrived, copy.to + (copy.slots - 1) * copy.pitch, size);
+  bench_gpu_download (arrived, copy.to + (frames - 1) % copy.result_slots * copy.pitch, size);
   if (memcmp (sent, arrived, size) != 0)
     bench_fail ("wrong result");
 

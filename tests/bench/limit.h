@@ -3,5 +3,6 @@
 
 #pragma once
 
-/* Option: bytes, those that the job reads and writes together. Half of them are copied. */
+/* Options: bytes, those that the job reads and writes together. Half of them are copied,
+ * into memory that rotates through the option `results`, in bytes. */
 void bench_measure_limit (void);

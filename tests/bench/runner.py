@@ -104,11 +104,12 @@ def batches(cases):
 
 
 def with_cache_in(folder, environment):
-    """`environment`, but with a cache folder that holds only GStreamer's registry."""
+    """`environment`, but with a cache folder that holds only GStreamer's registry.
+    NVRTC keeps what it compiles in the driver's cache, which moves there too."""
     usual = Path(environment.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gstreamer-1.0")
     if usual.is_dir():
         Path(folder, usual.name).symlink_to(usual.resolve())
-    return dict(environment, XDG_CACHE_HOME=folder)
+    return dict(environment, XDG_CACHE_HOME=folder, CUDA_CACHE_PATH=folder)
 
 
 class Runner:

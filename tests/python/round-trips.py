@@ -35,7 +35,7 @@ ROUND_TRIP = """
 # It calls the driver, with host memory too, throughout every capture.
 BYSTANDER = """
     videotestsrc ! video/x-raw,format=GRAY8,width=320,height=240
-    ! cudaexpr backend=cuda expr="255 - a" ! fakesink
+    ! cudaexpr name=op backend=cuda expr="255 - a" ! fakesink
 """
 
 
@@ -47,6 +47,10 @@ def memory_in_use():
         resident = int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     free, total = torch.cuda.mem_get_info()
     return resident, total - free
+
+
+def stat(pipeline, field):
+    return pipeline.get_by_name("op").get_property("stats").get_value(field)
 
 
 class RoundTrips(unittest.TestCase):
@@ -109,7 +113,7 @@ class RoundTrips(unittest.TestCase):
             self.pipeline.get_by_name("in").set_property("caps", cudaops.caps(self.ramp))
 
             self.pass_frames(range(FRAMES // 10))
-            before = memory_in_use()
+            before, passed = memory_in_use(), stat(bystander, "buffers")
             self.pass_frames(range(FRAMES // 10, FRAMES))
             growth = [now - then for now, then in zip(memory_in_use(), before)]
             self.assertEqual(int(self.wrong), 0)
@@ -117,10 +121,10 @@ class RoundTrips(unittest.TestCase):
         print(f"{FRAMES} frames; host and device memory grew by {growth} bytes")
         self.assertLess(max(growth), FLAT_BYTES)
         self.assert_no_error(bystander)
-        stats = self.pipeline.get_by_name("op").get_property("stats")
-        self.assertEqual(stats.get_value("buffers"), FRAMES)
+        self.assertGreater(stat(bystander, "buffers") - passed, FRAMES // FRAMES_PER_CAPTURE)
+        self.assertEqual(stat(self.pipeline, "buffers"), FRAMES)
         for field in ("bytes-staged", "bytes-uploaded", "bytes-downloaded"):
-            self.assertEqual(stats.get_value(field), 0, field)
+            self.assertEqual(stat(self.pipeline, field), 0, field)
 
 
 if __name__ == "__main__":
