@@ -8,9 +8,10 @@ foreach suite, env : test_backends
   test('python-package', gi_python, args : files('package.py'), env : env + python_path,
     suite : suite, depends : test_depends, timeout : 300)
 endforeach
-foreach name : ['decoders', 'round-trips']
-  test('python-' + name, gi_python, args : files(name + '.py'),
-    env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
-endforeach
+test('python-decoders', gi_python, args : files('decoders.py'),
+  env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
+# tests/run.sh repeats this suite on a GPU. Other tests there would count as its device memory.
+test('python-round-trips', gi_python, args : files('round-trips.py'), is_parallel : false,
+  env : test_backends['cpu'] + python_path, suite : 'cpu', depends : plugin, timeout : 600)
 test('example-classify', gi_python, args : files('classify.py'), env : test_env + python_path,
   suite : 'unit', depends : plugin, timeout : 600)
