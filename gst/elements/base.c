@@ -177,6 +177,10 @@ release_pad (GstElement *element, GstPad *released)
   GstCudaOpsPadProperties properties = gst_cuda_ops_pad_get_properties (pad);
   guint32 bit = 1U << pad->index;
 
+  /* Seeks pass over a pad that is no longer listed, so its data must be gone by then. */
+  g_signal_handlers_disconnect_by_data (pad, self);
+  gst_cuda_ops_sink_detach (GST_AGGREGATOR (self), pad, &self->shared);
+
   /* gst-launch sets a pad's properties once, on the first pad of that name. It requests and
    * releases that for each attempt to link an element whose pads come later. */
   g_mutex_lock (&control->lock);
@@ -186,8 +190,6 @@ release_pad (GstElement *element, GstPad *released)
   self->has_unused_properties |= g_atomic_int_get (&pad->was_linked) ? 0 : bit;
   g_mutex_unlock (&control->lock);
 
-  g_signal_handlers_disconnect_by_data (pad, self);
-  gst_cuda_ops_sink_detach (GST_AGGREGATOR (self), pad, &self->shared);
   gst_child_proxy_child_removed (GST_CHILD_PROXY (self), G_OBJECT (pad), GST_OBJECT_NAME (pad));
   GST_ELEMENT_CLASS (parent_class)->release_pad (element, released);
 

@@ -253,10 +253,9 @@ static void
 set_cue (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track, const GstCudaOpsCue *cue)
 {
   GstCudaOpsMove *move = &self->moves.at[track->index];
-  gboolean released = !gst_pad_is_active (track->port->pad);
 
   g_mutex_lock (&self->lock);
-  move->cue = released ? (GstCudaOpsCue){ 0 } : *cue;
+  move->cue = *cue;
   if (move->state == GST_CUDA_OPS_MOVE_DUE || move->state == GST_CUDA_OPS_MOVE_UNDECIDED)
     move->state = GST_CUDA_OPS_MOVE_SETTLED;
   unlock_changed (self);
@@ -285,6 +284,14 @@ await_role (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track)
   return TRUE;
 }
 
+/* A pad may be released at any moment of a seek, and nothing may then go on waiting for it. */
+static void
+dismiss_if_released (GstCudaOpsSeeker *self, const GstCudaOpsTrack *track)
+{
+  if (!gst_pad_is_active (track->port->pad))
+    set_cue (self, track, &(GstCudaOpsCue){ 0 });
+}
+
 /* FALSE if the input stays where it was. */
 static gboolean
 move_secondary (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks,
@@ -302,6 +309,7 @@ move_secondary (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks,
     cue.adopted = ok = TRUE;
   } else if (seek->flags & GST_SEEK_FLAG_FLUSH && await_role (self, track)) {
     GST_DEBUG_OBJECT (track->port->pad, "May be a still, and is sought only if it goes on");
+    dismiss_if_released (self, track);
     return TRUE;
   }
 
@@ -318,6 +326,7 @@ move_secondary (GstCudaOpsSeeker *self, const GstCudaOpsTracks *tracks,
           gst_cuda_ops_seek_translate (seek, tracks, track, &own, &cue) &&
           send_seek (self, track, own));
   set_cue (self, track, ok ? &cue : &(GstCudaOpsCue){ 0 });
+  dismiss_if_released (self, track);
   return ok;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Seeks keep the frames of several inputs together. */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/frames.h"
@@ -72,6 +73,44 @@ GST_START_TEST (a_raw_input_cannot_play_backwards)
   Rig *rig = preroll ("");
 
   fail_if (seek (rig, -1, FLUSH, 2, 5));
+  rig_finish (rig);
+}
+GST_END_TEST
+
+static void
+seek_and_preroll (gpointer element, GClosure *closure)
+{
+  Rig *rig = g_object_get_data (element, "rig");
+
+  fail_unless (seek (rig, 1, FLUSH, 4, 6.5));
+  rig_wait_state (rig);
+}
+
+/* sink_2 is the least in its first four frames. The element drops the handlers that have it as
+ * their data while it releases a pad, which is how the seek gets into the middle of that. */
+GST_START_TEST (a_pad_that_is_being_released_is_not_left_behind)
+{
+  guint8 rising[8][12], stepped[8][12];
+
+  for (guint n = 0; n < G_N_ELEMENTS (rising); n++) {
+    memset (rising[n], 10 * (n + 1), sizeof rising[n]);
+    memset (stepped[n], n < 4 ? 0 : 200, sizeof stepped[n]);
+  }
+  Rig *rig = rig_new ("cudamin name=op sample-type=uint8 ! fakesink name=out  "
+                      "videotestsrc pattern=white ! %s ! op.sink_0  "
+                      "filesrc location=%s ! op.sink_1  filesrc location=%s ! op.sink_2",
+      MARK_CAPS_AT ("25/1"), temp_file_new (rising, sizeof rising),
+      temp_file_new (stepped, sizeof stepped));
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (rig->element, "sink_2");
+
+  rig_set_state (rig, GST_STATE_PAUSED);
+  rig_wait_state (rig);
+  rig_clear_output (rig);
+  g_object_set_data (G_OBJECT (rig->element), "rig", rig);
+  g_signal_connect_data (pad, "linked", G_CALLBACK (abort), rig->element, seek_and_preroll, 0);
+  gst_element_release_request_pad (rig->element, pad);
+  rig_run (rig);
+  rig_assert_marks (rig, 50, 60, 70);
   rig_finish (rig);
 }
 GST_END_TEST
@@ -312,6 +351,7 @@ seeks_suite (void)
   tcase_add_test (tc, the_last_frame_after_a_seek_is_no_still);
   tcase_add_test (tc, a_repeated_frame_outlives_a_seek_past_it);
   tcase_add_test (tc, a_raw_input_cannot_play_backwards);
+  tcase_add_test (tc, a_pad_that_is_being_released_is_not_left_behind);
   tcase_add_test (tc, a_loop_stops_with_the_shortest_input);
   tcase_add_loop_test (tc, a_loop_cannot_outlast_an_input, 0, 2);
   tcase_add_loop_test (tc, only_a_lone_input_may_snap_to_a_key_frame, 0, 2);
