@@ -10,6 +10,9 @@
 /* The input that the output waits for may be on its way, and then nothing needs copying. */
 #define DRAIN_MICROSECONDS (200 * G_TIME_SPAN_MILLISECOND)
 
+/* A probe may drop a flush, which then ends with no wake-up. */
+#define FLUSH_RETRY_MICROSECONDS (10 * G_TIME_SPAN_MILLISECOND)
+
 void
 gst_cuda_ops_inputs_init (GstCudaOpsInputs *self, const gint *outdated)
 {
@@ -114,6 +117,19 @@ gst_cuda_ops_inputs_set_deep (GstCudaOpsInputs *self, gboolean deep)
     gst_cuda_ops_queue_set_deep (input->queue, deep);
 }
 
+/* A pad refuses seeks from the moment that a flush reaches it, which is before its queue hears of
+ * that. Until then the queue has data from the old place. */
+static gboolean
+flush_is_arriving (GstCudaOpsInput *input)
+{
+  gboolean flushing;
+
+  GST_OBJECT_LOCK (input->pad);
+  flushing = GST_PAD_IS_FLUSHING (input->pad);
+  GST_OBJECT_UNLOCK (input->pad);
+  return flushing && !gst_cuda_ops_queue_is_flushing (input->queue);
+}
+
 gboolean
 gst_cuda_ops_inputs_settle (
     GstCudaOpsInputs *self, GstCudaOpsSeeker *seeker, gboolean live, gint64 *retry)
@@ -127,8 +143,13 @@ gst_cuda_ops_inputs_settle (
   if (count != self->seek_count) {
     if (!gst_cuda_ops_seeker_resume (seeker, live, cues, retry))
       return FALSE;
-    GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input)
+    GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input) {
+      if (flush_is_arriving (input)) {
+        *retry = g_get_monotonic_time () + FLUSH_RETRY_MICROSECONDS;
+        return FALSE;
+      }
       input->cue = cues[input->index];
+    }
     self->seek_count = count;
   }
 

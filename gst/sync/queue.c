@@ -416,6 +416,14 @@ gst_cuda_ops_queue_length (GstCudaOpsQueue *self)
 }
 
 gboolean
+gst_cuda_ops_queue_is_flushing (GstCudaOpsQueue *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->flushing;
+}
+
+gboolean
 gst_cuda_ops_queue_is_full (GstCudaOpsQueue *self)
 {
   gboolean full;

@@ -118,6 +118,7 @@ void gst_cuda_ops_queue_publish (
 void gst_cuda_ops_queue_wake_reader (GstCudaOpsQueue *self);
 
 guint gst_cuda_ops_queue_length (GstCudaOpsQueue *self);
+gboolean gst_cuda_ops_queue_is_flushing (GstCudaOpsQueue *self);
 gboolean gst_cuda_ops_queue_is_full (GstCudaOpsQueue *self);
 
 static inline guint

@@ -77,18 +77,9 @@ GST_START_TEST (a_raw_input_cannot_play_backwards)
 }
 GST_END_TEST
 
-static void
-seek_and_preroll (gpointer element, GClosure *closure)
-{
-  Rig *rig = g_object_get_data (element, "rig");
-
-  fail_unless (seek (rig, 1, FLUSH, 4, 6.5));
-  rig_wait_state (rig);
-}
-
-/* sink_2 is the least in its first four frames. The element drops the handlers that have it as
- * their data while it releases a pad, which is how the seek gets into the middle of that. */
-GST_START_TEST (a_pad_that_is_being_released_is_not_left_behind)
+/* The least of white, a file with the marks 10, 20 and so on, and one that is 0 for four frames. */
+static Rig *
+preroll_three (void)
 {
   guint8 rising[8][12], stepped[8][12];
 
@@ -101,16 +92,61 @@ GST_START_TEST (a_pad_that_is_being_released_is_not_left_behind)
                       "filesrc location=%s ! op.sink_1  filesrc location=%s ! op.sink_2",
       MARK_CAPS_AT ("25/1"), temp_file_new (rising, sizeof rising),
       temp_file_new (stepped, sizeof stepped));
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (rig->element, "sink_2");
 
   rig_set_state (rig, GST_STATE_PAUSED);
   rig_wait_state (rig);
   rig_clear_output (rig);
+  return rig;
+}
+
+static void
+seek_and_preroll (gpointer element, GClosure *closure)
+{
+  Rig *rig = g_object_get_data (element, "rig");
+
+  fail_unless (seek (rig, 1, FLUSH, 4, 6.5));
+  rig_wait_state (rig);
+}
+
+/* The element drops the handlers that have it as their data while it releases a pad, which is how
+ * the seek gets into the middle of that. */
+GST_START_TEST (a_pad_that_is_being_released_is_not_left_behind)
+{
+  Rig *rig = preroll_three ();
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (rig->element, "sink_2");
+
   g_object_set_data (G_OBJECT (rig->element), "rig", rig);
   g_signal_connect_data (pad, "linked", G_CALLBACK (abort), rig->element, seek_and_preroll, 0);
   gst_element_release_request_pad (rig->element, pad);
   rig_run (rig);
   rig_assert_marks (rig, 50, 60, 70);
+  rig_finish (rig);
+}
+GST_END_TEST
+
+/* Here the pad is flushing and refuses the seek, but the element has not been told yet. */
+static GstPadProbeReturn
+seek_and_linger (GstPad *pad, GstPadProbeInfo *info, gpointer user_data)
+{
+  Rig *rig = user_data;
+
+  fail_unless (seek (rig, 1, FLUSH, 4, 6.5));
+  gst_element_get_state (rig->pipeline, NULL, NULL, 100 * GST_MSECOND);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+GST_START_TEST (data_that_a_flush_is_about_to_drop_is_not_used)
+{
+  Rig *rig = preroll_three ();
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (rig->element, "sink_2");
+
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_FLUSH | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      seek_and_linger, rig, NULL);
+  gst_pad_send_event (pad, gst_event_new_flush_start ());
+  gst_element_release_request_pad (rig->element, pad);
+  rig_run (rig);
+  rig_assert_marks (rig, 50, 60, 70);
+  rig_expect_warning (rig, "sink_2 cannot seek");
   rig_finish (rig);
 }
 GST_END_TEST
@@ -352,6 +388,7 @@ seeks_suite (void)
   tcase_add_test (tc, a_repeated_frame_outlives_a_seek_past_it);
   tcase_add_test (tc, a_raw_input_cannot_play_backwards);
   tcase_add_test (tc, a_pad_that_is_being_released_is_not_left_behind);
+  tcase_add_test (tc, data_that_a_flush_is_about_to_drop_is_not_used);
   tcase_add_test (tc, a_loop_stops_with_the_shortest_input);
   tcase_add_loop_test (tc, a_loop_cannot_outlast_an_input, 0, 2);
   tcase_add_loop_test (tc, only_a_lone_input_may_snap_to_a_key_frame, 0, 2);
