@@ -261,6 +261,7 @@ set_segment (GstCudaOpsInput *self, const GstCudaOpsInput *main, GstEvent *event
     self->frames.next_number = GST_CUDA_OPS_NO_POSITION;
     self->frames.quiet_until = GST_CLOCK_STIME_NONE;
     self->in_stream = (GstCudaOpsCounter){ 0 };
+    self->timeline.phase = 0;
   }
   if (new_lap || self->state == GST_CUDA_OPS_INPUT_STARTING) {
     self->state = GST_CUDA_OPS_INPUT_FLOWING;

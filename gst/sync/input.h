@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
   gboolean placed;
   gint64 position;
+  GstClockTimeDiff phase; /* by which the samples of sink_0 are later than their positions */
   GstCudaOpsCounter counter;
   gboolean covered; /* silence has stood in for data that is still to come */
 } GstCudaOpsTimeline;

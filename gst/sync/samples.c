@@ -60,6 +60,8 @@ pull (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
   if (chunk.size > 0 && !gst_cuda_ops_pairing_decide (self, input, chunk.time, error))
     status = GST_CUDA_OPS_FAILED;
 
+  if (is_timed (input) && chunk.size > 0)
+    gst_cuda_ops_timeline_find_phase (input, self->inputs[0], chunk.time);
   if (!is_timed (input) || chunk.size == 0) {
     gst_cuda_ops_chunks_insert (&input->pending, -1, chunk);
   } else if (!gst_cuda_ops_timeline_append (input, chunk, has_timed_secondary (self)) &&

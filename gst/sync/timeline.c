@@ -44,13 +44,30 @@ insert_silence (GstCudaOpsInput *input, gint where, gint64 samples)
           .time = GST_CLOCK_STIME_NONE });
 }
 
+void
+gst_cuda_ops_timeline_find_phase (
+    GstCudaOpsInput *input, const GstCudaOpsInput *main, GstClockTimeDiff time)
+{
+  GstCudaOpsTimeline *timeline = &input->timeline;
+
+  if (timeline->placed)
+    return;
+  if (input != main) {
+    timeline->phase = main->timeline.phase;
+  } else if (input->cue.follows && GST_CLOCK_STIME_IS_VALID (time)) {
+    timeline->phase = time -
+        gst_cuda_ops_timeline_time (
+            input, gst_cuda_ops_timeline_position (input, time - timeline->phase));
+  }
+}
+
 gboolean
 gst_cuda_ops_timeline_append (GstCudaOpsInput *input, GstCudaOpsChunk chunk, gboolean realign)
 {
   GstCudaOpsTimeline *timeline = &input->timeline;
   gsize unit = input->layout.size, overlap = 0;
   gint64 stamped = GST_CLOCK_STIME_IS_VALID (chunk.time)
-      ? gst_cuda_ops_timeline_position (input, chunk.time)
+      ? gst_cuda_ops_timeline_position (input, chunk.time - timeline->phase)
       : GST_CUDA_OPS_NO_POSITION;
   gint64 start = gst_cuda_ops_counter_add (&timeline->counter, &input->layout, stamped, chunk.size,
       chunk.buffer && GST_BUFFER_IS_DISCONT (chunk.buffer));

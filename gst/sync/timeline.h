@@ -7,6 +7,12 @@
 
 G_BEGIN_DECLS
 
+/* Prepares for data of @input that starts at @time, unless it has been placed. A seek may leave the
+ * samples halfway between two positions, where a nanosecond would round the inputs apart. So all
+ * count from where those of @main, which is sink_0, really lie. */
+void gst_cuda_ops_timeline_find_phase (
+    GstCudaOpsInput *input, const GstCudaOpsInput *main, GstClockTimeDiff time);
+
 /* Appends @chunk to the pending data. With @realign it goes where its timestamp says, after
  * silence or cut short. FALSE if samples were dropped for being late. */
 gboolean gst_cuda_ops_timeline_append (

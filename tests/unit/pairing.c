@@ -312,6 +312,47 @@ GST_START_TEST (latency_falls_when_a_slow_input_goes)
 }
 GST_END_TEST
 
+/* Four samples of 11025 Hz from the one with the number @first on, which is also their mark. */
+static void
+send_audio (guint pad, GstClockTime segment_start, guint8 first)
+{
+  const guint8 samples[] = { first, first + 1, first + 2, first + 3 };
+  g_autoptr (GstCaps) caps =
+      gst_caps_from_string ("audio/x-raw,format=U8,rate=11025,channels=1,layout=interleaved");
+  GstBuffer *buffer = gst_buffer_new_allocate (NULL, sizeof samples, NULL);
+
+  send (pad, gst_event_new_stream_start ("test"));
+  send (pad, gst_event_new_caps (caps));
+  send_segment (pad, GST_FORMAT_TIME, segment_start, 0);
+  gst_buffer_fill (buffer, 0, samples, sizeof samples);
+  GST_BUFFER_PTS (buffer) = first * GST_SECOND / 11025;
+  gst_cuda_ops_queue_push_buffer (&queues[pad], buffer);
+}
+
+/* As a seek to 20 ms does, which is sample 220.5. sink_0 goes on with the next sample, and sink_1
+ * with the one before. */
+GST_START_TEST (audio_stays_in_step_after_a_seek_between_two_samples)
+{
+  const guint8 cut = 200 + __i__;
+
+  cue ();
+  send_audio (0, (2 * cut + 1) * GST_SECOND / (2 * 11025), cut + 1);
+  send_audio (1, cut * GST_SECOND / 11025 + 1, cut);
+  send (1, gst_event_new_eos ());
+  pairing.rules.eos_policy = GST_CUDA_OPS_EOS_LONGEST;
+  fail_unless_equals_int (gst_cuda_ops_collect (&pairing, NULL), GST_CUDA_OPS_READY);
+  for (guint i = 0; i < 2; i++) {
+    const GstCudaOpsPiece *piece = pairing.set.frames[i]->region.pieces;
+    guint8 mark;
+
+    fail_unless (piece->buffer, "sink_%u starts with silence", i);
+    gst_buffer_extract (piece->buffer, piece->offset, &mark, 1);
+    fail_unless_equals_int (mark, cut + 1);
+  }
+  gst_cuda_ops_pairing_release_set (&pairing);
+}
+GST_END_TEST
+
 static Suite *
 pairing_suite (void)
 {
@@ -323,6 +364,7 @@ pairing_suite (void)
   tcase_add_test (tc, a_clipped_frame_keeps_its_partner);
   tcase_add_test (tc, a_raw_input_meets_the_frame_of_its_number);
   tcase_add_test (tc, frames_whose_partners_a_seek_left_out_are_dropped);
+  tcase_add_loop_test (tc, audio_stays_in_step_after_a_seek_between_two_samples, 0, 32);
   tcase_add_test (tc, laps_stay_in_step);
   tcase_add_test (tc, a_still_outlives_a_flush_and_a_new_stream_swaps_it);
   tcase_add_test (tc, a_held_main_frame_doubles_none);
