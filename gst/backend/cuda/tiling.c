@@ -24,23 +24,6 @@ cell_bytes_of (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
   return (guint64) load->at[0].scale * stage->views[load->index].step;
 }
 
-/* The kernel counts how far a read is outside its row in 32 bits. */
-gboolean
-gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
-{
-  const GstCudaOpsStage *stage = self->stage;
-  const GstCudaOpsView *view;
-  gint64 last;
-
-  if (self->form == GST_CUDA_OPS_CODE_INTERPRETED || step->kind != GST_CUDA_OPS_STEP_LOAD ||
-      !gst_cuda_ops_load_is_regular (step))
-    return FALSE;
-  view = &stage->views[step->index];
-  last = gst_cuda_ops_coordinate_at (&step->at[0], stage->columns + GST_CUDA_OPS_VECTOR_BYTES);
-  return MAX (-step->at[0].offset, last - (gint64) view->columns) * view->step <
-      GST_CUDA_OPS_SHORT_ROW_BYTES;
-}
-
 static guint
 cost_of (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
 {

@@ -7,6 +7,7 @@
 #include "bytecode.h"
 #include "cost.h"
 #include "gst/backend/job.h"
+#include "kernels/arguments.h"
 #include "luts.h"
 
 G_BEGIN_DECLS
@@ -45,8 +46,23 @@ void gst_cuda_ops_tiling_init (GstCudaOpsTiling *self, const GstCudaOpsStage *st
 void gst_cuda_ops_tiling_clear (GstCudaOpsTiling *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsTiling, gst_cuda_ops_tiling_clear)
 
-/* Whether @step is a load that shares in the reads. Any other load reads one sample by itself. */
-gboolean gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *step);
+/* Whether @step is a load that shares in the reads. Any other load reads one sample by itself. The
+ * kernel counts how far a read is outside its row in 32 bits. */
+static inline gboolean
+gst_cuda_ops_tiling_covers (const GstCudaOpsTiling *self, const GstCudaOpsStep *step)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const GstCudaOpsView *view;
+  gint64 last;
+
+  if (self->form == GST_CUDA_OPS_CODE_INTERPRETED || step->kind != GST_CUDA_OPS_STEP_LOAD ||
+      !gst_cuda_ops_load_is_regular (step))
+    return FALSE;
+  view = &stage->views[step->index];
+  last = gst_cuda_ops_coordinate_at (&step->at[0], stage->columns + GST_CUDA_OPS_VECTOR_BYTES);
+  return MAX (-step->at[0].offset, last - (gint64) view->columns) * view->step <
+      GST_CUDA_OPS_SHORT_ROW_BYTES;
+}
 
 /* Whether @size bytes from @start lie within a row of @view for every thread. In a run of
  * samples that holds only if its cells are a whole number of threads. */
