@@ -19,6 +19,7 @@ except ImportError:
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst  # noqa: E402 (the version must be chosen first)
 
+BACKEND = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
 FRAMES = int(os.environ.get("CUDAOPS_TEST_FRAMES", "5000"))
 SHAPE = (120, 160, 3)
 IN_FLIGHT = 4
@@ -128,7 +129,7 @@ class RoundTrips(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if os.environ.get("CUDAOPS_TEST_BACKEND") != "cuda" or not (torch and torch.cuda.is_available()):
+    if BACKEND != "cuda" or not (torch and torch.cuda.is_available()):
         print("SKIP: the round trips need CUDAOPS_TEST_BACKEND=cuda and PyTorch with a GPU")
         sys.exit(77)
     Gst.init(None)
