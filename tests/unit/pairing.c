@@ -57,13 +57,19 @@ send_segment (guint pad, GstFormat format, guint64 start, guint64 base)
 }
 
 static void
-start (guint pad, const gchar *text, gint64 from)
+start_at (guint pad, const gchar *text, GstClockTime segment_start)
 {
   g_autoptr (GstCaps) caps = gst_caps_from_string (text);
 
   send (pad, gst_event_new_stream_start ("test"));
   send (pad, gst_event_new_caps (caps));
-  send_segment (pad, GST_FORMAT_TIME, from * MS, 0);
+  send_segment (pad, GST_FORMAT_TIME, segment_start, 0);
+}
+
+static void
+start (guint pad, const gchar *text, gint64 from)
+{
+  start_at (pad, text, from * MS);
 }
 
 /* Frames with the marks from @first on, the first of them at @time. */
@@ -317,13 +323,9 @@ static void
 send_audio (guint pad, GstClockTime segment_start, guint8 first)
 {
   const guint8 samples[] = { first, first + 1, first + 2, first + 3 };
-  g_autoptr (GstCaps) caps =
-      gst_caps_from_string ("audio/x-raw,format=U8,rate=11025,channels=1,layout=interleaved");
   GstBuffer *buffer = gst_buffer_new_allocate (NULL, sizeof samples, NULL);
 
-  send (pad, gst_event_new_stream_start ("test"));
-  send (pad, gst_event_new_caps (caps));
-  send_segment (pad, GST_FORMAT_TIME, segment_start, 0);
+  start_at (pad, "audio/x-raw,format=U8,rate=11025,channels=1,layout=interleaved", segment_start);
   gst_buffer_fill (buffer, 0, samples, sizeof samples);
   GST_BUFFER_PTS (buffer) = first * GST_SECOND / 11025;
   gst_cuda_ops_queue_push_buffer (&queues[pad], buffer);
