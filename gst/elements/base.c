@@ -255,6 +255,8 @@ start (GstAggregator *aggregator)
   gst_cuda_ops_parent_check_properties (aggregator);
   gst_cuda_ops_selector_reset_stats (&shared->selector);
   gst_cuda_ops_progress_reset (&shared->progress);
+  gst_cuda_ops_qos_forget_lateness (&shared->qos);
+  gst_cuda_ops_qos_allow_upstream (&shared->qos, FALSE);
   gst_cuda_ops_steering_reset (&shared->steering, TRUE);
   self->engine = gst_cuda_ops_engine_new (aggregator, shared);
   gst_cuda_ops_base_inputs_changed (self);
@@ -368,6 +370,7 @@ gst_cuda_ops_base_finalize (GObject *object)
 
   gst_cuda_ops_seeker_free (shared->seeker);
   gst_cuda_ops_progress_clear (&shared->progress);
+  gst_cuda_ops_qos_clear (&shared->qos);
   gst_cuda_ops_steering_clear (&shared->steering);
   gst_cuda_ops_selector_clear (&shared->selector);
   gst_cuda_ops_control_clear (&shared->control);
@@ -444,6 +447,7 @@ gst_cuda_ops_base_init (GstCudaOpsBase *self)
   gst_cuda_ops_steering_init (
       &shared->steering, &shared->control, &shared->selector, GST_AGGREGATOR_SRC_PAD (self));
   gst_cuda_ops_progress_init (&shared->progress);
+  gst_cuda_ops_qos_init (&shared->qos);
   shared->seeker = gst_cuda_ops_seeker_new (&shared->control.wakeup);
   gst_cuda_ops_parent_init (GST_AGGREGATOR (self));
 

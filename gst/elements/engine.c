@@ -25,6 +25,7 @@ struct _GstCudaOpsEngine {
   GstCudaOpsControl *control;
   GstCudaOpsSelector *selector;
   GstCudaOpsSeeker *seeker;
+  GstCudaOpsQos *qos;
 
   GstCudaOpsSettings settings;
   GstCudaOpsInputs inputs;
@@ -61,6 +62,7 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   self->control = &shared->control;
   self->selector = &shared->selector;
   self->seeker = shared->seeker;
+  self->qos = &shared->qos;
   self->settings = gst_cuda_ops_control_get_settings (self->control);
   self->deadline.live_latency = GST_CLOCK_TIME_NONE;
   gst_cuda_ops_inputs_init (&self->inputs, &self->control->changed);
@@ -116,6 +118,7 @@ static void
 reset (GstCudaOpsEngine *self)
 {
   gst_cuda_ops_output_reset (&self->output);
+  gst_cuda_ops_qos_forget_lateness (self->qos);
   gst_cuda_ops_jobs_reset (&self->jobs);
   gst_cuda_ops_pairing_reset (&self->inputs.pairing);
   resume (self);
@@ -318,17 +321,14 @@ static gboolean
 drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment *segment)
 {
   const GstCudaOpsPart *part = gst_cuda_ops_set_part (set, 0);
-  GstCudaOpsProgress *progress = self->output.progress;
   gboolean may_drop = self->settings.qos && !self->expression.request.formula->uses_history &&
       !self->expression.request.report && !self->output.negotiation.only_last;
-  gboolean upstream_too = may_drop && !gst_cuda_ops_pairing_counts_frames (&self->inputs.pairing);
   GstMessage *message;
 
-  if (upstream_too != g_atomic_int_get (&progress->may_drop_upstream))
-    g_atomic_int_set (&progress->may_drop_upstream, upstream_too);
-  if (!may_drop || !GST_CLOCK_STIME_IS_VALID (set->end_time) ||
-      segment->format != GST_FORMAT_TIME ||
-      !gst_cuda_ops_progress_is_late (progress, set->end_time))
+  gst_cuda_ops_qos_allow_upstream (
+      self->qos, may_drop && !gst_cuda_ops_pairing_counts_frames (&self->inputs.pairing));
+  if (!may_drop || segment->format != GST_FORMAT_TIME ||
+      !gst_cuda_ops_qos_is_late (self->qos, set->end_time))
     return FALSE;
 
   message = gst_message_new_qos (GST_OBJECT (self->element),
@@ -336,7 +336,8 @@ drop_if_late (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, part->pts),
       gst_segment_to_stream_time (segment, GST_FORMAT_TIME, part->pts), part->pts, part->duration);
   gst_message_set_qos_stats (message, GST_FORMAT_BUFFERS,
-      gst_cuda_ops_progress_get_buffers (progress), ++self->output.backend->stats.frames_dropped);
+      gst_cuda_ops_progress_get_buffers (self->output.progress),
+      ++self->output.backend->stats.frames_dropped);
   gst_element_post_message (self->element, message);
   return TRUE;
 }

@@ -22,6 +22,7 @@ elements_sources = files(
   'planner.c',
   'processor.c',
   'progress.c',
+  'qos.c',
   'rehearsal.c',
   'report.c',
   'residency.c',

@@ -36,7 +36,6 @@ void
 gst_cuda_ops_output_reset (GstCudaOpsOutput *self)
 {
   gst_cuda_ops_output_discard (self);
-  gst_cuda_ops_progress_set_qos (self->progress, NULL);
   self->has_segment = self->has_pushed = FALSE;
   self->npy = (GstCudaOpsNpyWriter){ 0 };
 }

@@ -21,9 +21,7 @@ gst_cuda_ops_progress_reset (GstCudaOpsProgress *self)
   g_mutex_lock (&self->lock);
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
   self->buffers = self->unit = 0;
-  self->earliest = GST_CLOCK_STIME_NONE;
   g_mutex_unlock (&self->lock);
-  g_atomic_int_set (&self->may_drop_upstream, FALSE);
 }
 
 void
@@ -88,26 +86,4 @@ gst_cuda_ops_progress_get_unit (GstCudaOpsProgress *self)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->unit;
-}
-
-void
-gst_cuda_ops_progress_set_qos (GstCudaOpsProgress *self, GstEvent *event)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  GstClockTime time = GST_CLOCK_TIME_NONE;
-  GstClockTimeDiff lateness = 0;
-
-  if (event)
-    gst_event_parse_qos (event, NULL, NULL, &lateness, &time);
-  self->earliest = GST_CLOCK_TIME_IS_VALID (time) && lateness > 0
-      ? (GstClockTimeDiff) (time + lateness)
-      : GST_CLOCK_STIME_NONE;
-}
-
-gboolean
-gst_cuda_ops_progress_is_late (GstCudaOpsProgress *self, GstClockTimeDiff end_time)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  return GST_CLOCK_STIME_IS_VALID (self->earliest) && end_time <= self->earliest;
 }

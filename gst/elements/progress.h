@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How far the output has got, and how late downstream finds it. Any thread may use it. */
+/* How far the output has got. Any thread may use it. */
 
 #pragma once
 
@@ -12,9 +12,7 @@ typedef struct {
   GstSegment segment; /* with its position */
   guint64 buffers;
   gsize unit; /* the bytes of a sample of a raw output, or 0 while unknown */
-  GstClockTimeDiff earliest; /* a frame that ends before this running time is too late */
 
-  gint may_drop_upstream; /* atomic: frames lost to QoS would not upset the result */
   gint writes_npy; /* atomic: a seek would leave the header wrong */
 } GstCudaOpsProgress;
 
@@ -31,9 +29,5 @@ gint64 gst_cuda_ops_progress_get_position (GstCudaOpsProgress *self, GstFormat f
 
 void gst_cuda_ops_progress_set_unit (GstCudaOpsProgress *self, gsize unit);
 gsize gst_cuda_ops_progress_get_unit (GstCudaOpsProgress *self);
-
-/* Takes note of a QoS @event, or with NULL forgets the last. */
-void gst_cuda_ops_progress_set_qos (GstCudaOpsProgress *self, GstEvent *event);
-gboolean gst_cuda_ops_progress_is_late (GstCudaOpsProgress *self, GstClockTimeDiff end_time);
 
 G_END_DECLS

@@ -7,6 +7,7 @@
 #include "control.h"
 #include "gst/sync/seeker.h"
 #include "progress.h"
+#include "qos.h"
 #include "selector.h"
 #include "steering.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   GstCudaOpsSelector selector;
   GstCudaOpsSteering steering;
   GstCudaOpsProgress progress;
+  GstCudaOpsQos qos;
   GstCudaOpsSeeker *seeker;
 } GstCudaOpsShared;
 

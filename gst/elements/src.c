@@ -55,8 +55,7 @@ gst_cuda_ops_src_event (GstAggregator *element, GstCudaOpsShared *shared, GstEve
       return !g_atomic_int_get (&shared->progress.writes_npy) &&
           seek (GST_ELEMENT (element), shared, event);
     case GST_EVENT_QOS:
-      gst_cuda_ops_progress_set_qos (&shared->progress, event);
-      if (!g_atomic_int_get (&shared->progress.may_drop_upstream))
+      if (!gst_cuda_ops_qos_note_event (&shared->qos, event))
         return TRUE;
       break;
     case GST_EVENT_RECONFIGURE:
