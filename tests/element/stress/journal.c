@@ -63,6 +63,11 @@ print_states (GstElement *pipeline, GstElement *sink)
       gst_element_state_get_name (GST_STATE (sink)),
       gst_element_state_get_name (GST_STATE_PENDING (sink)),
       GST_BASE_SINK (sink)->have_preroll ? "with" : "without");
+  for (GList *kept = GST_BIN (pipeline)->messages; kept; kept = kept->next) {
+    if (GST_MESSAGE_TYPE (kept->data) == GST_MESSAGE_ASYNC_START)
+      g_printerr (
+          "The pipeline awaits an ASYNC_DONE from %s.\n", GST_MESSAGE_SRC_NAME (kept->data));
+  }
 }
 
 static gpointer

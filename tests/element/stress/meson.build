@@ -5,3 +5,5 @@ stress = executable('test-stress', 'actions.c', 'journal.c', 'lane.c', 'media.c'
 foreach backend, env : test_backends
   test('stress', stress, env : env, suite : backend, depends : test_depends, timeout : 600)
 endforeach
+
+executable('stock-faults', 'stock-faults.c', dependencies : [gst_dep, gst_base_dep])

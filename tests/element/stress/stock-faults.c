@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Forces each fault of GStreamer that the stress test can meet by chance, in a pipeline of stock
+ * elements, and says whether this version has it. It tests nothing of ours. */
+
+#include <gst/base/gstbasesink.h>
+
+#define PATIENCE GST_SECOND
+#define SINK "fakesink name=sink enable-last-sample=false "
+
+/* Holds the thread that logs a given line, which leaves GStreamer's code as it is. */
+static struct {
+  gpointer object; /* atomic, and NULL once the thread is caught */
+  const gchar *text;
+  GAsyncQueue *caught, *released;
+} trap;
+
+static void
+catch_line (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer unused)
+{
+  if (object && object == g_atomic_pointer_get (&trap.object) &&
+      g_str_has_prefix (gst_debug_message_get (message), trap.text)) {
+    g_atomic_pointer_set (&trap.object, NULL);
+    g_async_queue_push (trap.caught, object);
+    g_async_queue_pop (trap.released);
+  }
+}
+
+static void
+set_trap (gpointer object, const gchar *text)
+{
+  trap.text = text;
+  g_atomic_pointer_set (&trap.object, object);
+}
+
+static void
+await_trap (void)
+{
+  if (!g_async_queue_timeout_pop (trap.caught, GST_TIME_AS_USECONDS (10 * PATIENCE)))
+    g_error ("This GStreamer does not log \"%s\".", trap.text);
+}
+
+static void
+release_trap (void)
+{
+  g_async_queue_push (trap.released, &trap);
+}
+
+/* Not a reference. */
+static GstElement *
+child (GstElement *pipeline, const gchar *name)
+{
+  g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (pipeline), name);
+
+  return element;
+}
+
+static gboolean
+settles (GstElement *element)
+{
+  return gst_element_get_state (element, NULL, NULL, PATIENCE) == GST_STATE_CHANGE_SUCCESS;
+}
+
+static GstElement *
+launch (const gchar *description, GstState state)
+{
+  g_autoptr (GError) error = NULL;
+  GstElement *pipeline = gst_parse_launch (description, &error);
+
+  g_assert_no_error (error);
+  gst_element_set_state (pipeline, state);
+  g_assert_true (settles (pipeline));
+  return gst_object_ref_sink (pipeline);
+}
+
+static void
+rewind_through (GstElement *element)
+{
+  g_assert_true (gst_element_seek_simple (element, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+}
+
+static gboolean
+ends_up_stuck (GstElement *pipeline, GstState wanted)
+{
+  GstElement *sink = child (pipeline, "sink");
+  gboolean stuck;
+
+  g_usleep (GST_TIME_AS_USECONDS (PATIENCE));
+  stuck = !settles (pipeline) || GST_STATE (sink) != wanted;
+  g_print ("  The pipeline is %s (pending %s). The sink is %s (pending %s), %s a preroll.\n",
+      gst_element_state_get_name (GST_STATE (pipeline)),
+      gst_element_state_get_name (GST_STATE_PENDING (pipeline)),
+      gst_element_state_get_name (GST_STATE (sink)),
+      gst_element_state_get_name (GST_STATE_PENDING (sink)),
+      GST_BASE_SINK (sink)->have_preroll ? "with" : "without");
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  return stuck;
+}
+
+/* The bin has started the sink, and is not done with the others, when the sink is flushed. It takes
+ * no notice, and the new preroll comes when nothing is pending. */
+static gboolean
+overlooks_a_flush (void)
+{
+  g_autoptr (GstElement) pipeline = launch (
+      "videotestsrc name=source ! identity name=step sleep-time=200000 ! " SINK, GST_STATE_PLAYING);
+
+  set_trap (pipeline, "child 'sink' changed state to 4(PLAYING)");
+  rewind_through (pipeline);
+  await_trap ();
+  rewind_through (child (pipeline, "source"));
+  release_trap ();
+  return ends_up_stuck (pipeline, GST_STATE_PLAYING);
+}
+
+/* Flushed just before it commits PLAYING, the sink posts an ASYNC_START and never its ASYNC_DONE.
+ * Two prerolls have queued two steps to PLAYING, and the second waits for that message. */
+static gboolean
+awaits_a_lost_message (void)
+{
+  g_autoptr (GstElement) pipeline = launch ("videotestsrc name=source ! " SINK, GST_STATE_PLAYING);
+  GstElement *sink = child (pipeline, "sink");
+
+  /* As a seek on the pipeline does. */
+  GST_STATE_LOCK (pipeline);
+  for (guint i = 0; i < 2; i++) {
+    rewind_through (pipeline);
+    g_usleep (GST_TIME_AS_USECONDS (PATIENCE) / 5);
+  }
+  set_trap (sink, "element changed state SUCCESS");
+  GST_STATE_UNLOCK (pipeline);
+  await_trap ();
+  rewind_through (child (pipeline, "source"));
+  release_trap ();
+  return ends_up_stuck (pipeline, GST_STATE_PLAYING);
+}
+
+static GstPadProbeReturn
+ask_for_negotiation (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  gst_pad_mark_reconfigure (pad);
+  return GST_PAD_PROBE_OK;
+}
+
+/* The sink needs a second buffer, and the query before that waits in the other, prerolled branch.
+ */
+static gboolean
+queries_behind_a_preroll (void)
+{
+  g_autoptr (GstElement) pipeline =
+      launch ("videotestsrc name=source ! tee name=t  t. ! queue ! fakesink "
+              "t. ! queue ! videorate ! " SINK,
+          GST_STATE_PAUSED);
+  GstElement *source = child (pipeline, "source");
+
+  gst_pad_add_probe (
+      source->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, ask_for_negotiation, NULL, NULL);
+  rewind_through (pipeline);
+  return ends_up_stuck (pipeline, GST_STATE_PAUSED);
+}
+
+static void
+note_freed (gpointer freed, GstMiniObject *picture)
+{
+  g_atomic_int_set ((gint *) freed, TRUE);
+}
+
+static GstPadProbeReturn
+stop_the_output (GstPad *pad, GstPadProbeInfo *info, gpointer freed)
+{
+  gst_mini_object_weak_ref (info->data, note_freed, freed);
+  gst_pad_set_active (GST_PAD_PARENT (pad)->srcpads->data, FALSE);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* A step to READY deactivates the source pad first, which fails a negotiation. pngdec never lets go
+ * of the GstVideoCodecFrame for which it then gets no output buffer. */
+static gboolean
+leaks_a_frame (void)
+{
+  GstElement *pipeline =
+      launch ("videotestsrc num-buffers=1 ! pngenc ! pngdec name=decoder ! " SINK, GST_STATE_READY);
+  gint freed = FALSE;
+
+  gst_pad_add_probe (child (pipeline, "decoder")->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      stop_the_output, &freed, NULL);
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  settles (pipeline);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  gst_object_unref (pipeline);
+  g_print ("  The frame's input is %s.\n", freed ? "freed" : "not freed");
+  return !freed;
+}
+
+int
+main (int argc, char **argv)
+{
+  static const struct {
+    const gchar *name;
+    gboolean (*shows) (void);
+  } faults[] = {
+    { "GstBin overlooks a flush", overlooks_a_flush },
+    { "GstBaseSink leaves an ASYNC_START unanswered", awaits_a_lost_message },
+    { "An allocation query waits behind a preroll", queries_behind_a_preroll },
+    { "pngdec leaks a frame if it is stopped as it starts", leaks_a_frame },
+  };
+
+  gst_init (&argc, &argv);
+  trap.caught = g_async_queue_new ();
+  trap.released = g_async_queue_new ();
+  gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (catch_line, NULL, NULL);
+  gst_debug_set_threshold_for_name ("GST_STATES", GST_LEVEL_DEBUG);
+
+  for (guint i = 0; i < G_N_ELEMENTS (faults); i++) {
+    g_print ("%s:\n", faults[i].name);
+    g_print ("  %s\n", faults[i].shows () ? "Shown." : "Not shown.");
+  }
+  return 0;
+}
