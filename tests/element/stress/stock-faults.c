@@ -160,6 +160,54 @@ queries_behind_a_preroll (void)
 }
 
 static void
+send_notice (GstPad *pad)
+{
+  gst_pad_send_event (
+      pad, gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty ("notice")));
+}
+
+static void
+chain_a_buffer (GstElement *queue, gpointer unused)
+{
+  gst_pad_chain (queue->sinkpads->data, gst_buffer_new ());
+}
+
+/* A flush drops a segment that the queue has already applied to its output, so it skips the next.
+ * Backwards with no stop, running time begins at the start, and the empty queue counts as full. */
+static gboolean
+fills_an_empty_queue (void)
+{
+  g_autoptr (GstElement) pipeline = launch ("queue name=queue ! " SINK, GST_STATE_READY);
+  GstElement *queue = child (pipeline, "queue");
+  GstPad *in = queue->sinkpads->data, *out = queue->srcpads->data;
+  const gulong block =
+      gst_pad_add_probe (out, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, NULL, NULL, NULL);
+  const GstSegment backwards = { .format = GST_FORMAT_TIME,
+    .rate = -1,
+    .applied_rate = 1,
+    .start = 2 * GST_SECOND,
+    .stop = GST_CLOCK_TIME_NONE,
+    .position = 3 * GST_SECOND,
+    .duration = 3 * GST_SECOND };
+
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  gst_pad_send_event (in, gst_event_new_stream_start ("stream"));
+  while (!gst_pad_is_blocking (out))
+    g_usleep (100);
+  gst_pad_send_event (in, gst_event_new_segment (&backwards));
+  gst_pad_send_event (in, gst_event_new_flush_start ());
+  gst_pad_send_event (in, gst_event_new_flush_stop (TRUE));
+
+  /* One for the blocked pad, and one to lie ahead of the segment. */
+  send_notice (in);
+  send_notice (in);
+  gst_pad_send_event (in, gst_event_new_segment (&backwards));
+  gst_pad_remove_probe (out, block);
+  gst_element_call_async (queue, chain_a_buffer, NULL, NULL);
+  return ends_up_stuck (pipeline, GST_STATE_PAUSED);
+}
+
+static void
 note_freed (gpointer freed, GstMiniObject *picture)
 {
   g_atomic_int_set ((gint *) freed, TRUE);
@@ -202,6 +250,7 @@ main (int argc, char **argv)
     { "GstBin overlooks a flush", overlooks_a_flush },
     { "GstBaseSink leaves an ASYNC_START unanswered", awaits_a_lost_message },
     { "An allocation query waits behind a preroll", queries_behind_a_preroll },
+    { "An empty queue counts as full", fills_an_empty_queue },
     { "pngdec leaks a frame if it is stopped as it starts", leaks_a_frame },
   };
 
