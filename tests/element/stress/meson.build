@@ -7,3 +7,4 @@ foreach backend, env : test_backends
 endforeach
 
 executable('stock-faults', 'stock-faults.c', dependencies : [gst_dep, gst_base_dep])
+shared_module('jitter', 'jitter.c', dependencies : [glib_dep, dl_dep])
