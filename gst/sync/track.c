@@ -109,11 +109,11 @@ init_track (
     GstCudaOpsTrack *self, const GstCudaOpsPorts *ports, guint index, const GstCudaOpsTrack *main)
 {
   const GstCudaOpsPort *port = &ports->at[index];
-  /* In this order, since the caps come first. */
+  /* Against the order of their arrival, or a stream that starts meanwhile would seem to be raw. */
+  GstCudaOpsArrivals arrivals = gst_cuda_ops_queue_arrivals (port->queue);
   g_autoptr (GstEvent) event = gst_pad_get_sticky_event (port->pad, GST_EVENT_SEGMENT, 0);
   g_autoptr (GstCaps) caps = gst_cuda_ops_queue_get_caps (port->queue);
   g_autoptr (GstCaps) main_caps = main ? gst_cuda_ops_queue_get_caps (main->port->queue) : NULL;
-  GstCudaOpsArrivals arrivals = gst_cuda_ops_queue_arrivals (port->queue);
   const GstSegment *segment = NULL;
   GstCudaOpsNpyHeader header;
 
