@@ -3,9 +3,9 @@
 
 #include "journal.h"
 
-#include <gst/base/gstbasesink.h>
 #include <stdlib.h>
 
+#include "states.h"
 #include "tests/support/testcase.h"
 
 #define N_KEPT 2000
@@ -51,23 +51,6 @@ give_up (const gchar *lane, const gchar *format, ...)
   g_printerr ("ERROR: seed %u, %s: %s\n", journal.seed, lane, g_strdup_vprintf (format, arguments));
   va_end (arguments);
   abort ();
-}
-
-/* Without their locks, which the hang may hold. */
-static void
-print_states (GstElement *pipeline, GstElement *sink)
-{
-  g_printerr ("The pipeline is %s (pending %s). The sink is %s (pending %s), %s a preroll.\n",
-      gst_element_state_get_name (GST_STATE (pipeline)),
-      gst_element_state_get_name (GST_STATE_PENDING (pipeline)),
-      gst_element_state_get_name (GST_STATE (sink)),
-      gst_element_state_get_name (GST_STATE_PENDING (sink)),
-      GST_BASE_SINK (sink)->have_preroll ? "with" : "without");
-  for (GList *kept = GST_BIN (pipeline)->messages; kept; kept = kept->next) {
-    if (GST_MESSAGE_TYPE (kept->data) == GST_MESSAGE_ASYNC_START)
-      g_printerr (
-          "The pipeline awaits an ASYNC_DONE from %s.\n", GST_MESSAGE_SRC_NAME (kept->data));
-  }
 }
 
 static gpointer

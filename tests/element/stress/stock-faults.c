@@ -2,7 +2,7 @@
 /* Forces each fault of GStreamer that the stress test can meet by chance, in a pipeline of stock
  * elements, and says whether this version has it. It tests nothing of ours. */
 
-#include <gst/base/gstbasesink.h>
+#include "states.h"
 
 #define PATIENCE GST_SECOND
 #define SINK "fakesink name=sink enable-last-sample=false "
@@ -31,19 +31,6 @@ set_trap (gpointer object, const gchar *text)
 {
   trap.text = text;
   g_atomic_pointer_set (&trap.object, object);
-}
-
-static void
-await_trap (void)
-{
-  if (!g_async_queue_timeout_pop (trap.caught, GST_TIME_AS_USECONDS (10 * PATIENCE)))
-    g_error ("This GStreamer does not log \"%s\".", trap.text);
-}
-
-static void
-release_trap (void)
-{
-  g_async_queue_push (trap.released, &trap);
 }
 
 /* Not a reference. */
@@ -79,6 +66,15 @@ rewind_through (GstElement *element)
   g_assert_true (gst_element_seek_simple (element, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
 }
 
+static void
+flush_while_trapped (GstElement *pipeline)
+{
+  if (!g_async_queue_timeout_pop (trap.caught, GST_TIME_AS_USECONDS (10 * PATIENCE)))
+    g_error ("This GStreamer does not log \"%s\".", trap.text);
+  rewind_through (child (pipeline, "source"));
+  g_async_queue_push (trap.released, &trap);
+}
+
 static gboolean
 ends_up_stuck (GstElement *pipeline, GstState wanted)
 {
@@ -87,12 +83,7 @@ ends_up_stuck (GstElement *pipeline, GstState wanted)
 
   g_usleep (GST_TIME_AS_USECONDS (PATIENCE));
   stuck = !settles (pipeline) || GST_STATE (sink) != wanted;
-  g_print ("  The pipeline is %s (pending %s). The sink is %s (pending %s), %s a preroll.\n",
-      gst_element_state_get_name (GST_STATE (pipeline)),
-      gst_element_state_get_name (GST_STATE_PENDING (pipeline)),
-      gst_element_state_get_name (GST_STATE (sink)),
-      gst_element_state_get_name (GST_STATE_PENDING (sink)),
-      GST_BASE_SINK (sink)->have_preroll ? "with" : "without");
+  print_states (pipeline, sink);
   gst_element_set_state (pipeline, GST_STATE_NULL);
   return stuck;
 }
@@ -102,14 +93,12 @@ ends_up_stuck (GstElement *pipeline, GstState wanted)
 static gboolean
 overlooks_a_flush (void)
 {
-  g_autoptr (GstElement) pipeline = launch (
-      "videotestsrc name=source ! identity name=step sleep-time=200000 ! " SINK, GST_STATE_PLAYING);
+  g_autoptr (GstElement) pipeline =
+      launch ("videotestsrc name=source ! identity sleep-time=200000 ! " SINK, GST_STATE_PLAYING);
 
   set_trap (pipeline, "child 'sink' changed state to 4(PLAYING)");
   rewind_through (pipeline);
-  await_trap ();
-  rewind_through (child (pipeline, "source"));
-  release_trap ();
+  flush_while_trapped (pipeline);
   return ends_up_stuck (pipeline, GST_STATE_PLAYING);
 }
 
@@ -129,9 +118,7 @@ awaits_a_lost_message (void)
   }
   set_trap (sink, "element changed state SUCCESS");
   GST_STATE_UNLOCK (pipeline);
-  await_trap ();
-  rewind_through (child (pipeline, "source"));
-  release_trap ();
+  flush_while_trapped (pipeline);
   return ends_up_stuck (pipeline, GST_STATE_PLAYING);
 }
 
@@ -236,7 +223,7 @@ leaks_a_frame (void)
   settles (pipeline);
   gst_element_set_state (pipeline, GST_STATE_NULL);
   gst_object_unref (pipeline);
-  g_print ("  The frame's input is %s.\n", freed ? "freed" : "not freed");
+  g_printerr ("The frame's input is %s.\n", freed ? "freed" : "not freed");
   return !freed;
 }
 
@@ -263,7 +250,7 @@ main (int argc, char **argv)
 
   for (guint i = 0; i < G_N_ELEMENTS (faults); i++) {
     g_print ("%s:\n", faults[i].name);
-    g_print ("  %s\n", faults[i].shows () ? "Shown." : "Not shown.");
+    g_print ("%s\n\n", faults[i].shows () ? "Shown." : "Not shown.");
   }
   return 0;
 }
