@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gst/base/gsttypefindhelper.h>
+#include <gst/video/video.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -142,6 +143,22 @@ choose_picture_decoder (CudaOpsInput *self, GBytes *opening, const gchar *suffix
                                                                                         : NULL;
 }
 
+static void
+examine_mp4 (CudaOpsInput *self)
+{
+  const CudaOpsMp4Facts facts = cudaops_mp4_examine (self->path);
+  GstVideoInfo info;
+
+  if (facts.is_cut_short)
+    cudaops_warn ("%s is cut short, and is read as far as it goes.", self->options->name);
+  if (facts.is_full_range && self->streams.video &&
+      gst_video_info_from_caps (&info, self->streams.video) &&
+      info.colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255) {
+    info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+    self->colorimetry = gst_video_colorimetry_to_string (&info.colorimetry);
+  }
+}
+
 static gboolean
 probe_file (CudaOpsInput *self, GError **error)
 {
@@ -150,8 +167,8 @@ probe_file (CudaOpsInput *self, GError **error)
   cudaops_chain_add_decoder (self, CUDAOPS_PROBE_SOURCE, CUDAOPS_PROBE_DECODER, FALSE, launch);
   if (!cudaops_streams_probe (&self->streams, launch, NULL, error))
     return FALSE;
-  if (self->streams.video && !g_strcmp0 (self->type, "video/quicktime"))
-    self->colorimetry = cudaops_mp4_colorimetry (self->path, self->streams.video);
+  if (!g_strcmp0 (self->type, "video/quicktime"))
+    examine_mp4 (self);
   return TRUE;
 }
 

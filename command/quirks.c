@@ -2,7 +2,6 @@
 
 #include "quirks.h"
 
-#include <gst/video/video.h>
 #include <string.h>
 
 #define EXIF_MAGIC "Exif\0"
@@ -99,35 +98,33 @@ cudaops_png_is_scrambled (GBytes *opening)
 }
 
 static gboolean
-says_full_range (const gchar *data, gsize size)
+says_full_range (const gchar *index, gsize size)
 {
+  const gchar *box = memmem (index, size, NCLX_MAGIC, strlen (NCLX_MAGIC));
+
+  return box && box + NCLX_RANGE_OFFSET < index + size && (box[NCLX_RANGE_OFFSET] & 0x80);
+}
+
+CudaOpsMp4Facts
+cudaops_mp4_examine (const gchar *path)
+{
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+  const gchar *data = file ? g_mapped_file_get_contents (file) : NULL;
+  const gsize size = file ? g_mapped_file_get_length (file) : 0;
+  CudaOpsMp4Facts facts = { FALSE };
+
   for (gsize at = 0; size - at >= 2 * BOX_HEADER_SIZE;) {
     const guint32 short_length = GST_READ_UINT32_BE (data + at);
     const guint64 length =
         short_length == 1 ? GST_READ_UINT64_BE (data + at + BOX_HEADER_SIZE) : short_length;
 
-    if (length < BOX_HEADER_SIZE || length > size - at)
+    if (length < BOX_HEADER_SIZE || length > size - at) {
+      facts.is_cut_short = length > size - at && memcmp (data + at + 4, "mdat", 4) == 0;
       break;
-    if (memcmp (data + at + 4, "moov", 4) == 0) {
-      const gchar *box = memmem (data + at, length, NCLX_MAGIC, strlen (NCLX_MAGIC));
-
-      return box && box + NCLX_RANGE_OFFSET < data + size && (box[NCLX_RANGE_OFFSET] & 0x80);
     }
+    if (memcmp (data + at + 4, "moov", 4) == 0)
+      facts.is_full_range = says_full_range (data + at, length);
     at += length;
   }
-  return FALSE;
-}
-
-gchar *
-cudaops_mp4_colorimetry (const gchar *path, const GstCaps *video)
-{
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
-  GstVideoInfo info;
-
-  if (!file || !gst_video_info_from_caps (&info, video) ||
-      info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255 ||
-      !says_full_range (g_mapped_file_get_contents (file), g_mapped_file_get_length (file)))
-    return NULL;
-  info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  return gst_video_colorimetry_to_string (&info.colorimetry);
+  return facts;
 }

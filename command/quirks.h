@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a file says about its pictures, and GStreamer's decoders overlook or get wrong. */
+/* What a file says about itself, and GStreamer's decoders overlook or get wrong. */
 
 #pragma once
 
@@ -19,7 +19,11 @@ gboolean cudaops_gif_is_animated (GBytes *opening);
 /* With 16-bit colour, pngdec moves alpha by a pixel, and older versions mix up the channels. */
 gboolean cudaops_png_is_scrambled (GBytes *opening);
 
-/* The colorimetry for @video from the MP4 file at @path, if qtdemux has lost its full range. */
-gchar *cudaops_mp4_colorimetry (const gchar *path, const GstCaps *video);
+typedef struct {
+  gboolean is_full_range; /* which qtdemux may label as limited */
+  gboolean is_cut_short; /* where it ends with no complaint */
+} CudaOpsMp4Facts;
+
+CudaOpsMp4Facts cudaops_mp4_examine (const gchar *path);
 
 G_END_DECLS

@@ -25,7 +25,7 @@ typedef struct {
   CudaOpsCut cut;
   gint64 stopped; /* when the first signal came, or 0 */
   gboolean is_cut_short;
-  gint n_pictures;
+  gint has_data, n_pictures;
   GError *missing_plugin, *error;
 } Run;
 
@@ -88,6 +88,18 @@ on_element_message (Run *self, GstMessage *message)
     fail (self, cudaops_stdout_error ());
 }
 
+/* Decoders end quietly on a file that is cut short. */
+static void
+on_end (Run *self)
+{
+  if (!g_atomic_int_get (&self->has_data)) {
+    fail (self,
+        g_error_new (GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
+            "%s: It ended before any data. Is it cut short?", self->options->inputs[0].name));
+  }
+  g_main_loop_quit (self->loop);
+}
+
 static gboolean
 on_message (GstBus *bus, GstMessage *message, gpointer data)
 {
@@ -107,7 +119,7 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
       gst_bin_recalculate_latency (GST_BIN (self->pipeline));
       break;
     case GST_MESSAGE_EOS:
-      g_main_loop_quit (self->loop);
+      on_end (self);
       break;
     default:
       break;
@@ -162,6 +174,30 @@ count_picture (GstPad *pad, GstPadProbeInfo *info, gpointer data)
         (NULL));
   }
   return GST_PAD_PROBE_OK;
+}
+
+/* On a header that is cut short, wavparse gives no segment, and then empty buffers for ever. */
+static GstPadProbeReturn
+check_first_buffer (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Run *self = data;
+  g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+
+  if (!segment) {
+    GST_ELEMENT_ERROR (self->progress.element, STREAM, DECODE,
+        ("%s has a damaged header.", GST_OBJECT_NAME (pad)), (NULL));
+  }
+  if (g_str_equal (GST_OBJECT_NAME (pad), "sink_0"))
+    g_atomic_int_set (&self->has_data, TRUE);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* A pad that waits for a decoder is requested later. */
+static gboolean
+watch_input (GstElement *element, GstPad *pad, gpointer self)
+{
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, check_first_buffer, self, NULL);
+  return TRUE;
 }
 
 static void
@@ -241,6 +277,8 @@ cudaops_run (
 
   if (cudaops_output_is_one_picture (output))
     gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER, count_picture, &self, NULL);
+  gst_element_foreach_sink_pad (element, watch_input, &self);
+  g_signal_connect (element, "pad-added", G_CALLBACK (watch_input), &self);
   play (&self);
 
   /* It tells more than the error that follows from it. */

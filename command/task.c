@@ -9,9 +9,14 @@
 #include "messages.h"
 #include "staging.h"
 
-/* Adds a bit to @pads for each input that @source reads. Its errors are worded as the element's. */
+/* A bit for each input. */
+typedef struct {
+  guint32 read, tables;
+} Pads;
+
+/* Adds those of @source to @pads. Its errors are worded as the element's. */
 static gboolean
-parse (const GstCudaOpsSource *source, guint32 *pads, GError **error)
+parse (const GstCudaOpsSource *source, Pads *pads, GError **error)
 {
   g_autoptr (GstCudaOpsFormula) formula =
       source->text ? gst_cuda_ops_source_parse (source, error) : NULL;
@@ -20,13 +25,16 @@ parse (const GstCudaOpsSource *source, guint32 *pads, GError **error)
     g_prefix_error (error, "%s is not valid: ", source->is_report ? "--report" : "expr");
     return FALSE;
   }
-  *pads |= formula ? formula->pads : 0;
+  if (formula) {
+    pads->read |= formula->pads;
+    pads->tables |= formula->table_pads;
+  }
   return TRUE;
 }
 
 /* A mistake is told before any input is opened. */
 static gboolean
-check_formulas (const CudaOpsOptions *options, guint32 *pads, GError **error)
+check_formulas (const CudaOpsOptions *options, Pads *pads, GError **error)
 {
   const gchar *named = cudaops_options_get (options, "params");
   const gchar *file = cudaops_options_get (options, "location");
@@ -83,7 +91,21 @@ check_spared (const CudaOpsTask *self, const gchar *path, GError **error)
 }
 
 static gboolean
-open_inputs (CudaOpsTask *self, guint32 pads, GError **error)
+check_media (const CudaOpsInput *main, const CudaOpsInput *other, GError **error)
+{
+  const gboolean is_sound = other->media == CUDAOPS_MEDIA_AUDIO;
+
+  if (main->media == other->media || main->media == CUDAOPS_MEDIA_DATA ||
+      other->media == CUDAOPS_MEDIA_DATA)
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "%s: It has only %s, and the formula computes on the %s of %s.", other->options->name,
+      is_sound ? "sound" : "pictures", is_sound ? "pictures" : "sound", main->options->name);
+  return FALSE;
+}
+
+static gboolean
+open_inputs (CudaOpsTask *self, Pads pads, GError **error)
 {
   const CudaOpsOptions *options = self->options;
 
@@ -94,9 +116,11 @@ open_inputs (CudaOpsTask *self, guint32 pads, GError **error)
     self->inputs[i] = cudaops_input_open (options, i, preferred, error);
     if (!self->inputs[i] || !check_spared (self, self->inputs[i]->path, error))
       return FALSE;
-    if (!(pads & 1U << i)) {
+    if (!(pads.read & 1U << i)) {
       cudaops_warn ("The formula does not read %c (%s).", 'a' + i, options->inputs[i].name);
       g_clear_pointer (&self->inputs[i], cudaops_input_free);
+    } else if (!(pads.tables & 1U << i) && !check_media (self->inputs[0], self->inputs[i], error)) {
+      return FALSE;
     }
   }
   return TRUE;
@@ -105,10 +129,10 @@ open_inputs (CudaOpsTask *self, guint32 pads, GError **error)
 gboolean
 cudaops_task_init (CudaOpsTask *self, const CudaOpsOptions *options, GError **error)
 {
-  guint32 pads = 1;
+  Pads pads = { 1 };
 
   *self = (CudaOpsTask){ options };
-  return check_formulas (options, &pads, error) && check_names (options, pads, error) &&
+  return check_formulas (options, &pads, error) && check_names (options, pads.read, error) &&
       cudaops_output_init (&self->output, options, error) &&
       check_spared (self, cudaops_options_get (options, "location"), error) &&
       open_inputs (self, pads, error) && cudaops_output_fit (&self->output, self->inputs[0], error);

@@ -110,6 +110,17 @@ class Pictures(Case):
         self.cudaops("a - b", "rgb.png", "small.png", "--b-scale=true", "-o", "out.png")
         assert_array_equal(self.pixels("out.png"), np.maximum(RGB.astype(int) - 9, 0).ravel())
 
+    def test_a_picture_that_is_cut_short(self):
+        write("cut.png", read("rgb.png")[:600])
+        self.assertIn("cut.png: It ended before", self.refusal("a", "cut.png", "-o", "out.png"))
+
+    def test_sound_beside_a_picture(self):
+        self.need("wavparse")
+        wav("in.wav", np.arange(256)[:, None] / 256, 16)
+        self.assertIn("only sound", self.refusal("a + b", "rgb.png", "in.wav", "-o", "out.png"))
+        self.cudaops("256 * b(255 - a)", "rgb.png", "in.wav", "-o", "out.png")
+        assert_array_equal(self.pixels("out.png"), 255 - RGB.ravel())
+
     def test_outputs_that_do_not_suit(self):
         self.assertIn("no display", self.refusal("a", "rgb.png"))
         self.assertIn("no sound", self.refusal("a", "rgb.png", "-o", "out.wav"))
@@ -149,6 +160,14 @@ class Sound(Case):
         expected = np.sin(np.arange(16000) / 100.0)[:, None].repeat(2, 1) / 2
         # The steepest slope is 0.01 a sample, and audioresample is an eighth of one early.
         assert_allclose(np.load("out.npy")[200:15000], expected[200:15000], atol=0.01 / 7)
+
+    def test_a_header_that_is_cut_short(self):
+        wav("in.wav", np.zeros((800, 1)), 16)
+        write("cut.wav", read("in.wav")[:36] + b"LIST\x1a\0\0\0")
+        for inputs in ["cut.wav", "in.wav"], ["in.wav", "cut.wav"]:
+            self.assertIn(
+                "cut.wav", self.refusal("a + b", *inputs, "-o", "out.wav").splitlines()[-1]
+            )
 
     def test_wav_through_a_pipe(self):
         samples = launch.noise((3001, 1), 16)
@@ -319,6 +338,11 @@ class Films(Case):
         write("out.mp4", b"old")
         self.assertIn("in.mp4: ", self.refusal("a", "in.mp4", "-o", "out.mp4"))
         self.assertEqual(read("out.mp4"), b"old")
+
+        self.film("whole.mp4", "-movflags faststart")
+        write("in.mp4", read("whole.mp4")[:-500])
+        result = run(COMMAND + ["a", "in.mp4", "-o", "out.mp4"])
+        self.assertEqual((result.status, "in.mp4 is cut short" in result.err), (0, True))
 
     def test_missing_plugins_are_named(self):
         self.film("in.mp4")
