@@ -117,7 +117,7 @@ def throughput_sections(results):
     columns = rate, ("cpu_us", "CPU µs a frame")
     yield "model-cpu", by_key(results, "model-cpu model-cpu-scale model-cpu-convert", *columns)
     names = " ".join(name for name, series in SERIES.items() if series.groups == ["resize"])
-    yield "resize", by_key(results, names, rate)
+    yield "resize", by_key(results, names, columns[1])
     yield "cpu-filters", cpu_filters_section(results)
     on_gpu = "fir fir-cupy fir-conv1d fir-unfold fir-toeplitz fm fm-cupy fm-torch"
     for section, names in ("signals", on_gpu), ("signals-cpu", "fir-cpu fir-scipy"):

@@ -228,7 +228,11 @@ def resizing(case, resize, hold=lambda frame: frame):
         (hold(numpy.random.randint(0, 256, shape, "uint8")), size)
         for _ in range(min(max(int(case["rotate"] / 2 / frame_bytes), 2), MAX_SLOTS))
     ]
-    return throughput(dict(case, size=frame_bytes), resize, slots, lambda: None)
+    result = throughput(dict(case, size=frame_bytes), resize, slots, lambda: None)
+    start = time.process_time()
+    for slot in itertools.islice(itertools.cycle(slots), result["count"]):
+        resize(*slot)
+    return dict(result, cpu_us=1e6 * (time.process_time() - start) / result["count"])
 
 
 def pillow(case):

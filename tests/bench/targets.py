@@ -103,9 +103,13 @@ for kind in ("pinned", "pageable"):
 faster("formula on one CPU thread / fused loop", "formula-cpu", "fused-loop", 0.5, ["64M"])
 faster("1080p GRAY16 on one CPU thread / FFmpeg", "gray-cpu", "ffmpeg-blend", 30)
 faster("1080p Sobel on one CPU thread / FFmpeg", "sobel-cpu", "ffmpeg-sobel", 2)
-for name in ("bilinear", "bicubic"):
-    faster(f"{name} shrinking on one CPU thread / Pillow", f"{name}-cpu", f"{name}-pillow", 2)
-faster("bilinear shrinking on one CPU thread / OpenCV's area", "bilinear-cpu", "area-opencv", 2)
+for name, peer in (
+    ("bilinear", "area-opencv"),
+    ("bilinear", "bilinear-pillow"),
+    ("bicubic", "bicubic-pillow"),
+):
+    times = (peer, "cpu_us"), (f"{name}-cpu", "cpu_us")
+    quotient(f"CPU time of shrinking: {peer} / ours, {name}", *times, ">=", 2)
 BUFFERS = [size_name(size) for size in SIGNAL_SIZES]
 FIR_PEERS = " ".join(f"fir-{form}" for form in ("cupy",) + FIR_FORMS)
 faster("FIR / faster of CuPy and torch.compile", "fir", FIR_PEERS, 2, BUFFERS)
