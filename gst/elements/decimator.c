@@ -92,29 +92,7 @@ gst_cuda_ops_decimator_advance (GstCudaOpsDecimator *self, guint factor, const G
   self->phase = gst_cuda_ops_phase_after (set->samples, self->phase, factor);
 }
 
-/* Formats */
-
-void
-gst_cuda_ops_decimate_header (GstCudaOpsNpyHeader *header, gboolean in_rows, guint factor)
-{
-  const guint n_axes = header->rank - in_rows;
-  guint64 samples = 1;
-  guint axis = 0;
-
-  for (guint i = 0; i < n_axes; i++) {
-    samples *= header->shape[i];
-    axis = header->shape[i] > header->shape[axis] ? i : axis;
-  }
-  if (n_axes == 0 || samples == 0)
-    return;
-  /* Several axes have become one signal. */
-  if (header->shape[axis] < samples) {
-    header->shape[1] = header->shape[header->rank - 1];
-    header->rank = 1 + in_rows;
-    axis = 0;
-  }
-  header->shape[axis] = gst_cuda_ops_count_decimated (samples, 0, factor);
-}
+/* Caps */
 
 static gint
 times (gint rate, guint factor)

@@ -3,7 +3,6 @@
 
 #pragma once
 
-#include "gst/format/npy.h"
 #include "gst/sync/set.h"
 
 G_BEGIN_DECLS
@@ -29,9 +28,6 @@ guint gst_cuda_ops_decimator_cut (
 /* Moves on past @set, once its job has been started. */
 void gst_cuda_ops_decimator_advance (
     GstCudaOpsDecimator *self, guint factor, const GstCudaOpsSet *set);
-
-/* Gives @header the shape of what is left. With @in_rows its last axis is channels. */
-void gst_cuda_ops_decimate_header (GstCudaOpsNpyHeader *header, gboolean in_rows, guint factor);
 
 /* Takes the @caps of the output, and gives them the rates that sink_0 then has. */
 GstCaps *gst_cuda_ops_caps_before_decimation (GstCaps *caps, guint factor);

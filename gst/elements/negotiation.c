@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "decimator.h"
 #include "gst/format/mismatch.h"
 #include "gst/format/npy-layout.h"
 #include "gst/format/output-caps.h"
@@ -400,8 +399,8 @@ gst_cuda_ops_negotiation_npy_header (const GstCudaOpsNegotiation *self)
   GstCudaOpsNpyHeader main;
   const gboolean is_array = gst_cuda_ops_npy_header_from_caps (&main, self->main_caps) > 0;
 
-  if (is_array && self->shape.decimation > 1)
-    gst_cuda_ops_decimate_header (
+  if (is_array)
+    gst_cuda_ops_npy_header_decimate (
         &main, self->main.array == GST_CUDA_OPS_ARRAY_ROWS, self->shape.decimation);
   input.batch = gst_cuda_ops_shape_batch (&self->shape, &self->main);
   return gst_cuda_ops_npy_header_for_output (&self->layout, &input, is_array ? &main : NULL);

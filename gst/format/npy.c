@@ -363,6 +363,28 @@ gst_cuda_ops_npy_header_set_count (GstCudaOpsNpyHeader *self, guint64 count)
     *self = (GstCudaOpsNpyHeader){ self->encoding, .rank = 1, .shape = { count } };
 }
 
+void
+gst_cuda_ops_npy_header_decimate (GstCudaOpsNpyHeader *self, gboolean in_rows, guint factor)
+{
+  const guint n_axes = self->rank - in_rows;
+  guint64 samples = 1;
+  guint axis = 0;
+
+  for (guint i = 0; i < n_axes; i++) {
+    samples *= self->shape[i];
+    axis = self->shape[i] > self->shape[axis] ? i : axis;
+  }
+  if (factor <= 1 || n_axes == 0 || samples == 0)
+    return;
+  /* Several axes have become one signal. */
+  if (self->shape[axis] < samples) {
+    self->shape[1] = self->shape[self->rank - 1];
+    self->rank = 1 + in_rows;
+    axis = 0;
+  }
+  self->shape[axis] = (samples - 1) / factor + 1;
+}
+
 gboolean
 gst_cuda_ops_npy_header_equal (const GstCudaOpsNpyHeader *a, const GstCudaOpsNpyHeader *b)
 {

@@ -59,6 +59,9 @@ guint64 gst_cuda_ops_npy_header_row_count (const GstCudaOpsNpyHeader *self);
 /* Changes the outermost axis so that the array has @count values, or else flattens it. */
 void gst_cuda_ops_npy_header_set_count (GstCudaOpsNpyHeader *self, guint64 count);
 
+/* Leaves one sample in so many, from the first. With @in_rows the last axis is their channels. */
+void gst_cuda_ops_npy_header_decimate (GstCudaOpsNpyHeader *self, gboolean in_rows, guint factor);
+
 gboolean gst_cuda_ops_npy_header_equal (const GstCudaOpsNpyHeader *a, const GstCudaOpsNpyHeader *b);
 
 /* The shape as Python prints it. */

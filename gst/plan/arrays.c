@@ -158,6 +158,10 @@ gst_cuda_ops_array_jobs_init (GstCudaOpsArrayJobs *self, GstCudaOpsRequest *requ
   if (!gst_cuda_ops_layout_has_frames (&self->output)) {
     self->length = self->output.width = self->n_jobs;
     self->n_jobs = self->length > 0;
+    gst_cuda_ops_npy_header_decimate (
+        &arrangement.result, self->inputs[0].array == GST_CUDA_OPS_ARRAY_ROWS, request->decimation);
+    self->result =
+        gst_cuda_ops_npy_header_for_output (&self->output, &self->inputs[0], &arrangement.result);
   }
   return TRUE;
 }

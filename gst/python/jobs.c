@@ -2,7 +2,6 @@
 
 #include "jobs.h"
 
-#include "gst/elements/decimator.h"
 #include "gst/plan/buffers.h"
 
 static gboolean
@@ -71,10 +70,6 @@ gst_cuda_ops_call_jobs_init (GstCudaOpsCallJobs *self, GstCudaOpsRequest *reques
   arrays[0] = arrays[self->main];
   if (!gst_cuda_ops_array_jobs_init (&self->arrays, request, arrays, error))
     return FALSE;
-  if (request->decimation > 1) {
-    gst_cuda_ops_decimate_header (&self->arrays.result,
-        self->arrays.output.array == GST_CUDA_OPS_ARRAY_ROWS, request->decimation);
-  }
 
   GST_CUDA_OPS_FOR_EACH_BIT (pad, self->pads) {
     if (self->arrays.inputs[pad].transposed)

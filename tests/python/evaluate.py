@@ -172,6 +172,13 @@ class Arrays(Case):
             self.assert_same(evaluate("fir(a, b)", a, taps), filtered)
             self.assert_same(evaluate("fir(a, b)", a, taps, decimate=3), filtered[::3])
 
+    def test_decimated_channels(self):
+        a = numbers((1000, 3))
+        for formula, whole in ("a", a), ("[a[2]]", a[:, 2]), ("[a[1], a[0]]", a[:, 1::-1]):
+            self.assert_same(evaluate(formula, a, channels=3, decimate=7), whole[::7])
+        self.assert_same(evaluate("a", a, channels=1, decimate=7), a.ravel()[::7])
+        self.assert_same(evaluate("[a, -a]", a[:, 0], decimate=7), a[::7, :1] * [1, -1], a.dtype)
+
     def test_options(self):
         a = numbers((8, 12, 3), "uint8")
         for name in ["float16", np.float16, np.dtype("float16")]:
