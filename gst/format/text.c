@@ -106,9 +106,11 @@ gst_cuda_ops_is_text (const guint8 *data, gsize size, GstCudaOpsSampleType type)
     return FALSE;
 
   if (!sample->is_float || sample->size < sizeof (gfloat)) {
+    const guint min_top_bytes = sample->size > 1 ? MIN_TOP_BYTES_ABOVE_DIGITS : MIN_TOP_BYTES;
+
+    /* Eight bytes of text are an integer above 10^17, around which no signal hovers. */
     return tokens.numbers >= MIN_NUMBERS_AMONG_INTEGERS && tokens.words <= tokens.numbers / 4 &&
-        tokens.lines > 0 &&
-        signal.top_bytes >= (sample->size > 1 ? MIN_TOP_BYTES_ABOVE_DIGITS : MIN_TOP_BYTES);
+        tokens.lines > 0 && (signal.top_bytes >= min_top_bytes || sample->size == sizeof (gint64));
   }
   /* Only one float, again and again, spells nothing but numbers by chance. */
   if (tokens.words == 0)
