@@ -653,6 +653,10 @@ make_rules (GstCudaOpsEngine *self)
     .batch_buffer_bytes = singly ? 0 : backend->batch_buffer_bytes,
     .batch_bytes = backend->batch_bytes };
 
+  /* Jobs that read the past cannot share a launch, and would each be copied to a line anyway. */
+  if (rules.reads.uses_history && !singly)
+    rules.device_batch = self->output.quick_pushes;
+
   /* Live sources give nothing during a pause. */
   if (playing && !self->playing)
     self->idle_since = 0;

@@ -27,6 +27,7 @@ typedef struct {
   gboolean needs_all_data; /* an input may not join after the place of its first data */
   gsize batch_buffer_bytes; /* buffers up to this size share a set... */
   gsize batch_bytes; /* ...until it is this large */
+  guint device_batch; /* so many buffers in device memory are worth a copy each to share a set */
 
   GstClockTimeDiff idle; /* how long the caller has been waiting for a set */
   /* GST_CLOCK_STIME_NONE unless live: the running time, and that up to which upstream owes all. */

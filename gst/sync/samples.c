@@ -11,6 +11,8 @@
 
 /* Silence for a gap in sink_0 leaves in buffers of at most this length. */
 #define SILENT_BUFFERS_A_SECOND 10
+/* A larger buffer takes longer to copy than its own launches do. */
+#define MAX_COPIED_DEVICE_BYTES ((gsize) 2 * 1024 * 1024)
 
 static guint64
 pending (const GstCudaOpsInput *input)
@@ -276,14 +278,34 @@ find_lead (GstCudaOpsPairing *self, GError **error)
   return GST_CUDA_OPS_ENDED;
 }
 
+static gboolean
+is_worth_a_copy (const GstCudaOpsPairing *self, const GstCudaOpsChunk *chunk)
+{
+  return self->rules.device_batch > 1 && chunk->size <= MAX_COPIED_DEVICE_BYTES &&
+      gst_cuda_ops_buffer_is_on_device (chunk->buffer);
+}
+
 /* To gather a device buffer costs as much as its own launch, unless it is part of an earlier batch
  * and so lies next to its neighbours. */
 static gboolean
 is_small (const GstCudaOpsPairing *self, const GstCudaOpsChunk *chunk)
 {
-  return chunk->buffer && chunk->size <= self->rules.batch_buffer_bytes &&
+  if (!chunk->buffer || is_worth_a_copy (self, chunk))
+    return chunk->buffer != NULL;
+  return chunk->size <= self->rules.batch_buffer_bytes &&
       (!gst_cuda_ops_buffer_is_on_device (chunk->buffer) ||
           gst_buffer_peek_memory (chunk->buffer, 0)->parent);
+}
+
+static gboolean
+has_room_for_more (const GstCudaOpsPairing *self, const GstCudaOpsInput *lead)
+{
+  const guint count = lead->pending.list->len;
+  const GstCudaOpsChunk *last = chunk_at (lead, count - 1);
+
+  return is_small (self, last) &&
+      (lead->pending.bytes < self->rules.batch_bytes ||
+          (count < self->rules.device_batch && is_worth_a_copy (self, last)));
 }
 
 /* Takes in the small buffers that have already arrived. */
@@ -291,8 +313,8 @@ static gboolean
 gather (GstCudaOpsPairing *self, GstCudaOpsInput *lead, GError **error)
 {
   GstCudaOpsStatus status = GST_CUDA_OPS_READY;
-  while (status == GST_CUDA_OPS_READY && lead->pending.bytes < self->rules.batch_bytes &&
-      is_small (self, chunk_at (lead, lead->pending.list->len - 1)))
+
+  while (status == GST_CUDA_OPS_READY && has_room_for_more (self, lead))
     status = pull (self, lead, error);
   lead->starved = FALSE; /* it has all that the next output needs */
   return status != GST_CUDA_OPS_FAILED;

@@ -79,6 +79,12 @@ with_last (gint i)
   return (sum_with_still (i) + (i < FRAME_BYTES ? 0 : with_last (i - FRAME_BYTES))) % 251;
 }
 
+static gint
+with_echo (gint i)
+{
+  return sum (i) + (i < 300 ? 0 : a_at (i - 300));
+}
+
 static const struct {
   const gchar *element;
   const gchar *caps;
@@ -89,6 +95,8 @@ static const struct {
   { "cudaadd sample-type=uint8", NULL, 256, 0, sum, TRUE },
   { "cudaadd sample-type=uint8", NULL, 250, 7, sum, TRUE },
   { "cudaexpr expr=a+b sample-type=uint8", NULL, 250, 7, sum, TRUE },
+  { "cudaexpr expr=a+b+prev(a,300) sample-type=uint8", NULL, 250, 7, with_echo, TRUE },
+  { "cudaexpr expr=a+b+prev(a,300) sample-type=uint8", NULL, 40000, 7, with_echo, TRUE },
   { "cudaadd", FRAME_CAPS, FRAME_BYTES, 0, sum_with_still, TRUE },
   { "cudaexpr expr=max(a)-a+min(b)+prev(a)", FRAME_CAPS, FRAME_BYTES, 0, with_statistics, TRUE },
   { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },
