@@ -45,6 +45,10 @@ check_operands (
           "%c is read as a table, but is empty.", (gchar) ('a' + pad));
     }
   }
+  if (formula->uses_roi) {
+    return gst_cuda_ops_call_refuse (error, GST_CUDA_OPS_CALL_ERROR_VALUE,
+        "The formula uses roi, but arrays have no regions. Pass a mask as an operand.");
+  }
   return !has_node (formula, is_time) ||
       gst_cuda_ops_call_refuse (error, GST_CUDA_OPS_CALL_ERROR_VALUE,
           "The formula uses t, but arrays have no time. Count samples with i, or pictures with n.");

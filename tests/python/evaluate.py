@@ -288,7 +288,7 @@ class Mistakes(Case):
             (TypeError, "'c_scale'", ["a", a], {"c_scale": True}),
             (TypeError, "output_width", ["a", a], {"output_width": [1]}),
             (ValueError, "'half'", ["a", a], {"output_type": "half"}),
-            (FormulaError, "'roi'", ["roi ? a : 0", numbers((4, 4))], {}),
+            (ValueError, "Pass a mask", ["roi ? a : 0", numbers((4, 4))], {}),
             (MemoryError, "", ["a + b", np.ones((1 << 23, 1)), np.ones(1 << 23)], {}),
         ]:
             with self.subTest(words), self.assertRaisesRegex(kind, words):

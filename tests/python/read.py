@@ -192,12 +192,12 @@ class Read(unittest.TestCase):
     def test_files_that_give_no_frames(self):
         with open(self.film, "rb") as film:
             data = film.read()
-        pathlib.Path(self.path("unknown.mov")).write_bytes(data.replace(b"png ", b"qdrw"))
+        pathlib.Path(self.path("unknown.mov")).write_bytes(data.replace(b"png ", b"none"))
         pathlib.Path(self.path("empty.mp4")).write_bytes(b"")
         pathlib.Path(self.path("text.mp4")).write_bytes(b"no film\n" * 99)
         launch(f"audiotestsrc num-buffers=2 ! wavenc ! filesink location={self.path('sound.wav')}")
         for name, words in [
-            ("unknown.mov", "unknown.mov: GStreamer has no .*QuickDraw.*decoder.*libav"),
+            ("unknown.mov", "unknown.mov: GStreamer has no .*none.* decoder.*libav"),
             ("empty.mp4", "empty.mp4: "),
             ("text.mp4", "text.mp4"),
             ("sound.wav", "sound.wav has no video"),
