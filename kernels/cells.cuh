@@ -60,7 +60,9 @@ template <class Index>
 GST_CUDA_OPS_INLINE Index
 clamp_to (Index index, Index size)
 {
-  index = index < size ? index : size - 1;
+  const Index last = size - 1;
+
+  index = index < last ? index : last;
   return index > 0 ? index : 0;
 }
 
@@ -250,8 +252,8 @@ template <class Index, int STEP, int PITCH, bool ALIGNED> struct View {
   {
     y = INSIDE ? y : clamp_to (y, rows);
     if (PITCH == 0)
-      return { address + ((long long) channel * rows + y) * stride, columns };
-    return { address + (long long) y * stride + channel * PITCH, columns };
+      return { advance (address + (i64) channel * rows * stride, y, stride), columns };
+    return { advance (address, y, stride) + channel * PITCH, columns };
   }
 };
 

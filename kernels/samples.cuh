@@ -10,6 +10,7 @@
 #define GST_CUDA_OPS_LIMIT(a, b) FN (fmin) (FN (fmax) (a, (W) 0), b)
 #ifdef __CUDACC__
 #define GST_CUDA_OPS_RAISE rough_power
+#define GST_CUDA_OPS_DECAY rough_exp
 #endif
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define GST_CUDA_OPS_MIN minimum
@@ -70,6 +71,41 @@ GST_CUDA_OPS_INLINE W
 choose (bool condition, W a, W b)
 {
   return condition ? a : b;
+}
+
+/* LIMIT of a finite value. Floats that are not negative order as their bits do, and for integers
+ * Hopper has both ends in one instruction. */
+GST_CUDA_OPS_INLINE float
+limit_finite (float value, float highest)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+  return fminf (fmaxf (value, 0.0f), highest);
+#else
+  const int bits = (int) __float_as_uint (value), most = (int) __float_as_uint (highest);
+  const int lower = bits < most ? bits : most;
+
+  return __uint_as_float (lower > 0 ? lower : 0);
+#endif
+}
+
+/* @address plus the product. Left to itself, the compiler often widens the factors first, which
+ * takes five instructions for one. */
+GST_CUDA_OPS_INLINE u64
+advance (u64 address, int count, int size)
+{
+#ifdef __CUDACC__
+  i64 product;
+  asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(count), "r"(size));
+  return address + product;
+#else
+  return address + (i64) count * size;
+#endif
+}
+
+GST_CUDA_OPS_INLINE u64
+advance (u64 address, i64 count, i64 size)
+{
+  return address + count * size;
 }
 
 /* What only a GPU has. A build for the host supplies these itself. */
@@ -161,6 +197,21 @@ rough_power (double a, double b)
   return exp (log (a) * b);
 }
 
+/* Two instructions, where expf() takes eight. */
+GST_CUDA_OPS_INLINE float
+rough_exp (float a)
+{
+  a *= 1.44269504f;
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(a));
+  return a;
+}
+
+GST_CUDA_OPS_INLINE double
+rough_exp (double a)
+{
+  return exp (a);
+}
+
 /* NVRTC does not find cuda_fp16.h. */
 GST_CUDA_OPS_INLINE float
 from_half (u16 bits)
@@ -170,11 +221,18 @@ from_half (u16 bits)
   return value;
 }
 
-GST_CUDA_OPS_INLINE u16
+/* In the low bytes. */
+GST_CUDA_OPS_INLINE u32
 to_half (float value)
 {
+#if __CUDA_ARCH__ >= 800
+  /* To convert two takes a quarter of the time. */
+  u32 bits;
+  asm("cvt.rn.f16x2.f32 %0, %1, %1;" : "=r"(bits) : "f"(value));
+#else
   u16 bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#endif
   return bits;
 }
 
@@ -251,14 +309,16 @@ template <int BYTES, bool SIGNED> struct Integer {
   static constexpr u32 SIGN = SIGNED ? 1u << (8 * BYTES - 1) : 0;
   static constexpr u32 MASK = ~0u >> (32 - 8 * BYTES);
 
-  template <class W> static GST_CUDA_OPS_INLINE W decode (const Bytes &bytes, int index)
+  /* A small whole @zero is taken off at no cost. */
+  template <class W>
+  static GST_CUDA_OPS_INLINE W decode (const Bytes &bytes, int index, int zero = 0)
   {
     if (sizeof (W) == sizeof (double) || SIZE == 4)
-      return (W) (((u32) bytes.sample<SIZE> (index) & MASK) ^ SIGN) - (W) SIGN;
+      return (W) (((u32) bytes.sample<SIZE> (index) & MASK) ^ SIGN) - ((W) SIGN + zero);
     /* A block is one thread deep. Known to the compiler, the constant would take the instruction's
      * one place for an immediate, and the byte's number would have to be loaded each time. */
     return __uint_as_float (bytes.sample_in<SIZE> (index, 0x4b000000u * blockDim.z) ^ SIGN) -
-        (8388608.0f + SIGN);
+        (8388608.0f + SIGN + zero);
   }
   static GST_CUDA_OPS_INLINE i64 decode_word (const Bytes &bytes, int index)
   {

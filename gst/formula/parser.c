@@ -459,8 +459,11 @@ parse_built_in (Parser *self, guint *result)
     return parse_own_past (self, result);
   if (find_built_in (token, &function))
     return parse_call (self, &function, result);
-  if (self->lexer.in_library && gst_cuda_ops_token_to_op (token, GST_CUDA_OPS_FORM_HIDDEN, &op))
-    return parse_call (self, &(Function){ OPERATOR (op), 2, 2 }, result);
+  if (self->lexer.in_library && gst_cuda_ops_token_to_op (token, GST_CUDA_OPS_FORM_HIDDEN, &op)) {
+    const guint arity = gst_cuda_ops_operators[op].arity;
+
+    return parse_call (self, &(Function){ OPERATOR (op), arity, arity }, result);
+  }
   if (AT ("tabulate"))
     return FAIL_AT (token, SYNTAX, "expected a table's counters; " GST_CUDA_OPS_HINT_TABULATE);
 

@@ -116,36 +116,42 @@ yuv_to_rgb (GstCudaOpsEmitter *emitter, GstCudaOpsColour from, GstCudaOpsColour 
   const Weights k = weights_of (from);
   const gdouble red = 2 * (1 - k.r) * span_of (to, 0) / span_of (from, 1);
   const gdouble blue = 2 * (1 - k.b) * span_of (to, 0) / span_of (from, 1);
-  const guint light = rescale (emitter, from, to, yuv, 0);
   const guint u = above_black (emitter, from, yuv, 1);
   const guint v = above_black (emitter, from, yuv, 2);
-  guint green;
+  guint chroma;
 
-  if (channel == 0)
-    return EMIT (ADD, light, EMIT (MUL, v, NUMBER (red)));
-  if (channel == 2)
-    return EMIT (ADD, light, EMIT (MUL, u, NUMBER (blue)));
-  green = EMIT (SUB, light, EMIT (MUL, u, NUMBER (blue * k.b / k.g)));
-  return EMIT (SUB, green, EMIT (MUL, v, NUMBER (red * k.r / k.g)));
+  /* Pixels that share their chroma then differ only in the last step. */
+  if (channel == 1) {
+    chroma = EMIT (MUL, u, NUMBER (-blue * k.b / k.g));
+    chroma = EMIT (FMA, v, NUMBER (-red * k.r / k.g), chroma);
+  } else {
+    chroma = channel == 0 ? EMIT (MUL, v, NUMBER (red)) : EMIT (MUL, u, NUMBER (blue));
+  }
+  return EMIT (FMA, above_black (emitter, from, yuv, 0),
+      NUMBER (span_of (to, 0) / span_of (from, 0)), chroma);
 }
 
+/* With its black. */
 static guint
 rgb_to_yuv (GstCudaOpsEmitter *emitter, GstCudaOpsColour from, GstCudaOpsColour to,
     const guint *steps, guint channel)
 {
   const Weights k = weights_of (to);
-  const gdouble scale = span_of (to, channel) / span_of (from, 0);
-  guint rgb[3], luma;
+  const gdouble black = gst_cuda_ops_colour_black (to, channel);
+  gdouble scale = span_of (to, channel) / span_of (from, 0);
+  guint rgb[3], step;
 
   for (guint i = 0; i < G_N_ELEMENTS (rgb); i++)
     rgb[i] = above_black (emitter, from, steps, i);
-  luma = EMIT (MUL, rgb[0], NUMBER (k.r));
-  luma = EMIT (ADD, luma, EMIT (MUL, rgb[1], NUMBER (k.g)));
-  luma = EMIT (ADD, luma, EMIT (MUL, rgb[2], NUMBER (k.b)));
-  if (channel == 0)
-    return EMIT (MUL, luma, NUMBER (scale));
-  return EMIT (MUL, EMIT (SUB, rgb[channel == 1 ? 2 : 0], luma),
-      NUMBER (scale / (2 * (1 - (channel == 1 ? k.b : k.r)))));
+  step = EMIT (MUL, rgb[0], NUMBER (k.r));
+  step = EMIT (FMA, rgb[1], NUMBER (k.g), step);
+  step = EMIT (FMA, rgb[2], NUMBER (k.b), step);
+  if (channel > 0) {
+    step = EMIT (SUB, rgb[channel == 1 ? 2 : 0], step);
+    scale /= 2 * (1 - (channel == 1 ? k.b : k.r));
+  }
+  return black != 0 ? EMIT (FMA, step, NUMBER (scale), NUMBER (black))
+                    : EMIT (MUL, step, NUMBER (scale));
 }
 
 /* What a unit of the chroma @source of @from adds to @channel of @to. Luma adds only to luma. */
@@ -182,9 +188,10 @@ gst_cuda_ops_emit_conversion (GstCudaOpsEmitter *emitter, GstCudaOpsColour from,
 {
   const gboolean from_yuv = gst_cuda_ops_colour_is_yuv (from);
   const gboolean to_yuv = gst_cuda_ops_colour_is_yuv (to);
+  const gboolean mixes = gst_cuda_ops_conversion_mixes (from, to, channel);
   guint step;
 
-  if (!gst_cuda_ops_conversion_mixes (from, to, channel)) {
+  if (!mixes) {
     step = is_chroma (to, channel) && !from_yuv ? NUMBER (0)
                                                 : rescale (emitter, from, to, steps, channel);
   } else {
@@ -197,5 +204,5 @@ gst_cuda_ops_emit_conversion (GstCudaOpsEmitter *emitter, GstCudaOpsColour from,
   if (channel < GST_CUDA_OPS_ALPHA && !is_chroma (to, channel) && (from_yuv || !from.full_range) &&
       (to.full_range || (from_yuv && !to_yuv)))
     step = EMIT (LIMIT, step, NUMBER (span_of (to, channel)));
-  return add_black (emitter, to, step, channel);
+  return mixes && !from_yuv ? step : add_black (emitter, to, step, channel);
 }

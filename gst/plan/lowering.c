@@ -302,6 +302,16 @@ find_edge_pixels (GstCudaOpsEmitter *emitter, const GstCudaOpsLine *line, gdoubl
   return TRUE;
 }
 
+/* Whether @coordinate is a float that is rounded, and sure to lie within @size. */
+static gboolean
+is_on_pixels (GstCudaOpsEmitter *emitter, guint coordinate, guint64 size)
+{
+  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
+
+  return step->op == GST_CUDA_OPS_OP_ROUND && step->range.bounded && step->range.low >= 0 &&
+      step->range.high < (gdouble) size && !gst_cuda_ops_emitter_varies_sizes (emitter);
+}
+
 /* A load clamps its own coordinates, so a value that only @loads needs nothing for that. */
 static Neighbours
 find_neighbours (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, guint64 size,
@@ -333,7 +343,8 @@ find_neighbours (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis ax
     return self;
   }
 
-  coordinate = size > 1 ? EMIT (LIMIT, coordinate, SIZE (axis, (gdouble) size - 1)) : NUMBER (0);
+  if (line || !is_on_pixels (emitter, coordinate, size))
+    coordinate = size > 1 ? EMIT (LIMIT, coordinate, SIZE (axis, (gdouble) size - 1)) : NUMBER (0);
   step = gst_cuda_ops_emitter_step (emitter, coordinate);
   before = EMIT (FLOOR, coordinate);
   self.pixels[0] = gst_cuda_ops_coordinate_of_step (before);

@@ -120,9 +120,7 @@ own_cost (const GstCudaOpsValue *value)
           (value->index == GST_CUDA_OPS_OP_SELECT &&
               gst_cuda_ops_value_is_constant (value->args[0])))
         return 0;
-      return gst_cuda_ops_operators[value->index].ulp > 0 && value->index != GST_CUDA_OPS_OP_RAISE
-          ? CALL_COST
-          : 1;
+      return gst_cuda_ops_op_is_slow (value->index) ? CALL_COST : 1;
     case GST_CUDA_OPS_VALUE_CONVERT:
       return CONVERSION_COST;
     case GST_CUDA_OPS_VALUE_PLACE:

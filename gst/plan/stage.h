@@ -310,6 +310,14 @@ gst_cuda_ops_step_is_literal (const GstCudaOpsStep *self)
   return self->kind == GST_CUDA_OPS_STEP_CONSTANT && self->index == 0;
 }
 
+/* Whether @op is a function of the maths library. The hidden ones are rough, and quick on a GPU. */
+static inline gboolean
+gst_cuda_ops_op_is_slow (GstCudaOpsOp op)
+{
+  return gst_cuda_ops_operators[op].ulp > 0 &&
+      gst_cuda_ops_operators[op].form != GST_CUDA_OPS_FORM_HIDDEN;
+}
+
 static inline gboolean
 gst_cuda_ops_step_is_cast (const GstCudaOpsStep *self)
 {

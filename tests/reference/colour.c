@@ -2,6 +2,8 @@
 
 #include "colour.h"
 
+#include <math.h>
+
 #include "functions.h"
 
 /* Kr and Kb, from the standards. */
@@ -48,6 +50,13 @@ times (const Colour *colour, gdouble value, gdouble constant)
   return R (R (value) * R (constant));
 }
 
+static gdouble
+times_plus (const Colour *colour, gdouble value, gdouble constant, gdouble term)
+{
+  return colour->wide ? fma (value, constant, term)
+                      : fmaf ((gfloat) value, (gfloat) constant, (gfloat) term);
+}
+
 gdouble
 colour_limit (const Colour *colour, gdouble value)
 {
@@ -58,10 +67,9 @@ gdouble
 colour_grey_of_rgb (const Colour *colour, const gdouble rgb[3])
 {
   const Constants k = constants_of (colour);
-  const gboolean wide = colour->wide;
 
-  return R (R (times (colour, rgb[0], k.Kr) + times (colour, rgb[1], k.Kg)) +
-      times (colour, rgb[2], k.Kb));
+  return times_plus (
+      colour, rgb[2], k.Kb, times_plus (colour, rgb[1], k.Kg, times (colour, rgb[0], k.Kr)));
 }
 
 gdouble
@@ -76,28 +84,24 @@ gdouble
 colour_to_rgb (const Colour *colour, const gdouble yuv[3], guint ch)
 {
   const Constants k = constants_of (colour);
-  const gboolean wide = colour->wide;
-  const gdouble l = times (colour, yuv[0] - k.y0, k.M / k.ys), u = yuv[1] - k.c0, v = yuv[2] - k.c0;
+  const gdouble u = yuv[1] - k.c0, v = yuv[2] - k.c0;
   const gdouble red = 2 * (1 - k.Kr) * k.M / k.cs, blue = 2 * (1 - k.Kb) * k.M / k.cs;
+  const gdouble chroma[] = { times (colour, v, red),
+    times_plus (colour, v, -red * k.Kr / k.Kg, times (colour, u, -blue * k.Kb / k.Kg)),
+    times (colour, u, blue) };
 
-  if (ch == 0)
-    return colour_limit (colour, R (l + times (colour, v, red)));
-  if (ch == 2)
-    return colour_limit (colour, R (l + times (colour, u, blue)));
-  return colour_limit (colour,
-      R (R (l - times (colour, u, blue * k.Kb / k.Kg)) - times (colour, v, red * k.Kr / k.Kg)));
+  return colour_limit (colour, times_plus (colour, yuv[0] - k.y0, k.M / k.ys, chroma[ch]));
 }
 
 gdouble
 colour_to_yuv (const Colour *colour, const gdouble rgb[3], guint ch)
 {
   const Constants k = constants_of (colour);
-  const gboolean wide = colour->wide;
   const gdouble L = colour_grey_of_rgb (colour, rgb);
 
   if (ch == 0)
-    return R (times (colour, L, k.ys / k.M) + k.y0);
+    return times_plus (colour, L, k.ys / k.M, k.y0);
   if (ch == 1)
-    return R (times (colour, rgb[2] - L, k.cs / k.M / (2 * (1 - k.Kb))) + k.c0);
-  return R (times (colour, rgb[0] - L, k.cs / k.M / (2 * (1 - k.Kr))) + k.c0);
+    return times_plus (colour, rgb[2] - L, k.cs / k.M / (2 * (1 - k.Kb)), k.c0);
+  return times_plus (colour, rgb[0] - L, k.cs / k.M / (2 * (1 - k.Kr)), k.c0);
 }

@@ -10,6 +10,14 @@ G_BEGIN_DECLS
 /* In instructions, roughly. */
 #define GST_CUDA_OPS_CALL_COST 32
 
+/* Of 8 or 16 bits, and not scaled. */
+static inline gboolean
+gst_cuda_ops_view_has_short_integers (const GstCudaOpsView *self)
+{
+  return !gst_cuda_ops_samples[self->encoding.type].is_float && !self->encoding.scaled &&
+      gst_cuda_ops_encoding_size (&self->encoding) <= 2;
+}
+
 /* Whether @op is a long call into CUDA's maths library. */
 gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
 
@@ -18,6 +26,13 @@ gboolean gst_cuda_ops_op_is_long (GstCudaOpsOp op);
 
 /* Whether @step is a division that divide() of kernels/cells.cuh gets right. */
 gboolean gst_cuda_ops_divides_by_inverse (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
+
+/* Whether limit_finite() of kernels/samples.cuh gets @step right, and is of use. */
+gboolean gst_cuda_ops_limits_finite (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
+
+/* Whether @step takes a whole @zero off a load, and decode() of kernels/samples.cuh can do both. */
+gboolean gst_cuda_ops_moves_zero (
+    const GstCudaOpsStage *stage, const GstCudaOpsStep *step, gint *zero);
 
 /* Whether @step is a call, a square root or any other division. Those branch to a slow way. */
 gboolean gst_cuda_ops_step_is_long (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);

@@ -168,7 +168,18 @@ print_load (GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell)
 static void
 print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
 {
-  if (gst_cuda_ops_step_is_cast (step)) {
+  const GstCudaOpsStep *first = &self->stage->steps[step->args[0]];
+  gint zero;
+
+  if (self->has_reads && gst_cuda_ops_vectorisation_covers (self->vectorisation, first) &&
+      gst_cuda_ops_moves_zero (self->stage, step, &zero)) {
+    gst_cuda_ops_print_decoder (self, first);
+    PRINT (" (");
+    gst_cuda_ops_print_bytes (self, first, cell, ", ");
+    PRINT (", %d", zero);
+  } else if (gst_cuda_ops_limits_finite (self->stage, step)) {
+    PRINT ("limit_finite (s%u_%u, s%u_%u", step->args[0], cell, step->args[1], cell);
+  } else if (gst_cuda_ops_step_is_cast (step)) {
     PRINT ("(%s) %s(s%u_%u", gst_cuda_ops_number_type_name (step->type),
         gst_cuda_ops_step_is_word (step) ? "int64::encode " : "", step->args[0], cell);
   } else if (gst_cuda_ops_divides_by_inverse (self->stage, step)) {
@@ -234,6 +245,15 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
   PRINT (";\n");
 }
 
+/* Whether @step is a byte that goes to @view as it is. */
+static gboolean
+is_moved (const GstCudaOpsPrinter *self, const GstCudaOpsStep *step, const GstCudaOpsView *view)
+{
+  return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step) &&
+      self->stage->turns == 0 && view->encoding.type == GST_CUDA_OPS_UINT8 &&
+      self->stage->views[step->index].encoding.type == GST_CUDA_OPS_UINT8;
+}
+
 void
 gst_cuda_ops_print_sample (
     GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint index, guint cell)
@@ -249,12 +269,22 @@ gst_cuda_ops_print_sample (
     PRINT ("(u64) s%u_%u", index, cell);
     return;
   }
+  if (self->has_reads && fits && is_moved (self, step, view)) {
+    gst_cuda_ops_print_bytes (self, step, cell, ".sample<1> (");
+    PRINT (")");
+    return;
+  }
   PRINT ("%s::encode (", gst_cuda_ops_type_name (view));
   if (fits) {
     PRINT ("s%u_%u)", index, cell);
     return;
   }
-  PRINT ("%s::saturate (s%u_%u", gst_cuda_ops_type_name (view), index, cell);
+  if (range->bounded && step->type == GST_CUDA_OPS_FLOAT32 &&
+      gst_cuda_ops_view_has_short_integers (view) &&
+      gst_cuda_ops_samples[encoding->type].lowest == 0)
+    PRINT ("limit_finite (s%u_%u", index, cell);
+  else
+    PRINT ("%s::saturate (s%u_%u", gst_cuda_ops_type_name (view), index, cell);
   if (encoding->scaled) {
     PRINT (" * ");
     gst_cuda_ops_print_number (self, gst_cuda_ops_encoding_full_scale (encoding), step->type);

@@ -12,6 +12,7 @@ typedef struct {
   const GstCudaOpsVectorisation *vectorisation;
   const GstCudaOpsStage *stage;
   gboolean aligned;
+  gboolean has_reads; /* those of the vectorisation have been printed */
 } GstCudaOpsPrinter;
 
 /* The sample type of @view in kernels/samples.cuh. */

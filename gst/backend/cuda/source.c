@@ -96,6 +96,7 @@ print_cells (GstCudaOpsPrinter *self)
   }
   for (guint i = 0; i < self->vectorisation->reads->len; i++)
     print_read (self, i);
+  self->has_reads = TRUE;
   for (guint cell = 0; cell < self->vectorisation->cells; cell++) {
     for (guint i = 0; i < self->stage->n_steps; i++)
       print_fate (self, i, cell);
