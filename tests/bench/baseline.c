@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* bench-baseline: plain loops, with no pipeline. Only `formula` runs any of the plugin's code. */
 
+#include "card.h"
 #include "case.h"
 #include "data.h"
 #include "formula.h"
 #include "gpu.h"
-#include "limit.h"
 #include "npp.h"
 
 #define VECTOR_BYTES 16
@@ -284,7 +284,8 @@ main (int argc, char **argv)
     { "duplex", measure_duplex },
     { "textbook", measure_textbook },
     { "fused", measure_fused },
-    { "limit", bench_measure_limit },
+    { "copy", bench_measure_copy },
+    { "arithmetic", bench_measure_arithmetic },
     { "npp", bench_measure_npp },
     { NULL },
   };

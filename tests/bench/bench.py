@@ -16,14 +16,15 @@ from pathlib import Path
 
 import cases
 import compare
-import frames
 import page
+import sweep
 import tables
 import targets
 from jobs import JOBS
 from runner import Runner, memory_bytes
 
 SOURCE = Path(__file__).resolve().parents[2]
+ROUND, SWEEP_ROUND = 0.1, 0.004
 QUICK_GROUPS = "device pinned pageable cpu latency".split()
 QUICK_SIZES = [4 * cases.KIB, cases.MIB, 8 * cases.MIB]
 # The inputs, their staging and the result.
@@ -40,23 +41,15 @@ def names_among(known):
 
 
 def frame_sizes(text):
-    return [size for size in text.split(",") if frames.parse_size(size)]
+    return [size for size in text.split(",") if sweep.parse_size(size)]
 
 
-def counts(text):
-    found = [int(count) for count in text.split(",")]
-    if min(found) < 1:
-        raise ValueError(text)
-    return found
-
-
-def add_frame_options(parser):
-    option = parser.add_argument_group("the group frames, which each of these implies").add_argument
+def add_sweep_options(parser):
+    option = parser.add_argument_group("the group sweep, which each of these implies").add_argument
     option("-j", "--jobs", **names_among(JOBS))
-    option("-f", "--frame-sizes", type=frame_sizes, help="1080p, 4K or WIDTHxHEIGHT")
-    option("-w", "--ways", **names_among(frames.KINDS))
-    option("-n", "--pipelines", type=counts, help="how many run together, such as 1,32")
-    option("--backend", choices=["cuda", "cpu"], help="of the pipelines and PyTorch (cuda)")
+    option("-f", "--frame-sizes", type=frame_sizes, help="VGA, 720p, 1080p, 4K or WIDTHxHEIGHT")
+    option("-w", "--ways", **names_among(sweep.USUAL_WAYS + sweep.KERNEL_WAYS))
+    option("--backend", choices=["cuda", "cpu"], help="of the pipelines and their peers (cuda)")
 
 
 def parse_arguments():
@@ -74,7 +67,7 @@ def parse_arguments():
     option("--quick", action="store_true", help="the main figures, with no Python package")
     option("--list", action="store_true", help="print the selected cases instead of running them")
     option("-o", "--output", type=Path, help="save the results here, as JSON, after every case")
-    option("--seconds", type=float, default=0.1, help="length of a round (%(default)s)")
+    option("--seconds", type=float, help=f"of a round ({ROUND}; {SWEEP_ROUND} in the sweep)")
     option("--rotate", type=cases.parse_size, help="bytes that inputs rotate through (up to 512M)")
     option("--time-limit", type=float, default=420, help="of the run; 0 for none (%(default)s s)")
     option("--patience", type=float, default=1, help="multiplies each case's time limit")
@@ -83,12 +76,12 @@ def parse_arguments():
     option("--page", type=Path, metavar="MD", help="write the tables and plot into this page")
     option("--against", type=Path, metavar="FOLDER", help="compare with another bundle or build")
     option("--passes", type=int, default=3, help="of a case that seems slower (%(default)s)")
-    add_frame_options(parser)
+    add_sweep_options(parser)
 
     options = parser.parse_args()
-    options.frames = [options.jobs, options.frame_sizes, options.ways, options.pipelines]
-    if (any(options.frames) or options.backend) and "frames" not in (options.groups or ()):
-        options.groups = ["frames"] + (options.groups or [])
+    options.sweep = [options.jobs, options.frame_sizes, options.ways]
+    if (any(options.sweep) or options.backend) and "sweep" not in (options.groups or ()):
+        options.groups = ["sweep"] + (options.groups or [])
     if any(size <= 0 or size % 4096 for size in options.sizes or ()):
         parser.error("sizes must be multiples of 4K")
     return options
@@ -112,10 +105,10 @@ def choose_cases(options):
     groups = options.groups or (QUICK_GROUPS if options.quick else cases.GROUPS)
     sizes = options.sizes or (QUICK_SIZES if options.quick else None)
     rotate = options.rotate or min(512 * cases.MIB, memory_bytes() // 32)
-    found = list(cases.select(groups, sizes, options.seconds, rotate))
-    if "frames" in groups:
-        common = f"seconds={options.seconds:g},rotate={rotate}"
-        found[:0] = frames.select(*options.frames, options.backend or "cuda", common)
+    found = list(cases.select(groups, sizes, options.seconds or ROUND, rotate))
+    if "sweep" in groups:
+        seconds = options.seconds or SWEEP_ROUND
+        found[:0] = sweep.select(*options.sweep, options.backend or "cuda", seconds, rotate)
     for case in found:
         if (options.quick or options.no_peers) and case.series.program in cases.SCRIPTS:
             continue
@@ -219,7 +212,8 @@ def main():
     else:
         runs = [measure(options)]
     results = tables.merge(runs)
-    reports = [targets.report(runs)] + tables.frame_tables(results)
+    header, rows = tables.sweep_table(tables.sound(results))
+    reports = [tables.text_table(header, rows)] * bool(rows) + [targets.report(runs)]
     reports += [compare.report(run["compared"]) for run in runs if "compared" in run]
     print("", *reports, sep="\n\n")
     if options.page:

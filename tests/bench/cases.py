@@ -13,12 +13,13 @@ UNSIZED = (None,)
 # The programs that run cases. Each reads them as lines and prints a line of JSON for each.
 PIPELINE, BASELINE = "bench-pipeline", "bench-baseline"
 PEERS, TORCH, FILES, SIGNAL_PEERS = "peers.py", "torch_frames.py", "files.py", "signal_peers.py"
-SCRIPTS = PEERS, TORCH, FILES, SIGNAL_PEERS
+HALIDE = "halide_frames.py"
+SCRIPTS = PEERS, TORCH, HALIDE, FILES, SIGNAL_PEERS
 
-# frames.py has the cases of the first.
+# sweep.py has the cases of the first.
 GROUPS = (
-    "frames device types pinned pageable formula cpu latency compile video model fusion ffmpeg "
-    "resize cpu-filters signals files soak"
+    "sweep crowds device types pinned pageable formula cpu latency compile video model fusion "
+    "ffmpeg resize cpu-filters signals files soak"
 ).split()
 
 # threads: GST_CUDAOPS_THREADS, if set. process: series that differ in it share no process.
@@ -27,6 +28,7 @@ ALONE = "a fresh process for each case"
 COLD = "the same, with an empty cache folder"
 WARM = "the same, with the cache folder that an earlier run has left"
 FRESH = (ALONE, COLD, WARM)
+PREPARED = "one of many that compile side by side, and then take turns"
 Case = namedtuple("Case", "name series spec")
 
 SERIES = OrderedDict()
@@ -68,6 +70,12 @@ def parse_size(text):
 def case_name(series, size):
     return series if size is None else f"{series}/{size_name(size)}"
 
+
+CROWDS = 1, 4, 16, 32, 64
+CROWDED = jobs.options(jobs.JOBS["add-nv12-yuv"], 1920, 1080)
+for count in CROWDS:
+    add(f"crowd-{count}", "crowds", str(count), f"frames,{CROWDED},pipelines={count}", UNSIZED)
+add("live", "crowds", str(CROWDS[-1]), f"live,{CROWDED},pipelines={CROWDS[-1]}", UNSIZED)
 
 stream("device", "device", "`cudaadd`", "memory=device")
 for kind in ("uint8", "uint16", "float16"):
@@ -128,7 +136,7 @@ for name, label, process in (
 
 def compiling(name, label, formula, source=jobs.RGBA):
     element = jobs.expr(f"v = a; {formula} v", "process-alpha=true")
-    job = jobs.JOBS["gamma"]._replace(filter=element, inputs=[source], tolerance=0)
+    job = jobs.new(element, [source])
     add(name, "compile", label, f"compile,{jobs.options(job, 160, 90)}", UNSIZED, process=COLD)
 
 
@@ -200,7 +208,7 @@ baseline("fused-loop", "fusion", "hand-fused loop, one CPU thread", "fused", [64
 GRAY = "sum=GRAY16_LE,width=1920,height=1080,backend=cpu"
 stream("gray-cpu", "ffmpeg", "`cudaexpr`, GRAY16 ratio", GRAY, UNSIZED, 1)
 peer("ffmpeg-blend", "ffmpeg", "FFmpeg `blend=all_expr`, the same", UNSIZED)
-SOBEL = jobs.JOBS["sobel"]._replace(filter=jobs.expr(jobs.SOBEL))
+SOBEL = jobs.new(jobs.expr(jobs.SOBEL), [jobs.GRAY8])
 SOBEL = f"frames,{jobs.options(SOBEL, 1920, 1080)},backend=cpu"
 add("sobel-cpu", "ffmpeg", "`cudaexpr`, Sobel on GRAY8", SOBEL, UNSIZED, threads=1)
 peer("ffmpeg-sobel", "ffmpeg", "FFmpeg `sobel`, the same", UNSIZED)
@@ -208,7 +216,7 @@ peer("ffmpeg-sobel", "ffmpeg", "FFmpeg `sobel`, the same", UNSIZED)
 
 def resizing(name, label, interpolation, source, size):
     more = "antialias=true interpolation={} output-width={} output-height={}"
-    job = jobs.JOBS["to-float32"]._replace(filter=jobs.expr("a", more.format(interpolation, *size)))
+    job = jobs.new(jobs.expr("a", more.format(interpolation, *size)), [jobs.RGB])
     spec = f"frames,{jobs.options(job, *source)},backend=cpu"
     add(f"{name}-cpu", "resize", f"`cudaexpr`, {label}", spec, UNSIZED, threads=1)
     sizes = "width={},height={},to_width={},to_height={}".format(*source, *size)
@@ -233,9 +241,8 @@ FIR_FORMS = "conv1d", "unfold", "toeplitz"
 
 def signal(name, label, element, more="", **options):
     """Its floats are compared with those of the CPU back end, since `angle` is not exact."""
-    job = jobs.JOBS["gamma"]._replace(filter=element, inputs=[jobs.stream("raw", "float32")])
-    spec = f"frames,{jobs.options(job._replace(tolerance=1e-6), 1, 1)},fused={jobs.escape(element)}"
-    add(name, "signals", label, spec + more, SIGNAL_SIZES, **options)
+    job = jobs.new(element, [jobs.FLOATS], tolerance=1e-6, samples="float32")
+    add(name, "signals", label, f"frames,{jobs.options(job, 1, 1)}{more}", SIGNAL_SIZES, **options)
 
 
 def signal_peer(name, label, spec):
@@ -273,7 +280,7 @@ for name, formula in (
         CPU_FILTERS[key] = "`{}`, {}".format(
             formula.split(", [")[0] + ", …)" * ("[" in formula), pixels
         )
-        job = jobs.JOBS["box"]._replace(filter=jobs.expr(formula), inputs=[jobs.stream(pixels)])
+        job = jobs.new(jobs.expr(formula), [jobs.stream(pixels.replace("RAW8", "Bayer 8"))])
         spec = f"frames,{jobs.options(job, 1920, 1080)},backend=cpu"
         add(f"{key}-cpu", "cpu-filters", CPU_FILTERS[key], spec, UNSIZED, threads=1)
         spec = f"opencv-filter,filter={name},channels={3 if pixels == 'RGB' else 1}"

@@ -4,18 +4,16 @@
 any cache. Each core has a process, whose CUDA context is made before the clock starts."""
 
 import argparse
-import itertools
 import os
 import re
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import frames
 import jobs
+import sweep
 import tables
 from bench import find_programs, names_among
 from cases import COMPILES, SERIES
@@ -28,14 +26,13 @@ FORMATS = ("GRAY8", "RGBA", "NV12")
 HDR = "P010_10LE"
 NO_CACHES = {"GST_CUDAOPS_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1", "GST_CUDAOPS_THREADS": "1"}
 FUNCTIONS = library_text.functions()
-CUBE_SIZE = 33
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     option = parser.add_argument
     option("-j", "--functions", default=list(FUNCTIONS), **names_among(FUNCTIONS))
-    option("-f", "--frame-size", type=frames.parse_size, default="1080p", help="or WIDTHxHEIGHT")
+    option("-f", "--frame-size", type=sweep.parse_size, default="1080p", help="or WIDTHxHEIGHT")
     option("-p", "--processes", type=int, default=len(os.sched_getaffinity(0)))
     option("--backend", choices=["cuda", "cpu"], default="cuda")
     option("--timeout", type=float, default=60, help="of one example (%(default)s s)")
@@ -43,22 +40,15 @@ def parse_arguments():
     return parser.parse_args()
 
 
-def write_cube(path):
-    steps = [i / (CUBE_SIZE - 1) for i in range(CUBE_SIZE)]
-    entries = "".join(f"{r} {g} {b}\n" for b, g, r in itertools.product(steps, repeat=3))
-    path.write_text(f"LUT_3D_SIZE {CUBE_SIZE}\n{entries}", encoding="ascii")
-
-
 def formats_of(name):
     return (HDR,) if name == "tonemap" else FORMATS
 
 
-def spec(name, pixel_format, cube, options):
+def spec(name, pixel_format, options):
     formula = FUNCTIONS[name].example
-    source = jobs.stream(pixel_format, "hdr" if pixel_format == HDR else "bytes")
-    inputs = [source] * (2 if re.search(r"\bb\b", formula) else 1)
-    table = f'filesrc location="{cube}" ! element.sink_2 ' if name == "lut3d" else ""
-    job = jobs.JOBS["gamma"]._replace(filter=table + jobs.expr(formula), inputs=inputs, tolerance=1)
+    source = jobs.PQ if pixel_format == HDR else jobs.stream(pixel_format)
+    inputs = [source] * (2 if re.search(r"\b[bc]\b", formula) else 1)
+    job = jobs.new(jobs.expr(formula), inputs + [jobs.CUBE] * (name == "lut3d"), tolerance=1)
     return f"compile,{jobs.options(job, *options.frame_size)},backend={options.backend},rotate=1"
 
 
@@ -69,15 +59,13 @@ def measure(cases, options):
         thread = threading.get_ident()
         if thread not in workers:
             workers[thread] = Worker(SERIES[COMPILES[0]], programs, dict(os.environ, **NO_CACHES))
-        workers[thread].send(spec(*case, cube, options))
+        workers[thread].send(spec(*case, options))
         result = workers[thread].next_result(options.timeout)
         if "error" in result or "skipped" in result:
             workers.pop(thread).close()
         return result
 
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.processes) as pool:
-        cube = Path(folder) / "look.cube"
-        write_cube(cube)
+    with ThreadPoolExecutor(options.processes) as pool:
         results = dict(zip(cases, pool.map(run, cases)))
         list(pool.map(Worker.close, workers.values()))
     return results

@@ -12,6 +12,7 @@
 #define PERIOD 65521
 /* Whole pixels of RGBA repeat after this many samples. */
 #define RESULT_PERIOD (4 * PERIOD)
+#define CUBE_LINE_BYTES 21
 #define HALF_ONE 0x3c00
 #define HALF_TWO 0x4000
 
@@ -40,6 +41,10 @@ DRAW (muted, guint8, 96 + random % 64)
 /* The same as P010. */
 DRAW (hdr, guint16, (384 + random % 256) << 6)
 DRAW (sensor, guint16, 2000 + random % 40000)
+DRAW (10_bit, guint16, random % 1024)
+DRAW (12_bit, guint16, random % 4096)
+DRAW (sound, gint16, (gint) (random % 20001) - 10000)
+DRAW (tap, gfloat, (random >> 8) / 16777216.0f / 128)
 DRAW (dark, guint16, random % 2000)
 DRAW (flat, guint16, 26000 + random % 10000)
 DRAW (gain, gfloat, 0.75f + (random >> 8) / 33554432.0f)
@@ -51,6 +56,68 @@ REFERENCE (add_float16, guint16, HALF_TWO + lrint ((a + b) / 2.0 - HALF_ONE))
 REFERENCE (add_rgba, guint8, index % 4 == 3 ? a : MIN (a + b, G_MAXUINT8))
 REFERENCE (ratio_float32, gfloat, fminf (fmaxf ((a - b) / (a + b) * 0.5f + 0.5f, 0), 1))
 REFERENCE (ratio_uint16, guint16, lrintf ((gfloat) (a - b) / (a + b) * 32767 + 32768))
+
+/* NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
+ * way, inside the gamut of RGB. */
+static void
+paint_waves (guint slot, gpointer frame, gsize size)
+{
+  const gsize width = bench_number ("width", 1920), rows = size / width;
+  guint8 *data = frame;
+
+  for (gsize y = 0; y < rows; y++) {
+    for (gsize x = 0; x < width; x++) {
+      const gsize along = y < rows * 2 / 3 ? x + y : x % 2 ? x / 2 + 2 * y : width - x + y;
+
+      *data++ = 96 + ABS ((gint) ((along / 8 + 37 * slot) % 128) - 64);
+    }
+  }
+}
+
+/* Where the lens of jobs.py reads each pixel, along one @axis. */
+static void
+paint_lens (guint axis, gfloat *map, gsize size)
+{
+  const gsize width = bench_number ("width", 1920), rows = size / sizeof *map / width;
+  const gdouble centre[] = { (width - 1) / 2.0, (rows - 1) / 2.0 };
+
+  for (gsize y = 0; y < rows; y++) {
+    for (gsize x = 0; x < width; x++) {
+      const gdouble u = x - centre[0], v = y - centre[1];
+
+      *map++ = centre[axis] + (axis ? v : u) * (1 - 0.2 * (u * u + v * v) / (width * width));
+    }
+  }
+}
+
+static void
+paint_columns (guint slot, gpointer map, gsize size)
+{
+  paint_lens (0, map, size);
+}
+
+static void
+paint_rows (guint slot, gpointer map, gsize size)
+{
+  paint_lens (1, map, size);
+}
+
+/* A .cube file that rotates the channels, in lines of one length. */
+static void
+paint_cube (guint slot, gpointer data, gsize size)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  const int side = lrint (cbrt ((gdouble) size / CUBE_LINE_BYTES - 1));
+
+  g_string_printf (text, "LUT_3D_SIZE %8d\n", side);
+  for (int i = 0; i < side * side * side; i++) {
+    const int red = i % side, green = i / side % side, blue = i / side / side;
+
+    g_string_append_printf (text, "%.4f %.4f %.4f\n", green / (side - 1.0), blue / (side - 1.0),
+        pow (red / (side - 1.0), 2));
+  }
+  memcpy (data, text->str, MIN (size, text->len));
+}
 
 static const BenchSum sums[] = {
   { "float32", "float32", NULL, 4, draw_float32, add_float32 },
@@ -68,8 +135,15 @@ static const BenchSum sums[] = {
   { "dark", "uint16", NULL, 2, draw_dark },
   { "flat", "uint16", NULL, 2, draw_flat },
   { "gain", "float32", NULL, 4, draw_gain },
-  { "waves", "uint8", NULL, 1 },
+  { "waves", "uint8", NULL, 1, .paint = paint_waves },
   { "hdr", "uint16", NULL, 2, draw_hdr },
+  { "columns", "float32", NULL, 4, .paint = paint_columns },
+  { "rows", "float32", NULL, 4, .paint = paint_rows },
+  { "cube", "uint8", NULL, 1, .paint = paint_cube },
+  { "10-bit", "uint16", NULL, 2, draw_10_bit },
+  { "12-bit", "uint16", NULL, 2, draw_12_bit },
+  { "sound", "int16", NULL, 2, draw_sound },
+  { "taps", "float32", NULL, 4, draw_tap },
 };
 
 static guint8 *tables[G_N_ELEMENTS (sums)];
@@ -93,29 +167,13 @@ bench_sum_find (const gchar *name)
   return &sums[row];
 }
 
-/* NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
- * way, inside the gamut of RGB. */
-static void
-fill_waves (guint slot, guint8 *data, gsize size)
-{
-  const gsize width = bench_number ("width", 1920), rows = size / width;
-
-  for (gsize y = 0; y < rows; y++) {
-    for (gsize x = 0; x < width; x++) {
-      const gsize along = y < rows * 2 / 3 ? x + y : x % 2 ? x / 2 + 2 * y : width - x + y;
-
-      *data++ = 96 + ABS ((gint) ((along / 8 + 37 * slot) % 128) - 64);
-    }
-  }
-}
-
 void
 bench_sum_fill (const BenchSum *sum, guint input, guint slot, gpointer data, gsize size)
 {
   gsize start = ((gsize) slot * (input ? 7919 : 104729) + input * 30011) % PERIOD;
 
-  if (!sum->draw) {
-    fill_waves (slot, data, size);
+  if (sum->paint) {
+    sum->paint (slot, data, size);
     return;
   }
   for (gsize done = 0, length; done < size; done += length, start = 0) {

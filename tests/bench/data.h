@@ -13,8 +13,9 @@ struct BenchSum {
   const gchar *type;
   const gchar *expr; /* NULL for an addition */
   gsize sample_size;
-  void (*draw) (guint32 random, gpointer sample); /* NULL for a smooth picture */
+  void (*draw) (guint32 random, gpointer sample); /* NULL for a picture */
   void (*reference) (gconstpointer a, gconstpointer b, gpointer result, gsize index);
+  void (*paint) (guint slot, gpointer data, gsize size); /* a picture of the option `width` */
 };
 
 const BenchSum *bench_sum_find (const gchar *name);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures a job on real frames, in one pipeline or in several together (option: pipelines). */
+/* Measures a job on real frames, in one pipeline or in several together (option: pipelines).
+ * With lone=1, it also times frames that come one by one. With prepare=1, it only computes the
+ * reference and has the kernels compiled. */
 
 #include "gpu.h"
 #include "gst/memory/cudaops.h"
@@ -12,6 +14,9 @@
 #define LIVE_START_PER_PIPELINE (15 * GST_MSECOND)
 #define LIVE_WARMUP_FRAMES 24
 
+/* Enough for frames to share a launch, which may take kernels of its own. */
+#define PREPARED_TURNS 8
+
 #define JOB(jobs, index) ((BenchJob *) (jobs)->pdata[index])
 
 static GPtrArray *
@@ -19,10 +24,11 @@ new_jobs (gboolean live)
 {
   GPtrArray *jobs = g_ptr_array_new_with_free_func ((GDestroyNotify) bench_job_free);
   guint count = MAX (1, bench_number ("pipelines", 1));
+  guint sharers = bench_is ("prepare", "1") ? BENCH_COUNTLESS : count;
 
   bench_rig_hold_gpu ();
   while (jobs->len < count)
-    g_ptr_array_add (jobs, bench_job_new (bench_rig_uses_gpu (), count, live));
+    g_ptr_array_add (jobs, bench_job_new (bench_rig_uses_gpu (), sharers, live));
   return jobs;
 }
 
@@ -77,25 +83,85 @@ check_all (GPtrArray *jobs, GBytes *expected)
     bench_job_check (JOB (jobs, i), expected);
 }
 
+/* With history, only these have a result that the reference can know. */
+static void
+check_first_frames (GPtrArray *jobs, GBytes *expected)
+{
+  for (guint i = 0; i < jobs->len; i++)
+    bench_rig_play (JOB (jobs, i)->rig);
+  for (guint frame = 0; frame < BENCH_CHECKED_FRAMES; frame++) {
+    send_frames (jobs, 1);
+    wait_for_frames (jobs);
+  }
+  check_all (jobs, expected);
+}
+
+/* When the latest frame entered the element, and when the GPU had written its result. */
+typedef struct {
+  BenchJob *job;
+  gdouble entered[BENCH_MAX_SOURCES], finished;
+} LoneFrame;
+
+static GstPadProbeReturn
+note_entry (GstPad *pad, GstPadProbeInfo *info, gpointer time)
+{
+  *(gdouble *) time = bench_now ();
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn
+note_finish (GstPad *pad, GstPadProbeInfo *info, gpointer time)
+{
+  order_default_stream_after (info->data);
+  bench_gpu_wait ();
+  return note_entry (pad, info, time);
+}
+
+static gdouble
+run_lone_frame (gpointer data, guint number)
+{
+  LoneFrame *frame = data;
+  gdouble entered = 0;
+
+  bench_rig_send (frame->job->rig, 1, FALSE);
+  bench_rig_wait (frame->job->rig, FALSE);
+  for (guint i = 0; i < frame->job->n_inputs; i++)
+    entered = MAX (entered, frame->entered[i]);
+  return frame->finished - entered;
+}
+
+/* This ends the stream, since the probes write to the stack. */
+static void
+time_lone_frames (BenchJob *job)
+{
+  const GstPadProbeType type = GST_PAD_PROBE_TYPE_BUFFER;
+  LoneFrame frame = { job };
+
+  for (guint i = 0; i < job->n_inputs; i++)
+    bench_add_probe (job->rig->sources[i], "src", type, note_entry, &frame.entered[i]);
+  bench_add_probe (job->rig->element, "src", type, note_finish, &frame.finished);
+  bench_time_lone_frames (run_lone_frame, &frame);
+  bench_rig_stop (job->rig);
+}
+
 void
 bench_measure_frames (void)
 {
   g_autoptr (GPtrArray) jobs = new_jobs (FALSE);
   g_autoptr (GBytes) expected = bench_job_reference ();
-  /* With history, only the first frames have a result that the reference can know. */
-  gboolean history = bench_is ("history", "1");
 
-  for (guint i = 0; i < jobs->len; i++)
-    bench_rig_play (JOB (jobs, i)->rig);
-  send_frames (jobs, BENCH_CHECKED_FRAMES);
-  wait_for_frames (jobs);
-  if (history)
-    check_all (jobs, expected);
+  check_first_frames (jobs, expected);
+  if (bench_is ("prepare", "1")) {
+    run_turns (jobs, PREPARED_TURNS);
+    return;
+  }
 
   bench_time_frames (run_turns, jobs, jobs->len * JOB (jobs, 0)->slots);
   bench_report ("result_bytes", g_bytes_get_size (expected));
-  if (!history)
+  if (!bench_is ("history", "1"))
     check_all (jobs, expected);
+  if (bench_is ("lone", "1"))
+    time_lone_frames (JOB (jobs, 0));
 }
 
 /* Until the first frames have come out, which for a long formula is the compiler's time. */
@@ -241,16 +307,16 @@ save (const gchar *name, gconstpointer data, gsize size)
     bench_fail ("%s", error->message);
 }
 
-/* For a peer to be checked against, in the option `folder`: "result", and the frames that give
- * it, as "INPUT-FRAME". */
+/* For a peer to be checked against, in the option `folder`: "result", and with inputs=1 the frames
+ * that give it, as "INPUT-FRAME". */
 void
 bench_measure_reference (void)
 {
-  g_autoptr (BenchJob) job = bench_job_new (FALSE, 1, FALSE);
+  g_autoptr (BenchJob) job = bench_job_new (FALSE, BENCH_COUNTLESS, FALSE);
   g_autoptr (GBytes) result = bench_job_reference ();
 
   save ("result", g_bytes_get_data (result, NULL), g_bytes_get_size (result));
-  for (guint input = 0; input < job->n_inputs; input++) {
+  for (guint input = 0; input < job->n_inputs && bench_is ("inputs", "1"); input++) {
     const BenchStream *stream = &job->inputs[input];
     g_autofree gpointer data = g_malloc (stream->size);
 

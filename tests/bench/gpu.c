@@ -98,6 +98,18 @@ bench_gpu_upload (gpointer device_data, gconstpointer host_data, gsize size)
   BENCH_CUDA (cuCtxPopCurrent_v2, (gpointer *), &popped);
 }
 
+void
+bench_gpu_copy (gpointer to, gconstpointer from, gsize size)
+{
+  gpointer popped;
+
+  BENCH_CUDA (cuCtxPushCurrent_v2, (gpointer), context);
+  BENCH_CUDA (cuMemcpyDtoDAsync_v2, (guint64, guint64, gsize, gpointer), (guintptr) to,
+      (guintptr) from, size, NULL);
+  bench_gpu_stream_wait (NULL);
+  BENCH_CUDA (cuCtxPopCurrent_v2, (gpointer *), &popped);
+}
+
 guint8 *
 bench_gpu_alloc (gsize size)
 {

@@ -26,8 +26,9 @@ void bench_gpu_check (const gchar *name, int status);
 void bench_gpu_hold (void);
 void bench_gpu_release (void);
 
-/* Copies to the device and waits, on any thread, while the context is held. */
+/* These copy to the device, or on it, and wait, on any thread, while the context is held. */
 void bench_gpu_upload (gpointer device_data, gconstpointer host_data, gsize size);
+void bench_gpu_copy (gpointer to, gconstpointer from, gsize size);
 
 /* These need the context to be current. */
 gpointer bench_gpu_alloc_pinned (gsize size);

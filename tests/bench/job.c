@@ -5,54 +5,46 @@
 #include "timing.h"
 
 #include <gst/video/video.h>
-#include <string.h>
-
-#define FRAME_RATE 30
 
 /* Frames that share a launch must not share a slot, which they would find in the cache. So a crowd
  * gets up to this many times the slots of one pipeline. */
 #define CROWD_SLOTS 6
 
+static const gchar *
+input_option (const gchar *name, guint input)
+{
+  g_autofree gchar *key = g_strdup_printf ("%s%u", name, input);
+
+  return bench_text (key, NULL);
+}
+
+static gsize
+frame_size (const GstCaps *caps)
+{
+  const gchar *colours = gst_structure_get_string (gst_caps_get_structure (caps, 0), "colorimetry");
+  GstVideoInfo info;
+
+  if (!GST_CHECK_VERSION (1, 18, 0) && g_strcmp0 (colours, "bt2100-pq") == 0)
+    bench_skip ("PQ needs GStreamer 1.18");
+  if (!gst_video_info_from_caps (&info, caps))
+    bench_fail ("an input has neither a size nor the caps of video");
+  return info.size;
+}
+
 static gboolean
 read_input (guint input, BenchStream *stream)
 {
-  g_autofree gchar *key = g_strdup_printf ("input%u", input);
-  g_auto (GStrv) words = g_strsplit (bench_text (key, ""), " ", -1);
-  gint width = bench_number ("width", 1920), height = bench_number ("height", 1080);
-  GstVideoInfo info;
+  const gchar *data = input_option ("data", input), *caps = input_option ("caps", input);
+  const gchar *size = bench_text ("size", input_option ("size", input));
 
-  if (g_strv_length (words) < 2)
+  if (!data)
     return FALSE;
-  stream->sum = bench_sum_find (words[1]);
-  stream->still = words[2] != NULL;
-  stream->size = stream->sum->sample_size * width * height;
-  if (strcmp (words[0], "raw") == 0) {
-    stream->size = bench_number ("size", stream->size);
-    return TRUE;
-  }
-
-  stream->duration = GST_SECOND / FRAME_RATE;
-  if (g_str_has_prefix (words[0], "RAW")) {
-    const gboolean is_packed = strcmp (words[0], "RAW10") == 0;
-
-    stream->size = is_packed ? stream->size * 5 / 4 : stream->size;
-    stream->caps = gst_caps_new_simple ("video/x-bayer", "format", G_TYPE_STRING,
-        is_packed ? "rggb10le" : "rggb", "width", G_TYPE_INT, width, "height", G_TYPE_INT, height,
-        "framerate", GST_TYPE_FRACTION, FRAME_RATE, 1, NULL);
-    return TRUE;
-  }
-
-  gst_video_info_set_format (&info, gst_video_format_from_string (words[0]), width, height);
-  info.fps_n = FRAME_RATE;
-  /* The default depends on the height. */
-  if (GST_VIDEO_INFO_IS_YUV (&info))
-    gst_video_colorimetry_from_string (&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
-  /* Ten bits stand for HDR. */
-  if (GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_P010_10LE &&
-      !gst_video_colorimetry_from_string (&info.colorimetry, "bt2100-pq"))
-    bench_skip ("PQ needs GStreamer 1.18");
-  stream->size = info.size;
-  stream->caps = gst_video_info_to_caps (&info);
+  stream->sum = bench_sum_find (data);
+  stream->still = input_option ("still", input) != NULL;
+  stream->caps = caps ? gst_caps_from_string (caps) : NULL;
+  stream->size = size ? g_ascii_strtoull (size, NULL, 10) : frame_size (stream->caps);
+  stream->duration = bench_number ("duration", 0);
+  stream->distinct_slots = BENCH_CHECKED_FRAMES;
   return TRUE;
 }
 
@@ -74,7 +66,7 @@ describe (const gchar *before, const gchar *filter, guint n_inputs, gboolean on_
   g_string_append_printf (
       text, " %s name=element ! ", on_gpu ? "backend=cuda output-memory=device" : "backend=cpu");
   if (output)
-    g_string_append_printf (text, "video/x-raw,format=%s ! ", output);
+    g_string_append_printf (text, "%s ! ", output);
   g_string_append (text, BENCH_FAKESINK " name=sink");
   for (guint i = 0; i < n_inputs; i++) {
     g_string_append_printf (text, " benchsrc name=source%u ! ", i);
@@ -107,7 +99,8 @@ new_job (const gchar *before, const gchar *filter, gboolean on_gpu, guint pipeli
   for (guint i = 0; i < job->n_inputs; i++) {
     BenchStream *stream = &job->inputs[i];
 
-    stream->memory = choose_memory (i, on_gpu);
+    /* A still comes from a file, and the element uploads it. */
+    stream->memory = choose_memory (i, on_gpu && !stream->still);
     stream->slots = stream->still ? 1 : job->slots;
     stream->live = live && !stream->still;
     bench_rig_set_input (job->rig, i, stream);
@@ -131,19 +124,39 @@ bench_job_free (BenchJob *job)
   g_free (job);
 }
 
+static void
+append_numbers (GByteArray *numbers, const GValue *value)
+{
+  if (GST_VALUE_HOLDS_ARRAY (value)) {
+    for (guint i = 0; i < gst_value_array_get_size (value); i++)
+      append_numbers (numbers, gst_value_array_get_value (value, i));
+    return;
+  }
+
+  g_auto (GValue) converted = G_VALUE_INIT;
+  if (!g_value_transform (value, g_value_init (&converted, G_TYPE_DOUBLE)))
+    bench_fail ("the element reported a %s", G_VALUE_TYPE_NAME (value));
+
+  const gdouble number = g_value_get_double (&converted);
+  g_byte_array_append (numbers, (gconstpointer) &number, sizeof number);
+}
+
 static GBytes *
 read_report (BenchRig *rig, const gchar *reported)
 {
   g_auto (GStrv) names = g_strsplit (reported, " ", -1);
-  guint count = g_strv_length (names);
-  gdouble *values = g_new (gdouble, count);
+  GByteArray *numbers = g_byte_array_new ();
 
-  for (guint i = 0; i < count; i++) {
-    if (!rig->report ||
-        !gst_structure_get_double (gst_message_get_structure (rig->report), names[i], &values[i]))
-      bench_fail ("the element reported no %s", names[i]);
+  for (gchar **name = names; *name; name++) {
+    const GValue *value = rig->report
+        ? gst_structure_get_value (gst_message_get_structure (rig->report), *name)
+        : NULL;
+
+    if (!value)
+      bench_fail ("the element reported no %s", *name);
+    append_numbers (numbers, value);
   }
-  return g_bytes_new_take (values, count * sizeof *values);
+  return g_byte_array_free_to_bytes (numbers);
 }
 
 static GBytes *
@@ -164,12 +177,11 @@ read_result (BenchRig *rig)
   return g_bytes_new_take (data, size);
 }
 
-GBytes *
-bench_job_reference (void)
+static GBytes *
+run_on_cpu (void)
 {
   const gchar *filter = bench_text ("fused", bench_text ("filter", "cudaadd"));
-  /* As one of countless pipelines it has the fewest slots. */
-  g_autoptr (BenchJob) job = new_job (NULL, filter, FALSE, G_MAXUINT, FALSE);
+  g_autoptr (BenchJob) job = new_job (NULL, filter, FALSE, BENCH_COUNTLESS, FALSE);
 
   bench_rig_play (job->rig);
   bench_rig_send (job->rig, BENCH_CHECKED_FRAMES, TRUE);
@@ -177,36 +189,21 @@ bench_job_reference (void)
   return read_result (job->rig);
 }
 
-static void
-check_floats (const gfloat *found, const gfloat *wanted, gsize count)
+GBytes *
+bench_job_reference (void)
 {
-  const gdouble tolerance = bench_number ("tolerance", 0);
-
-  for (gsize i = 0; i < count; i++) {
-    if (!(ABS (found[i] - wanted[i]) <= tolerance))
-      bench_fail ("wrong result: sample %zu is %g, not %g", i, found[i], wanted[i]);
-  }
+  return bench_reference_get (run_on_cpu);
 }
 
 void
 bench_job_check (BenchJob *job, GBytes *expected)
 {
   g_autoptr (GBytes) result = read_result (job->rig);
-  gsize size, expected_size;
-  const guint8 *found = g_bytes_get_data (result, &size);
-  const guint8 *wanted = g_bytes_get_data (expected, &expected_size);
-  int tolerance = bench_number ("tolerance", 0);
+  gsize size;
+  gconstpointer found = g_bytes_get_data (result, &size);
 
-  if (g_bytes_equal (result, expected))
-    return;
-  if (size != expected_size)
-    bench_fail ("wrong result: %zu bytes, not %zu", size, expected_size);
-  if (bench_text ("fused", NULL)) {
-    check_floats ((gconstpointer) found, (gconstpointer) wanted, size / sizeof (gfloat));
-    return;
-  }
-  for (gsize i = 0; i < size; i++) {
-    if (ABS (found[i] - wanted[i]) > tolerance)
-      bench_fail ("wrong result: byte %zu is %d, not %d", i, found[i], wanted[i]);
-  }
+  if (size != g_bytes_get_size (expected))
+    bench_fail ("wrong result: %zu bytes, not %zu", size, g_bytes_get_size (expected));
+  bench_expect_samples (
+      found, g_bytes_get_data (expected, NULL), size, bench_number ("tolerance", 0));
 }

@@ -1,166 +1,72 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The jobs on real frames. A row here, and a function in torch_jobs.py, make a job."""
+"""The jobs of the sweep, in the order in which they run. A row here makes a job."""
 
 from collections import OrderedDict, namedtuple
 from urllib.parse import quote
 
-# data: a row of data.c. The format `raw` is one float32 a pixel, without caps.
-Input = namedtuple("Input", "format data still")
-# written: bytes of output for each pixel of sink_0, or `output_bytes` for a frame of any size.
-# history: it reads and writes a float32 `last`. reported: the names in its report.
-# tolerance: of each byte against the CPU back end, for functions that are not exact.
-# ties: the share of samples in which a peer may land on the other side of a threshold.
-# slack: by how much a peer's floats may differ.
-# npp: the forms in npp.c that do the job, of which the fastest counts.
-# output: the format that downstream asks for.
-# regions: how many the frames of sink_0 have.
-OPTIONAL = {
-    "output": "",
-    "output_bytes": 0,
-    "history": False,
-    "reported": "",
-    "tolerance": 0,
-    "ties": 0,
-    "slack": 4e-3,
-    "peers": "torch",
-    "npp": "",
-    "regions": 0,
-}
-Job = namedtuple("Job", ["name", "label", "filter", "inputs", "written"] + list(OPTIONAL))
+import recipes
+import streams
+from streams import CLASSES, CUBE_SIDE, still, stream
 
-PIXEL_BYTES = {"GRAY8": 1, "NV12": 1.5, "GRAY16_LE": 2, "RGB": 3, "RGBA": 4, "BGRx": 4, "raw": 4}
-PIXEL_BYTES["RAW10"] = 1.25  # Bayer, packed as MIPI does
-PIXEL_BYTES["P010_10LE"] = 3
+OPTIONAL = {
+    "recipe": None,  # the heading in docs/recipes.md
+    "output": "",  # the caps that downstream asks for
+    "regions": 0,  # how many the frames of sink_0 have
+    # How the result is checked
+    "reported": "",  # the names in its report
+    "history": False,  # it depends on the frames before
+    "tolerance": 0,  # against the CPU back end, for functions that are not exact
+    "samples": "uint8",  # the type of the result, where there is a tolerance or NPP
+    "slack": None,  # by how much a peer may differ, if not by rounding
+    "ties": 0,  # the share of samples in which a peer may land on the other side of a threshold
+    # The floor
+    "operations": 0,  # the fewest for each pixel, where they may outweigh the bytes
+    "state": 0,  # the bytes for each pixel that one frame must read and write for the next
+    "needed": None,  # from the frame's size to the share of sink_0 that must be read
+    "copy": 0,  # the bytes for each pixel of a copy kernel that runs beside it
+    # The peers. Of several forms, the fastest counts.
+    "torch": False,  # its function in torch_jobs.py or torch_filters.py, or True for its own name
+    "halide": False,  # so has halide_jobs.py
+    "npp": "",  # forms in npp.c
+    "window": (0, 0),  # a filter's radius and sigma
+}
+# filter: may have {width} and {height}, and their middles {x} and {y}.
+Job = namedtuple("Job", ["name", "label", "filter", "inputs", "sizes"] + list(OPTIONAL))
+
 MEANS, DEVIATIONS = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 MODEL, CLASSIFIER = 640, 224
 CROPS, CROP = 32, 112
+TAPS = 255
+MATRIX = [[1.6, -0.5, -0.1], [-0.3, 1.5, -0.2], [0, -0.6, 1.6]]
+HOMOGRAPHY = [[1.2, 0.05, -150], [0.02, 1.2, -90], [0.00001, 0.00001, 1]]
 
 JOBS = OrderedDict()
 
 
-def add(name, label, element, inputs, written, **options):
-    JOBS[name] = Job(name, label, element, inputs, written, **dict(OPTIONAL, **options))
+def new(element, inputs, **options):
+    """A job outside the sweep."""
+    return Job("", "", element, inputs, (), **dict(OPTIONAL, **options))
+
+
+def add(name, label, element, inputs, sizes, **options):
+    label = f"{label}, {inputs[0].format}"
+    JOBS[name] = new(element, inputs, **options)._replace(
+        name=name, label=label, sizes=sizes.split()
+    )
+
+
+def recipe(name, heading, inputs, sizes, changes=None, **options):
+    element, label = recipes.element(heading, **changes or {}), heading[0].lower() + heading[1:]
+    label = heading if heading[1].isupper() else label
+    add(name, label, element, inputs, sizes, recipe=heading, **options)
 
 
 def expr(formula, properties=""):
     return f'cudaexpr expr="{formula}" {properties}'.strip()
 
 
-def add_both_ways(name, label, formula, inputs, written, properties="", **options):
-    """By default, and on the stored samples."""
-    add(name, label, expr(formula, properties), inputs, written, peers="", **options)
-    stored = expr(formula, f"{properties} {YUV}")
-    add(f"{name}-yuv", f"the same, `{YUV}`", stored, inputs, written, peers="", **options)
-
-
-def add_filter(name, label, formula, source, npp, properties="", **options):
-    element, written = expr(formula, properties), PIXEL_BYTES[source.format]
-    add(name, f"{label}, {source.format}", element, [source], written, peers="", npp=npp, **options)
-
-
-def stream(format, data="bytes"):
-    return Input(format, data, False)
-
-
-def still(format, data):
-    return Input(format, data, True)
-
-
-GRAY8, NV12, RGBA = stream("GRAY8"), stream("NV12"), stream("RGBA")
-SENSOR, DARK = stream("GRAY16_LE", "sensor"), still("GRAY16_LE", "dark")
-CALIBRATED = [SENSOR, DARK, still("GRAY16_LE", "flat")]
-MASKED = [NV12, still("GRAY8", "mask")]
-YUV = "colorspace=yuv"
-NORMALISE = f"(a / 255 - {MEANS}) / {DEVIATIONS}"
-SOBEL = "sqrt(sobel_x(a) ** 2 + sobel_y(a) ** 2)"
-
-# fmt: off
-add("add-rgba", "add, RGBA", "cudaadd", [RGBA, RGBA], 4)
-add("add-nv12-yuv", "add, NV12, `colorspace=yuv`", "cudaadd colorspace=yuv", [NV12, NV12], 1.5)
-add("blend", "blend, RGBA", expr("mix(a, b, k0)", "k0=0.3"), [RGBA, RGBA], 4)
-add("flat-field", "flat field, GRAY16, two stills", expr("(a - b) / c"),
-    [SENSOR, DARK, still("raw", "gain")], 2)
-add("motion", "motion, GRAY8", expr("abs(a - b) > k0 ? 255 : 0", "k0=25"), [GRAY8, GRAY8], 1)
-add("mask-nv12", "NV12 by a grey still", expr("b ? a : 0"), MASKED, 1.5)
-add("mask-nv12-yuv", "the same, `colorspace=yuv`", expr("b ? a : [16, 128, 128]", YUV), MASKED,
-    1.5, peers="")
-add("mask-rgba", "RGBA by a grey stream", expr("a * b / 255"), [RGBA, GRAY8], 4)
-add("gamma", "gamma, RGBA", expr("255 * (a / 255) ** 0.4545"), [RGBA], 4, tolerance=1)
-add("to-float32", "RGB to normalised float32", expr(NORMALISE, "output-type=float32"),
-    [stream("RGB")], 12)
-add("to-float16", "BGRx to normalised float16", expr(NORMALISE, "output-type=float16"),
-    [stream("BGRx")], 6)
-add("average", "running average, GRAY8", expr("mix(last, a, k0)", "k0=0.1"), [GRAY8], 1,
-    history=True)
-# Those above do little for each byte, and are held to the limit.
-STREAMING = list(JOBS)
-
-add("add-nv12", "add, NV12", "cudaadd", [NV12, NV12], 1.5)
-add_both_ways("gain-nv12", "gain, NV12", "a * 1.3", [NV12], 1.5)
-add_both_ways("blend-nv12", "blend, NV12", "mix(a, b, k0)", [NV12, NV12], 1.5, "k0=0.3")
-add_both_ways("flip-nv12", "mirror, NV12", "a(width - 1 - x, y)", [NV12], 1.5)
-add_both_ways("resize-nv12", "NV12 to 1280 × 720", "a", [NV12], 0,
-              "output-width=1280 output-height=720", output_bytes=1280 * 720 * 3 // 2)
-add("green-screen", "green screen, NV12", expr("a.g > 1.3 * max(a.r, a.b) ? b : a"),
-    [NV12, NV12], 1.5, ties=1e-3)
-ON_NV12 = list(JOBS)[len(STREAMING):]
-
-add("sobel", "Sobel, GRAY8 to 16 bits", expr(SOBEL, "output-type=uint16"), [GRAY8], 2, npp="sobel")
-add("box", "3 × 3 box, GRAY8", expr("box(a, 1)"), [GRAY8], 1, npp="box")
-
-for suffix, source, properties in (("", GRAY8, ""), ("-rgba", RGBA, "process-alpha=true")):
-    for taps, sigma in ((5, 0.66), (15, 2.33), (31, 5)):
-        # For 5 taps on grey, NPP 13's own Gaussian does not give the result of these weights.
-        forms = "convolve-twice" + " convolve" * (taps < 31) + " gauss" * (taps > 5 or bool(suffix))
-        add_filter(f"blur{taps}{suffix}", f"Gaussian of {taps} taps", f"blur(a, {sigma})", source,
-                   forms, properties)
-for side in (5, 15):
-    add_filter(f"erode{side}", f"{side} × {side} erosion", f"erode(a, {side // 2})", GRAY8,
-               "erode min min-twice")
-for side in (3, 5):
-    add_filter(f"median{side}", f"{side} × {side} median", f"median_blur(a, {side // 2})", GRAY8,
-               "median")
-# A disc of this radius holds the whole square, which is NPP's window.
-add_filter("bilateral5", "5 × 5 bilateral", "bilateral(a, 2.9, 30, 2)", GRAY8, "bilateral",
-           tolerance=1)
-add_filter("unsharp-nv12", "unsharp mask of 13 taps", "a + k0 * (a - blur(a, 2))", NV12, "", "k0=1")
-add("harris", "Harris, GRAY8 to float32", expr("harris(a, 1, 0.04)", "output-type=float32"),
-    [GRAY8], 4, peers="", npp="harris")
-add("tonemap", "PQ to SDR, P010 to NV12", expr("tonemap(a)", "output-type=uint8"),
-    [stream("P010_10LE", "hdr")], 1.5, peers="", tolerance=1)
-add("raw-camera", "packed RAW10 to NV12: balance, demosaic, matrix, gamma",
-    expr("gamma([[1.6,-.5,-.1],[-.3,1.5,-.2],[0,-.6,1.6]] @ "
-         "demosaic(min((a - 64) * [2, 1, 1.6], white)))", "sink_0::packing=mipi"),
-    [stream("RAW10")], 1.5, output="NV12", tolerance=1, peers="", npp="demosaic")
-FILTERS = list(JOBS)[len(STREAMING + ON_NV12):]
-
-add("min-max", "report of min and max, GRAY16", 'cudaexpr report="lo = min(a); hi = max(a)"',
-    [SENSOR], 0, reported="lo hi", npp="min-max")
-add("auto-contrast", "auto-contrast, GRAY16 to GRAY8",
-    expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], 1)
-add("flat-mean", "flat field with `mean(c - b)`", expr("(a - b) / (c - b) * mean(c - b)"),
-    CALIBRATED, 2, peers="")
-add("flat-number", "flat field with a number instead", expr("(a - b) / (c - b) * 30000"),
-    CALIBRATED, 2, peers="")
-add("model-input", f"NV12 to normalised 3 × {MODEL} × {MODEL} float32",
-    expr(NORMALISE, "output-type=float32 output-layout=planar "
-                    f"output-width={MODEL} output-height={MODEL}"),
-    [stream("NV12", "muted")], 0, output_bytes=3 * MODEL * MODEL * 4, npp="model-input")
-# PyTorch takes chroma for centred, which on smooth waves is off by under a level. NPP has no
-# triangle that widens, so it gets its cheaper mean over each pixel's area.
-add("classifier-input", f"the same, antialiased to {CLASSIFIER} × {CLASSIFIER}",
-    expr(NORMALISE, "output-type=float32 output-layout=planar antialias=true "
-                    f"output-width={CLASSIFIER} output-height={CLASSIFIER}"),
-    [stream("NV12", "waves")], 0, output_bytes=3 * CLASSIFIER * CLASSIFIER * 4,
-    slack=1 / 255 / min(DEVIATIONS), npp="model-input by-planes")
-add("crops", f"NV12 to {CROPS} normalised crops of {CROP} × {CROP}",
-    expr(NORMALISE, f"output-type=float32 output-layout=planar crop-regions={CROPS} "
-                    f"output-width={CROP} output-height={CROP}"),
-    [stream("NV12", "muted")], 0, output_bytes=CROPS * 3 * CROP * CROP * 4, regions=CROPS,
-    npp="crops crops-by-planes")
-add("blur-faces", "four blurred faces, NV12", expr("roi ? blur(a, 12) : a"), [NV12], 1.5,
-    regions=4, peers="")
-# fmt: on
+def formula(name, text, inputs, sizes, properties="", **options):
+    add(name, f"`{text}`", expr(text, properties), inputs, sizes, **options)
 
 
 def boxes(count, width, height):
@@ -172,12 +78,203 @@ def boxes(count, width, height):
     ]
 
 
-def regions_option(job, width, height):
-    return " ".join(str(number) for box in boxes(job.regions, width, height) for number in box)
+def rows_for(side):
+    """Bilinear resizing reads two rows for one, and at an odd ratio only one."""
+    return lambda width, height: min(1, (1 if height / side % 2 == 1 else 2) * side / height)
 
 
-def output_bytes(job, width, height):
-    return int(job.written * width * height) + job.output_bytes
+def share_in_boxes(count):
+    return lambda *size: min(1, sum(w * h for *_, w, h in boxes(count, *size)) / size[0] / size[1])
+
+
+GRAY8, RGB, RGBA, BGRX, NV12, I420, YUY2 = map(stream, "GRAY8 RGB RGBA BGRx NV12 I420 YUY2".split())
+MUTED, WAVES, P010 = stream("NV12", "muted"), stream("NV12", "waves"), stream("P010", "hdr")
+SENSOR, DARK, PQ = stream("GRAY16", "sensor"), still("GRAY16", "dark"), stream("PQ P010", "hdr")
+CALIBRATED = [SENSOR, DARK, still("GRAY16", "flat")]
+MASKED = [NV12, still("GRAY8", "mask")]
+CUBE = still("cube", "cube", (1 + CUBE_SIDE**3, 1))
+STEREO, FLOATS = stream("stereo", "sound"), stream("float32", "float32")
+FIR_TAPS, FLOAT_TAPS = still("float32", "taps", (TAPS, 1)), {"sink_1::sample-type": "float32"}
+
+BOTH, ODD, LAPTOP, TENTH_OF_A_SECOND = "1080p 4K", "1279x719", "1366x768", "4800x1"
+YUV, ALPHA, TO_NV12 = "colorspace=yuv", "process-alpha=true", streams.FORMATS["NV12"].caps
+NORMALISE = f"(a / 255 - {MEANS}) / {DEVIATIONS}"
+TENSOR = "output-type=float32 output-layout=planar output-width={0} output-height={0}"
+SOBEL = "sqrt(sobel_x(a) ** 2 + sobel_y(a) ** 2)"
+LENS = "undistort(a, [{width}, {width}, {x}, {y}], [-0.2, 0, 0, 0, 0])"
+
+# fmt: off
+for suffix, source, more in (("", GRAY8, ""), ("-rgba", RGBA, ALPHA)):
+    for taps, sigma in ((5, 0.66), (15, 2.33), (31, 5))[: 2 if suffix else 3]:
+        # For 5 taps on grey, NPP 13's own Gaussian does not give the result of these weights.
+        forms = "convolve-twice" + " convolve" * (taps < 31) + " gauss" * (taps > 5 or bool(suffix))
+        add(f"blur{taps}{suffix}", f"Gaussian of {taps} taps", expr(f"blur(a, {sigma})", more),
+            [source], BOTH, torch="blur", npp=forms, window=(taps // 2, sigma),
+            operations=2 * taps * (4 if suffix else 1))
+for side in (5, 15):
+    add(f"erode{side}", f"{side} × {side} erosion", expr(f"erode(a, {side // 2})"), [GRAY8], BOTH,
+        torch="erode", npp="erode min min-twice", window=(side // 2, 0))
+for side, operations in ((3, 12), (5, 50)):
+    add(f"median{side}", f"{side} × {side} median", expr(f"median_blur(a, {side // 2})"), [GRAY8],
+        BOTH, torch="median", npp="median", window=(side // 2, 0), operations=operations)
+# A disc of this radius holds the whole square, which is NPP's window.
+add("bilateral5", "5 × 5 bilateral", expr("bilateral(a, 2.9, 30, 2)"), [GRAY8], BOTH, tolerance=1,
+    npp="bilateral", window=(2, 2), operations=72, torch=True)
+add("harris", "Harris to float32", expr("harris(a, 1, 0.04)", "output-type=float32"), [GRAY8], BOTH,
+    slack=1e7, npp="harris", torch=True)
+add("raw16", "demosaic, matrix and gamma to NV12", expr(f"gamma({MATRIX} @ demosaic(a))"),
+    [stream("Bayer 16", "sensor")], BOTH, output=TO_NV12, tolerance=1, npp="demosaic", torch=True)
+recipe("tonemap", "HDR to SDR", [PQ], BOTH, output=TO_NV12, tolerance=1, copy=4.5, torch=True)
+add("lens", "lens by formula", expr(LENS, ALPHA), [RGBA], BOTH, npp="remap", torch=True)
+add("transpose", "transpose",
+    expr("a(y, x)", ALPHA + " output-width={height} output-height={width}"), [RGBA], BOTH,
+    npp="transpose", torch=True)
+add("planar-float16", "to planar float16 RGB",
+    expr("a / 255", "output-type=float16 output-layout=planar"), [NV12], BOTH, torch=True)
+add("enlarge", "to twice the size", expr("a", "output-width={twice}"), [WAVES], "960x540 1080p",
+    npp="enlarge", torch=True)
+add("add-rgb", "`cudaadd`", "cudaadd", [RGB, RGB], "1918x1080 3838x2160", npp="add", torch=True)
+add("stretch", "stretch by two percentiles",
+    expr("lo = percentile(a, 1); 255 * (a - lo) / (percentile(a, 99) - lo)", "output-type=uint8"),
+    [SENSOR], BOTH, torch=True)
+# Those above are to be twice as fast as their peers, or near their floors.
+HARD = list(JOBS)
+
+add("add-nv12", "`cudaadd`", "cudaadd", [NV12, NV12], BOTH, torch=True, copy=4.5)
+recipe("green-screen", "Green screen", [NV12, NV12], BOTH, torch=True, ties=1e-3, copy=4.5)
+add("model-input", f"to normalised 3 × {MODEL} × {MODEL}", expr(NORMALISE, TENSOR.format(MODEL)),
+    [MUTED], BOTH, needed=rows_for(MODEL), torch=True, npp="model-input")
+# PyTorch takes chroma for centred, which on smooth waves is off by under a level. NPP has no
+# triangle that widens, so it gets its cheaper mean over each pixel's area.
+add("classifier-input", f"antialiased to normalised 3 × {CLASSIFIER} × {CLASSIFIER}",
+    expr(NORMALISE, TENSOR.format(CLASSIFIER) + " antialias=true"), [WAVES], "1080p", torch=True,
+    slack=1 / 255 / min(DEVIATIONS), npp="classifier classifier-by-planes")
+add("crops", f"{CROPS} normalised crops of {CROP} × {CROP}",
+    expr(NORMALISE, TENSOR.format(CROP) + f" crop-regions={CROPS}"), [MUTED], "1080p",
+    regions=CROPS, needed=share_in_boxes(CROPS), torch=True, npp="crops crops-by-planes")
+
+# Little work for each byte
+add("add-rgba", "`cudaadd`", "cudaadd", [RGBA, RGBA], "4K", torch=True)
+add("add-nv12-yuv", f"`cudaadd {YUV}`", f"cudaadd {YUV}", [NV12, NV12], "1080p", torch=True)
+formula("blend", "mix(a, b, k0)", [RGBA, RGBA], "1080p", "k0=0.3", torch=True)
+recipe("flat-field", "Dark frame and flat field", [SENSOR, DARK, still("float32", "gain")], "4K",
+       torch=True)
+formula("motion", "abs(a - b) > k0 ? 255 : 0", [GRAY8, GRAY8], "4K", "k0=25", torch=True)
+recipe("mask-nv12", "Mask", MASKED, "4K", torch=True)
+formula("mask-rgba", "a * b / 255", [RGBA, GRAY8], "1080p", torch=True)
+formula("gamma", "255 * (a / 255) ** 0.4545", [RGBA], "4K", tolerance=1, torch=True)
+add("to-float32", "to normalised float32", expr(NORMALISE, "output-type=float32"), [RGB], "1080p",
+    torch=True)
+add("to-float16", "to normalised float16", expr(NORMALISE, "output-type=float16"), [BGRX], "4K",
+    torch=True)
+formula("average", "mix(last, a, k0)", [GRAY8], "4K", "k0=0.1", history=True, state=8, torch=True)
+
+# The other named elements
+add("sub-gray16", "`cudasub`", "cudasub", [SENSOR, DARK], "1080p", torch=True)
+add("mul-float32", "`cudamul`", "cudamul", [FLOATS, FLOATS], "1080p", torch=True)
+add("div-float32", "`cudadiv`", "cudadiv", [FLOATS, FLOATS], "VGA", torch=True)
+add("min-i420", "`cudamin`", "cudamin", [I420, I420], "1080p")
+add("max-bgrx", "`cudamax`", "cudamax", [BGRX, BGRX], ODD, torch=True)
+
+# The rest of the library
+add("sobel", "length of Sobel's gradient", expr(SOBEL, "output-type=uint16"), [GRAY8], "4K",
+    samples="uint16", torch=True, npp="sobel")
+formula("box", "box(a, 1)", [GRAY8], "4K", torch=True, npp="box", window=(1, 0))
+formula("dilate", "dilate(a, 3)", [GRAY8], ODD, npp="dilate", window=(3, 0))
+formula("laplacian", "128 + laplacian(a)", [RGB], "1080p", torch=True)
+add("histogram", "report of a histogram", 'cudaexpr report="h = histogram(a, 256)"', [GRAY8], "4K",
+    reported="h", npp="histogram")
+formula("equalize", "equalize(a)", [GRAY8], "1080p", torch=True)
+formula("linear-light", "gamma(linear(a) * 1.5)", [BGRX], "4K", tolerance=1, torch=True)
+add("perspective", "`perspective`", expr(f"perspective(a, {HOMOGRAPHY})"), [RGB], "1080p",
+       torch=True)
+
+# The rest of the recipes
+recipe("flat-mean", "Flat field from calibration frames", CALIBRATED, "4K", torch=True)
+recipe("master-dark", "Master dark", [SENSOR], "1080p", {"emit": "all"}, history=True, state=8)
+recipe("thermal", "Thermal auto-contrast", [SENSOR, still("RGB", size=(256, 1))], "VGA")
+recipe("grey-world", "Grey-world white balance", [BGRX], "4K", torch=True)
+recipe("motion-alarm", "Motion alarm", [GRAY8], "1080p", reported="motion", state=1,
+       torch=True)
+recipe("quality", "Picture quality", [MUTED, MUTED], "1080p", reported="score decibels",
+       tolerance=1e-5, samples="float64", operations=300, torch=True)
+recipe("gain-nv12", "Brighter", [NV12], "4K", torch=True)
+recipe("steady-gain", "Steady gain", [RGB], "1080p", history=True)
+recipe("clahe", "Local contrast", [GRAY8], "4K")
+recipe("unsharp-nv12", "Sharpen", [WAVES], "4K", operations=39, torch=True)
+recipe("look", "A look", [RGB, CUBE], "4K")
+recipe("motion-difference", "Motion difference", [GRAY8], "720p", state=1, torch=True)
+recipe("running-average", "Running average", [GRAY8], "1080p", history=True, state=8)
+recipe("temporal-median", "Temporal median", [RGB], "1080p", history=True, state=12, torch=True)
+recipe("local-threshold", "Local threshold", [GRAY8], "4K", torch=True)
+recipe("open", "Open a mask", [GRAY8], "1080p", npp="open", window=(2, 0))
+recipe("logo", "Logo with alpha", [MUTED, still("RGBA")], "1080p", torch=True)
+recipe("cross-fade", "Cross-fade", [NV12, NV12], "4K", history=True)
+recipe("edges", "Edges", [GRAY8], LAPTOP, tolerance=1, torch=True)
+recipe("hot-pixels", "Hot pixels", [GRAY8], "720p", operations=14, torch=True)
+recipe("undistort", "Lens", [GRAY8], "1080p",
+       {"params": "fx = {width}; fy = {width}; cx = {x}; cy = {y}"})
+recipe("remap", "Remap", [GRAY8, still("float32", "columns"), still("float32", "rows")], "4K",
+       npp="remap", torch=True)
+recipe("develop", "Raw camera", [stream("Bayer 10", "10-bit")], "4K", output=TO_NV12, history=True,
+       tolerance=1, operations=70)
+recipe("decompand", "Decompanding", [stream("Bayer 12", "12-bit")], "1080p",
+       output="video/x-raw,format=RGB", tolerance=1)
+recipe("ndvi", "NDVI", [SENSOR, SENSOR], "1080p", torch=True)
+recipe("ndvi-rgb", "NDVI from one camera", [RGB], "4K", torch=True)
+recipe("normalise", "Per-channel normalisation", [BGRX], "720p")
+recipe("letterbox", "Model input", [MUTED], "1080p", needed=rows_for(360))
+recipe("centre-crop", "Classifier input", [WAVES], "4K", needed=lambda w, h: 0.875**2 * h / w)
+recipe("blur-faces", "Blurred faces", [NV12], "4K", regions=4)
+recipe("face-crops", "Crops for a second model", [MUTED], "720p", regions=4,
+       needed=share_in_boxes(4))
+recipe("classes", "Classes over video",
+       [RGB, stream("scores", "float32", (160, 90)), still("RGB", size=(CLASSES, 1))], "720p",
+       operations=2 * CLASSES)
+recipe("mix", "Mix-minus audio", [STEREO] * 3, TENTH_OF_A_SECOND)
+recipe("audio-fade", "Audio fade", [STEREO] * 2, TENTH_OF_A_SECOND, history=True)
+recipe("swap", "Swapped stereo", [STEREO], "VGA")
+recipe("iq", "IQ product", [stream("complex64", "float32")] * 2, "1080p", torch=True)
+recipe("low-pass", "Low-pass", [stream("mono", "sound"), FIR_TAPS], "VGA", FLOAT_TAPS,
+       operations=TAPS / 2)
+recipe("fm-radio", "FM radio", [stream("pairs of uint8"), FIR_TAPS], "720p", FLOAT_TAPS,
+       tolerance=1e-5, samples="float32", operations=TAPS / 5)
+recipe("delay-and-sum", "Delay and sum", [stream("16 channels", "sound")], "VGA")
+recipe("rms", "RMS meter", [STEREO], TENTH_OF_A_SECOND, reported="rms peak")
+recipe("check", "Check a sum", [FLOATS, FLOATS], "1080p", {"window": "{pixels}"},
+       reported="worst wrong")
+
+# Statistics
+add("min-max", "report of min and max", 'cudaexpr report="lo = min(a); hi = max(a)"', [SENSOR],
+    "4K", reported="lo hi", torch=True, npp="min-max")
+add("auto-contrast", "stretch by min and max",
+    expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], "4K",
+    torch=True)
+formula("flat-number", "(a - b) / (c - b) * 30000", CALIBRATED, "4K")
+
+# Other formats and sizes
+add("raw-camera", "balance, demosaic, matrix and gamma to NV12",
+    expr(f"gamma({MATRIX} @ demosaic(min((a - 64) * [2, 1, 1.6], white)))", "sink_0::packing=mipi"),
+    [stream("packed Bayer 10")], "4K", output=TO_NV12, tolerance=1, npp="demosaic")
+formula("demosaic", "demosaic(a)", [stream("Bayer 8")], "1080p", torch=True)
+formula("gain-yuy2", "a * 1.3", [YUY2], "1080p")
+formula("gain-p010", "a * 1.3", [P010], "4K")
+formula("gain-i420", "a * 1.3", [I420], ODD)
+formula("blend-nv12", "mix(a, b, k0)", [NV12, NV12], f"{LAPTOP} 4K", "k0=0.3")
+formula("flip-nv12", "a(width - 1 - x, y)", [NV12], "4K")
+add("resize-nv12", "to 1280 × 720", expr("a", "output-width=1280 output-height=720"), [NV12], "4K",
+    needed=rows_for(720))
+formula("blur-rgb", "blur(a, 2)", [RGB], f"{ODD} 4K", operations=78, torch="blur",
+        window=(6, 2))
+formula("blur-yuy2", "blur(a, 1)", [YUY2], "VGA", operations=28)
+formula("box-gray16", "box(a, 7)", [SENSOR], "1080p", torch="box", window=(7, 0))
+formula("median-nv12", "median_blur(a, 1)", [NV12], "1080p", operations=36)
+formula("bilateral-rgb", "bilateral(a, 2, 60, 2)", [RGB], "720p", tolerance=1, operations=84)
+add("lens-nv12", "lens by formula", expr(LENS), [NV12], "4K")
+# fmt: on
+
+# One frame of this is the least that any job takes.
+MINIMAL = new(expr("a + 1"), [GRAY8])
 
 
 def result_slots(size):
@@ -185,33 +282,41 @@ def result_slots(size):
     return min(max((64 << 20) // max(size, 1), 1), 16) + 1
 
 
-def moved_bytes(job, width, height):
-    """Each input read once, stills too, and the output written once."""
-    read = sum(PIXEL_BYTES[source.format] for source in job.inputs)
-    return int((read + 8 * job.history) * width * height) + output_bytes(job, width, height)
+def as_text(found):
+    return ",".join(f"{key}={escape(value)}" for key, value in found if value)
+
+
+def frame_options(job, width, height):
+    regions = " ".join(str(number) for box in boxes(job.regions, width, height) for number in box)
+    return [("width", width), ("height", height), ("regions", regions), ("samples", job.samples)]
 
 
 def options(job, width, height):
     """The job as job.h takes it."""
-    found = [("filter", job.filter), ("width", width), ("height", height)]
-    found += [
-        (f"input{i}", f"{source.format} {source.data}" + " still" * source.still)
-        for i, source in enumerate(job.inputs)
-    ]
+    sizes = {"width": width, "height": height, "twice": 2 * width, "pixels": width * height}
+    found = [("filter", job.filter.format(x=(width - 1) / 2, y=(height - 1) / 2, **sizes))]
+    found += frame_options(job, width, height) + list(streams.options(job.inputs, (width, height)))
     found += [("tolerance", job.tolerance), ("history", int(job.history))]
-    found += [("reported", job.reported), ("output", job.output)]
-    found += [("regions", regions_option(job, width, height))]
-    return ",".join(f"{key}={escape(value)}" for key, value in found if value)
+    return as_text(found + [("reported", job.reported), ("output", job.output)])
+
+
+def npp_options(job, width, height):
+    """The job as npp.h takes it."""
+    source = job.inputs[0]
+    found = [("bits", int(8 * streams.FORMATS[source.format].pixel_bytes)), ("data", source.data)]
+    found += zip(("radius", "sigma"), job.window)
+    found += [("reference", "reference," + options(job, width, height))]
+    return as_text(frame_options(job, width, height) + found)
 
 
 def model_input(width, height, before=None, tolerance=0):
     """The options for a model's input in one element, or with elements `before` it that convert
     and resize. Those resample in their own way, so the picture is a smooth one."""
-    fused = JOBS["model-input"]._replace(inputs=[stream("NV12", "waves")])
+    fused = JOBS["model-input"]._replace(inputs=[WAVES])
     if not before:
         return options(fused, width, height)
     rest = expr(NORMALISE, "output-type=float32 output-layout=planar")
-    chain = fused._replace(filter=rest, tolerance=tolerance / 255 / min(DEVIATIONS))
+    chain = new(rest, [WAVES], tolerance=tolerance / 255 / min(DEVIATIONS), samples="float32")
     return f"{options(chain, width, height)},before={escape(before)},fused={escape(fused.filter)}"
 
 

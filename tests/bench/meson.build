@@ -4,12 +4,13 @@ if not gst_app_dep.found()
 endif
 
 bench_deps = [glib_dep, gmodule_dep, m_dep]
-bench_common = static_library('bench', 'case.c', 'cupti.c', 'data.c', 'gpu.c', 'timing.c',
+bench_common = static_library('bench', 'case.c', 'cupti.c', 'data.c', 'gpu.c',
+  'reference.c', 'timing.c',
   dependencies : bench_deps)
 
 # The flags are the hand-fused loop's.
 bench_baseline = executable('bench-baseline',
-  'baseline.c', 'filters.c', 'formula.c', 'limit.c', 'npp.c',
+  'baseline.c', 'card.c', 'formula.c', 'npp.c',
   c_args : ['-O3', '-fno-trapping-math'],
   link_with : bench_common,
   dependencies : [bench_deps, compute_dep])

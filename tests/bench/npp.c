@@ -4,11 +4,12 @@
 
 #include "case.h"
 #include "data.h"
-#include "filters.h"
 #include "gpu.h"
 #include "npp-api.h"
+#include "reference.h"
 #include "timing.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 #include <string.h>
 
@@ -20,9 +21,16 @@
 #define MODEL_PIXELS ((gsize) MODEL * MODEL)
 #define MODEL_BYTES (3 * MODEL_PIXELS * sizeof (gfloat))
 
-/* One sample in so many of a filter's result is checked. It is prime, so that they fall in every
+/* Where a check is slow, it takes one sample in so many. It is prime, so that they fall in every
  * column and channel. */
 #define CHECK_STRIDE 101
+
+#define MAX_SIDE 31
+#define HARRIS_K 0.04
+#define SIGMA_VALUE 30
+#define BINS 256
+/* NPP does not say what it reads at the edges, for some of its functions. */
+#define MARGIN 2
 
 /* A function is loaded when it is first called, since older versions lack some. */
 #define DECLARE(library, name, parameters) \
@@ -47,13 +55,13 @@ NPP_FUNCTIONS (DECLARE)
   NPP (name, from, loop->stride, loop->size, origin, to, loop->stride, loop->size, __VA_ARGS__, \
       NPP_BORDER_REPLICATE)
 
-#define FILTER_GREY_OR_RGBA(stem, ...) \
+#define GREY_OR_RGBA(call, stem, ...) \
   G_STMT_START \
   { \
-    if (loop->job->input_bits == 8) \
-      FILTER (stem##_8u_C1R_Ctx, __VA_ARGS__); \
+    if (loop->bits == 8) \
+      call (stem##_8u_C1R_Ctx, __VA_ARGS__); \
     else \
-      FILTER (stem##_8u_C4R_Ctx, __VA_ARGS__); \
+      call (stem##_8u_C4R_Ctx, __VA_ARGS__); \
   } \
   G_STMT_END
 
@@ -63,42 +71,35 @@ typedef struct Loop Loop;
 typedef struct {
   const gchar *name;
   void (*step) (Loop *loop, const guint8 *frame);
+  void (*check) (const Loop *loop, gconstpointer result);
   gdouble tolerance;
   gsize (*scratch_bytes) (Loop *loop);
   void (*fill_scratch) (Loop *loop);
-} Form;
-
-typedef struct {
-  const gchar *name, *data;
-  gsize input_bits; /* of a pixel */
-  void (*check) (const Loop *loop, const guint8 *frame, gconstpointer result);
-  BenchFilter definition;
-  int radius;
-  gdouble sigma;
-  /* Fills the frame that is checked, where the random data will not do. */
+  /* Fills the frame that is checked, where the plugin's result is not that of NPP. */
   void (*draw) (NppSize size, guint8 *frame);
   int side, interpolation; /* of a model's input */
-} Job;
+} Form;
 
 struct Loop {
-  const Job *job;
   const Form *form;
   NppContext context;
   NppSize size, mask;
   NppPoint anchor;
-  int stride;
-  gsize frame_bytes;
-  guint slots;
+  gdouble sigma;
+  int bits, stride; /* of an input's pixel and row */
+  gsize frame_bytes, result_bytes;
+  guint slots, n_inputs;
   GArray *boxes;
-  /* On the device */
+  GBytes *reference; /* NULL if the form draws */
+  /* On the device. A second input's frames follow those of the first. */
   guint8 *frames, *result, *scratch, *between, *resized, *floats, *weights;
 };
 
 /* What Loop.weights holds */
 typedef struct {
-  gfloat line[BENCH_MAX_SIDE + 1];
-  gfloat square[(BENCH_MAX_SIDE + 1) * (BENCH_MAX_SIDE + 1)];
-  guint8 ones[BENCH_MAX_SIDE * BENCH_MAX_SIDE];
+  gfloat line[MAX_SIDE + 1];
+  gfloat square[(MAX_SIDE + 1) * (MAX_SIDE + 1)];
+  guint8 ones[MAX_SIDE * MAX_SIDE];
 } Weights;
 
 #define WEIGHTS(member) ((gconstpointer) (loop->weights + G_STRUCT_OFFSET (Weights, member)))
@@ -132,15 +133,15 @@ step_box (Loop *loop, const guint8 *frame)
 static void
 step_gauss (Loop *loop, const guint8 *frame)
 {
-  FILTER_GREY_OR_RGBA (
-      nppiFilterGaussAdvancedBorder, frame, loop->result, loop->mask.width, WEIGHTS (line));
+  GREY_OR_RGBA (
+      FILTER, nppiFilterGaussAdvancedBorder, frame, loop->result, loop->mask.width, WEIGHTS (line));
 }
 
 static void
 step_convolve (Loop *loop, const guint8 *frame)
 {
-  FILTER_GREY_OR_RGBA (
-      nppiFilterBorder32f, frame, loop->result, WEIGHTS (square), loop->mask, loop->anchor);
+  GREY_OR_RGBA (
+      FILTER, nppiFilterBorder32f, frame, loop->result, WEIGHTS (square), loop->mask, loop->anchor);
 }
 
 static void
@@ -148,9 +149,9 @@ step_convolve_twice (Loop *loop, const guint8 *frame)
 {
   const int taps = loop->mask.width, anchor = loop->anchor.x;
 
-  FILTER_GREY_OR_RGBA (nppiFilterRowBorder32f, frame, loop->between, WEIGHTS (line), taps, anchor);
-  FILTER_GREY_OR_RGBA (
-      nppiFilterColumnBorder32f, loop->between, loop->result, WEIGHTS (line), taps, anchor);
+  GREY_OR_RGBA (FILTER, nppiFilterRowBorder32f, frame, loop->between, WEIGHTS (line), taps, anchor);
+  GREY_OR_RGBA (
+      FILTER, nppiFilterColumnBorder32f, loop->between, loop->result, WEIGHTS (line), taps, anchor);
 }
 
 static void
@@ -158,6 +159,21 @@ step_erode (Loop *loop, const guint8 *frame)
 {
   FILTER (
       nppiErodeBorder_8u_C1R_Ctx, frame, loop->result, WEIGHTS (ones), loop->mask, loop->anchor);
+}
+
+static void
+step_dilate (Loop *loop, const guint8 *frame)
+{
+  FILTER (
+      nppiDilateBorder_8u_C1R_Ctx, frame, loop->result, WEIGHTS (ones), loop->mask, loop->anchor);
+}
+
+static void
+step_open (Loop *loop, const guint8 *frame)
+{
+  FILTER (
+      nppiErodeBorder_8u_C1R_Ctx, frame, loop->between, WEIGHTS (ones), loop->mask, loop->anchor);
+  step_dilate (loop, loop->between);
 }
 
 static void
@@ -196,8 +212,8 @@ median_scratch (Loop *loop)
 static void
 step_bilateral (Loop *loop, const guint8 *frame)
 {
-  FILTER (nppiFilterBilateralGaussBorder_8u_C1R_Ctx, frame, loop->result, loop->job->radius, 1,
-      BENCH_SIGMA_VALUE * BENCH_SIGMA_VALUE, loop->job->sigma * loop->job->sigma);
+  FILTER (nppiFilterBilateralGaussBorder_8u_C1R_Ctx, frame, loop->result, loop->anchor.x, 1,
+      SIGMA_VALUE * SIGMA_VALUE, loop->sigma * loop->sigma);
 }
 
 static void
@@ -207,7 +223,7 @@ step_harris (Loop *loop, const guint8 *frame)
 
   NPP (nppiFilterHarrisCornersBorder_8u32f_C1R_Ctx, frame, size.width, size, origin,
       (gfloat *) loop->result, 4 * size.width, size, NPP_GRADIENT_SOBEL, NPP_MASK_3_BY_3,
-      NPP_MASK_3_BY_3, BENCH_HARRIS_K, 1, NPP_BORDER_REPLICATE, loop->scratch);
+      NPP_MASK_3_BY_3, HARRIS_K, 1, NPP_BORDER_REPLICATE, loop->scratch);
 }
 
 static gsize
@@ -251,7 +267,7 @@ min_max_scratch (Loop *loop)
 static void
 step_model_input (Loop *loop, const guint8 *frame)
 {
-  const int side = loop->job->side;
+  const int side = loop->form->side;
   const NppSize size = loop->size, model = { side, side };
   const NppRect from = { 0, 0, size.width, size.height }, to = { 0, 0, side, side };
   const guint8 *const nv12[] = { frame, frame + size.width * size.height };
@@ -261,7 +277,7 @@ step_model_input (Loop *loop, const guint8 *frame)
 
   NPP (nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx, nv12, size.width, loop->between, 3 * size.width, size);
   NPP (nppiResize_8u_C3R_Ctx, loop->between, 3 * size.width, size, from, loop->resized, 3 * side,
-      model, to, loop->job->interpolation);
+      model, to, loop->form->interpolation);
   NPP (nppiConvert_8u32f_C3R_Ctx, loop->resized, 3 * side, floats, 3 * step, model);
   NPP (nppiSubC_32f_C3IR_Ctx, means, floats, 3 * step, model);
   NPP (nppiDivC_32f_C3IR_Ctx, deviations, floats, 3 * step, model);
@@ -283,7 +299,7 @@ find_twist (gfloat twist[3][4])
 static void
 step_model_input_by_planes (Loop *loop, const guint8 *frame)
 {
-  const int side = loop->job->side, width = loop->size.width, pixels = width * loop->size.height;
+  const int side = loop->form->side, width = loop->size.width, pixels = width * loop->size.height;
   const NppSize model = { side, side };
   const guint8 *const nv12[] = { frame, frame + pixels };
   guint8 *split[] = { loop->between, loop->between + pixels, loop->between + pixels / 4 * 5 };
@@ -297,7 +313,7 @@ step_model_input_by_planes (Loop *loop, const guint8 *frame)
 
     NPP (nppiResize_8u_C1R_Ctx, split[i], steps[i], size,
         (NppRect){ 0, 0, size.width, size.height }, loop->resized + i * side * side, side, model,
-        (NppRect){ 0, 0, side, side }, loop->job->interpolation);
+        (NppRect){ 0, 0, side, side }, loop->form->interpolation);
     yuv[i] = (const gfloat *) loop->floats + i * side * side;
     rgb[i] = (gfloat *) loop->result + i * side * side;
   }
@@ -410,89 +426,159 @@ step_demosaic (Loop *loop, const guint8 *frame)
 }
 
 static void
-expect (gdouble found, gdouble expected, gdouble tolerance, gsize index)
+step_transpose (Loop *loop, const guint8 *frame)
 {
-  if (!(fabs (found - expected) <= tolerance))
-    bench_fail ("wrong result: sample %zu is %g, not %g", index, found, expected);
-}
-
-static BenchWindow
-window_at (const Loop *loop, const guint8 *frame, gsize index)
-{
-  const Job *job = loop->job;
-  const int width = loop->size.width, channels = job->input_bits / 8;
-
-  return (BenchWindow){ frame, width, loop->size.height, channels, index / channels % width,
-    index / channels / width, index % channels, job->radius, job->sigma };
-}
-
-static gdouble
-defined_at (const Loop *loop, const guint8 *frame, gsize index)
-{
-  const BenchWindow window = window_at (loop, frame, index);
-
-  return loop->job->definition (&window);
+  NPP (nppiTranspose_8u_C4R_Ctx, frame, loop->stride, loop->result, 4 * loop->size.height,
+      loop->size);
 }
 
 static void
-check_bytes (const Loop *loop, const guint8 *frame, gconstpointer result)
+step_add (Loop *loop, const guint8 *frame)
 {
-  for (gsize i = 0; i < loop->frame_bytes; i += CHECK_STRIDE)
-    expect (((const guint8 *) result)[i], defined_at (loop, frame, i), loop->form->tolerance, i);
+  NPP (nppiAdd_8u_C1RSfs_Ctx, frame, loop->stride, frame + loop->slots * loop->frame_bytes,
+      loop->stride, loop->result, loop->stride,
+      (NppSize){ loop->size.width * loop->bits / 8, loop->size.height }, 0);
+}
+
+static gsize
+maps_scratch (Loop *loop)
+{
+  return 2 * sizeof (gfloat) * loop->size.width * loop->size.height;
 }
 
 static void
-check_shorts (const Loop *loop, const guint8 *frame, gconstpointer result)
+upload_maps (Loop *loop)
 {
-  for (gsize i = 0; i < loop->frame_bytes; i += CHECK_STRIDE)
-    expect (((const gint16 *) result)[i], defined_at (loop, frame, i), loop->form->tolerance, i);
+  const gsize size = maps_scratch (loop) / 2;
+  g_autofree guint8 *maps = g_malloc (2 * size);
+
+  bench_sum_fill (bench_sum_find ("columns"), 0, 0, maps, size);
+  bench_sum_fill (bench_sum_find ("rows"), 0, 0, maps + size, size);
+  bench_gpu_upload (loop->scratch, maps, 2 * size);
+}
+
+static void
+step_remap (Loop *loop, const guint8 *frame)
+{
+  const NppSize size = loop->size;
+  const NppRect area = { 0, 0, size.width, size.height };
+  const gfloat *columns = (gfloat *) loop->scratch, *rows = columns + size.width * size.height;
+
+  GREY_OR_RGBA (NPP, nppiRemap, frame, size, loop->stride, area, columns, 4 * size.width, rows,
+      4 * size.width, loop->result, loop->stride, size, NPP_INTER_LINEAR);
+}
+
+/* NPP resizes no plane of two channels, so the chroma is split and joined again. */
+static void
+step_enlarge (Loop *loop, const guint8 *frame)
+{
+  const int width = loop->size.width, pixels = width * loop->size.height;
+  const guint8 *const nv12[] = { frame, frame + pixels };
+  guint8 *small[] = { loop->between, loop->between + pixels, loop->between + pixels / 4 * 5 };
+  guint8 *large[] = { loop->scratch, loop->scratch + 4 * pixels, loop->scratch + 5 * pixels };
+  int steps[] = { width, width / 2, width / 2 }, large_steps[] = { 2 * width, width, width };
+
+  NPP (nppiNV12ToYUV420_8u_P2P3R_Ctx, nv12, width, small, steps, loop->size);
+  for (int i = 0; i < 3; i++) {
+    const NppSize from = { steps[i], loop->size.height >> (i > 0) };
+    const NppSize to = { 2 * from.width, 2 * from.height };
+
+    NPP (nppiResize_8u_C1R_Ctx, small[i], from.width, from,
+        (NppRect){ 0, 0, from.width, from.height }, large[i], to.width, to,
+        (NppRect){ 0, 0, to.width, to.height }, NPP_INTER_LINEAR);
+  }
+  NPP (nppiYCbCr420_8u_P3P2R_Ctx, large, large_steps, loop->result, 2 * width,
+      loop->result + 4 * pixels, 2 * width, (NppSize){ 2 * width, 2 * loop->size.height });
+}
+
+static gsize
+enlarge_scratch (Loop *loop)
+{
+  return 4 * loop->frame_bytes;
+}
+
+static void
+step_histogram (Loop *loop, const guint8 *frame)
+{
+  NPP (nppiHistogramEven_8u_C1R_Ctx, frame, loop->stride, loop->size, (gint32 *) loop->result,
+      BINS + 1, 0, BINS, loop->scratch);
+}
+
+static gsize
+histogram_scratch (Loop *loop)
+{
+  gsize bytes = 0;
+
+  NPP (nppiHistogramEvenGetBufferSize_8u_C1R_Ctx, loop->size, BINS + 1, &bytes);
+  return bytes;
+}
+
+static gconstpointer
+wanted (const Loop *loop)
+{
+  return g_bytes_get_data (loop->reference, NULL);
+}
+
+static void
+check_all (const Loop *loop, gconstpointer result)
+{
+  bench_expect_samples (result, wanted (loop), loop->result_bytes, loop->form->tolerance);
+}
+
+/* Leaves out the edges, and so the padding of rows too. */
+static void
+check_inside (const Loop *loop, gconstpointer result)
+{
+  const gsize stride = loop->result_bytes / loop->size.height, pixel = stride / loop->size.width;
+
+  for (int row = MARGIN; row < loop->size.height - MARGIN; row++) {
+    const gsize start = row * stride + MARGIN * pixel;
+
+    bench_expect_samples ((const guint8 *) result + start, (const guint8 *) wanted (loop) + start,
+        (loop->size.width - 2 * MARGIN) * pixel, loop->form->tolerance);
+  }
 }
 
 static gboolean
-is_inside (const Loop *loop, gsize index, int margin)
+is_inside (const Loop *loop, gsize pixel)
 {
-  const BenchWindow at = window_at (loop, NULL, index);
+  const int x = pixel % loop->size.width, y = pixel / loop->size.width;
 
-  return MIN (at.x, at.y) >= margin && at.x < at.width - margin && at.y < at.height - margin;
+  return MIN (x, y) >= MARGIN && x < loop->size.width - MARGIN && y < loop->size.height - MARGIN;
 }
 
-/* NPP says neither how it scales the gradients, nor what it replicates at the edges. So this holds
- * the inside to the definition times one factor. */
+/* NPP does not say how it scales the gradients, so this allows one factor. */
 static void
-check_harris (const Loop *loop, const guint8 *frame, gconstpointer result)
+check_harris (const Loop *loop, gconstpointer result)
 {
-  const gfloat *found = result;
+  const gfloat *found = result, *expected = wanted (loop);
   gdouble product = 0, square = 0, peak = 0;
 
   for (gsize i = 0; i < loop->frame_bytes; i += CHECK_STRIDE) {
-    if (is_inside (loop, i, 2)) {
-      gdouble expected = defined_at (loop, frame, i);
-
-      product += found[i] * expected;
-      square += expected * expected;
-      peak = MAX (peak, fabs (expected));
+    if (is_inside (loop, i)) {
+      product += (gdouble) found[i] * expected[i];
+      square += (gdouble) expected[i] * expected[i];
+      peak = MAX (peak, fabs (expected[i]));
     }
   }
   for (gsize i = 0; i < loop->frame_bytes; i += CHECK_STRIDE) {
-    if (is_inside (loop, i, 2))
-      expect (found[i] * square / product, defined_at (loop, frame, i),
-          loop->form->tolerance * peak, i);
+    if (is_inside (loop, i))
+      bench_expect (found[i] * square / product, expected[i], loop->form->tolerance * peak, i);
   }
 }
 
 static void
-check_min_max (const Loop *loop, const guint8 *frame, gconstpointer result)
+check_min_max (const Loop *loop, gconstpointer result)
 {
-  const NppSize size = loop->size;
-  const guint16 *samples = (const guint16 *) frame;
-  guint16 low = G_MAXUINT16, high = 0;
+  for (gsize i = 0; i < 2; i++)
+    bench_expect (((const guint16 *) result)[i], ((const gdouble *) wanted (loop))[i], 0, i);
+}
 
-  for (int i = 0; i < size.width * size.height; i++) {
-    low = MIN (low, samples[i]);
-    high = MAX (high, samples[i]);
-  }
-  expect (((const guint16 *) result)[0], low, 0, 0);
-  expect (((const guint16 *) result)[1], high, 0, 1);
+static void
+check_histogram (const Loop *loop, gconstpointer result)
+{
+  for (gsize i = 0; i < BINS; i++)
+    bench_expect (((const gint32 *) result)[i], ((const gdouble *) wanted (loop))[i], 0, i);
 }
 
 /* Y, U or V at a place between (0, 0) and (1, 1). NPP does not say where it samples in resizing,
@@ -522,7 +608,7 @@ draw_ramps (NppSize size, guint8 *frame)
 static void
 check_box (const Loop *loop, BenchBox box, const gfloat *result)
 {
-  const gsize side = loop->job->side;
+  const gsize side = loop->form->side;
 
   for (gsize i = 0; i < 3 * side * side; i++) {
     gsize channel = i / side / side, row = i / side % side;
@@ -531,12 +617,13 @@ check_box (const Loop *loop, BenchBox box, const gfloat *result)
     gdouble value = bt709[channel][0] * (ramp (0, x, y) - 16) +
         bt709[channel][1] * (ramp (1, x, y) - 128) + bt709[channel][2] * (ramp (2, x, y) - 128);
 
-    expect (result[i] * deviations[channel] + means[channel], value, loop->form->tolerance, i);
+    bench_expect (
+        result[i] * deviations[channel] + means[channel], value, loop->form->tolerance, i);
   }
 }
 
 static void
-check_model_input (const Loop *loop, const guint8 *frame, gconstpointer result)
+check_model_input (const Loop *loop, gconstpointer result)
 {
   if (loop->boxes->len == 0)
     check_box (loop, (BenchBox){ 0, 0, loop->size.width, loop->size.height }, result);
@@ -556,45 +643,12 @@ draw_mosaic (NppSize size, guint8 *frame)
 
 /* NPP has filters of its own, and all agree on a flat colour. */
 static void
-check_demosaic (const Loop *loop, const guint8 *frame, gconstpointer result)
+check_demosaic (const Loop *loop, gconstpointer result)
 {
   for (gsize i = 0; i < 3 * loop->frame_bytes / sizeof (guint16); i += CHECK_STRIDE) {
-    if (is_inside (loop, i / 3 * sizeof (guint16), 2))
-      expect (((const guint16 *) result)[i], flat_colour[i % 3], loop->form->tolerance, i);
+    if (is_inside (loop, i / 3))
+      bench_expect (((const guint16 *) result)[i], flat_colour[i % 3], loop->form->tolerance, i);
   }
-}
-
-static const Job *
-find_job (const gchar *name)
-{
-  static const Job jobs[] = {
-    { "box", "bytes", 8, check_bytes, bench_filter_box, 1 },
-    { "sobel", "bytes", 8, check_shorts, bench_filter_sobel },
-    { "blur5", "bytes", 8, check_bytes, bench_filter_gaussian, 2, 0.66 },
-    { "blur15", "bytes", 8, check_bytes, bench_filter_gaussian, 7, 2.33 },
-    { "blur31", "bytes", 8, check_bytes, bench_filter_gaussian, 15, 5 },
-    { "blur5-rgba", "bytes", 32, check_bytes, bench_filter_gaussian, 2, 0.66 },
-    { "blur15-rgba", "bytes", 32, check_bytes, bench_filter_gaussian, 7, 2.33 },
-    { "blur31-rgba", "bytes", 32, check_bytes, bench_filter_gaussian, 15, 5 },
-    { "erode5", "bytes", 8, check_bytes, bench_filter_minimum, 2 },
-    { "erode15", "bytes", 8, check_bytes, bench_filter_minimum, 7 },
-    { "median3", "bytes", 8, check_bytes, bench_filter_median, 1 },
-    { "median5", "bytes", 8, check_bytes, bench_filter_median, 2 },
-    { "bilateral5", "bytes", 8, check_bytes, bench_filter_bilateral, 2, 2 },
-    { "harris", "bytes", 8, check_harris, bench_filter_harris, 1 },
-    { "min-max", "sensor", 16, check_min_max },
-    { "raw-camera", "sensor", 16, check_demosaic, .draw = draw_mosaic },
-    { "model-input", "muted", 12, check_model_input, .draw = draw_ramps, MODEL, NPP_INTER_LINEAR },
-    { "classifier-input", "muted", 12, check_model_input, .draw = draw_ramps, CLASSIFIER,
-        NPP_INTER_SUPER },
-    { "crops", "muted", 12, check_model_input, .draw = draw_ramps, CROP },
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (jobs); i++) {
-    if (strcmp (jobs[i].name, name) == 0)
-      return &jobs[i];
-  }
-  bench_fail ("NPP has no job %s", name);
 }
 
 static const Form *
@@ -602,23 +656,36 @@ find_form (const gchar *name)
 {
   /* NPP may round down, and does so after each pass. */
   static const Form forms[] = {
-    { "box", step_box, 1 },
-    { "sobel", step_sobel, 1 },
-    { "gauss", step_gauss, 2.01 },
-    { "convolve", step_convolve, 1.01 },
-    { "convolve-twice", step_convolve_twice, 2.01 },
-    { "erode", step_erode, 0 },
-    { "min", step_min, 0 },
-    { "min-twice", step_min_twice, 0 },
-    { "median", step_median, 0, median_scratch },
-    { "bilateral", step_bilateral, 1.01 },
-    { "harris", step_harris, 1e-3, harris_scratch },
-    { "min-max", step_min_max, 0, min_max_scratch },
-    { "demosaic", step_demosaic, 1 },
-    { "model-input", step_model_input, 4 },
-    { "by-planes", step_model_input_by_planes, 4 },
-    { "crops", step_crops, 4, batch_scratch, upload_rgb_batch },
-    { "crops-by-planes", step_crops_by_planes, 4, batch_scratch, upload_planar_batch },
+    { "box", step_box, check_inside, 1 },
+    { "sobel", step_sobel, check_inside, 1 },
+    { "gauss", step_gauss, check_inside, 2 },
+    { "convolve", step_convolve, check_inside, 1 },
+    { "convolve-twice", step_convolve_twice, check_inside, 2 },
+    { "erode", step_erode, check_inside },
+    { "dilate", step_dilate, check_inside },
+    { "open", step_open, check_inside },
+    { "min", step_min, check_inside },
+    { "min-twice", step_min_twice, check_inside },
+    { "median", step_median, check_inside, 0, median_scratch },
+    { "bilateral", step_bilateral, check_inside, 1 },
+    { "harris", step_harris, check_harris, 1e-3, harris_scratch },
+    { "min-max", step_min_max, check_min_max, 0, min_max_scratch },
+    { "histogram", step_histogram, check_histogram, 0, histogram_scratch },
+    { "add", step_add, check_inside },
+    { "transpose", step_transpose, check_all },
+    { "remap", step_remap, check_inside, 2, maps_scratch, upload_maps },
+    { "enlarge", step_enlarge, check_all, 2, enlarge_scratch },
+    { "demosaic", step_demosaic, check_demosaic, 1, .draw = draw_mosaic },
+    { "model-input", step_model_input, check_model_input, 4, .draw = draw_ramps, MODEL,
+        NPP_INTER_LINEAR },
+    { "classifier", step_model_input, check_model_input, 4, .draw = draw_ramps, CLASSIFIER,
+        NPP_INTER_SUPER },
+    { "classifier-by-planes", step_model_input_by_planes, check_model_input, 4, .draw = draw_ramps,
+        CLASSIFIER, NPP_INTER_SUPER },
+    { "crops", step_crops, check_model_input, 4, batch_scratch, upload_rgb_batch, draw_ramps,
+        CROP },
+    { "crops-by-planes", step_crops_by_planes, check_model_input, 4, batch_scratch,
+        upload_planar_batch, draw_ramps, CROP },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (forms); i++) {
@@ -655,26 +722,50 @@ run_steps (gpointer data, guint64 count)
   bench_gpu_stream_wait (loop->context.stream);
 }
 
-static void
-time_and_check (Loop *loop, gsize result_bytes)
+static gdouble
+run_lone_step (gpointer data, guint number)
 {
+  Loop *loop = data;
+  const gdouble start = bench_now ();
+
+  loop->form->step (loop, loop->frames + number % loop->slots * loop->frame_bytes);
+  bench_gpu_stream_wait (loop->context.stream);
+  return bench_now () - start;
+}
+
+/* Each slot gets the frame whose result the reference is. */
+static void
+fill_input (Loop *loop, guint input)
+{
+  guint8 *first = loop->frames + input * loop->slots * loop->frame_bytes;
   g_autofree guint8 *frame = g_malloc (loop->frame_bytes);
-  g_autofree guint8 *result = g_malloc (result_bytes);
 
-  for (guint slot = 0; slot < loop->slots; slot++) {
-    bench_sum_fill (bench_sum_find (loop->job->data), 0, slot, frame, loop->frame_bytes);
-    bench_gpu_upload (loop->frames + slot * loop->frame_bytes, frame, loop->frame_bytes);
-  }
-  bench_time_frames (run_steps, loop, loop->slots);
+  bench_sum_fill (bench_sum_find (bench_text ("data", "bytes")), input, BENCH_CHECKED_FRAMES - 1,
+      frame, loop->frame_bytes);
+  bench_gpu_upload (first, frame, loop->frame_bytes);
+  for (guint slot = 1; slot < loop->slots; slot++)
+    bench_gpu_copy (first + slot * loop->frame_bytes, first, loop->frame_bytes);
+}
 
-  if (loop->job->draw) {
-    loop->job->draw (loop->size, frame);
-    bench_gpu_upload (
-        loop->frames + (loop->slots - 1) * loop->frame_bytes, frame, loop->frame_bytes);
-    run_steps (loop, 1);
+static void
+time_and_check (Loop *loop)
+{
+  g_autofree guint8 *result = g_malloc (loop->result_bytes);
+
+  if (!bench_is ("prepare", "1")) {
+    bench_time_frames (run_steps, loop, loop->slots);
+    if (bench_is ("lone", "1"))
+      bench_time_lone_frames (run_lone_step, loop);
   }
-  bench_gpu_download (result, loop->result, result_bytes);
-  loop->job->check (loop, frame, result);
+  if (loop->form->draw) {
+    g_autofree guint8 *frame = g_malloc (loop->frame_bytes);
+
+    loop->form->draw (loop->size, frame);
+    bench_gpu_upload (loop->frames, frame, loop->frame_bytes);
+  }
+  run_lone_step (loop, 0);
+  bench_gpu_download (result, loop->result, loop->result_bytes);
+  loop->form->check (loop, result);
 }
 
 static void
@@ -682,9 +773,12 @@ upload_weights (Loop *loop)
 {
   const int side = loop->mask.width;
   Weights weights = { { 0 } };
+  gdouble area = 0;
 
-  if (loop->job->sigma > 0)
-    bench_gaussian_weights (loop->job->radius, loop->job->sigma, weights.line);
+  for (int i = 0; i < side && loop->sigma > 0; i++)
+    area += weights.line[i] = exp (-pow ((i - loop->anchor.x) / loop->sigma, 2) / 2);
+  for (int i = 0; i < side && loop->sigma > 0; i++)
+    weights.line[i] /= area;
   for (int i = 0; i < side * side; i++) {
     weights.square[i] = weights.line[i / side] * weights.line[i % side];
     weights.ones[i] = 1;
@@ -692,34 +786,71 @@ upload_weights (Loop *loop)
   bench_gpu_upload (loop->weights, &weights, sizeof weights);
 }
 
-void
-bench_measure_npp (void)
+static GBytes *
+ask_the_plugin (void)
 {
-  Loop state = { find_job (bench_text ("job", "")), find_form (bench_text ("form", "")) };
-  Loop *loop = &state;
-  const NppSize size = { bench_number ("width", 1920), bench_number ("height", 1080) };
-  const int radius = loop->job->radius;
-  gsize pixels = (gsize) size.width * size.height, result_bytes = MAX (6 * pixels, MODEL_BYTES);
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *folder = g_dir_make_tmp (NULL, &error);
 
-  bench_gpu_hold ();
-  loop->context = open_npp ();
+  if (!folder)
+    bench_fail ("%s", error->message);
+
+  g_autofree gchar *escaped = g_uri_escape_string (folder, "/", FALSE);
+  g_autofree gchar *spec = g_strconcat (bench_text ("reference", ""), ",folder=", escaped, NULL);
+  g_autofree gchar *path = g_build_filename (folder, "result", NULL);
+  g_autofree gchar *answer = NULL;
+  gchar *command[] = { "bench-pipeline", spec, NULL }, *data;
+  gsize size;
+
+  if (!g_spawn_sync (
+          NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &answer, NULL, NULL, &error) ||
+      !g_file_get_contents (path, &data, &size, &error))
+    bench_fail ("no reference: %s", answer ? answer : error->message);
+  g_remove (path);
+  g_rmdir (folder);
+  return g_bytes_new_take (data, size);
+}
+
+static void
+read_options (Loop *loop)
+{
+  const NppSize size = { bench_number ("width", 1920), bench_number ("height", 1080) };
+  const int radius = bench_number ("radius", 0);
+
   loop->size = size;
   loop->boxes = bench_read_regions ();
   loop->mask = (NppSize){ 2 * radius + 1, 2 * radius + 1 };
   loop->anchor = (NppPoint){ radius, radius };
-  loop->stride = size.width * loop->job->input_bits / 8;
-  loop->frame_bytes = pixels * loop->job->input_bits / 8;
-  loop->slots = bench_frame_slots (loop->frame_bytes);
+  loop->sigma = bench_number ("sigma", 0);
+  loop->n_inputs = loop->form->step == step_add ? 2 : 1;
+  loop->bits = loop->form->step == step_demosaic ? 16 : bench_number ("bits", 8);
+  loop->stride = (size.width * loop->bits + 31) / 32 * 4;
+  loop->frame_bytes = (gsize) loop->stride * size.height;
+  loop->slots = bench_is ("prepare", "1") ? 1 : bench_frame_slots (loop->frame_bytes);
+  loop->reference = loop->form->draw ? NULL : bench_reference_get (ask_the_plugin);
+  loop->result_bytes = loop->reference ? g_bytes_get_size (loop->reference)
+                                       : MAX (3 * loop->frame_bytes, MODEL_BYTES);
+}
+
+void
+bench_measure_npp (void)
+{
+  Loop state = { find_form (bench_text ("form", "")) };
+  Loop *loop = &state;
+
+  bench_gpu_hold ();
+  loop->context = open_npp ();
+  read_options (loop);
 
   const gsize scratch_bytes = loop->form->scratch_bytes ? loop->form->scratch_bytes (loop) : 0;
   const struct {
     guint8 **array;
     gsize size;
   } arrays[] = {
-    { &loop->frames, loop->slots * loop->frame_bytes },
-    { &loop->result, result_bytes },
+    { &loop->frames, loop->n_inputs * loop->slots * loop->frame_bytes },
+    { &loop->result, loop->result_bytes },
     { &loop->scratch, MAX (scratch_bytes, 1) },
-    { &loop->between, 4 * pixels },
+    { &loop->between, 2 * loop->frame_bytes },
     { &loop->resized, 3 * MODEL_PIXELS },
     { &loop->floats, MODEL_BYTES },
     { &loop->weights, sizeof (Weights) },
@@ -727,12 +858,15 @@ bench_measure_npp (void)
 
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
     *arrays[i].array = bench_gpu_alloc (arrays[i].size);
+  for (guint input = 0; input < loop->n_inputs; input++)
+    fill_input (loop, input);
   upload_weights (loop);
   if (loop->form->fill_scratch)
     loop->form->fill_scratch (loop);
-  time_and_check (loop, result_bytes);
+  time_and_check (loop);
   for (guint i = 0; i < G_N_ELEMENTS (arrays); i++)
     bench_gpu_free (*arrays[i].array);
   bench_gpu_stream_free (loop->context.stream);
   g_array_unref (loop->boxes);
+  g_clear_pointer (&loop->reference, g_bytes_unref);
 }

@@ -3,6 +3,8 @@
 
 #pragma once
 
-/* Options: job (box, sobel, min-max or model-input), width, height, and library: the path of
- * libnppc, beside which the others lie. */
+/* Options: form (a row of npp.c), width, height, bits (of a pixel), data (a row of data.c), a
+ * filter's radius and sigma, and lone and prepare as in frames.c. `reference` is the case of
+ * bench-pipeline that gives the result. `library` is the path of libnppc, beside which the others
+ * lie. */
 void bench_measure_npp (void);

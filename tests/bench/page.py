@@ -4,7 +4,6 @@
 import re
 from collections import namedtuple
 
-import frames
 import tables
 from cases import (
     COMPILES,
@@ -18,7 +17,6 @@ from cases import (
     case_name,
     size_name,
 )
-from jobs import FILTERS, JOBS, ON_NV12
 from tables import cell
 
 PLOT = "images/throughput.svg"
@@ -73,27 +71,6 @@ def cpu_filters_section(results):
     ]
     names = " ".join(name for pair in pairs for name in pair)
     return series_section(results, names, ["Frames/s", "`cudaexpr`", "OpenCV"], rows)
-
-
-def frames_section(results, table, needed, pattern):
-    shown = [name for name in results if re.fullmatch(pattern, name)]
-    return Section(*table, shown, all(name in results for name in needed))
-
-
-def frame_sections(results):
-    results = {name: results[name] for name in results if "-cpu/" not in name}
-    plain = [name for name in JOBS if name not in ON_NV12 + FILTERS]
-    parts = [(f"frames-{size}", size, plain) for size in frames.SIZES]
-    for title, size, names in parts + [("nv12", "4K", ON_NV12), ("filters", "4K", FILTERS)]:
-        table = tables.jobs_table(results, size, lambda job: job.label, names)
-        needed = [f"{name}/{size}/ours" for name in names]
-        yield title, frames_section(results, table, needed, rf"({'|'.join(names)})/{size}/[a-z-]+")
-
-    prefix = "/".join(frames.CROWDED)
-    needed = [f"{prefix}/{frames.ours_name(count)}" for count in frames.CROWDS]
-    yield "crowds", frames_section(results, tables.crowds_table(results), needed, r".*/x\d+")
-    needed = [f"{prefix}/live{max(frames.CROWDS)}"]
-    yield "live", frames_section(results, tables.live_table(results), needed, r".*/live\d+")
 
 
 def throughput_sections(results):
@@ -204,7 +181,7 @@ def write(path, runs):
     parts = {
         name: tables.markdown_table(section.header, section.rows)
         + caption(runs, results, section.cases, text.partition("<!-- bench:")[0])
-        for sections in (frame_sections, throughput_sections, cost_sections)
+        for sections in (throughput_sections, cost_sections)
         for name, section in sections(results)
         if section.complete
     }

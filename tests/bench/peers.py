@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from jobs import result_slots
 
-ROUNDS = 3
+ROUNDS, FRAME_ROUNDS, LONE_FRAMES = 3, 5, 41
 MAX_SLOTS = 4096
 
 
@@ -64,6 +64,30 @@ def throughput(case, step, slots, finish):
     run(3)
     count = calibrate(case, run, 4)
     return summary([timed(run, count) for _ in range(ROUNDS)], count, case["size"])
+
+
+def frame_slots(case, size):
+    """As many as bench_frame_slots() gives."""
+    return min(max(int(case["rotate"] / 2 / size), 2), MAX_SLOTS) + 1
+
+
+def time_frames(case, step, slots, finish, frames=1):
+    """As timing.h does, where step() queues so many `frames`."""
+    turns = itertools.cycle(slots)
+
+    def run(count):
+        for slot in itertools.islice(turns, count):
+            step(*slot)
+        finish()
+
+    run(3)
+    count = calibrate(case, run, 1)
+    seconds = [timed(run, count) for _ in range(FRAME_ROUNDS)]
+    frame = statistics.median(seconds) / count / frames
+    result = {"us": 1e6 * frame, "per_second": 1 / frame, "spread": spread(seconds)}
+    if case.get("lone"):
+        result["lone_us"] = 1e6 * statistics.median(timed(run, 1) for _ in range(LONE_FRAMES))
+    return result
 
 
 def shape(case):

@@ -2,6 +2,7 @@
 """Runs cases in child processes, so that one that fails or hangs loses no other."""
 
 import json
+import math
 import os
 import queue
 import subprocess
@@ -9,18 +10,20 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter, OrderedDict
+from collections import ChainMap, Counter, OrderedDict, deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cases import COLD, FILES, FRESH, GIB, SCRIPTS, TORCH, WARM
+from cases import COLD, FILES, FRESH, GIB, PREPARED, SCRIPTS, TORCH, WARM
 
 CASE_SECONDS = 15
 # Soak cases are long, and so is loading PyTorch.
 SLOW_CASE_SECONDS = 45
 PREPARE_SECONDS = 120
+PREPARE_SHARE = 0.55
 # After this many hangs in a group, the rest of it would only use up the time.
 MAX_HANGS = 2
-TORCH_PROCESS_BYTES = 4 * GIB
+LANE_BYTES = 6 * GIB
 
 
 def memory_bytes():
@@ -92,15 +95,31 @@ def job_and_size(case):
     return case.name.rpartition("/")[0]
 
 
-def batches(cases):
-    """Cases share a process where they can: starting CUDA takes longer than most of them."""
+def grouped(cases, key):
     found = OrderedDict()
     for case in cases:
-        series = case.series
-        alone = series.process in FRESH
-        key = case.name if alone else (series.program, series.threads, series.process)
-        found.setdefault(key, []).append(case)
-    return found.values()
+        found.setdefault(key(case), []).append(case)
+    return found
+
+
+def count_lanes(program, work):
+    """A process takes as long to start as to prepare a few jobs."""
+    wanted = math.ceil(math.sqrt(len(work) * (3 if program == TORCH else 1)))
+    return max(1, min(wanted, len(os.sched_getaffinity(0)), memory_bytes() // LANE_BYTES))
+
+
+def batch_of(case):
+    series = case.series
+    if series.process in FRESH:
+        return case.name
+    return (
+        PREPARED if series.process == PREPARED else (series.program, series.threads, series.process)
+    )
+
+
+def batches(cases):
+    """Cases share a process where they can: starting CUDA takes longer than most of them."""
+    return grouped(cases, batch_of).values()
 
 
 def with_cache_in(folder, environment):
@@ -122,7 +141,7 @@ class Runner:
         self.patience = patience
         self.hangs = Counter()
         self.workers = {}
-        self.lanes = {}  # job and size -> the key of its worker, where a batch has several
+        self.lanes = {}  # for each prepared case, which of its program's workers has it
 
     def reason_to_skip(self, case):
         if time.monotonic() >= self.deadline:
@@ -135,24 +154,43 @@ class Runner:
         return max(0, min(self.patience * seconds, self.deadline - time.monotonic()))
 
     def worker_for(self, case, environment=None):
-        lane = self.lanes.get(job_and_size(case))
+        lane = case.series.program, self.lanes.get(case.name)
         if lane in self.workers and not self.workers[lane].usable:
             self.workers.pop(lane).close()
         if lane not in self.workers:
             self.workers[lane] = Worker(case.series, self.programs, environment or self.environment)
         return self.workers[lane]
 
+    def prepare_in_lane(self, lane, waiting, deadline):
+        """Returns the results of the cases that turn out to have failed or to be skipped."""
+        found = {}
+        while time.monotonic() < deadline:
+            try:
+                cases = waiting.popleft()
+            except IndexError:
+                break
+            for case in cases:
+                self.lanes[case.name] = lane
+                spec = case.spec + ",prepare=1"
+                result = self.measure_in(case._replace(spec=spec), None, PREPARE_SECONDS)
+                if "error" in result or "skipped" in result:
+                    found[case.name] = result
+        return found
+
     def prepare(self, cases):
-        """Compiles the jobs side by side. What fails here fails again, and is told, in its case."""
-        count = max(1, min(2 * len(os.sched_getaffinity(0)), memory_bytes() // TORCH_PROCESS_BYTES))
-        sent = []
-        for case in cases:
-            self.lanes.setdefault(job_and_size(case), len(self.lanes) % count)
-            sent.append(self.worker_for(case))
-            sent[-1].send("prepare," + case.spec.partition(",")[2])
-        for worker in sent:
-            if worker.usable:
-                worker.next_result(self.timeout(PREPARE_SECONDS))
+        """Compiles and computes references in many processes, each of which later times its own
+        cases. It starts on none once a share of the time has gone. Returns the results so far."""
+        start, work = time.monotonic(), []
+        deadline = start + PREPARE_SHARE * (self.deadline - start)
+        for program, own in grouped(cases, lambda case: case.series.program).items():
+            waiting = deque(grouped(own, job_and_size).values())
+            work += [(lane, waiting, deadline) for lane in range(count_lanes(program, waiting))]
+        with ThreadPoolExecutor(len(work) or 1) as pool:
+            parts = list(pool.map(lambda arguments: self.prepare_in_lane(*arguments), work))
+        print(f"Prepared {len(self.lanes)} cases in {time.monotonic() - start:.0f} s", flush=True)
+        late = {"skipped": "not prepared within --time-limit"}
+        found = {case.name: late for case in cases if case.name not in self.lanes}
+        return ChainMap(found, *parts)
 
     def measure(self, case):
         if case.series.process not in (COLD, WARM):
@@ -163,7 +201,7 @@ class Runner:
                 self.measure_in(case, environment)
             return self.measure_in(case, environment)
 
-    def measure_in(self, case, environment):
+    def measure_in(self, case, environment, seconds=None):
         reason = self.reason_to_skip(case)
         if reason:
             return {"skipped": reason}
@@ -172,7 +210,8 @@ class Runner:
         slow = series.program in SCRIPTS or "soak" in series.groups
         worker = self.worker_for(case, environment)
         worker.send(case.spec)
-        result = worker.next_result(self.timeout(SLOW_CASE_SECONDS if slow else CASE_SECONDS))
+        seconds = seconds or (SLOW_CASE_SECONDS if slow else CASE_SECONDS)
+        result = worker.next_result(self.timeout(seconds))
         if result.pop("hung", False):
             self.hangs[series.groups[0]] += 1
             if time.monotonic() >= self.deadline:
@@ -196,9 +235,8 @@ class Runner:
         """Yields (case, result)."""
         for batch in batches(cases):
             try:
-                if batch[0].series.program == TORCH and not self.reason_to_skip(batch[0]):
-                    self.prepare(batch)
+                known = self.prepare(batch) if batch[0].series.process == PREPARED else {}
                 for case in batch:
-                    yield case, self.measure(case)
+                    yield case, known.get(case.name) or self.measure(case)
             finally:
                 self.close()

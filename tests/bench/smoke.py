@@ -4,6 +4,7 @@
 import importlib.util
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,12 +13,29 @@ import unittest
 from pathlib import Path
 
 import jobs
+import library_text
 import page
+import recipes
+import standings
 import tables
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = Path(sys.argv.pop(1)).resolve().parent
 BACKEND = os.environ.get("CUDAOPS_TEST_BACKEND", "cpu")
+
+# Of a card that moves a million bytes, or does a million operations, in a microsecond.
+RESULTS = {
+    "floor/copy": {"us": 100, "bytes": 1e8, "cache_bytes": 1e6},
+    "floor/arithmetic": {"us": 100, "operations": 1e8},
+    "floor/pipeline": {"us": 3},
+    "box/100x100/ours": {"us": 6, "result_bytes": 1e4},
+    "median5/1000x1000/ours": {"us": 200, "result_bytes": 1e6},
+    "median5/1000x1000/npp:median": {"us": 400},
+    "median5/1000x1000/torch": {"us": 1, "error": "wrong result"},
+    "transpose/1000x1000/ours": {"us": 7, "result_bytes": 4e6},
+    "transpose/1000x1000/npp:transpose": {"us": 9},
+    "transpose/1000x1000/torch": {"us": 3.5},
+}
 
 
 def run_cases(*specs, backend=BACKEND):
@@ -48,26 +66,20 @@ class Smoke(unittest.TestCase):
         self.assert_figures("host_growth_mib", "buffers,count=100", "cycles,count=2,context=own")
         self.assert_figures("correct_bytes", "once,sum=uint8,slots=1,size=1000003")
 
-    def test_frames(self):
+    def test_jobs(self):
         # On the stand-in each formula takes a second to compile.
-        names = ["add-nv12-yuv", "flat-field"] if BACKEND == "cuda" else jobs.STREAMING
-        chosen = [jobs.JOBS[name] for name in names]
-        results = run_cases(
-            *[f"frames,pipelines=2,{jobs.options(job, 256, 128)}" for job in chosen]
-        )
-        self.assertEqual([result.get("error") for result in results], [None] * len(chosen))
-        self.assertEqual(
-            [result["result_bytes"] for result in results],
-            [jobs.output_bytes(job, 256, 128) for job in chosen],
-        )
-        self.assert_figures("p99_us", f"live,pipelines=2,{jobs.options(chosen[1], 256, 128)}")
-        self.assert_figures("cpu_seconds", f"compile,{jobs.options(chosen[1], 256, 128)}")
-
-    def test_filters(self):
-        names = [job.name for job in jobs.JOBS.values() if job.npp]
-        names = ["blur5", "raw-camera", "crops"] if BACKEND == "cuda" else names + ["blur-faces"]
-        specs = [f"frames,{jobs.options(jobs.JOBS[name], 64, 32)}" for name in names]
+        names = ["add-nv12-yuv", "flat-field", "crops"] if BACKEND == "cuda" else jobs.JOBS
+        chosen = [jobs.JOBS[name] for name in names if name != "tonemap"]
+        specs = [f"frames,{jobs.options(job, 80, 40)},rotate=1" for job in chosen]
         self.assert_figures("result_bytes", *specs)
+
+    def test_frames(self):
+        job = jobs.options(jobs.JOBS["flat-field"], 256, 128)
+        (result,) = run_cases(f"frames,pipelines=2,{job},lone={BACKEND == 'cuda':d}")
+        self.assertEqual(result.get("result_bytes"), 2 * 256 * 128, result)
+        self.assertEqual("lone_us" in result, BACKEND == "cuda")
+        self.assert_figures("p99_us", f"live,pipelines=2,{job}")
+        self.assert_figures("cpu_seconds", f"compile,{job}")
 
     def test_a_chain_is_checked_against_the_fused_element(self):
         caps = f"video/x-raw,format=RGBx,width={jobs.MODEL},height={jobs.MODEL}"
@@ -78,13 +90,47 @@ class Smoke(unittest.TestCase):
         self.assertIn("wrong result", exact["error"])
 
     def test_a_wrong_frame_fails(self):
-        job = jobs.JOBS["motion"]._replace(filter=jobs.expr("n"), inputs=[jobs.GRAY8])
+        job = jobs.new(jobs.expr("n"), [jobs.GRAY8])
         (result,) = run_cases(f"frames,{jobs.options(job, 256, 128)}")
         self.assertIn("wrong result", result["error"])
 
     def test_a_wrong_result_fails(self):
         (result,) = run_cases("throughput,element=cudasub backend=cpu")
         self.assertIn("wrong result", result["error"])
+
+
+class Sweep(unittest.TestCase):
+    FILTERS = " ".join(job.filter for job in jobs.JOBS.values())
+
+    def test_it_has_every_library_function(self):
+        called = set(re.findall(r"(\w+)\(", self.FILTERS))
+        self.assertEqual(set(library_text.functions()) - called, set())
+
+    def test_it_has_every_element(self):
+        listing = subprocess.check_output(["gst-inspect-1.0", "cudaops"]).decode()
+        elements = set(re.findall(r"(?m)^ +(cuda\w+): ", listing))
+        self.assertIn("cudaadd", elements)
+        self.assertEqual(elements - set(self.FILTERS.split()), set())
+
+    def test_it_has_every_recipe(self):
+        self.assertEqual(set(recipes.ELEMENTS) - {job.recipe for job in jobs.JOBS.values()}, set())
+
+    def test_it_has_the_functions_for_pytorch(self):
+        text = "".join(path.read_text(encoding="utf-8") for path in HERE.glob("torch_*.py"))
+        for job in jobs.JOBS.values():
+            name = job.name if job.torch is True else job.torch
+            self.assertTrue(not name or f"def {name.replace('-', '_')}(job," in text, name)
+
+    def test_the_worst_comes_first(self):
+        found = standings.worst_first(tables.sound(RESULTS))
+        self.assertEqual(
+            [(one.name, one.floor, one.bound, one.share, one.lead) for one in found],
+            [
+                ("transpose/1000x1000", 8, "bytes", 1, 0.5),
+                ("median5/1000x1000", 50, "operations", 0.25, 2),
+                ("box/100x100", 3, "pipeline", 0.5, None),
+            ],
+        )
 
 
 class Driver(unittest.TestCase):
@@ -103,10 +149,10 @@ class Driver(unittest.TestCase):
         return json.loads(saved.read_text())
 
     def test_cases_are_selected(self):
-        run = self.run_driver("-g fusion -s 64K -j gamma -f 256x128 -w ours -n 1,2 --backend cpu")
+        run = self.run_driver("-g fusion -s 64K -j gamma -f 256x128 -w ours --backend cpu")
         self.assertEqual(
             sorted(run["results"]),
-            ["formula-cpu/64K", "fused-loop/64K", "gamma/256x128-cpu/ours", "gamma/256x128-cpu/x2"],
+            ["formula-cpu/64K", "fused-loop/64K", "gamma/256x128-cpu/ours"],
         )
 
     def test_signals(self):
@@ -139,16 +185,10 @@ class Driver(unittest.TestCase):
 
     def test_only_measured_sections_are_written(self):
         path = Path(shutil.copy(str(HERE.parents[1] / "docs/performance.md"), str(self.folder)))
-        before = path.read_text(encoding="utf-8")
-        figure = {"us": 12.5, "gbps": 1, "spread": 0.02}
-        results = {f"{name}/4K/ours": figure for name in jobs.JOBS}
-        results.update({"gamma/4K/limit": dict(figure, us=10), "device/4K": figure})
-        sections = ["frames-4K", "nv12", "filters"]
+        results = dict.fromkeys(["readme/1G", "numpy-files/1G", "device/4K"], {"seconds": 12.5})
 
-        self.assertEqual(page.write(path, [{"machine": "M", "results": results}]), sections)
-        after = path.read_text(encoding="utf-8")
-        self.assertIn("| gamma, RGBA | 10 (2%) | 12.5 (2%) | 80% |", after)
-        self.assertEqual(*[text.partition("<!-- bench:crowds")[2] for text in (before, after)])
+        self.assertEqual(page.write(path, [{"machine": "M", "results": results}]), ["files"])
+        self.assertIn("| 12.5 |", path.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ struct _BenchSource {
 
   /* Streaming thread */
   GPtrArray *slots;
+  gconstpointer first_on_device;
   guint64 next;
   guint64 known_total; /* spares a lock for each buffer */
 
@@ -62,6 +63,23 @@ bench_stream_stamp (const BenchStream *stream, GstBuffer *buffer, guint64 number
   return buffer;
 }
 
+static void
+fill_on_device (BenchSource *self, guint slot, gpointer device)
+{
+  const BenchStream *stream = self->stream;
+
+  if (slot == 0)
+    self->first_on_device = device;
+  if (stream->distinct_slots && slot >= stream->distinct_slots) {
+    bench_gpu_copy (device, self->first_on_device, stream->size);
+    return;
+  }
+
+  g_autofree gpointer host = g_malloc (stream->size);
+  bench_sum_fill (stream->sum, self->input, slot, host, stream->size);
+  bench_gpu_upload (device, host, stream->size);
+}
+
 /* An upload of our own leaves the buffer with no host side, like the result of a kernel. */
 static GstBuffer *
 new_device_buffer (BenchSource *self, guint slot)
@@ -75,9 +93,7 @@ new_device_buffer (BenchSource *self, guint slot)
   if (!device)
     bench_fail ("%s", error->message);
 
-  g_autofree gpointer host = g_malloc (self->stream->size);
-  bench_sum_fill (self->stream->sum, self->input, slot, host, self->stream->size);
-  bench_gpu_upload (device, host, self->stream->size);
+  fill_on_device (self, slot, device);
   if (!gst_cuda_ops_buffer_unmap_device (buffer, GST_MAP_WRITE, NULL, &error))
     bench_fail ("%s", error->message);
   return buffer;

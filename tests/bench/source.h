@@ -22,6 +22,7 @@ typedef struct {
   BenchMemory memory;
   gsize size;
   guint slots;
+  guint distinct_slots; /* unless 0, the later ones in device memory are copies of the first */
   GstCaps *caps; /* NULL for a raw stream, which has no timestamps either */
   GstClockTime duration;
   gulong delay; /* microseconds that the second input sleeps for each buffer */

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Lays results out as tables, for the terminal and for Markdown."""
 
-import re
 from collections import OrderedDict
 
-import frames
-from jobs import JOBS
+import standings
 
 
 def number(value):
@@ -65,62 +63,29 @@ def without_blanks(header, rows):
     return [header[i] for i in kept], [[row[i] for i in kept] for row in rows]
 
 
-def share_of_limit(results, prefix, name):
-    times = [results.get(f"{prefix}/{kind}", {}).get("us") for kind in ("limit", name)]
-    return f"{times[0] / times[1]:.0%}" if all(times) else ""
+def percent(share):
+    return f"{share:.0%}" if share else ""
 
 
-def jobs_table(results, size, title=lambda job: job.name, names=JOBS):
-    """(header, rows): the time of a frame, for each job and each way to run it."""
-    header = [f"{size}, µs a frame"] + list(frames.KINDS.values())
-    header.insert(3, "of a copy's speed")
+def times(lead):
+    return f"{lead:.2f}" if lead and lead < 2 else f"{lead:.1f}" if lead else ""
+
+
+def standing_cells(one):
+    floor = f"{number(one.floor)} ({one.bound})" if one.floor else ""
+    peer = f"{number(one.peer_us)} ({one.peer})" if one.peer else ""
+    return [number(one.us), floor, percent(one.share), peer, times(one.lead)]
+
+
+STANDING_TITLES = ["µs", "Floor", "Of it", "Best peer", "Times as fast"]
+
+
+def sweep_table(results):
+    """(header, rows): frames that wait, and then frames that come alone."""
+    lone = {one.name: one for one in standings.worst_first(results, standings.LONE)}
     rows = []
-    for job in map(JOBS.get, names):
-        prefix = f"{job.name}/{size}"
-        row = [title(job)] + [cell(results, f"{prefix}/{kind}", "us") for kind in frames.KINDS]
-        row.insert(3, share_of_limit(results, prefix, "ours"))
-        rows.append(row)
-    return without_blanks(header, rows)
-
-
-def frame_cases(results, kind):
-    """Yields (job, size, the name's last part) for the cases whose last part matches `kind`."""
-    for name in results:
-        match = re.fullmatch(rf"([^/]+)/([^/]+)/({kind})", name)
-        if match and match.group(1) in JOBS:
-            yield (JOBS[match.group(1)],) + match.groups()[1:]
-
-
-def crowds_table(results):
-    """(header, rows): the jobs that ran in several pipelines together."""
-    crowded = {(job.name, size) for job, size, _ in frame_cases(results, r"x\d+")}
-    rows = [
-        [f"{job.label}, {size}", "1" if kind == "ours" else kind[1:]]
-        + [cell(results, f"{job.name}/{size}/{kind}", key) for key in ("us", "cpu_us")]
-        + [share_of_limit(results, f"{job.name}/{size}", kind)]
-        for job, size, kind in frame_cases(results, r"ours|x\d+")
-        if (job.name, size) in crowded
-    ]
-    return without_blanks(
-        ["", "Pipelines", "µs a frame", "CPU µs a frame", "of a copy's speed"], rows
-    )
-
-
-def live_table(results):
-    keys = ("median_us", "p99_us", "elements_cpu_percent", "cpu_percent")
-    rows = [
-        [f"{job.label}, {size}, {kind[4:]} live pipelines"]
-        + [cell(results, f"{job.name}/{size}/{kind}", key) for key in keys]
-        for job, size, kind in frame_cases(results, r"live\d+")
-    ]
-    return without_blanks(
-        ["", "Median, µs", "99th percentile, µs", "Elements, % of a core", "With the sources"], rows
-    )
-
-
-def frame_tables(results):
-    """All that the group `frames` gave, as text."""
-    sizes = OrderedDict.fromkeys(size for _, size, _ in frame_cases(results, ".*"))
-    found = [jobs_table(results, size) for size in sizes]
-    found += [crowds_table(results), live_table(results)]
-    return [text_table(header, rows) for header, rows in found if rows]
+    for one in standings.worst_first(results):
+        alone = lone.get(one.name)
+        more = [number(alone.us), percent(alone.share), times(alone.lead)] if alone else [""] * 3
+        rows.append([one.name, *standing_cells(one), *more])
+    return without_blanks(["Worst first", *STANDING_TITLES, "Lone, µs", "Of floor", "Times"], rows)

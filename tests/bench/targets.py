@@ -4,9 +4,9 @@
 import operator
 from collections import namedtuple
 
-import frames
-from cases import COMPILES, CPU_FILTERS, FIR_FORMS, SIGNAL_SIZES, SIZES, size_name
-from jobs import JOBS, STREAMING
+import standings
+from cases import COMPILES, CPU_FILTERS, CROWDS, FIR_FORMS, SIGNAL_SIZES, SIZES, size_name
+from jobs import HARD, JOBS
 from tables import sound, text_table, with_fastest_forms
 
 # value: a function of one run's results, which raises KeyError where they lack a figure.
@@ -16,6 +16,7 @@ Verdict = namedtuple("Verdict", "target value met")
 RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le}
 EVERY_SIZE = [size_name(size) for size in SIZES]
 FLAT_MIB = 8
+NEAR_FLOOR, FAR_AHEAD = 0.75, 2
 
 TARGETS = []
 
@@ -48,15 +49,33 @@ def on_frames(job, size, ours, other, bound, relation=">="):
     faster(f"{job}, {size}: {ours} / {other}", *names, bound, relation=relation)
 
 
-for size, share in (("1080p", 0.6), ("4K", 0.8)):
-    for job in STREAMING:
-        on_frames(job, size, "ours", "limit", share)
-    for job in JOBS.values():
-        if "torch" in job.peers:
-            on_frames(job.name, size, "ours", "torch", 1, ">")
-on_frames("box", "4K", "kernel", "npp-kernel", 1)
+def near_floor_or_far_ahead(name):
+    def value(results):
+        one = {one.name: one for one in standings.worst_first(results)}[name]
+        return max((one.share or 0) / NEAR_FLOOR, (one.lead or 0) / FAR_AHEAD)
+
+    add(f"{name}: {FAR_AHEAD} x its best peer, or {NEAR_FLOOR:.0%} of its floor", value, ">=", 1)
+
+
+def worst_of_sweep(text, key, attribute, bound):
+    def value(results):
+        found = [getattr(one, attribute) for one in standings.worst_first(results, key)]
+        if not any(found):
+            raise KeyError(key)
+        return min(filter(None, found))
+
+    add(text, value, ">=", bound)
+
+
+for job in map(JOBS.get, HARD):
+    for size in job.sizes:
+        near_floor_or_far_ahead(f"{job.name}/{size}")
+for key, frames in (standings.WAITING, "waiting"), (standings.LONE, "lone"):
+    worst_of_sweep(f"worst of the sweep / its best peer, {frames} frames", key, "lead", 1)
+    worst_of_sweep(f"worst of the sweep / its floor, {frames} frames", key, "share", 0.4)
+for name, share in ("add-nv12", 0.7), ("green-screen", 0.7), ("tonemap", 1 / 3):
+    on_frames(name, "4K", "ours", "copy", share)
 on_frames("raw-camera", "4K", "ours", "npp", 1)
-on_frames("tonemap", "4K", "ours", "limit", 1 / 3)
 on_frames("min-max", "4K", "ours", "npp", 1)
 on_frames("auto-contrast", "4K", "ours", "torch", 1.5)
 on_frames("model-input", "1080p", "ours", "npp", 3)
@@ -65,12 +84,10 @@ for peer in ("npp", "torch"):
     on_frames("crops", "1080p", "ours", peer, 5)
 STILLS = ("flat-mean/4K/ours", "us"), ("flat-number/4K/ours", "us")
 quotient("time with a mean of stills / with a number, 4K", *STILLS, "<=", 1.05)
-for count in frames.CROWDS[1:]:
-    on_frames(*frames.CROWDED, frames.ours_name(count), "ours", 1)
-on_frames(*frames.CROWDED, "x32", "limit", 0.6)
-LIVE = "/".join(frames.CROWDED) + "/live64"
-figure("64 live pipelines, 99th percentile", LIVE, "p99_us", "<=", 1000, " us")
-figure("64 live pipelines, CPU use of the elements", LIVE, "elements_cpu_percent", "<=", 25, "%")
+for count in CROWDS[1:]:
+    faster(f"{count} pipelines / one", f"crowd-{count}", "crowd-1", 1)
+figure("64 live pipelines, 99th percentile", "live", "p99_us", "<=", 1000, " us")
+figure("64 live pipelines, CPU use of the elements", "live", "elements_cpu_percent", "<=", 25, "%")
 
 faster("device / kernel limit", "device", "kernel-limit", 0.70, ["32M"])
 faster("device / kernel limit", "device", "kernel-limit", 0.97, ["256M"])

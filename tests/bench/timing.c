@@ -6,6 +6,7 @@
 #include "cupti.h"
 
 #define ROUNDS 5
+#define LONE_FRAMES 41
 #define TRACED_FRAMES 200
 
 guint
@@ -46,4 +47,14 @@ bench_time_frames (void (*run) (gpointer data, guint64 count), gpointer data, gu
     bench_report ("kernels_per_frame", kernels / frames);
   else
     bench_report ("cpu_us", 1e6 * (bench_cpu_time () - cpu_start) / ROUNDS / frames);
+}
+
+void
+bench_time_lone_frames (gdouble (*run) (gpointer data, guint number), gpointer data)
+{
+  gdouble seconds[LONE_FRAMES];
+
+  for (guint i = 0; i < LONE_FRAMES; i++)
+    seconds[i] = run (data, i);
+  bench_report ("lone_us", 1e6 * bench_quantile (seconds, LONE_FRAMES, 0.5));
 }

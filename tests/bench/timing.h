@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Times work on frames, in the same way for the pipelines, the limit and NPP. */
+/* Times work on frames, in the same way for the pipelines, the copy kernel and NPP. */
 
 #pragma once
 
@@ -12,3 +12,7 @@ guint bench_frame_slots (gsize size);
  * frames, and waits for the GPU. If the option `cupti` gives the path of that library, only the
  * time inside kernels counts. */
 void bench_time_frames (void (*run) (gpointer data, guint64 count), gpointer data, guint unit);
+
+/* Reports the median microseconds of a frame that comes alone. @run works on frame @number, waits
+ * for the GPU, and returns the seconds that it took. */
+void bench_time_lone_frames (gdouble (*run) (gpointer data, guint number), gpointer data);

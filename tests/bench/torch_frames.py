@@ -1,35 +1,58 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Times the jobs of torch_jobs.py under torch.compile. Speaks as case.h says.
 
-Options: job, width, height and backend. `prepare` does the slow part of the other measures."""
+Options: job, width, height, backend, and lone and prepare as in frames.c."""
 
 import functools
-import json
-import subprocess
-import tempfile
-from pathlib import Path
 
 import jobs
-from cases import PIPELINE
-from peers import Skip, calibrate, serve, spread, timed
+from peers import Skip, frame_slots, serve, time_frames
+from reference import Reference
 
-ROUNDS = 5
-# As BENCH_CHECKED_FRAMES.
-CHECKED_FRAMES = 2
 MIN_GRAPH_FRAMES = 128
-SAMPLE_TYPES = {"GRAY16_LE": "int16", "raw": "float32"}
-# No checks at each call, and values are computed again rather than kept in memory.
-OPTIONS = {
-    "size_asserts": False,
-    "assert_indirect_indexing": False,
+# No checks at each call.
+OPTIONS = {"size_asserts": False, "assert_indirect_indexing": False}
+# For all but filters, values are computed again rather than kept in memory.
+RECOMPUTE = {
     "realize_reads_threshold": 1000,
     "realize_acc_reads_threshold": 1000,
     "realize_opcount_threshold": 1000,
 }
 
 
+def compile_job(job, size):
+    import torch
+    import torch_filters
+    import torch_jobs
+
+    name = (job.name if job.torch is True else job.torch).replace("-", "_")
+    module = torch_jobs if hasattr(torch_jobs, name) else torch_filters
+    function = getattr(module, name)
+
+    def run(*tensors):
+        return function(job, size, *tensors)
+
+    # PyTorch keeps what it has compiled with the code, and would search all jobs at each call.
+    run.__code__ = run.__code__.replace()
+    options = dict(OPTIONS, **(RECOMPUTE if module is torch_jobs else {}))
+    return torch.compile(run, fullgraph=True, dynamic=False, options=options)
+
+
+def upload(array, device):
+    import torch
+
+    return torch.tensor(array.view("int16") if array.dtype == "uint16" else array, device=device)
+
+
+def download(planes):
+    import numpy
+
+    found = numpy.concatenate([plane.cpu().numpy().ravel() for plane in planes])
+    return found.view("uint16") if found.dtype == "int16" else found
+
+
 class Compiled:
-    """One job at one size, with the frames and the result of the plugin's CPU back end."""
+    """One job at one size, whose result has been checked."""
 
     def __init__(self, name, width, height, device):
         import torch
@@ -37,69 +60,29 @@ class Compiled:
 
         if device == "cuda" and not torch.cuda.is_available():
             raise Skip("PyTorch finds no GPU")
-        self.job, self.size, self.device = jobs.JOBS[name], (width, height), device
-        self.function = torch.compile(
-            getattr(torch_jobs, name.replace("-", "_")),
-            fullgraph=True,
-            dynamic=False,
-            options=OPTIONS,
-        )
+        self.job = jobs.JOBS[name]
+        self.function = compile_job(self.job, (width, height))
         self.finish = torch.cuda.synchronize if device == "cuda" else lambda: None
-        self.last = [torch.zeros(width * height, device=device)] if self.job.history else []
-        with tempfile.TemporaryDirectory() as folder:
-            self.load_reference(Path(folder))
-        results = [self.step(frame) for frame in self.frames]
-        self.fault = self.compare(results[-1])
 
-    def load_reference(self, folder):
-        import numpy
-        import torch
+        reference = Reference(self.job, (width, height))
+        frames = [[upload(a, device) for a in frame] for frame in reference.frames]
+        self.first = frames[0]
+        self.state = torch_jobs.FIRST_STATES.get(name, lambda a: [])(self.first[0])
+        results = [self.step(*frame) for frame in frames]
+        reference.check(download(results[-1]))
 
-        spec = f"reference,{jobs.options(self.job, *self.size)},folder={jobs.escape(folder)}"
-        answer = json.loads(subprocess.run([PIPELINE, spec], stdout=subprocess.PIPE).stdout)
-        if "error" in answer:
-            raise ValueError("no reference: " + answer["error"])
-
-        def load(number, frame):
-            source = self.job.inputs[number]
-            path = folder / f"{number}-{0 if source.still else frame}"
-            samples = numpy.fromfile(path, SAMPLE_TYPES.get(source.format, "uint8"))
-            return torch.from_numpy(samples).to(self.device)
-
-        self.expected = (folder / "result").read_bytes()
-        self.frames = [
-            [load(number, frame) for number in range(len(self.job.inputs))]
-            for frame in range(CHECKED_FRAMES)
-        ]
-
-    def step(self, frame):
-        result = self.function(*frame, *self.last, *self.size)
-        if self.last:
-            *result, self.last[0] = result
+    def step(self, *frame):
+        result, kept = self.function(*frame, *self.state), len(self.state)
+        if kept:
+            result, self.state = result[:-kept], result[-kept:]
         return result
 
-    def compare(self, planes):
-        """Returns what is wrong, if anything. PyTorch fuses multiplies and adds, so bits differ."""
-        import numpy
-
-        found = numpy.concatenate([plane.cpu().numpy().ravel() for plane in planes])
-        found = found.view("uint16") if found.dtype == "int16" else found
-        if found.nbytes != len(self.expected):
-            return f"wrong result: {found.nbytes} bytes, not {len(self.expected)}"
-        expected = numpy.frombuffer(self.expected, found.dtype).astype("float32")
-        tolerance = 1 if found.dtype.kind == "u" else self.job.slack
-        wrong = numpy.count_nonzero(~(abs(found - expected) <= tolerance))
-        if wrong > self.job.ties * found.size:
-            return f"wrong result in {wrong} of {found.size} samples"
-        return None
-
-    def slots(self, rotate):
-        """As many frames as bench_frame_slots() gives, all different."""
-        first = list(zip(self.job.inputs, self.frames[0]))
-        smallest = min(tensor.nbytes for source, tensor in first if not source.still)
+    def slots(self, case):
+        inputs = list(zip(self.job.inputs, self.first))
+        smallest = min(tensor.nbytes for source, tensor in inputs if not source.still)
         return [
-            [tensor if source.still else tensor.roll(48 * slot) for source, tensor in first]
-            for slot in range(min(max(int(rotate / 2 / smallest), 2), 4096) + 1)
+            [tensor if source.still else tensor.clone() for source, tensor in inputs]
+            for _ in range(frame_slots(case, smallest))
         ]
 
 
@@ -112,42 +95,12 @@ def compiled_for(case):
     return compile_once(case["job"], int(case["width"]), int(case["height"]), case["backend"])
 
 
-def time_frames(case, compiled, turn, frames):
-    """turn() queues `frames` frames."""
-
-    def run(count):
-        for _ in range(count):
-            turn()
-        compiled.finish()
-
-    run(1)
-    count = calibrate(case, run, 1)
-    seconds = sorted(timed(run, count) for _ in range(ROUNDS))
-    frame = seconds[ROUNDS // 2] / count / frames
-    result = {"us": 1e6 * frame, "per_second": 1 / frame, "spread": spread(seconds)}
-    return dict(result, error=compiled.fault) if compiled.fault else result
-
-
-def prepare(case):
-    compiled_for(case)
-    return {}
-
-
 def loop(case):
     compiled = compiled_for(case)
-    slots = compiled.slots(case["rotate"])
-    calls = [(*slot, *compiled.last, *compiled.size) for slot in slots]
-    function = compiled.function
-
-    def turn():
-        for arguments in calls:
-            function(*arguments)
-
-    def turn_with_history():
-        for slot in slots:
-            compiled.step(slot)
-
-    return time_frames(case, compiled, turn_with_history if compiled.last else turn, len(slots))
+    if case.get("prepare"):
+        return {}
+    step = compiled.step if compiled.state else compiled.function
+    return time_frames(case, step, compiled.slots(case), compiled.finish)
 
 
 def graph(case):
@@ -155,17 +108,19 @@ def graph(case):
     import torch
 
     compiled = compiled_for(case)
-    slots = compiled.slots(case["rotate"])
+    if case.get("prepare"):
+        return {}
+    slots = compiled.slots(case)
     slots *= MIN_GRAPH_FRAMES // len(slots) + 1
-    # The graph reads the first `last`, so that must outlive it.
-    first_last = list(compiled.last)
+    # The graph reads the first state, so that must outlive it.
+    first_state = compiled.state
     captured = torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
         for slot in slots:
-            compiled.step(slot)
-    compiled.last = first_last
-    return time_frames(case, compiled, captured.replay, len(slots))
+            compiled.step(*slot)
+    compiled.state = first_state
+    return time_frames(dict(case, lone=0), captured.replay, [()], compiled.finish, len(slots))
 
 
 if __name__ == "__main__":
-    serve({"prepare": prepare, "loop": loop, "graph": graph})
+    serve({"loop": loop, "graph": graph})

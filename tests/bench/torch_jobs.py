@@ -1,36 +1,48 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The jobs of jobs.py, written for torch.compile to fuse into as few kernels as it can.
 
-Each takes a frame of each input, as a flat tensor, then `last` if it has history, then the width
-and height. It returns the planes of the result, and then the new `last`."""
+Each takes its row of jobs.py, the frame's size, a frame of each input as a flat tensor, and then
+its state. It returns the planes of the result, and then the new state."""
 
 import torch
-from jobs import CLASSIFIER, CROP, CROPS, DEVIATIONS, MEANS, MODEL, boxes
+from jobs import CLASSIFIER, CROP, CROPS, DEVIATIONS, HOMOGRAPHY, MEANS, MODEL, boxes
+from torch_pictures import (
+    CHROMA_SCALE,
+    KB,
+    KR,
+    LUMA_SCALE,
+    count_to,
+    decode,
+    encode_nv12,
+    from_uint16,
+    gather,
+    in_pixels,
+    interleaved,
+    luminance,
+    on_pictures,
+    planes,
+    to_rgb,
+    to_uint8,
+    to_uint16,
+)
 
-KR, KB = 0.2126, 0.0722
-KG = 1 - KR - KB
-LUMA_SCALE, CHROMA_SCALE = 255 / 219, 255 / 224
-
-
-def to_uint8(value):
-    return value.clamp(0, 255).round().to(torch.uint8)
-
-
-# PyTorch has few operations on uint16, so such samples travel as int16.
-def from_uint16(frame):
-    return (frame.int() & 0xFFFF).float()
-
-
-def to_uint16(value):
-    return value.clamp(0, 65535).round().int().to(torch.int16)
+INVERSE_HOMOGRAPHY = torch.tensor(HOMOGRAPHY, dtype=torch.float64).inverse().tolist()
+TO_BT709 = [
+    [1.660491, -0.587641, -0.07285],
+    [-0.12455, 1.1329, -0.008349],
+    [-0.018151, -0.100579, 1.11873],
+]
+# From the first frame to the state before it.
+FIRST_STATES = {
+    "average": lambda a: [torch.zeros_like(a, dtype=torch.float32)],
+    "motion-alarm": lambda a: [a],
+    "motion-difference": lambda a: [a],
+    "temporal-median": lambda a: [a.clone() for _ in range(4)],
+}
 
 
 def by_channel(channel, values):
     return torch.where(channel == 0, values[0], torch.where(channel == 1, values[1], values[2]))
-
-
-def count_to(end, like):
-    return torch.arange(end, device=like.device)
 
 
 def keep_alpha(a, value):
@@ -44,82 +56,52 @@ def normalise(rgb, channel):
     return (rgb / 255 - by_channel(channel, MEANS)) / by_channel(channel, DEVIATIONS)
 
 
-def planes(nv12, width, height):
-    luma, chroma = nv12.split([width * height, width * height // 2])
-    return luma.view(height, width), chroma.view(height // 2, width // 2, 2)
-
-
-def to_rgb(y, u, v):
-    y = (y.float() - 16) * LUMA_SCALE
-    blue = (u.float() - 128) * (2 * (1 - KB) * CHROMA_SCALE)
-    red = (v.float() - 128) * (2 * (1 - KR) * CHROMA_SCALE)
-    green = -blue * (KB / KG) - red * (KR / KG)
-    return [(y + colour).clamp(0, 255) for colour in (red, green, blue)]
-
-
-def luminance(r, g, b):
-    return r * KR + g * KG + b * KB
-
-
-def neighbours(a, width, height):
-    """The frame, shifted to each of 3 × 3 places."""
-    padded = torch.nn.functional.pad(a.view(1, height, width).float(), (1, 1, 1, 1), "replicate")
-    return [[padded[0, v : v + height, u : u + width] for u in range(3)] for v in range(3)]
-
-
-def add_rgba(a, b, width, height):
+def add_rgba(job, size, a, b):
     return keep_alpha(a, a.float() + b)
 
 
-def add_nv12_yuv(a, b, width, height):
+def add_nv12_yuv(job, size, a, b):
     return ((a.short() + b).clamp(max=255).to(torch.uint8),)
 
 
-def blend(a, b, width, height):
+def blend(job, size, a, b):
     return keep_alpha(a, a * 0.7 + b * 0.3)
 
 
-def flat_field(a, b, c, width, height):
+def flat_field(job, size, a, b, c):
     return (to_uint16((from_uint16(a) - from_uint16(b)) / c),)
 
 
-def motion(a, b, width, height):
+def motion(job, size, a, b):
     return (((a.short() - b).abs() > 25).to(torch.uint8) * 255,)
 
 
-def mask_nv12(a, b, width, height):
-    luma, chroma = planes(a, width, height)
-    mask = b.view(height, width) != 0
+def mask_nv12(job, size, a, b):
+    luma, chroma = planes(a, *size)
+    mask = b.view(size[::-1]) != 0
     kept = sum(mask[row::2, column::2].float() for row, column in CORNERS)[..., None] / 4
     return torch.where(mask, luma, 16), to_uint8((chroma.float() - 128) * kept + 128)
 
 
-def mask_rgba(a, b, width, height):
+def mask_rgba(job, size, a, b):
     return keep_alpha(a, a.float() * b[count_to(a.numel(), a) // 4] / 255)
 
 
-def gamma(a, width, height):
+def gamma(job, size, a):
     return keep_alpha(a, 255 * (a / 255) ** 0.4545)
 
 
-def to_float32(a, width, height):
+def to_float32(job, size, a):
     return (normalise(a, count_to(a.numel(), a) % 3),)
 
 
-def to_float16(a, width, height):
+def to_float16(job, size, a):
     return (normalise(a.view(-1, 4)[:, :3].flip(1), count_to(3, a)).half(),)
 
 
-def average(a, last, width, height):
+def average(job, size, a, last):
     value = last * 0.9 + a * 0.1
     return to_uint8(value), value
-
-
-def in_pixels(frame, width, height):
-    """Y, U and V at each pixel."""
-    y, uv = planes(frame, width, height)
-    rows, columns = count_to(height, frame)[:, None] // 2, count_to(width, frame) // 2
-    return y, uv[rows, columns, 0], uv[rows, columns, 1]
 
 
 def in_corners(frame, width, height):
@@ -133,9 +115,9 @@ def summed(first, second):
     return [(p + q).clamp(max=255) for p, q in zip(to_rgb(*first), to_rgb(*second))]
 
 
-def add_nv12(a, b, width, height):
-    rgb = summed(in_pixels(a, width, height), in_pixels(b, width, height))
-    corners = map(summed, in_corners(a, width, height), in_corners(b, width, height))
+def add_nv12(job, size, a, b):
+    rgb = summed(in_pixels(a, *size), in_pixels(b, *size))
+    corners = map(summed, in_corners(a, *size), in_corners(b, *size))
     r, g, b = [sum(channel) / 4 for channel in zip(*corners)]
     y = luminance(r, g, b)
     u, v = (b - y) / (2 * (1 - KB) * CHROMA_SCALE), (r - y) / (2 * (1 - KR) * CHROMA_SCALE)
@@ -148,22 +130,12 @@ def is_green(yuv):
     return g > 1.3 * torch.maximum(r, b)
 
 
-def green_screen(a, b, width, height):
-    (_, front), (luma, back) = planes(a, width, height), planes(b, width, height)
-    pixels = in_pixels(a, width, height)
-    share = sum(is_green(yuv).float() for yuv in in_corners(a, width, height))[..., None] / 4
+def green_screen(job, size, a, b):
+    (_, front), (luma, back) = planes(a, *size), planes(b, *size)
+    pixels = in_pixels(a, *size)
+    share = sum(is_green(yuv).float() for yuv in in_corners(a, *size))[..., None] / 4
     chroma = to_uint8(front * (1 - share) + back * share)
     return torch.where(is_green(pixels), luma, pixels[0]), chroma
-
-
-def sobel(a, width, height):
-    (nw, n, ne), (w, _, e), (sw, s, se) = neighbours(a, width, height)
-    u, v = ne + 2 * e + se - nw - 2 * w - sw, sw + 2 * s + se - nw - 2 * n - ne
-    return (to_uint16((u * u + v * v).sqrt()),)
-
-
-def box(a, width, height):
-    return (to_uint8(sum(sum(row) for row in neighbours(a, width, height)) / 9),)
 
 
 def extremes(a, width, height):
@@ -172,41 +144,25 @@ def extremes(a, width, height):
     return rows.amin(1).amin(), rows.amax(1).amax()
 
 
-def min_max(a, width, height):
-    return [value.double() for value in extremes(a, width, height)]
+def min_max(job, size, a):
+    return [value.double() for value in extremes(a, *size)]
 
 
-def auto_contrast(a, width, height):
-    low, high = extremes(a, width, height)
+def auto_contrast(job, size, a):
+    low, high = extremes(a, *size)
     return (to_uint8(255 * (from_uint16(a) - low) / (high - low)),)
-
-
-def taps(place, length):
-    """The samples on both sides of each place, and the fraction."""
-    place = place.clamp(0, length - 1)
-    before = place.floor()
-    return before.long(), (before.long() + 1).clamp(max=length - 1), place - before
-
-
-def gather(plane, rows, columns):
-    """At places whose coordinates broadcast."""
-    top, bottom, down = taps(rows, plane.shape[0])
-    left, right, across = taps(columns, plane.shape[1])
-    upper, lower = [
-        torch.lerp(plane[y, left].float(), plane[y, right].float(), across) for y in (top, bottom)
-    ]
-    return torch.lerp(upper, lower, down)
 
 
 def interpolate(plane, rows, columns):
     return gather(plane, rows[:, None], columns)
 
 
-def model_input(a, width, height):
+def model_input(job, size, a):
     """Resizes each plane, with chroma where MPEG-2 has it, and converts the result."""
-    luma, chroma = planes(a, width, height)
+    width, height = size
+    luma, chroma = planes(a, *size)
     channel = count_to(3, a).view(3, 1, 1)
-    rows, columns = [(count_to(MODEL, a) + 0.5) * (side / MODEL) - 0.5 for side in (height, width)]
+    rows, columns = [(count_to(MODEL, a) + 0.5) * (side / MODEL) - 0.5 for side in size[::-1]]
     # At an odd ratio the places are whole, and chroma moves with its pixel.
     sites = [
         (places / 2).floor() if side / MODEL % 2 == 1 else (places - site) / 2
@@ -218,9 +174,9 @@ def model_input(a, width, height):
     )
 
 
-def classifier_input(a, width, height):
+def classifier_input(job, size, a):
     """Resizes each plane, which is half the work of resizing RGB."""
-    luma, chroma = planes(a, width, height)
+    luma, chroma = planes(a, *size)
     (y,), (u, v) = [
         torch.nn.functional.interpolate(
             plane[None].float(), (CLASSIFIER, CLASSIFIER), mode="bilinear", antialias=True
@@ -231,10 +187,10 @@ def classifier_input(a, width, height):
     return (normalise(by_channel(channel, to_rgb(y, u, v)), channel),)
 
 
-def crops(a, width, height):
+def crops(job, size, a):
     """One gather for all boxes. Those are on the device already, as a detector may leave them."""
-    luma, chroma = planes(a, width, height)
-    corners = torch.tensor(boxes(CROPS, width, height), dtype=torch.float32, device=a.device)
+    luma, chroma = planes(a, *size)
+    corners = torch.tensor(boxes(CROPS, *size), dtype=torch.float32, device=a.device)
     left, top, across, down = corners.view(CROPS, 4, 1, 1, 1).unbind(1)
     centres = count_to(CROP, a) + 0.5
     columns = left + torch.minimum((centres * (across / CROP) - 0.5).clamp(min=0), across - 1)
@@ -242,3 +198,177 @@ def crops(a, width, height):
     u, v = [gather(chroma[..., i], (rows - 0.5) / 2, columns / 2) for i in (0, 1)]
     channel = count_to(3, a).view(3, 1, 1)
     return (normalise(by_channel(channel, to_rgb(gather(luma, rows, columns), u, v)), channel),)
+
+
+def sub_gray16(job, size, a, b):
+    return (to_uint16(from_uint16(a) - from_uint16(b)),)
+
+
+def mul_float32(job, size, a, b):
+    return (a * b,)
+
+
+def div_float32(job, size, a, b):
+    return (a / b,)
+
+
+def max_bgrx(job, size, a, b):
+    return keep_alpha(a, torch.maximum(a, b).float())
+
+
+def flat_mean(job, size, a, b, c):
+    gain = from_uint16(c) - from_uint16(b)
+    return (to_uint16((from_uint16(a) - from_uint16(b)) / gain * gain.mean()),)
+
+
+def ndvi(job, size, a, b):
+    a, b = from_uint16(a), from_uint16(b)
+    return ((a - b) / (a + b).clamp(min=1),)
+
+
+def iq(job, size, a, b):
+    """The compiler does not fuse complex tensors."""
+    (p, q), (r, s) = a.view(-1, 2).unbind(1), b.view(-1, 2).unbind(1)
+    return (torch.stack([p * r - q * s, p * s + q * r], 1),)
+
+
+def motion_alarm(job, size, a, before):
+    return ((a.short() - before).abs() > 20).float().mean().double(), a
+
+
+def motion_difference(job, size, a, before):
+    return ((a.short() - before).abs() > 12).to(torch.uint8) * 255, a
+
+
+def transpose(job, size, a):
+    return (a.view(torch.int32).view(size[::-1]).t().contiguous().view(torch.uint8),)
+
+
+def planar_float16(job, size, a):
+    return ((decode(a, job.inputs[0], size) / 255).half(),)
+
+
+def enlarge(job, size, a):
+    luma, chroma = planes(a, *size)
+    return [
+        to_uint8(interleaved(torch.nn.functional.interpolate(plane, None, 2.0, "bilinear")[0]))
+        for plane in (luma[None, None].float(), chroma.permute(2, 0, 1)[None].float())
+    ]
+
+
+def cumulative_counts(samples, levels):
+    ones = torch.ones_like(samples, dtype=torch.int32)
+    return ones.new_zeros(levels).index_add(0, samples.int(), ones).cumsum(0)
+
+
+def stretched(a):
+    values = from_uint16(a)
+    counts = cumulative_counts(values, 65536)
+    low, high = [(counts <= (a.numel() - 1) * q // 100).sum() for q in (1, 99)]
+    return 255 * (values - low) / (high - low)
+
+
+def stretch(job, size, a):
+    return (to_uint8(stretched(a)),)
+
+
+def equalize(job, size, a):
+    counts = cumulative_counts(a, 256)
+    darkest = torch.where(counts > 0, counts, a.numel()).min()
+    return (to_uint8((counts - darkest) * 255.0 / (a.numel() - darkest))[a.int()],)
+
+
+@on_pictures()
+def add_rgb(job, a, b):
+    return a + b
+
+
+@on_pictures()
+def gain_nv12(job, a):
+    return a * 1.3
+
+
+@on_pictures()
+def logo(job, a, b):
+    return torch.lerp(a, b[:3], b[3:] / 255)
+
+
+@on_pictures()
+def grey_world(job, a):
+    means = a.mean((1, 2), keepdim=True)
+    return a * means[1] / means
+
+
+@on_pictures("float32")
+def ndvi_rgb(job, a):
+    return (a[:1] - a[2:]) / (a[:1] + a[2:]).clamp(min=1)
+
+
+def to_srgb(light):
+    light = light.clamp(0, 1)
+    return 255 * torch.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+
+
+@on_pictures()
+def linear_light(job, a):
+    u = a / 255
+    return to_srgb(1.5 * torch.where(u > 0.04045, ((u + 0.055) / 1.055) ** 2.4, u / 12.92))
+
+
+def times(matrix, rgb):
+    return torch.stack([sum(w * channel for w, channel in zip(row, rgb)) for row in matrix])
+
+
+def to_pq(light):
+    power = (light * 0.0203) ** (2610 / 16384)
+    return ((3424 + 77216 * power) / (4096 + 76544 * power)) ** (2523 / 32)
+
+
+def from_pq(signal):
+    power = signal ** (32 / 2523)
+    return ((4096 * power - 3424).clamp(min=0) / (77216 - 76544 * power)) ** (16384 / 2610) / 0.0203
+
+
+def tonemap(job, size, a):
+    """BT.2390 from 1,000 nits, where light 1 is 203."""
+    y, u, v = [from_uint16(plane) / 64 for plane in in_pixels(a, *size)]
+    yuv = [(y - 64) / 876, (u - 512) / 896, (v - 512) / 896]
+    signal = times([[1, 0, 1.4746], [1, -0.16455, -0.57135], [1, 1.8814, 0]], yuv).clamp(0, 1)
+    most, white, top = signal.amax(0), to_pq(1), to_pq(1000 / 203)
+    knee = 1.5 * white - 0.5 * top
+    s = ((most - knee) / (top - knee)).clamp(0, 1)
+    rolled = (2 * s - 3) * s * s * (knee - white) + knee + s * (s - 1) ** 2 * (top - knee)
+    light = from_pq(signal) * torch.where(most > knee, from_pq(rolled) / from_pq(most), 1)
+    return encode_nv12(255 * times(TO_BT709, light).clamp(0, 1) ** (1 / 2.4))
+
+
+def warp(picture, columns, rows):
+    """Black beyond the edges."""
+    height, width = picture.shape[1:]
+    grid = torch.stack([columns * (2 / (width - 1)) - 1, rows * (2 / (height - 1)) - 1], -1)
+    return torch.nn.functional.grid_sample(picture[None], grid[None], align_corners=True)[0]
+
+
+def places(picture):
+    height, width = picture.shape[1:]
+    return count_to(width, picture).float(), count_to(height, picture).float()[:, None]
+
+
+@on_pictures()
+def lens(job, a):
+    (x, y), (height, width) = places(a), a.shape[1:]
+    u, v = x - (width - 1) / 2, y - (height - 1) / 2
+    growth = -0.2 * (u * u + v * v) / width**2
+    return warp(a, x + u * growth, y + v * growth)
+
+
+@on_pictures()
+def remap(job, a, b, c):
+    return gather(a[0], c, b)
+
+
+@on_pictures()
+def perspective(job, a):
+    x, y = places(a)
+    u, v, w = [p * x + q * y + r for p, q, r in INVERSE_HOMOGRAPHY]
+    return warp(a, u / w, v / w)
