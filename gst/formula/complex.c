@@ -147,6 +147,9 @@ divide (Splitter *self, Pair a, Pair b)
   }
   a = with_both_parts (self, a);
   b = with_both_parts (self, b);
+  /* The steps on the divisor alone need the type of the quotient too. */
+  b.re = match_parts (self, (Pair){ b.re, a.re }).re;
+  b.im = match_parts (self, (Pair){ b.im, a.im }).re;
   is_flat = OP (GE, OP (ABS, b.re), OP (ABS, b.im));
   large = OP (SELECT, is_flat, b.re, b.im);
   small = OP (SELECT, is_flat, b.im, b.re);
@@ -179,8 +182,13 @@ static Pair
 exponential (Splitter *self, Pair z)
 {
   const Pair turn = { OP (COS, z.im), OP (SIN, z.im) };
+  Pair power;
 
-  return z.re == NONE ? turn : multiply (self, turn, (Pair){ OP (EXP, z.re), NONE });
+  if (z.re == NONE)
+    return turn;
+  power = multiply (self, turn, (Pair){ OP (EXP, z.re), NONE });
+  /* A real number that overflows stays real. */
+  return (Pair){ power.re, OP (SELECT, z.im, power.im, z.im) };
 }
 
 static gboolean

@@ -160,6 +160,23 @@ type_integer (GstCudaOpsValue *value)
   }
 }
 
+/* In floats, 0 * -3 is -0, which no integer is. */
+static gboolean
+signs_zero (const GstCudaOpsValue *value)
+{
+  gboolean may = gst_cuda_ops_value_is_op (value, GST_CUDA_OPS_OP_NEG);
+
+  if (!value->is_integer || value->arithmetic == GST_CUDA_OPS_IN_WORDS || value->range.low > 0 ||
+      value->range.high < 0 ||
+      (value->kind == GST_CUDA_OPS_VALUE_OP && gst_cuda_ops_op_gives_truth (value->index)))
+    return FALSE;
+  for (guint i = 0; i < value->n_args; i++) {
+    may |= value->args[i]->signs_zero ||
+        (value->kind == GST_CUDA_OPS_VALUE_OP && value->args[i]->range.low < 0);
+  }
+  return may;
+}
+
 void
 gst_cuda_ops_value_choose_arithmetic (GstCudaOpsValue *value)
 {
@@ -168,6 +185,7 @@ gst_cuda_ops_value_choose_arithmetic (GstCudaOpsValue *value)
   value->in_levels |= value->is_integer;
   if (value->is_integer && value->kind != GST_CUDA_OPS_VALUE_OP)
     value->arithmetic = arithmetic_for (value->range);
+  value->signs_zero = signs_zero (value);
 }
 
 gboolean
@@ -302,16 +320,6 @@ raise_by_products (
   return power;
 }
 
-/* In floats, 0 * -3 is -0, which no integer is. */
-static const GstCudaOpsValue *
-without_negative_zero (GstCudaOpsGraph *graph, const GstCudaOpsValue *value)
-{
-  const gboolean may_be = value->is_integer && value->arithmetic != GST_CUDA_OPS_IN_WORDS &&
-      value->traits & GST_CUDA_OPS_COMPUTES && value->range.low < 0 && value->range.high >= 0;
-
-  return may_be ? VALUE (ADD, value, CONSTANT (0)) : value;
-}
-
 const GstCudaOpsValue *
 gst_cuda_ops_exact_op (GstCudaOpsGraph *graph, GstCudaOpsOp op, const GstCudaOpsValue *const *args,
     GstCudaOpsArithmetic wanted)
@@ -328,7 +336,7 @@ gst_cuda_ops_exact_op (GstCudaOpsGraph *graph, GstCudaOpsOp op, const GstCudaOps
     return value;
 
   for (guint i = 0; i < MIN (plain.n_args, G_N_ELEMENTS (floats)); i++)
-    floats[i] = without_negative_zero (graph, args[i]);
+    floats[i] = args[i]->signs_zero ? VALUE (ADD, args[i], CONSTANT (0)) : args[i];
   plain.args = floats;
   return gst_cuda_ops_graph_add (graph, plain);
 }

@@ -136,6 +136,7 @@ struct _GstCudaOpsValue {
   guint depth; /* the temporaries and precise values since the last of those */
   gboolean is_exact; /* the graph was, when it was added */
   gboolean is_integer; /* it is that, and an integer by type; see exactness.h */
+  gboolean signs_zero; /* it is an integer whose 0 may be -0 in floats */
   GstCudaOpsArithmetic arithmetic;
   gboolean in_levels; /* it is whole, or would be but for conversions and resampling */
   GstCudaOpsRange range; /* if samples keep to their depth, and but for rounding and NaN */

@@ -113,12 +113,10 @@ def number(choose):
 def binary(choose, u, v):
     pattern, kinds, on_floats, on_integers = choose.choice(OPERATORS)
     dtype, text = common_type(u, v), pattern.format(u.text, v.text)
-    # The limits of a shift and of a remainder have tests of their own.
-    if (
-        dtype.kind not in kinds
-        or ("%" in pattern and "(" in v.text)
-        or re.search("[<>]{2} 100", text)
-    ):
+    # The limits of a remainder and of a shift have tests of their own.
+    if dtype.kind not in kinds or ("%" in pattern and "(" in v.text):
+        raise Unsuitable
+    if re.search("<<|>>", pattern) and not np.any((v.values >= 0) & (v.values <= 64)):
         raise Unsuitable
     check_integers(dtype, u, v)
     if dtype.kind in "biu" and on_integers:

@@ -99,11 +99,14 @@ class Arithmetic(Checks):
             np.testing.assert_array_equal(np.signbit(found.imag), np.signbit(wanted.imag))
         large = np.array([3e30 + 4e30j, 1e-30 + 2e-30j], "c8")
         self.check("a / b", large * 2j, large)
+        with np.errstate(over="ignore"):
+            self.check("exp(a)", np.array([100, np.inf, -np.inf], "c8"))
 
     def test_types_are_those_of_numpy(self):
         for first in ("u1", "i2", "i4", "f2", "f4", "f8", "c8", "c16"):
             a = points(50, first) if first[0] in "fc" else np.arange(50, dtype=first)
             self.check("a * b", a, points(50, seed=1))
+            self.check("a / b", a, points(50, seed=1))
             self.check("(a + b).imag", a, points(50, seed=1))
             self.check("a + 2j", a)
             self.check("a.imag", a)

@@ -169,7 +169,7 @@ class Arithmetic(Checks):
 
     def test_an_integer_has_no_negative_zero(self):
         a, b = np.array([0, 0, 3], "i1"), np.array([-3, 3, 0], "i1")
-        for text in "1 / (a * b)", "1 / -a", "1 / (a % -3)":
+        for text in ["1 / " + v for v in "(a*b) -a (a%-3) (0*b) (-min(a,0)*3) -(a>0)".split()]:
             assert_array_equal(self.output(formula(text, *files(a, b)))[:2], [np.inf] * 2, text)
 
     def test_a_long_product(self):
