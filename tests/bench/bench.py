@@ -49,6 +49,7 @@ def add_sweep_options(parser):
     option("-j", "--jobs", **names_among(JOBS))
     option("-f", "--frame-sizes", type=frame_sizes, help="VGA, 720p, 1080p, 4K or WIDTHxHEIGHT")
     option("-w", "--ways", **names_among(sweep.USUAL_WAYS + sweep.KERNEL_WAYS))
+    option("--halide", type=Path, metavar="LIBRARY", help="the one that halide_jobs.py has made")
     option("--backend", choices=["cuda", "cpu"], help="of the pipelines and their peers (cuda)")
 
 
@@ -107,8 +108,8 @@ def choose_cases(options):
     rotate = options.rotate or min(512 * cases.MIB, memory_bytes() // 32)
     found = list(cases.select(groups, sizes, options.seconds or ROUND, rotate))
     if "sweep" in groups:
-        seconds = options.seconds or SWEEP_ROUND
-        found[:0] = sweep.select(*options.sweep, options.backend or "cuda", seconds, rotate)
+        seconds, backend = options.seconds or SWEEP_ROUND, options.backend or "cuda"
+        found[:0] = sweep.select(*options.sweep, backend, seconds, rotate, options.halide)
     for case in found:
         if (options.quick or options.no_peers) and case.series.program in cases.SCRIPTS:
             continue

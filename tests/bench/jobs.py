@@ -16,9 +16,9 @@ OPTIONAL = {
     "reported": "",  # the names in its report
     "history": False,  # it depends on the frames before
     "tolerance": 0,  # against the CPU back end, for functions that are not exact
-    "samples": "uint8",  # the type of the result, where there is a tolerance or NPP
+    "samples": "uint8",  # the type of the result, where there is a tolerance, NPP or Halide
     "slack": None,  # by how much a peer may differ, if not by rounding
-    "ties": 0,  # the share of samples in which a peer may land on the other side of a threshold
+    "ties": 0,  # the share of samples in which it may differ by more, as beside a threshold
     # The floor
     "operations": 0,  # the fewest for each pixel, where they may outweigh the bytes
     "state": 0,  # the bytes for each pixel that one frame must read and write for the next
@@ -26,7 +26,7 @@ OPTIONAL = {
     "copy": 0,  # the bytes for each pixel of a copy kernel that runs beside it
     # The peers. Of several forms, the fastest counts.
     "torch": False,  # its function in torch_jobs.py or torch_filters.py, or True for its own name
-    "halide": False,  # so has halide_jobs.py
+    "halide": "",  # schedules in halide_jobs.py
     "npp": "",  # forms in npp.c
     "window": (0, 0),  # a filter's radius and sigma
 }
@@ -83,6 +83,10 @@ def rows_for(side):
     return lambda width, height: min(1, (1 if height / side % 2 == 1 else 2) * side / height)
 
 
+def schedules(taps):
+    return "auto shared " + ("registers" if taps <= 5 else "shared-wide")
+
+
 def share_in_boxes(count):
     return lambda *size: min(1, sum(w * h for *_, w, h in boxes(count, *size)) / size[0] / size[1])
 
@@ -110,18 +114,19 @@ for suffix, source, more in (("", GRAY8, ""), ("-rgba", RGBA, ALPHA)):
         forms = "convolve-twice" + " convolve" * (taps < 31) + " gauss" * (taps > 5 or bool(suffix))
         add(f"blur{taps}{suffix}", f"Gaussian of {taps} taps", expr(f"blur(a, {sigma})", more),
             [source], BOTH, torch="blur", npp=forms, window=(taps // 2, sigma),
-            operations=2 * taps * (4 if suffix else 1))
+            operations=2 * taps * (4 if suffix else 1), halide="" if suffix else schedules(taps))
 for side in (5, 15):
     add(f"erode{side}", f"{side} × {side} erosion", expr(f"erode(a, {side // 2})"), [GRAY8], BOTH,
-        torch="erode", npp="erode min min-twice", window=(side // 2, 0))
+        torch="erode", npp="erode min min-twice", window=(side // 2, 0), halide=schedules(side))
 for side, operations in ((3, 12), (5, 50)):
     add(f"median{side}", f"{side} × {side} median", expr(f"median_blur(a, {side // 2})"), [GRAY8],
         BOTH, torch="median", npp="median", window=(side // 2, 0), operations=operations)
 # A disc of this radius holds the whole square, which is NPP's window.
 add("bilateral5", "5 × 5 bilateral", expr("bilateral(a, 2.9, 30, 2)"), [GRAY8], BOTH, tolerance=1,
     npp="bilateral", window=(2, 2), operations=72, torch=True)
+# Halide takes gradients beyond the edges, where the plugin repeats those inside.
 add("harris", "Harris to float32", expr("harris(a, 1, 0.04)", "output-type=float32"), [GRAY8], BOTH,
-    slack=1e7, npp="harris", torch=True)
+    samples="float32", slack=1e7, halide=schedules(5), ties=0.004, npp="harris", torch=True)
 add("raw16", "demosaic, matrix and gamma to NV12", expr(f"gamma({MATRIX} @ demosaic(a))"),
     [stream("Bayer 16", "sensor")], BOTH, output=TO_NV12, tolerance=1, npp="demosaic", torch=True)
 recipe("tonemap", "HDR to SDR", [PQ], BOTH, output=TO_NV12, tolerance=1, copy=4.5, torch=True)

@@ -14,7 +14,6 @@ PEERS = OrderedDict([("npp", "NPP"), ("halide", "Halide"), ("torch", "`torch.com
 USUAL_WAYS = ["ours", "copy", *PEERS]
 # These leave out what the host takes, and so show what tuning a kernel gains.
 KERNEL_WAYS = ["kernel", "npp-kernel", "torch-graph"]
-HALIDE_SCHEDULES = "auto", "strips", "tiles"
 
 
 def parse_size(text):
@@ -49,8 +48,9 @@ def ways(job, size, libraries):
         npp = f"npp,{jobs.npp_options(job, width, height)},job={job.name}/{size},form={form}"
         yield f"npp:{form}", BASELINE, f"{npp},library={libraries['nppc']}"
         yield f"npp-kernel:{form}", BASELINE, f"{npp},library={libraries['nppc']},{cupti}"
-    for schedule in HALIDE_SCHEDULES if job.halide else ():
-        yield f"halide:{schedule}", HALIDE, f"loop,{named},schedule={schedule}"
+    for schedule in job.halide.split() if libraries["halide"] else ():
+        halide = f"loop,{named},schedule={schedule},library={libraries['halide']}"
+        yield f"halide:{schedule}", HALIDE, halide
     if job.torch:
         yield "torch", TORCH, f"loop,{named}"
         yield "torch-graph", TORCH, f"graph,{named}"
@@ -62,11 +62,12 @@ def case(name, program, spec):
     return Case(name, Series(name, ["sweep"], "", program, spec, (), None, process), spec)
 
 
-def select(names, sizes, chosen, backend, seconds, rotate):
+def select(names, sizes, chosen, backend, seconds, rotate, halide):
     """Cases are named JOB/SIZE/WAY[:FORM]. Those of the floors come first."""
     common = f"backend={backend},seconds={seconds:g},rotate={rotate}"
     chosen = set(chosen or USUAL_WAYS)
     libraries = {name: find_library(name) for name in ("cupti", "nppc")}
+    libraries["halide"] = halide and jobs.escape(halide.resolve())
     if backend == "cuda":
         common += ",lone=1"
         minimal = "frames," + jobs.options(jobs.MINIMAL, 64, 64)
@@ -74,7 +75,7 @@ def select(names, sizes, chosen, backend, seconds, rotate):
         yield case("floor/arithmetic", BASELINE, f"arithmetic,{common}")
         yield case("floor/pipeline", PIPELINE, f"{minimal},{common}")
     else:
-        chosen &= {"ours", "torch", "halide"}
+        chosen &= {"ours", "torch"}
 
     for job in map(jobs.JOBS.get, names or jobs.JOBS):
         for size in sizes or job.sizes:
