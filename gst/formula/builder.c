@@ -193,15 +193,14 @@ guint
 gst_cuda_ops_builder_add_median (
     GstCudaOpsBuilder *self, guint column, const guint *args, guint n_args)
 {
-  guint sorted[GST_CUDA_OPS_MAX_MEDIAN_ARGS], half[2];
+  guint sorted[GST_CUDA_OPS_MAX_MEDIAN_ARGS], middle[2], half[2];
 
   memcpy (sorted, args, n_args * sizeof *args);
-  gst_cuda_ops_sort (sorted, n_args, exchange, &(Median){ self, column });
+  gst_cuda_ops_find_middle (sorted, n_args, exchange, &(Median){ self, column }, middle);
   if (n_args % 2)
-    return sorted[n_args / 2];
+    return middle[0];
 
-  half[0] =
-      gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_ADD, column, &sorted[n_args / 2 - 1]);
+  half[0] = gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_ADD, column, middle);
   half[1] = gst_cuda_ops_builder_add (
       self, (GstCudaOpsNode){ GST_CUDA_OPS_NODE_NUMBER, column, .number = { 0.5, 0.5f } });
   return gst_cuda_ops_builder_add_op (self, GST_CUDA_OPS_OP_MUL, column, half);

@@ -48,12 +48,19 @@ merge (const Sorter *self, Run a, Run b, guint *to)
     self->exchange (self->user_data, &to[i], &to[i + 1]);
 }
 
-/* It parts them between runs of @side, until there is only one. */
+/* They are parted between runs of @side, until there is only one. */
+static guint
+count_left (guint count, guint side)
+{
+  const guint unit = count > side ? side : 1;
+
+  return unit << (g_bit_storage (count / unit - 1) - 1);
+}
+
 static void
 sort (const Sorter *self, guint *values, guint count, guint side)
 {
-  const guint unit = count > side ? side : 1;
-  const guint left = unit << (g_bit_storage (count / unit - 1) - 1);
+  const guint left = count_left (count, side);
   g_autofree guint *merged = NULL;
 
   if (count < 2)
@@ -65,10 +72,42 @@ sort (const Sorter *self, guint *values, guint count, guint side)
   memcpy (values, merged, count * sizeof *values);
 }
 
-void
-gst_cuda_ops_sort (guint *values, guint count, GstCudaOpsExchangeFunc exchange, gpointer user_data)
+static guint
+extreme (const Sorter *self, guint a, guint b, gboolean is_max)
 {
-  const guint side = (guint) sqrt (count);
+  self->exchange (self->user_data, &a, &b);
+  return is_max ? b : a;
+}
 
-  sort (&(Sorter){ exchange, user_data }, values, count, side * side == count ? side : 1);
+/* The largest of the lowest @count in two runs. Of all ways to take so many from their starts, that
+ * is the way whose largest is least. */
+static guint
+select_in_runs (const Sorter *self, Run a, Run b, gsize count)
+{
+  const gsize fewest = count - MIN (count, b.count);
+  guint least = 0;
+
+  for (gsize i = fewest; i <= MIN (count, a.count); i++) {
+    const guint largest = i == 0 ? b.values[count - 1]
+        : i == count             ? a.values[i - 1]
+                                 : extreme (self, a.values[i - 1], b.values[count - i - 1], TRUE);
+
+    least = i == fewest ? largest : extreme (self, least, largest, FALSE);
+  }
+  return least;
+}
+
+void
+gst_cuda_ops_find_middle (
+    guint *values, guint count, GstCudaOpsExchangeFunc exchange, gpointer user_data, guint *middle)
+{
+  const Sorter self = { exchange, user_data };
+  const guint root = (guint) sqrt (count), side = root * root == count ? root : 1;
+  const guint left = count_left (count, side);
+  const Run a = { values, left, 1 }, b = { values + left, count - left, 1 };
+
+  sort (&self, values, left, side);
+  sort (&self, values + left, count - left, side);
+  middle[0] = select_in_runs (&self, a, b, (count + 1) / 2);
+  middle[1] = count % 2 ? middle[0] : select_in_runs (&self, a, b, count / 2 + 1);
 }

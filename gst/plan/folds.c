@@ -33,12 +33,13 @@ median (GstCudaOpsGraph *graph, const GPtrArray *terms)
 {
   g_autofree guint *ids = g_new0 (guint, terms->len);
   const GstCudaOpsValue *lower, *upper;
+  guint middle[2];
 
   for (guint i = 0; i < terms->len; i++)
     ids[i] = ((const GstCudaOpsValue *) terms->pdata[i])->id;
-  gst_cuda_ops_sort (ids, terms->len, exchange, graph);
-  lower = gst_cuda_ops_graph_value (graph, ids[(terms->len - 1) / 2]);
-  upper = gst_cuda_ops_graph_value (graph, ids[terms->len / 2]);
+  gst_cuda_ops_find_middle (ids, terms->len, exchange, graph, middle);
+  lower = gst_cuda_ops_graph_value (graph, middle[0]);
+  upper = gst_cuda_ops_graph_value (graph, middle[1]);
   return terms->len % 2 ? upper : VALUE (MUL, VALUE (ADD, lower, upper), CONSTANT (0.5));
 }
 

@@ -11,6 +11,8 @@
 
 #define HEIGHT 5
 
+static const gint widths[] = { 1, 3, 17, 64, 401, 2400, 4711 };
+
 typedef enum {
   SUM,
   WEIGHED,
@@ -24,14 +26,26 @@ static const gchar *const windows[N_KINDS] = { "sum(", "fma(j % 3 / 4 - 0.125, "
 static const struct {
   const gchar *caps;
   guint channels, filtered;
-  gboolean is_float;
+  GstCudaOpsSampleType type;
 } formats[] = {
-  { "video/x-raw,format=GRAY8,width=%u,height=%u", 1, 1 },
-  { "video/x-raw,format=RGB,width=%u,height=%u", 3, 3 },
-  { "video/x-raw,format=RGBA,width=%u,height=%u", 4, 3 },
-  { "other/tensor,type=float32,dimension=1:%u:%u", 1, 1, TRUE },
-  { "other/tensor,type=float32,dimension=2:%u:%u", 2, 2, TRUE },
+  { "video/x-raw,format=GRAY8,width=%u,height=%u", 1, 1, GST_CUDA_OPS_UINT8 },
+  { "video/x-raw,format=RGB,width=%u,height=%u", 3, 3, GST_CUDA_OPS_UINT8 },
+  { "video/x-raw,format=RGBA,width=%u,height=%u", 4, 3, GST_CUDA_OPS_UINT8 },
+  { "other/tensor,type=float32,dimension=1:%u:%u", 1, 1, GST_CUDA_OPS_FLOAT32 },
+  { "other/tensor,type=float32,dimension=2:%u:%u", 2, 2, GST_CUDA_OPS_FLOAT32 },
+  { "video/x-raw,format=GRAY16_LE,width=%u,height=%u", 1, 1, GST_CUDA_OPS_UINT16 },
 };
+
+/* Random samples, and what a test wants in their place. */
+typedef struct {
+  guint format;
+  gint width, channels;
+  gchar *caps;
+  GstCudaOpsLayout layout;
+  guint8 *input;
+  gfloat *values, *wanted;
+  gsize count;
+} Picture;
 
 typedef struct {
   Kind kind;
@@ -56,11 +70,11 @@ fold (Window window, const gfloat *line, gint length, gsize step, gint place)
 }
 
 static GstCudaOpsPlan *
-plan_for (const gchar *text, const GstCudaOpsLayout *layout)
+plan_for (const gchar *text, const GstCudaOpsLayout *layout, const GstCudaOpsLayout *output)
 {
   g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
   const GstCudaOpsRequest request = { formula, { layout }, .output_type = -1 };
-  GstCudaOpsPlan *plan = formula ? gst_cuda_ops_plan_new (&request, layout, NULL, NULL) : NULL;
+  GstCudaOpsPlan *plan = formula ? gst_cuda_ops_plan_new (&request, output, NULL, NULL) : NULL;
 
   fail_unless (plan != NULL, "%s", text);
   return plan;
@@ -83,6 +97,111 @@ run (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, guint8 *input)
   return data[GST_CUDA_OPS_RESULT_BUFFER];
 }
 
+static gsize
+offset_of (const Picture *self, const GstCudaOpsLayout *layout, gsize index)
+{
+  const gsize row = (gsize) self->width * self->channels;
+
+  return index / row * layout->strides[0] +
+      index % row * gst_cuda_ops_encoding_size (&layout->encoding);
+}
+
+/* As a store of @type would. */
+static gfloat
+saturate (gfloat value, GstCudaOpsSampleType type)
+{
+  return type == GST_CUDA_OPS_FLOAT32
+      ? value
+      : rintf (CLAMP (value, 0, (gfloat) gst_cuda_ops_samples[type].highest)) + 0.0f;
+}
+
+/* Bytes are often at their ends, which is where a sum would overflow. */
+static Picture
+roll_picture (GRand *dice, guint format, gint width)
+{
+  const GstCudaOpsSampleType type = formats[format].type;
+  Picture self = { format, width, (gint) formats[format].channels,
+    g_strdup_printf (formats[format].caps, width, HEIGHT) };
+
+  self.layout = layout_of_caps (self.caps);
+  self.count = (gsize) width * self.channels * HEIGHT;
+  self.input = g_malloc0 (self.layout.size);
+  self.values = g_new0 (gfloat, self.count);
+  self.wanted = g_new0 (gfloat, self.count);
+  for (gsize i = 0; i < self.count; i++) {
+    guint8 *sample = self.input + offset_of (&self, &self.layout, i);
+
+    if (type == GST_CUDA_OPS_FLOAT32)
+      self.values[i] = GST_CUDA_OPS_SAMPLE (gfloat, sample, 0) = (gfloat) g_rand_double (dice);
+    else if (type == GST_CUDA_OPS_UINT16)
+      self.values[i] = GST_CUDA_OPS_SAMPLE (guint16, sample, 0) = g_rand_int (dice);
+    else
+      self.values[i] = *sample = (guint8) saturate (g_rand_int_range (dice, -64, 320), type);
+  }
+  return self;
+}
+
+static void
+picture_clear (Picture *self)
+{
+  g_free (self->caps);
+  g_free (self->input);
+  g_free (self->values);
+  g_free (self->wanted);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Picture, picture_clear)
+
+static gint
+column_of (const Picture *self, gsize index)
+{
+  return (gint) (index / self->channels % self->width);
+}
+
+static gint
+row_of (const Picture *self, gsize index)
+{
+  return (gint) (index / self->channels / self->width);
+}
+
+/* In the channel of the sample at @index. */
+static gfloat
+value_at (const Picture *self, gsize index, gint x, gint y)
+{
+  const gsize pixel = CLAMP (y, 0, HEIGHT - 1) * self->width + CLAMP (x, 0, self->width - 1);
+
+  return self->values[pixel * self->channels + index % self->channels];
+}
+
+static void
+check (const Picture *self, const gchar *text, const GstCudaOpsLayout *layout)
+{
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &self->layout, layout);
+  const GstCudaOpsSampleType type = layout->encoding.type;
+
+  for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
+    g_autofree guint8 *output = run (plan, isa, self->input);
+
+    for (gsize i = 0; i < self->count; i++) {
+      const guint8 *sample = output + offset_of (self, layout, i);
+      const gfloat wanted = saturate (self->wanted[i], type);
+      const gfloat found = type == GST_CUDA_OPS_FLOAT32 ? GST_CUDA_OPS_SAMPLE (gfloat, sample, 0)
+          : type == GST_CUDA_OPS_UINT16 ? (gfloat) GST_CUDA_OPS_SAMPLE (guint16, sample, 0)
+                                        : (gfloat) *sample;
+
+      if (found != wanted || !signbit (found) != !signbit (wanted))
+        fail ("%s on %s, set %u, sample %zu: %g for %g", text, self->caps, isa, i, found, wanted);
+    }
+  }
+}
+
+/* Alpha is not filtered. */
+static void
+want (Picture *self, gsize index, gfloat value)
+{
+  self->wanted[index] =
+      index % self->channels < formats[self->format].filtered ? value : self->values[index];
+}
+
 static Window
 roll_window (GRand *dice, gint most)
 {
@@ -94,52 +213,128 @@ roll_window (GRand *dice, gint most)
 
 GST_START_TEST (columns_and_then_rows)
 {
-  static const gint widths[] = { 1, 3, 17, 64, 401, 2400, 4711 };
   g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
-  const guint format = __i__ % G_N_ELEMENTS (formats), channels = formats[format].channels;
-  const gint width = widths[__i__ % G_N_ELEMENTS (widths)];
-  const gsize row = (gsize) width * channels;
-  const Window down = roll_window (dice, 4), across = roll_window (dice, __i__ % 3 ? 4 : 100);
-  const gboolean is_float = formats[format].is_float;
+  g_auto (Picture) picture =
+      roll_picture (dice, __i__ % G_N_ELEMENTS (formats), widths[__i__ % G_N_ELEMENTS (widths)]);
+  const gsize channels = picture.channels, row = picture.width * channels;
+  const Window down = roll_window (dice, 4), across = roll_window (dice, __i__ % 5 < 2 ? 100 : 4);
   const gboolean adds = down.kind < MINIMUM || across.kind < MINIMUM;
-  g_autofree gchar *caps = g_strdup_printf (formats[format].caps, width, HEIGHT);
   g_autofree gchar *text = g_strdup_printf (
       "v = %sa(x, y + %d * j) for j in %d..%d); %sv(x + %d * j, y) for j in %d..%d)%s",
       windows[down.kind], down.spacing, down.first, down.last, windows[across.kind], across.spacing,
       across.first, across.last, adds ? " / 16" : "");
-  const GstCudaOpsLayout layout = layout_of_caps (caps);
-  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &layout);
-  g_autofree guint8 *input = g_malloc0 (layout.size);
-  g_autofree gfloat *values = g_new0 (gfloat, row * HEIGHT);
-  g_autofree gfloat *columns = g_new0 (gfloat, row * HEIGHT);
+  g_autofree gfloat *columns = g_new0 (gfloat, picture.count);
 
-  for (gsize i = 0; i < row * HEIGHT; i++) {
-    values[i] = is_float ? (gfloat) g_rand_double (dice) : (gfloat) g_rand_int_range (dice, 0, 256);
-    if (is_float)
-      ((gfloat *) input)[i] = values[i];
-    else
-      input[i / row * layout.strides[0] + i % row] = (guint8) values[i];
+  for (gsize i = 0; i < picture.count; i++)
+    columns[i] = fold (down, picture.values + i % row, HEIGHT, row, row_of (&picture, i));
+  for (gsize i = 0; i < picture.count; i++) {
+    const gfloat total = fold (across, columns + i / row * row + i % channels, picture.width,
+        channels, column_of (&picture, i));
+
+    want (&picture, i, adds ? total / 16 : total);
   }
-  for (gsize i = 0; i < row * HEIGHT; i++)
-    columns[i] = fold (down, values + i % row, HEIGHT, row, (gint) (i / row));
+  check (&picture, text, &picture.layout);
+}
+GST_END_TEST
 
-  for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
-    g_autofree guint8 *output = run (plan, isa, input);
+/* Appends a random formula of bytes and of numbers with few bits, and returns its values. */
+static gfloat *
+roll_formula (GRand *dice, const Picture *picture, guint depth, GString *text)
+{
+  static const gfloat numbers[] = { 0, 1, 3, 64, 127, 255, 257, 0.5f, 0.375f, 0x1p-7f, -1, -2.25f };
+  static const gchar *const forms[][4] = { { "(", " + ", ")" }, { "(", " - ", ")" },
+    { "(", " * ", ")" }, { "min(", ", ", ")" }, { "max(", ", ", ")" }, { "fma(", ", ", ", ", ")" },
+    { "(", " > 99 ? ", " : ", ")" } };
+  const guint form = g_rand_int_range (dice, 0, G_N_ELEMENTS (forms));
+  const gint across = g_rand_int_range (dice, -1, 2), down = g_rand_int_range (dice, -1, 2);
+  gfloat *values = g_new0 (gfloat, picture->count), *args[3] = { NULL };
 
-    for (gsize i = 0; i < row * HEIGHT; i++) {
-      const gfloat found = is_float ? ((gfloat *) output)[i]
-                                    : (gfloat) output[i / row * layout.strides[0] + i % row];
-      gfloat wanted = i % channels >= formats[format].filtered
-          ? values[i]
-          : fold (across, columns + i / row * row + i % channels, width, channels,
-                (gint) (i % row / channels)) /
-              (adds ? 16.0f : 1);
+  if (depth == 0)
+    g_string_append_printf (text, "a(x + %d, y + %d)", across, down);
+  for (guint i = 0; depth > 0 && i < (forms[form][3] ? 3 : 2); i++) {
+    const gfloat number = numbers[g_rand_int_range (dice, 0, G_N_ELEMENTS (numbers))];
 
-      wanted = is_float ? wanted : rintf (CLAMP (wanted, 0, 255));
-      if (found != wanted)
-        fail ("%s on %s, set %u, sample %zu: %g for %g", text, caps, isa, i, found, wanted);
+    g_string_append (text, forms[form][i]);
+    if (i != 1 || g_rand_int_range (dice, 0, 8) >= (form == 2 || form == 5 ? 7 : 2)) {
+      args[i] = roll_formula (dice, picture, g_rand_int_range (dice, depth / 2, depth), text);
+      continue;
     }
+    g_string_append_printf (text, "%.9g", number);
+    args[i] = g_new0 (gfloat, picture->count);
+    for (gsize j = 0; j < picture->count; j++)
+      args[i][j] = number;
   }
+  g_string_append (text, depth > 0 ? ")" : "");
+
+  for (gsize i = 0; i < picture->count; i++) {
+    const gfloat a = args[0] ? args[0][i] : 0, b = args[1] ? args[1][i] : 0;
+    const gfloat c = args[2] ? args[2][i] : 0;
+    const gboolean is_less = a < b || (a == b && signbit (a));
+    const gfloat results[] = { a + b, a - b, a * b, is_less ? a : b, is_less ? b : a,
+      fmaf (a, b, c), a > 99 ? b : c };
+
+    values[i] = depth > 0
+        ? results[form]
+        : value_at (picture, i, column_of (picture, i) + across, row_of (picture, i) + down);
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (args); i++)
+    g_free (args[i]);
+  return values;
+}
+
+/* The last factor keeps the formula from being one of exact integers. */
+GST_START_TEST (bytes_and_shorts_are_as_floats)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture = roll_picture (dice, __i__ % 2, widths[1 + __i__ / 2 % 4] + __i__ % 9);
+  g_autofree gchar *caps = g_strdup_printf (
+      "other/tensor,type=float32,dimension=%d:%d:%u", picture.channels, picture.width, HEIGHT);
+  const GstCudaOpsLayout floats = layout_of_caps (caps);
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree gfloat *values = roll_formula (dice, &picture, 1 + __i__ % 5, text);
+  const gint divisor = 2 << __i__ % 7;
+
+  g_string_append_printf (text, " / %d", divisor);
+  for (gsize i = 0; i < picture.count; i++)
+    want (&picture, i, values[i] / (gfloat) divisor);
+  check (&picture, text->str, &picture.layout);
+  check (&picture, text->str, &floats);
+}
+GST_END_TEST
+
+static gfloat
+mix (gfloat a, gfloat b, gfloat fraction)
+{
+  return a * (1 - fraction) + b * fraction;
+}
+
+/* Gentle ones and steep ones, which leave the frame on every side. Their places are exact. */
+GST_START_TEST (warps)
+{
+  static const gfloat slopes[] = { 1.0625f, 0.75f, 2.25f, -1.125f, 9.5f };
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture =
+      roll_picture (dice, __i__ % G_N_ELEMENTS (formats), widths[__i__ % G_N_ELEMENTS (widths)]);
+  const gfloat slope = slopes[__i__ % G_N_ELEMENTS (slopes)];
+  const gfloat rise = ldexpf (g_rand_boolean (dice) ? 1 : -1, g_rand_int_range (dice, -9, -1));
+  const gint middle = picture.width / 2;
+  g_autofree gchar *text =
+      g_strdup_printf ("a(%d + (x - %d) * %.9g + y / 4, y + (x - %d) * %.9g + 0.25)", middle,
+          middle, slope, middle, rise);
+
+  for (gsize i = 0; i < picture.count; i++) {
+    const gfloat x = (gfloat) (column_of (&picture, i) - middle), y = (gfloat) row_of (&picture, i);
+    const gfloat u = CLAMP ((gfloat) middle + x * slope + y / 4, 0, (gfloat) picture.width - 1);
+    const gfloat v = CLAMP (y + x * rise + 0.25f, 0, HEIGHT - 1);
+    gfloat rows[2];
+
+    for (gint j = 0; j < 2; j++) {
+      rows[j] = mix (value_at (&picture, i, (gint) u, (gint) v + j),
+          value_at (&picture, i, (gint) u + 1, (gint) v + j), u - floorf (u));
+    }
+    want (&picture, i, mix (rows[0], rows[1], v - floorf (v)));
+  }
+  check (&picture, text, &picture.layout);
 }
 GST_END_TEST
 
@@ -148,12 +343,12 @@ GST_START_TEST (a_blur_is_a_few_passes)
 {
   g_autofree gchar *caps = g_strdup_printf (formats[__i__].caps, 1920, 1080);
   const GstCudaOpsLayout layout = layout_of_caps (caps);
-  g_autoptr (GstCudaOpsPlan) plan = plan_for ("blur(a, 5)", &layout);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for ("blur(a, 5)", &layout, &layout);
   GstCudaOpsBlockProgram *program = gst_cuda_ops_block_program_new (plan->stages->pdata[0]);
   guint passes = 0;
 
   for (guint i = program->n_steady; i < program->stage->n_steps; i++)
-    passes += program->instructions[i].kind != GST_CUDA_OPS_INSTRUCTION_STEP;
+    passes += program->instructions[i].kind != GST_CUDA_OPS_INSTRUCTION_LOAD;
   fail_unless_equals_int (plan->stages->len, 1);
   fail_unless_equals_int (program->lanes, formats[__i__].channels);
   fail_unless (passes <= 4, "%u passes", passes);
@@ -170,22 +365,20 @@ exchange (gpointer unused, guint *low, guint *high)
   *high = MAX (a, b);
 }
 
-/* A network that sorts all zeros and ones sorts anything. Long ones get a sample of those. */
-GST_START_TEST (networks_sort)
+/* A network that is right for all zeros and ones is for anything. Long ones get a sample. */
+GST_START_TEST (networks_find_the_middle)
 {
   g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed ());
   const guint count = __i__ < 14 ? __i__ : (__i__ - 10) * (__i__ - 10) - __i__ % 3 / 2;
 
   for (guint trial = 0; trial < (count < 14 ? 1U << count : 300); trial++) {
-    guint values[225], ones = 0;
+    guint values[225], middle[2], ones = 0;
 
     for (guint i = 0; i < count; i++)
       ones += values[i] = count < 14 ? trial >> i & 1 : g_rand_double (dice) * 300 < trial;
-    gst_cuda_ops_sort (values, count, exchange, NULL);
-    for (guint i = 0; i < count; i++) {
-      if (values[i] != (i >= count - ones))
-        fail ("%u values, trial %u", count, trial);
-    }
+    gst_cuda_ops_find_middle (values, count, exchange, NULL, middle);
+    if (middle[0] != ((count - 1) / 2 >= count - ones) || middle[1] != (count / 2 >= count - ones))
+      fail ("%u values, trial %u", count, trial);
   }
 }
 GST_END_TEST
@@ -197,8 +390,10 @@ block_program_suite (void)
   TCase *test_case = test_case_new (suite, "block-program");
 
   tcase_add_loop_test (test_case, columns_and_then_rows, 0, 210);
+  tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
+  tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
-  tcase_add_loop_test (test_case, networks_sort, 1, 26);
+  tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);
   return suite;
 }
 

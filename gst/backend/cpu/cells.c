@@ -8,6 +8,8 @@
 
 #define BLOCK GST_CUDA_OPS_BLOCK
 #define CHUNK GST_CUDA_OPS_CHUNK
+/* For so few columns a call of memcpy() does not pay. */
+#define SHORT_REPEAT 4
 #define LANE_BYTES ((BLOCK + CHUNK) * sizeof (gdouble))
 
 gsize
@@ -52,7 +54,7 @@ address_of (const GstCudaOpsWindow *window, gint64 offset)
 }
 
 /* The first column of a row, which is clamped. */
-static guint8 *
+static inline guint8 *
 locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate *row,
     const GstCudaOpsCoordinate *channel)
 {
@@ -69,26 +71,61 @@ count_samples (const GstCudaOpsView *view)
   return view->step / gst_cuda_ops_encoding_size (&view->encoding);
 }
 
+/* That start within so many @columns. */
+static guint64
+count_cells (gint64 columns, gint64 scale)
+{
+  return columns <= 0 ? 0 : scale == 1 ? columns : (columns + scale - 1) / scale;
+}
+
 /* For a @load of evenly spaced columns, whose sample in the first column is at @row. */
 static GstCudaOpsCursor
 seek_in_row (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const guint8 *row)
 {
   const GstCudaOpsView *view = &self->views[load->index];
-  const guint parts = self->by_sample ? count_samples (view) : 1;
-  const gint64 scale = load->at[0].scale, offset = load->at[0].offset, step = view->step / parts;
-  const gint64 columns = (gint64) self->windows[load->index].columns * parts;
+  const gint64 scale = load->at[0].scale, offset = load->at[0].offset;
+  const gint64 step = self->by_sample ? gst_cuda_ops_encoding_size (&view->encoding) : view->step;
+  const gint64 columns =
+      (gint64) self->windows[load->index].columns * (self->by_sample ? count_samples (view) : 1);
 
   return (GstCudaOpsCursor){ (guintptr) row + offset * step, scale * step,
-    MAX ((scale - 1 - offset) / scale, 0), MAX ((columns + scale - 1 - offset) / scale, 0) };
+    count_cells (-offset, scale), count_cells (columns - offset, scale), (guintptr) row };
 }
 
 GstCudaOpsCursor
-gst_cuda_ops_cells_seek_load (const GstCudaOpsCells *self, const GstCudaOpsStep *load)
+gst_cuda_ops_cells_open_load (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, gboolean overruns)
 {
-  if (!gst_cuda_ops_load_is_regular (load))
-    return (GstCudaOpsCursor){ 0 };
-  return seek_in_row (
-      self, load, locate_row (self, load->index, &load->at[1], &load->at[2]) + load->offset);
+  const GstCudaOpsView *view = &self->views[load->index];
+  const GstCudaOpsWindow *window = &self->windows[load->index];
+  GstCudaOpsCursor cursor = { 0 };
+
+  if (gst_cuda_ops_load_is_regular (load))
+    cursor = seek_in_row (self, load, address_of (window, load->offset));
+  if (gst_cuda_ops_cursor_has_values (&cursor, &view->encoding, load->type) &&
+      ((window->stride | pitch_of (view, window)) & (cursor.cell_bytes - 1)) == 0) {
+    cursor.row_bytes = window->columns * view->step;
+    cursor.slack = overruns && window->rows > 1 ? MAX (window->stride, 0) : 0;
+  }
+  return cursor;
+}
+
+void
+gst_cuda_ops_cells_seek_load (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, GstCudaOpsCursor *cursor)
+{
+  guintptr row;
+  gint64 y;
+
+  if (cursor->cell_bytes == 0)
+    return;
+  y = gst_cuda_ops_coordinate_at (&load->at[1], self->row);
+  row = (guintptr) locate_row (self, load->index, &load->at[1], &load->at[2]) + load->offset;
+  cursor->start += row - cursor->row;
+  cursor->row = row;
+  cursor->low = row - (y > 0 ? cursor->slack : 0);
+  cursor->high =
+      row + cursor->row_bytes + (y + 1 < self->windows[load->index].rows ? cursor->slack : 0);
 }
 
 GstCudaOpsCursor
@@ -121,19 +158,30 @@ decode (const GstCudaOpsCells *self, gconstpointer samples, const GstCudaOpsEnco
     memset (target + self->count * size, 0, (self->n_chunks * CHUNK - self->count) * size);
 }
 
+void
+gst_cuda_ops_repeat_column (
+    guint8 *to, const guint8 *column, guint size, guint n_places, guint phase, gsize count)
+{
+  const gsize period = (gsize) n_places * size, total = count * size;
+  gsize done = MIN (total, SHORT_REPEAT * period);
+
+  for (gsize i = 0, from = (gsize) phase * size; i < done; i++) {
+    to[i] = column[from];
+    from = from + 1 == period ? 0 : from + 1;
+  }
+  for (; done < total; done *= 2)
+    memcpy (to + done, to, MIN (done, total - done));
+}
+
 /* Fills @count places, of which the first is @place in the row, with the column at @edge. */
 static void
 repeat_edge (const GstCudaOpsCells *self, const GstCudaOpsView *view, const guint8 *edge,
     gint64 place, guint8 *to, gsize count)
 {
-  const gsize size = gst_cuda_ops_encoding_size (&view->encoding);
   const gint64 parts = self->by_sample ? count_samples (view) : 1;
-  gsize done = MIN ((gsize) parts, count);
 
-  for (gsize i = 0; i < done; i++)
-    memcpy (to + i * size, edge + ((place + (gint64) i) % parts + parts) % parts * size, size);
-  for (; done < count; done *= 2)
-    memcpy (to + done * size, to, MIN (done, count - done) * size);
+  gst_cuda_ops_repeat_column (to, edge, gst_cuda_ops_encoding_size (&view->encoding), parts,
+      parts > 1 ? (place % parts + parts) % parts : 0, count);
 }
 
 /* The cells whose columns lie before the row or beyond it repeat its ends. */
@@ -266,6 +314,23 @@ stage_gathered (
   return self->staging;
 }
 
+/* See warps.h. */
+static void
+load_words (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const gconstpointer *args,
+    guint32 *words)
+{
+  const GstCudaOpsView *view = &self->views[load->index];
+  const GstCudaOpsWindow *window = &self->windows[load->index];
+  const GstCudaOpsWarp warp = { { args[0], args[1] },
+    { shift_of (&load->at[0]), shift_of (&load->at[1]) },
+    { (gint) window->columns - 1, (gint) window->rows - 1 }, (gint) view->step, (gint) load->offset,
+    window->stride };
+
+  movers (self)->gather_words (words,
+      locate_row (self, load->index, &(GstCudaOpsCoordinate){ 0 }, &load->at[2]), &warp,
+      self->n_chunks);
+}
+
 void
 gst_cuda_ops_cells_load (const GstCudaOpsCells *self, const GstCudaOpsStep *step,
     const GstCudaOpsCursor *cursor, const gconstpointer *args, guint level, gpointer target)
@@ -273,6 +338,10 @@ gst_cuda_ops_cells_load (const GstCudaOpsCells *self, const GstCudaOpsStep *step
   const GstCudaOpsEncoding *encoding = &self->views[step->index].encoding;
   const guint8 *samples = gst_cuda_ops_cells_locate (self, cursor);
 
+  if (step->type == GST_CUDA_OPS_UINT32) {
+    load_words (self, step, args, target);
+    return;
+  }
   if (!cursor->cell_bytes) {
     samples = stage_gathered (self, step, args, level);
   } else if (!samples || cursor->cell_bytes != gst_cuda_ops_encoding_size (encoding)) {

@@ -32,10 +32,20 @@ typedef struct {
   guintptr start; /* of cell 0, even if that is outside */
   gsize cell_bytes;
   guint64 first, end; /* the cells that are inside the view; none for a load that gathers */
+
+  /* Of a load. */
+  guintptr row; /* its sample in column 0 */
+  gsize row_bytes; /* 0 unless the samples are values as they lie */
+  gsize slack; /* how far it may read into the rows above and below; see edges.h */
+  guintptr low, high; /* and so it needs no copy between these addresses */
 } GstCudaOpsCursor;
 
-GstCudaOpsCursor gst_cuda_ops_cells_seek_load (
-    const GstCudaOpsCells *self, const GstCudaOpsStep *load);
+/* Once opened, the cursor of a load can seek any row. If it @overruns, it may give anything beyond
+ * the ends of that. */
+GstCudaOpsCursor gst_cuda_ops_cells_open_load (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, gboolean overruns);
+void gst_cuda_ops_cells_seek_load (
+    const GstCudaOpsCells *self, const GstCudaOpsStep *load, GstCudaOpsCursor *cursor);
 GstCudaOpsCursor gst_cuda_ops_cells_seek_store (
     const GstCudaOpsCells *self, const GstCudaOpsStore *store);
 
@@ -49,18 +59,35 @@ gst_cuda_ops_cells_locate (const GstCudaOpsCells *self, const GstCudaOpsCursor *
       self->first * cursor->cell_bytes); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Whether the block's samples are values of @type as they lie. */
+/* Whether the samples are values of @type as they lie. */
 static inline gboolean
-gst_cuda_ops_cells_are_values (const GstCudaOpsCells *self, const GstCudaOpsCursor *cursor,
-    const GstCudaOpsEncoding *encoding, GstCudaOpsSampleType type)
+gst_cuda_ops_cursor_has_values (
+    const GstCudaOpsCursor *self, const GstCudaOpsEncoding *encoding, GstCudaOpsSampleType type)
 {
   const gsize size = gst_cuda_ops_samples[type].size;
   const gboolean are_words = type == GST_CUDA_OPS_INT64 && encoding->type == GST_CUDA_OPS_UINT64;
 
-  return (encoding->type == type || are_words) && !encoding->swapped &&
-      cursor->cell_bytes == size && self->count % GST_CUDA_OPS_CHUNK == 0 &&
-      (cursor->start & (size - 1)) == 0;
+  return (encoding->type == type || are_words) && !encoding->swapped && self->cell_bytes == size &&
+      (self->start & (size - 1)) == 0;
 }
+
+/* The values of so many chunks of a load from the cell @first on, or NULL if they must be copied.
+ */
+static inline gconstpointer
+gst_cuda_ops_cursor_values (const GstCudaOpsCursor *self, guint64 first, gsize n_chunks)
+{
+  const guintptr start = self->start + first * self->cell_bytes;
+
+  return start >= self->low && start < self->high &&
+          n_chunks * GST_CUDA_OPS_CHUNK * self->cell_bytes <= self->high - start
+      ? (gconstpointer) start /* NOLINT(performance-no-int-to-ptr) */
+      : NULL;
+}
+
+/* Fills @count places of @size bytes with one @column after another, which has @n_places. The first
+ * gets the one at @phase. */
+void gst_cuda_ops_repeat_column (
+    guint8 *to, const guint8 *column, guint size, guint n_places, guint phase, gsize count);
 
 /* The routines swap uint16 themselves, since video needs that to be fast. */
 static inline gboolean

@@ -1,61 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The loops of chains, and of values that are bytes. This file is built once for each instruction
- * set, with ROUTINES as the name of its table. A chain takes a span of cells through all its terms,
- * so that their totals stay in the processor's registers. */
+/* The loops of chains, and of values that are bytes or shorts. This file is built once for each
+ * instruction set, with ROUTINES as the name of its table. A chain takes a span of cells through
+ * all its terms, so that their totals stay in the processor's registers. */
 
-#include <math.h>
 #include <string.h>
 
-#include "routines.h"
+#include "vectors.h"
 
-#define SPECIALISED static inline __attribute__ ((always_inline))
-#define SAMPLE GST_CUDA_OPS_SAMPLE
 #define CHUNK GST_CUDA_OPS_CHUNK
+/* In vectors. Enough totals to hide how long an addition takes. */
+#define LONG_SPAN 8
+#define SHORT_SPAN 4
 
-#if defined(__AVX512F__)
-#include <immintrin.h>
-#define VECTOR_BYTES 64
-#define WIDEN(bytes) _mm512_cvtepu8_epi32 (_mm_loadu_si128 ((gconstpointer) (bytes)))
-#define OF_BYTES(op, a, b) (Bytes) _mm512_##op##_epu8 ((__m512i) (a), (__m512i) (b))
-#define FMA _mm512_fmadd_ps
-#define TO_FLOATS(integers) _mm512_cvtepi32_ps ((__m512i) (integers))
-#elif defined(__AVX2__)
-#include <immintrin.h>
-#define VECTOR_BYTES 32
-#define WIDEN(bytes) _mm256_cvtepu8_epi32 (_mm_loadl_epi64 ((gconstpointer) (bytes)))
-#define OF_BYTES(op, a, b) (Bytes) _mm256_##op##_epu8 ((__m256i) (a), (__m256i) (b))
-#define FMA _mm256_fmadd_ps
-#define TO_FLOATS(integers) _mm256_cvtepi32_ps ((__m256i) (integers))
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#define VECTOR_BYTES 16
-#define WIDEN(bytes) vmovl_u16 (vget_low_u16 (vmovl_u8 (vcreate_u8 (SAMPLE (guint32, bytes, 0)))))
-#define OF_BYTES(op, a, b) v##op##q_u8 (a, b)
-#define FMA(a, b, c) vfmaq_f32 (c, a, b)
-#define TO_FLOATS(integers) vcvtq_f32_s32 ((int32x4_t) (integers))
-#else
-#define VECTOR_BYTES 4
-#define WIDEN(bytes) ((Integers){ *(bytes) })
-#define OF_BYTES(op, a, b) ((b) ^ (((a) ^ (b)) & (Bytes) IS_##op (a, b)))
-#define IS_min(a, b) ((a) < (b))
-#define IS_max(a, b) ((a) > (b))
-#define FMA(a, b, c) ((Floats){ fmaf ((a)[0], (b)[0], (c)[0]) })
-#define TO_FLOATS(integers) ((Floats){ (integers)[0] })
-#endif
+/* A chunk of bytes is a whole vector only in the baseline. */
+#define DEFER_IF_SHORT(routine, ...) \
+  if (VECTOR_BYTES > CHUNK && n_chunks * CHUNK < VECTOR_BYTES) { \
+    gst_cuda_ops_routines_baseline_bytes.routine (__VA_ARGS__, n_chunks); \
+    return; \
+  }
 
-#define LANES (VECTOR_BYTES / sizeof (gfloat))
-/* Enough totals to hide how long an addition takes. */
-#define FLOAT_SPAN MAX (8 * LANES, CHUNK)
-#define BYTE_SPAN MAX (4 * VECTOR_BYTES, 64)
-#define SHORT_SPAN MAX (VECTOR_BYTES, CHUNK)
+#define EACH_VECTOR for (gsize i = 0; i < n_vectors; i++)
 
-typedef gfloat Floats __attribute__ ((vector_size (VECTOR_BYTES)));
-typedef gint32 Integers __attribute__ ((vector_size (VECTOR_BYTES)));
-typedef guint8 Bytes __attribute__ ((vector_size (VECTOR_BYTES)));
 typedef GstCudaOpsChainTerm Term;
 
+/* Floats */
+
 SPECIALISED Floats
-value_at (const Term *term, gsize at, gboolean is_pair, gboolean has_bytes)
+floats_at (const Term *term, gsize at, gboolean is_pair, gboolean has_bytes)
 {
   const guint8 *first = term->values[0], *second = term->values[1];
   Integers whole;
@@ -65,28 +36,27 @@ value_at (const Term *term, gsize at, gboolean is_pair, gboolean has_bytes)
 
     return is_pair ? value + SAMPLE (Floats, second + at * sizeof (gfloat), 0) : value;
   }
-  whole = (Integers) WIDEN (first + at);
-  if (is_pair)
-    whole += (Integers) WIDEN (second + at);
-  return TO_FLOATS (whole);
+  whole = integers_of_bytes (first + at);
+  return floats_of_integers (is_pair ? whole + integers_of_bytes (second + at) : whole);
 }
 
 SPECIALISED void
-add_span (gsize span, gpointer to, const Term *terms, guint n_terms, gsize at, gboolean has_weights,
-    gboolean has_bytes)
+add_span (gsize n_vectors, gsize at, gfloat *to, const Term *terms, guint n_terms,
+    gboolean has_weights, gboolean has_bytes)
 {
-  Floats totals[FLOAT_SPAN / LANES];
+  Floats totals[LONG_SPAN];
 
-  for (gsize i = 0; i < span / LANES; i++)
-    totals[i] = -(Floats){ 0 };
+  EACH_VECTOR
+  totals[i] = -(Floats){ 0 };
   for (const Term *term = terms; term < terms + n_terms; term++) {
     const Floats weight = term->weight - (Floats){ 0 };
 
 #define ADD_TERM(is_pair) \
-  for (gsize i = 0; i < span / LANES; i++) { \
-    const Floats value = value_at (term, at + i * LANES, is_pair, has_bytes); \
+  EACH_VECTOR \
+  { \
+    const Floats value = floats_at (term, at + i * LANES_OF (Floats), is_pair, has_bytes); \
 \
-    totals[i] = has_weights ? (Floats) FMA (weight, value, totals[i]) : totals[i] + value; \
+    totals[i] = has_weights ? fused_multiply_add (weight, value, totals[i]) : totals[i] + value; \
   }
     if (term->values[1]) {
       ADD_TERM (TRUE)
@@ -94,92 +64,185 @@ add_span (gsize span, gpointer to, const Term *terms, guint n_terms, gsize at, g
       ADD_TERM (FALSE)
     }
   }
-  for (gsize i = 0; i < span / LANES; i++)
-    SAMPLE (Floats, (gfloat *) to + at, i) = totals[i];
+  EACH_VECTOR
+  SAMPLE (Floats, to + at, i) = totals[i];
 }
 
-G_STATIC_ASSERT (2 * GST_CUDA_OPS_MAX_CHAIN_TERMS * G_MAXUINT8 <= G_MAXUINT16);
-
-SPECIALISED void
-count_span (gsize span, gpointer to, const Term *terms, guint n_terms, gsize at)
-{
-  guint16 totals[FLOAT_SPAN] = { 0 };
-
-  for (const Term *term = terms; term < terms + n_terms; term++) {
-    for (guint side = 0; side < 2 && term->values[side]; side++) {
-      for (gsize i = 0; i < span; i++)
-        totals[i] += ((const guint8 *) term->values[side])[at + i];
-    }
-  }
-  for (gsize i = 0; i < span; i++)
-    ((gfloat *) to)[at + i] = totals[i];
-}
-
-SPECIALISED void
-compare_span (gsize span, gpointer to, const Term *terms, guint n_terms, gsize at, gboolean is_max)
-{
-  Bytes best[BYTE_SPAN / VECTOR_BYTES];
-
-  if (span < VECTOR_BYTES) {
-    guint8 *few = memcpy ((guint8 *) to + at, (const guint8 *) terms->values[0] + at, span);
-
-    for (const Term *term = terms + 1; term < terms + n_terms; term++) {
-      const guint8 *values = (const guint8 *) term->values[0] + at;
-
-      for (gsize i = 0; i < span; i++)
-        few[i] = is_max ? MAX (few[i], values[i]) : MIN (few[i], values[i]);
-    }
-    return;
-  }
-  for (gsize i = 0; i < span / VECTOR_BYTES; i++)
-    best[i] = SAMPLE (Bytes, (const guint8 *) terms->values[0] + at, i);
-  for (const Term *term = terms + 1; term < terms + n_terms; term++) {
-    for (gsize i = 0; i < span / VECTOR_BYTES; i++) {
-      const Bytes value = SAMPLE (Bytes, (const guint8 *) term->values[0] + at, i);
-
-      best[i] = is_max ? OF_BYTES (max, best[i], value) : OF_BYTES (min, best[i], value);
-    }
-  }
-  for (gsize i = 0; i < span / VECTOR_BYTES; i++)
-    SAMPLE (Bytes, (guint8 *) to + at, i) = best[i];
-}
-
-/* Calls @function for spans of the longest of three lengths that fits. The last one goes back over
- * the one before. */
-#define IN_SPANS(span, function, ...) \
-  for (gsize at = 0; at < count; at += (span)) \
-  function (span, to, terms, n_terms, MIN (at, count - (span)), ##__VA_ARGS__)
-#define DEFINE_CHAIN(name, longest, ...) \
+#define DEFINE_SUM(name, has_weights, has_bytes) \
   static void name ( \
       gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks) \
   { \
-    const gsize count = n_chunks * CHUNK; \
-\
-    if (count >= (longest)) \
-      IN_SPANS (longest, __VA_ARGS__); \
-    else if (count >= SHORT_SPAN) \
-      IN_SPANS (SHORT_SPAN, __VA_ARGS__); \
-    else \
-      IN_SPANS (CHUNK, __VA_ARGS__); \
+    IN_SPANS ( \
+        Floats, LONG_SPAN, n_chunks *CHUNK, add_span, to, terms, n_terms, has_weights, has_bytes); \
   }
 
-DEFINE_CHAIN (sum, FLOAT_SPAN, add_span, FALSE, FALSE)
-DEFINE_CHAIN (sum_bytes, FLOAT_SPAN, count_span)
-DEFINE_CHAIN (weigh, FLOAT_SPAN, add_span, TRUE, FALSE)
-DEFINE_CHAIN (weigh_bytes, FLOAT_SPAN, add_span, TRUE, TRUE)
-DEFINE_CHAIN (least, BYTE_SPAN, compare_span, FALSE)
-DEFINE_CHAIN (most, BYTE_SPAN, compare_span, TRUE)
+DEFINE_SUM (sum, FALSE, FALSE)
+DEFINE_SUM (weigh, TRUE, FALSE)
+DEFINE_SUM (weigh_bytes, TRUE, TRUE)
 
-#define DEFINE_APPLY(name, op) \
-  static void name (gpointer restrict to, gconstpointer restrict a, gconstpointer restrict b, \
-      gconstpointer unused, gsize n_chunks) \
+/* Shorts */
+
+SPECIALISED Shorts
+shorts_at (gconstpointer values, gsize at, gboolean has_bytes)
+{
+  return has_bytes ? shorts_of_bytes ((const guint8 *) values + at)
+                   : SAMPLE (Shorts, (const guint16 *) values + at, 0);
+}
+
+SPECIALISED void
+count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, gboolean has_bytes)
+{
+  if (term->values[1]) {
+    EACH_VECTOR
+    {
+      totals[i] += term->factor *
+          (shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes) +
+              shorts_at (term->values[1], at + i * LANES_OF (Shorts), has_bytes));
+    }
+  } else {
+    EACH_VECTOR
+    totals[i] += term->factor * shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes);
+  }
+}
+
+SPECIALISED void
+count_span (gsize n_vectors, gsize at, guint16 *to, const Term *terms, guint n_terms)
+{
+  const gboolean has_number = terms->values[0] == NULL;
+  Shorts totals[LONG_SPAN];
+
+  EACH_VECTOR
+  totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
+  for (const Term *term = terms + has_number; term < terms + n_terms; term++) {
+    if (term->has_bytes)
+      count_term (n_vectors, at, totals, term, TRUE);
+    else
+      count_term (n_vectors, at, totals, term, FALSE);
+  }
+  EACH_VECTOR
+  SAMPLE (Shorts, to + at, i) = totals[i];
+}
+
+static void
+count (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
+{
+  DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_SHORTS], to, terms, n_terms)
+  IN_SPANS (Shorts, LONG_SPAN, n_chunks * CHUNK, count_span, to, terms, n_terms);
+}
+
+/* Half goes to even. No sum here overflows. */
+SPECIALISED SignedShorts
+round_shorts (Shorts values, gboolean is_signed, guint bits)
+{
+  const guint16 mask = (1 << bits) - 1;
+  Shorts whole = is_signed ? (Shorts) ((SignedShorts) values >> bits) : values >> bits;
+
+  whole += ((values & mask) + (whole & (guint16) (mask & 1)) + (guint16) (mask / 2)) >> bits;
+  return (SignedShorts) (is_signed ? whole : (whole | (Shorts) (whole > 255)) & 255);
+}
+
+SPECIALISED void
+round_span (
+    gsize n_vectors, gsize at, guint8 *to, const guint16 *from, gboolean is_signed, guint bits)
+{
+  EACH_VECTOR
+  {
+    SAMPLE (Bytes, to + at, i) =
+        saturate_to_bytes (round_shorts (SAMPLE (Shorts, from + at, 2 * i), is_signed, bits),
+            round_shorts (SAMPLE (Shorts, from + at, 2 * i + 1), is_signed, bits));
+  }
+}
+
+static void
+shorts_to_bytes (gpointer restrict to, gconstpointer restrict from, gboolean is_signed,
+    guint fraction_bits, gsize n_chunks)
+{
+  DEFER_IF_SHORT (shorts_to_bytes, to, from, is_signed, fraction_bits)
+  if (is_signed)
+    IN_SPANS (Bytes, 1, n_chunks * CHUNK, round_span, to, from, TRUE, fraction_bits);
+  else
+    IN_SPANS (Bytes, 1, n_chunks * CHUNK, round_span, to, from, FALSE, fraction_bits);
+}
+
+static void
+shorts_to_floats (gpointer restrict to, gconstpointer restrict from, gboolean is_signed,
+    guint fraction_bits, gsize n_chunks)
+{
+  const gfloat unit = 1.0f / (gfloat) (1 << fraction_bits);
+
+  for (gsize i = 0; is_signed && i < n_chunks * CHUNK; i++)
+    ((gfloat *) to)[i] = unit * (gfloat) ((const gint16 *) from)[i];
+  for (gsize i = 0; !is_signed && i < n_chunks * CHUNK; i++)
+    ((gfloat *) to)[i] = unit * (gfloat) ((const guint16 *) from)[i];
+}
+
+/* Bytes */
+
+#define BYTES_AT(values) SAMPLE (Bytes, (const guint8 *) (values) + at, i)
+
+SPECIALISED void
+compare_term (gsize n_vectors, gsize at, Bytes *best, const Term *term, gboolean is_max)
+{
+  if (term->values[1]) {
+    EACH_VECTOR
+    {
+      best[i] = extreme_of_bytes (best[i],
+          extreme_of_bytes (BYTES_AT (term->values[0]), BYTES_AT (term->values[1]), !is_max),
+          is_max);
+    }
+  } else {
+    EACH_VECTOR
+    best[i] = extreme_of_bytes (best[i], BYTES_AT (term->values[0]), is_max);
+  }
+}
+
+SPECIALISED void
+compare_span (gsize n_vectors, gsize at, guint8 *to, const Term *terms, guint n_terms)
+{
+  Bytes best[LONG_SPAN];
+
+  EACH_VECTOR
+  best[i] = BYTES_AT (terms->values[0]);
+  for (const Term *term = terms + 1; term < terms + n_terms; term++) {
+    if (term->is_max)
+      compare_term (n_vectors, at, best, term, TRUE);
+    else
+      compare_term (n_vectors, at, best, term, FALSE);
+  }
+  EACH_VECTOR
+  SAMPLE (Bytes, to + at, i) = best[i];
+}
+
+static void
+compare (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
+{
+  DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_EXTREMES], to, terms, n_terms)
+  IN_SPANS (Bytes, LONG_SPAN, n_chunks * CHUNK, compare_span, to, terms, n_terms);
+}
+
+SPECIALISED Bytes
+choose (Bytes condition, Bytes yes, Bytes no)
+{
+  return yes ^ ((yes ^ no) & (Bytes) (condition == 0));
+}
+
+#define DEFINE_APPLY(id, value) \
+  SPECIALISED void span_##id ( \
+      gsize n_vectors, gsize at, guint8 *to, gconstpointer a, gconstpointer b, gconstpointer c) \
   { \
-    for (gsize i = 0; i < n_chunks * CHUNK; i++) \
-      ((guint8 *) to)[i] = op (((const guint8 *) a)[i], ((const guint8 *) b)[i]); \
+    EACH_VECTOR \
+    SAMPLE (Bytes, to + at, i) = value; \
+  } \
+  static void apply_##id (gpointer restrict to, gconstpointer restrict a, \
+      gconstpointer restrict b, gconstpointer restrict c, gsize n_chunks) \
+  { \
+    DEFER_IF_SHORT (apply[GST_CUDA_OPS_OP_##id], to, a, b, c) \
+    IN_SPANS (Bytes, SHORT_SPAN, n_chunks *CHUNK, span_##id, to, a, b, c); \
   }
 
-DEFINE_APPLY (smaller, MIN)
-DEFINE_APPLY (larger, MAX)
+DEFINE_APPLY (MIN, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), FALSE))
+DEFINE_APPLY (MAX, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), TRUE))
+DEFINE_APPLY (SELECT, choose (BYTES_AT (a), BYTES_AT (b), BYTES_AT (c)))
 
 static void
 merge (guint8 *restrict to, const guint8 *restrict a, const guint8 *restrict b,
@@ -196,16 +259,20 @@ merge (guint8 *restrict to, const guint8 *restrict a, const guint8 *restrict b,
 }
 
 static void
-copy (gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding)
+copy (gpointer to, gconstpointer from, gsize size, const GstCudaOpsEncoding *encoding)
 {
-  memcpy (to, from, count);
+  memcpy (to, from, size);
 }
 
 const GstCudaOpsRoutines ROUTINES = {
   .type = GST_CUDA_OPS_UINT8,
-  .apply = { [GST_CUDA_OPS_OP_MIN] = smaller, [GST_CUDA_OPS_OP_MAX] = larger },
+  .apply = { [GST_CUDA_OPS_OP_MIN] = apply_MIN,
+      [GST_CUDA_OPS_OP_MAX] = apply_MAX,
+      [GST_CUDA_OPS_OP_SELECT] = apply_SELECT },
   .load[GST_CUDA_OPS_UINT8] = copy,
   .store[GST_CUDA_OPS_UINT8] = copy,
-  .chain = { sum, sum_bytes, weigh, weigh_bytes, least, most },
+  .chain = { sum, weigh, weigh_bytes, count, compare },
+  .shorts_to_bytes = shorts_to_bytes,
+  .shorts_to_floats = shorts_to_floats,
   .merge = merge,
 };

@@ -5,16 +5,18 @@
 #pragma once
 
 #include "families.h"
+#include "routines.h"
 
 G_BEGIN_DECLS
 
 /* How a family is worked out. */
 typedef struct {
   gboolean absorbed; /* in the pass of another */
-  gboolean is_chain; /* and then @args has a weight and two values for each term, or none */
-  gboolean reads_bytes; /* those values are */
+  gboolean reads_floats; /* whatever its arguments are held as */
   guint routine;
   GArray *args; /* GstCudaOpsMember */
+  /* NULL, or a GstCudaOpsChainTerm for each three @args: its weight and its two values, or none. */
+  GArray *terms;
 } GstCudaOpsLoop;
 
 /* One for each family. */

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "warps.h"
+
 #define NONE GST_CUDA_OPS_NO_FAMILY
 #define N_ARGS 3
 #define MAX_SHARED_OFFSET (1 << 16)
@@ -96,20 +98,8 @@ unshift_op (const GstCudaOpsFamilies *self, Family *op)
   return shift;
 }
 
-static gboolean
-keeps_bytes (const GstCudaOpsFamilies *self, const GstCudaOpsStage *stage, const Family *family)
-{
-  const GstCudaOpsStep *step = &family->step;
-
-  if (is_shiftable_load (step))
-    return stage->views[step->index].encoding.type == GST_CUDA_OPS_UINT8;
-  return step->kind == GST_CUDA_OPS_STEP_OP &&
-      (step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX) &&
-      self->all[family->args[0].family].is_bytes && self->all[family->args[1].family].is_bytes;
-}
-
 static Family
-describe (const GstCudaOpsFamilies *self, const GstCudaOpsStage *stage, const GstCudaOpsStep *step)
+describe (const GstCudaOpsFamilies *self, const GstCudaOpsStep *step)
 {
   Family family = { *step, .steady = TRUE, .level = step->kind != GST_CUDA_OPS_STEP_CARRY };
 
@@ -121,7 +111,6 @@ describe (const GstCudaOpsFamilies *self, const GstCudaOpsStage *stage, const Gs
     family.steady &= arg ? arg->steady : gst_cuda_ops_coordinate_is_fixed (&step->at[i]);
     family.level &= arg ? arg->level : gst_cuda_ops_coordinate_holds_in_row (&step->at[i]);
   }
-  family.is_bytes = !gst_cuda_ops_step_is_word (step) && keeps_bytes (self, stage, &family);
   return family;
 }
 
@@ -152,6 +141,28 @@ join (GstCudaOpsFamilies *self, GHashTable *known, const Family *family, gint sh
   return (Member){ self->count++, shift };
 }
 
+/* If @load is part of a warp, it becomes a cast of some bits of a word. */
+static gboolean
+join_warp (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStage *stage, guint load)
+{
+  GstCudaOpsStep word,
+      bits = { .kind = GST_CUDA_OPS_STEP_OP,
+        GST_CUDA_OPS_OP_CAST,
+        .type = stage->steps[load].type,
+        .range = stage->steps[load].range };
+  Family family;
+
+  if (stage->steps[load].kind != GST_CUDA_OPS_STEP_LOAD || self->lanes > 1 ||
+      !gst_cuda_ops_find_word (stage, &stage->steps[load], &word, &bits.offset, &bits.index))
+    return FALSE;
+  family = describe (self, &word);
+  if (self->all[family.args[0].family].level || self->all[family.args[1].family].level)
+    return FALSE;
+  family = (Family){ bits, { join (self, known, &family, 0), { NONE }, { NONE } } };
+  self->of_steps[load] = join (self, known, &family, 0);
+  return TRUE;
+}
+
 /* FALSE if a step tells the lanes apart. */
 static gboolean
 gather (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage)
@@ -160,8 +171,10 @@ gather (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage)
 
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];
-    Family family = describe (self, stage, step);
+    Family family = describe (self, step);
 
+    if (join_warp (self, known, stage, i))
+      continue;
     if (step->kind == GST_CUDA_OPS_STEP_OP && !family.level) {
       self->of_steps[i] = join (self, known, &family, unshift_op (self, &family));
     } else if (is_shiftable_load (step) &&
@@ -292,7 +305,7 @@ count_store_lanes (const GstCudaOpsStage *stage)
 static gboolean
 try_lanes (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage, guint lanes)
 {
-  *self = (GstCudaOpsFamilies){ lanes, g_new (Family, stage->n_steps),
+  *self = (GstCudaOpsFamilies){ lanes, g_new (Family, 2 * (gsize) stage->n_steps),
     .of_steps = g_new0 (Member, stage->n_steps) };
   return gather (self, stage);
 }

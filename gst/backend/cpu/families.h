@@ -20,14 +20,19 @@ typedef struct {
 } GstCudaOpsMember;
 
 typedef struct {
-  GstCudaOpsStep step; /* with no shift */
+  GstCudaOpsStep
+      step; /* with no shift; a cast of a warp's word takes @index bits from @offset on */
   GstCudaOpsMember args[3];
   gboolean steady; /* the same in every cell */
   gboolean level; /* the same all along a row */
-  gboolean is_bytes; /* it only loads bytes, or takes their extremes */
   gboolean kept; /* for a store or a reduction */
   guint n_readers;
   gint low, high; /* the shifts that are needed */
+
+  /* See widths.h. */
+  GstCudaOpsSampleType type; /* that of its step, or else bytes or shorts */
+  guint fraction_bits; /* of shorts */
+  gboolean read_as_bytes;
 } GstCudaOpsStepFamily;
 
 typedef struct {

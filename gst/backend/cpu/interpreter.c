@@ -7,6 +7,7 @@
 
 #include "resampler.h"
 #include "uncached.h"
+#include "widths.h"
 
 #define CHUNK GST_CUDA_OPS_CHUNK
 #define CACHE_LINE GST_CUDA_OPS_CACHE_LINE
@@ -15,9 +16,10 @@
 #define MAX_PREFETCHES 8
 /* Short blocks keep all the inputs on their way from memory at once. */
 #define UNCACHED_BLOCK 256
+#define CARRY_REGISTERS ((guint) sizeof (gdouble))
 
 typedef struct {
-  const guint8 *start;
+  guintptr start;
   gsize size;
 } Prefetch;
 
@@ -28,7 +30,7 @@ typedef struct _GstCudaOpsInterpreter {
   GstCudaOpsCells cells;
 
   guint8 *registers;
-  gconstpointer *values; /* each in its register, or in a frame */
+  gconstpointer *values; /* each in its register, or in a frame; NULL comes before the first */
   GstCudaOpsCursor *cursors; /* by instruction, for the loads */
   GstCudaOpsCursor *store_cursors;
 
@@ -41,12 +43,17 @@ typedef struct _GstCudaOpsInterpreter {
   GstCudaOpsRowResampler resampler;
 } Interpreter;
 
-/* Notes the block that follows the one at @start, whose cells take @cell_bytes. */
+/* Notes the block that follows this one. At the end of a row, that is mostly the next row's first.
+ */
 static void
-want_next (Interpreter *self, const guint8 *start, gsize cell_bytes)
+want_next (Interpreter *self, const GstCudaOpsCursor *cursor)
 {
-  if (start && self->n_wanted < MAX_PREFETCHES && cell_bytes <= CACHE_LINE)
-    self->wanted[self->n_wanted++] = (Prefetch){ start, self->cells.count * cell_bytes };
+  if (self->prefetches && self->n_wanted < MAX_PREFETCHES && cursor->cell_bytes <= CACHE_LINE &&
+      self->cells.first < cursor->end) {
+    self->wanted[self->n_wanted++] =
+        (Prefetch){ cursor->start + self->cells.first * cursor->cell_bytes,
+          self->cells.count * cursor->cell_bytes };
+  }
 }
 
 static void
@@ -55,8 +62,7 @@ prefetch (Interpreter *self)
   const Prefetch *next = &self->wanted[--self->n_wanted];
 
   for (gsize at = next->size; at < 2 * next->size; at += CACHE_LINE)
-    __builtin_prefetch (
-        (gconstpointer) ((guintptr) next->start + at)); /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_prefetch ((gconstpointer) (next->start + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void
@@ -67,38 +73,28 @@ set_count (GstCudaOpsCells *cells, gsize count)
 }
 
 static gconstpointer
-value_of (const Interpreter *self, GstCudaOpsArgument arg)
+value_of (const gconstpointer *values, GstCudaOpsArgument arg)
 {
-  return arg.value == G_MAXUINT ? NULL : (const guint8 *) self->values[arg.value] + arg.bytes;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return (gconstpointer) ((guintptr) values[arg.value] + arg.bytes);
 }
 
-/* Samples that are already values are used where they lie. */
-static gconstpointer
+static void
 load (Interpreter *self, const GstCudaOpsCells *cells, guint index, gpointer target)
 {
   const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
   const GstCudaOpsStep *step = &self->stage->steps[index];
   const GstCudaOpsCursor *cursor = &self->cursors[index];
-  const guint8 *samples = gst_cuda_ops_cells_locate (cells, cursor);
   gconstpointer args[G_N_ELEMENTS (step->at)];
 
-  if (self->prefetches && step->offset == 0 &&
-      (step->at[0].offset == 0 || instruction->extra_chunks > 0))
-    want_next (self, samples, cursor->cell_bytes);
-  if (samples &&
-      gst_cuda_ops_cells_are_values (
-          cells, cursor, &self->stage->views[step->index].encoding, step->type))
-    return samples;
-
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
-    args[i] = value_of (self, instruction->args[i]);
+    args[i] = value_of (self->values, instruction->args[i]);
   if (gst_cuda_ops_step_resamples (step)) {
     gst_cuda_ops_row_resampler_load (
         &self->resampler, cells, self->stage, step, args, instruction->level_args, target);
   } else {
     gst_cuda_ops_cells_load (cells, step, cursor, args, instruction->level_args, target);
   }
-  return target;
 }
 
 static guint8 *
@@ -111,21 +107,31 @@ register_at (const Interpreter *self, guint index)
 static guint8 *
 carry_of (const Interpreter *self, guint store)
 {
-  return register_at (self, self->program->n_registers + store);
+  return register_at (self, self->program->n_registers + store * CARRY_REGISTERS);
 }
 
-/* A value is a sample of its own type. Floats store words, and words store floats. */
+/* A value is a sample of its own type. Floats store words and bytes, and words store floats. */
 static void
-cast (const Interpreter *self, guint index, gpointer target, gsize count)
+cast (const Interpreter *self, guint index, gpointer target, gsize n_chunks)
 {
-  const GstCudaOpsArgument arg = self->program->instructions[index].args[0];
-  const GstCudaOpsEncoding from = { self->stage->steps[arg.value].type };
-  const GstCudaOpsEncoding to = { self->stage->steps[index].type };
+  const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
+  const GstCudaOpsStep *step = &self->stage->steps[index];
+  const GstCudaOpsRoutines *const *routines = self->cells.routines;
+  const GstCudaOpsRoutines *bytes = routines[GST_CUDA_OPS_UINT8];
+  const GstCudaOpsEncoding from = { self->program->instructions[instruction->args[0].value].type };
+  const GstCudaOpsEncoding to = { instruction->type };
+  const gconstpointer values = value_of (self->values, instruction->args[0]);
 
-  if (to.type == GST_CUDA_OPS_INT64 || from.type == GST_CUDA_OPS_INT64)
-    self->cells.routines[from.type]->store[to.type](target, value_of (self, arg), count, &to);
-  else
-    self->cells.routines[to.type]->load[from.type](target, value_of (self, arg), count, &from);
+  if (gst_cuda_ops_type_is_short (from.type)) {
+    (to.type == GST_CUDA_OPS_UINT8 ? bytes->shorts_to_bytes : bytes->shorts_to_floats) (
+        target, values, from.type == GST_CUDA_OPS_INT16, instruction->routine, n_chunks);
+  } else if (from.type == GST_CUDA_OPS_UINT32) {
+    routines[to.type]->unpack (target, values, step->offset, step->index, n_chunks);
+  } else if (!gst_cuda_ops_samples[to.type].is_float || from.type == GST_CUDA_OPS_INT64) {
+    routines[from.type]->store[to.type](target, values, n_chunks * CHUNK, &to);
+  } else {
+    routines[to.type]->load[from.type](target, values, n_chunks * CHUNK, &from);
+  }
 }
 
 static void
@@ -136,13 +142,35 @@ run_chain (
   guint count = 0;
 
   for (const GstCudaOpsArgument *args = chain->args; args < chain->args + chain->n_args;
-       args += 3) {
-    const gfloat *weight = value_of (self, args[0]);
+       args += 3, count++) {
+    const gfloat *weight = value_of (self->values, args[0]);
 
-    terms[count++] = (GstCudaOpsChainTerm){ { value_of (self, args[1]), value_of (self, args[2]) },
-      weight ? *weight : 1 };
+    terms[count] = chain->terms[count];
+    terms[count].values[0] = value_of (self->values, args[1]);
+    terms[count].values[1] = value_of (self->values, args[2]);
+    if (weight)
+      terms[count].weight = *weight;
   }
   self->cells.routines[GST_CUDA_OPS_UINT8]->chain[chain->routine](target, terms, count, n_chunks);
+}
+
+/* Gives the places beyond the row the values of its ends. */
+static void
+mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 *values)
+{
+  const gint64 size = gst_cuda_ops_samples[instruction->type].size, column = instruction->mends;
+  const gint64 before = -((gint64) self->cells.first + instruction->low);
+  const gint64 inside = before + (gint64) (self->evaluation->grid.columns * self->program->lanes);
+  const gint64 after = (gint64) self->cells.count + instruction->high - instruction->low - inside;
+
+  if (before > 0) {
+    gst_cuda_ops_repeat_column (
+        values, values + before * size, size, column, (column - before % column) % column, before);
+  }
+  if (after > 0) {
+    gst_cuda_ops_repeat_column (
+        values + inside * size, values + (inside - column) * size, size, column, 0, after);
+  }
 }
 
 static void
@@ -155,8 +183,9 @@ merge (const Interpreter *self, guint index, gpointer target, gsize count)
 
   for (guint i = 0; i < sizeof mask; i++)
     mask[i] = i < cell_bytes ? -(instruction->routine >> i / size & 1) : mask[i - cell_bytes];
-  self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target, value_of (self, instruction->args[0]),
-      value_of (self, instruction->args[1]), mask, count * size);
+  self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target,
+      value_of (self->values, instruction->args[0]), value_of (self->values, instruction->args[1]),
+      mask, count * size);
 }
 
 static void
@@ -168,7 +197,7 @@ fill_words (guint64 *words, guint64 word, gsize count)
 
 /* Returns where the values of the instruction at @index are: in @target, unless they were
  * elsewhere. */
-static gconstpointer
+static __attribute__ ((noinline)) gconstpointer
 run_step (Interpreter *self, guint index, gpointer target)
 {
   const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
@@ -181,11 +210,11 @@ run_step (Interpreter *self, guint index, gpointer target)
   else if (instruction->extra_chunks > 0)
     set_count (&cells, (cells.n_chunks + instruction->extra_chunks) * CHUNK);
 
-  if (step->kind == GST_CUDA_OPS_STEP_LOAD)
-    return load (self, &cells, index, target);
   if (step->kind == GST_CUDA_OPS_STEP_CARRY && cells.turn > 0)
     return carry_of (self, step->index);
-  if (gst_cuda_ops_step_is_word (step))
+  if (step->kind == GST_CUDA_OPS_STEP_LOAD)
+    load (self, &cells, index, target);
+  else if (gst_cuda_ops_step_is_word (step))
     fill_words (target, step->word, cells.n_chunks * CHUNK);
   else if (step->kind == GST_CUDA_OPS_STEP_COORDINATE)
     gst_cuda_ops_cells_count (&cells, step, NULL, target);
@@ -202,48 +231,77 @@ run_step (Interpreter *self, guint index, gpointer target)
   return target;
 }
 
-/* Runs the instructions from @first up to @end. The last one's values go to @output if that is
- * given. */
-static void
-run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
+static gboolean
+is_load (const GstCudaOpsInstruction *instruction)
 {
-  for (guint i = first; i < end; i++) {
-    const GstCudaOpsInstruction *instruction = &self->program->instructions[i];
-    const GstCudaOpsArgument *args = instruction->args;
-    const gsize n_chunks =
-        instruction->single ? 1 : self->cells.n_chunks + instruction->extra_chunks;
-    guint8 *target = output && i + 1 == end ? output : register_at (self, instruction->target);
+  return instruction->kind == GST_CUDA_OPS_INSTRUCTION_LOAD;
+}
 
-    self->values[i] = target;
-    switch (instruction->kind) {
-      case GST_CUDA_OPS_INSTRUCTION_APPLY:
-        if (self->n_wanted > 0 && i + 1 < end)
-          prefetch (self);
-        self->cells.routines[self->stage->steps[i].type]->apply[instruction->routine](target,
-            value_of (self, args[0]), value_of (self, args[1]), value_of (self, args[2]), n_chunks);
-        break;
-      case GST_CUDA_OPS_INSTRUCTION_CHAIN:
-        run_chain (self, instruction, target, n_chunks);
-        break;
-      case GST_CUDA_OPS_INSTRUCTION_MERGE:
-        merge (self, i, target, n_chunks * CHUNK);
-        break;
-      case GST_CUDA_OPS_INSTRUCTION_CAST:
-        cast (self, i, target, n_chunks * CHUNK);
-        break;
-      case GST_CUDA_OPS_INSTRUCTION_ALIAS:
-        self->values[i] = value_of (self, args[0]);
-        break;
-      default:
-        self->values[i] = run_step (self, i, target);
-    }
+/* Samples that are already values are used where they lie. */
+static gconstpointer
+find_or_load (Interpreter *self, guint index, gpointer target, gsize n_chunks)
+{
+  const GstCudaOpsCursor *cursor = &self->cursors[index];
+  const gconstpointer values = gst_cuda_ops_cursor_values (cursor, self->cells.first, n_chunks);
+
+  if (self->program->instructions[index].leads)
+    want_next (self, cursor);
+  return values ? values : run_step (self, index, target);
+}
+
+/* Returns where its values are. */
+static __attribute__ ((noinline)) gconstpointer
+run_other (Interpreter *self, guint index, gpointer target, gsize n_chunks)
+{
+  const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
+
+  switch (instruction->kind) {
+    case GST_CUDA_OPS_INSTRUCTION_MERGE:
+      merge (self, index, target, n_chunks * CHUNK);
+      return target;
+    case GST_CUDA_OPS_INSTRUCTION_CAST:
+      cast (self, index, target, n_chunks);
+      return target;
+    case GST_CUDA_OPS_INSTRUCTION_ALIAS:
+      return value_of (self->values, instruction->args[0]);
+    default:
+      return run_step (self, index, target);
   }
 }
 
-static gboolean
-is_load (const GstCudaOpsStep *step)
+/* Runs the instructions from @first up to @end. The last one's values go to @output if that is
+ * given. Each load that waits for another here holds up a whole pass, hence the copies. */
+static void
+run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
 {
-  return step->kind == GST_CUDA_OPS_STEP_LOAD;
+  const GstCudaOpsInstruction *instruction = &self->program->instructions[first];
+  const GstCudaOpsRoutines *const *routines = self->cells.routines;
+  const gsize block_chunks = self->cells.n_chunks, register_bytes = self->program->register_bytes;
+  gconstpointer *values = self->values;
+  guint8 *registers = self->registers;
+
+  for (guint i = first; i < end; i++, instruction++) {
+    const GstCudaOpsArgument *args = instruction->args;
+    const gsize n_chunks = instruction->single ? 1 : block_chunks + instruction->extra_chunks;
+    guint8 *target =
+        output && i + 1 == end ? output : registers + instruction->target * register_bytes;
+
+    values[i] = target;
+    if (self->n_wanted > 0 && !is_load (instruction) && i + 1 < end)
+      prefetch (self);
+    if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
+      routines[instruction->type]->apply[instruction->routine](target, value_of (values, args[0]),
+          value_of (values, args[1]), value_of (values, args[2]), n_chunks);
+    } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHAIN) {
+      run_chain (self, instruction, target, n_chunks);
+    } else if (is_load (instruction)) {
+      values[i] = find_or_load (self, i, target, n_chunks);
+    } else {
+      values[i] = run_other (self, i, target, n_chunks);
+    }
+    if (instruction->mends)
+      mend (self, instruction, target);
+  }
 }
 
 /* Where the last step can write its values, if the first store would only copy them there. */
@@ -255,12 +313,12 @@ find_direct_output (Interpreter *self)
   const GstCudaOpsCursor *cursor = &self->store_cursors[0];
   guint8 *output = gst_cuda_ops_cells_locate (&self->cells, cursor);
 
-  if (self->prefetches)
-    want_next (self, output, cursor->cell_bytes);
+  want_next (self, cursor);
   return store->values[0] == self->stage->n_steps - 1 &&
           self->program->instructions[store->values[0]].extra_chunks == 0 &&
-          gst_cuda_ops_cells_are_values (
-              &self->cells, cursor, encoding, self->stage->steps[store->values[0]].type)
+          self->cells.count % CHUNK == 0 &&
+          gst_cuda_ops_cursor_has_values (
+              cursor, encoding, self->stage->steps[store->values[0]].type)
       ? output
       : NULL;
 }
@@ -270,8 +328,8 @@ start_row (Interpreter *self, guint row)
 {
   self->cells.row = row;
   for (guint i = 0; i < self->stage->n_steps; i++) {
-    if (is_load (&self->stage->steps[i]))
-      self->cursors[i] = gst_cuda_ops_cells_seek_load (&self->cells, &self->stage->steps[i]);
+    if (is_load (&self->program->instructions[i]))
+      gst_cuda_ops_cells_seek_load (&self->cells, &self->stage->steps[i], &self->cursors[i]);
   }
   for (guint i = 0; i < self->stage->n_stores; i++)
     self->store_cursors[i] = gst_cuda_ops_cells_seek_store (&self->cells, &self->stage->stores[i]);
@@ -340,10 +398,8 @@ gst_cuda_ops_interpreter_run_in_memory (
     return FALSE;
   go_to (self, row, first, count);
   for (guint i = 0; i < last; i++) {
-    if (!is_load (&stage->steps[i]) || instructions[i].extra_chunks > 0 ||
-        !gst_cuda_ops_cells_locate (&self->cells, &self->cursors[i]) ||
-        !gst_cuda_ops_cells_are_values (&self->cells, &self->cursors[i],
-            &stage->views[stage->steps[i].index].encoding, stage->steps[i].type))
+    if (!is_load (&instructions[i]) || instructions[i].extra_chunks > 0 ||
+        !gst_cuda_ops_cursor_values (&self->cursors[i], self->cells.first, self->cells.n_chunks))
       return FALSE;
   }
   output = find_direct_output (self);
@@ -391,13 +447,14 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   const GstCudaOpsBlockProgram *program = evaluation->program;
   const GstCudaOpsStage *stage = program->stage;
   const gsize register_bytes =
-      (program->n_registers + (stage->turns > 0 ? stage->n_stores : 0)) * program->register_bytes;
+      (program->n_registers + (stage->turns > 0 ? stage->n_stores * CARRY_REGISTERS : 0)) *
+      program->register_bytes;
   const gsize n_cursors = stage->n_steps + stage->n_stores;
   Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
-      stage->n_steps * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
+      (1 + stage->n_steps) * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
       gst_cuda_ops_cells_staging_size (stage));
   GstCudaOpsCursor *cursors = (gpointer) (self + 1);
-  gconstpointer *values = (gpointer) (cursors + n_cursors);
+  gconstpointer *values = (gconstpointer *) (cursors + n_cursors) + 1;
   guint8 *rest = (gpointer) (values + stage->n_steps),
          *registers = rest + (-(guintptr) rest & (CACHE_LINE - 1));
 
@@ -406,6 +463,13 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
         registers + register_bytes, evaluation->grid.rows, evaluation->origin, program->lanes > 1 },
     registers, values, cursors, cursors + stage->n_steps,
     evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
+  values[-1] = NULL;
+  for (guint i = 0; i < stage->n_steps; i++) {
+    if (is_load (&program->instructions[i])) {
+      cursors[i] = gst_cuda_ops_cells_open_load (
+          &self->cells, &stage->steps[i], program->instructions[i].overruns);
+    }
+  }
   start_row (self, 0);
   set_count (&self->cells, MIN (evaluation->grid.columns, program->block) * program->lanes);
   run_instructions (self, 0, program->n_steady, NULL);

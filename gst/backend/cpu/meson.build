@@ -33,6 +33,6 @@ foreach isa, isa_args : instruction_sets
   endforeach
 endforeach
 
-cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'evaluator.c',
-  'families.c', 'interpreter.c',
-  'program.c', 'repeats.c', 'resampler.c', 'totals.c')
+cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
+  'evaluator.c', 'families.c', 'interpreter.c', 'program.c', 'repeats.c', 'resampler.c', 'totals.c',
+  'warps.c', 'widths.c')

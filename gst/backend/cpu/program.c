@@ -2,10 +2,11 @@
 
 #include "program.h"
 
-#include "chains.h"
-#include "routines.h"
+#include "edges.h"
+#include "widths.h"
 
-#define NONE G_MAXUINT
+#define NO_ARGUMENT ((Argument){ -1 })
+#define NEVER G_MAXUINT
 #define CHUNK GST_CUDA_OPS_CHUNK
 #define N_ARGS 3
 
@@ -19,13 +20,20 @@ typedef GstCudaOpsMember Member;
 typedef GstCudaOpsArgument Argument;
 
 typedef struct {
-  guint own, cast; /* the instructions that give it, and that make floats of its bytes */
+  guint own, floats, bytes; /* the instructions that give it as it is, and in those types */
   gboolean spread; /* it is read in every cell */
 } Source;
+
+typedef enum {
+  AS_IT_IS,
+  AS_FLOATS,
+  AS_BYTES
+} Form;
 
 typedef struct {
   GstCudaOpsFamilies families;
   GArray *loops;
+  GstCudaOpsEnds *ends;
   Source *sources; /* by family */
   GArray *steps, *instructions;
   guint most_extra_chunks;
@@ -56,7 +64,7 @@ find_spread (Assembler *self)
     for (guint j = 0; family->step.kind == GST_CUDA_OPS_STEP_OP && j < loop->args->len; j++) {
       const guint arg = g_array_index (loop->args, Member, j).family;
 
-      if (arg != GST_CUDA_OPS_NO_FAMILY && !loop->absorbed && !(loop->is_chain && j % N_ARGS == 0))
+      if (arg != GST_CUDA_OPS_NO_FAMILY && !loop->absorbed && !(loop->terms && j % N_ARGS == 0))
         self->sources[arg].spread |= self->sources[i].spread;
     }
   }
@@ -74,6 +82,7 @@ type_of (const Assembler *self, guint value)
 static guint
 append (Assembler *self, const GstCudaOpsStep *step, GstCudaOpsInstruction instruction)
 {
+  instruction.type = step->type;
   g_array_append_vals (self->steps, step, 1);
   g_array_append_val (self->instructions, instruction);
   return self->steps->len - 1;
@@ -88,31 +97,44 @@ append_plain (Assembler *self, GstCudaOpsInstruction instruction, GstCudaOpsSamp
   instruction.args = g_new (Argument, N_ARGS);
   instruction.args[0] = first;
   instruction.args[1] = second;
-  instruction.args[2] = (Argument){ NONE };
+  instruction.args[2] = NO_ARGUMENT;
   return append (
       self, &(GstCudaOpsStep){ .kind = GST_CUDA_OPS_STEP_OP, .type = type }, instruction);
 }
 
-/* For a reader whose own values start at the shift @low. Unless it @takes_bytes, it gets floats. */
+static guint
+extra_chunks_of (const Assembler *self, const Family *family)
+{
+  return family->level ? self->most_extra_chunks : count_extra_chunks (family);
+}
+
+static guint
+append_cast (Assembler *self, guint index, GstCudaOpsSampleType type)
+{
+  const Family *family = &self->families.all[index];
+
+  return append_plain (self,
+      (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_CAST, family->fraction_bits,
+          .extra_chunks = extra_chunks_of (self, family) },
+      type, (Argument){ (gint) self->sources[index].own }, NO_ARGUMENT);
+}
+
+/* For a reader whose own values start at the shift @low. */
 static Argument
-argument_for (Assembler *self, Member member, gint low, gboolean takes_bytes)
+argument_for (Assembler *self, Member member, gint low, Form form)
 {
   const Family *family;
   Source *source;
   guint value;
 
   if (member.family == GST_CUDA_OPS_NO_FAMILY)
-    return (Argument){ NONE };
+    return NO_ARGUMENT;
   family = &self->families.all[member.family];
   source = &self->sources[member.family];
-  if (family->is_bytes && !takes_bytes && !source->cast) {
-    source->cast = append_plain (self,
-        (GstCudaOpsInstruction){
-            GST_CUDA_OPS_INSTRUCTION_CAST, .extra_chunks = count_extra_chunks (family) },
-        family->step.type, (Argument){ source->own }, (Argument){ NONE });
-  }
-  value = family->is_bytes && !takes_bytes ? source->cast : source->own;
-  return (Argument){ value,
+  if (form == AS_FLOATS && source->floats == NEVER)
+    source->floats = append_cast (self, member.family, family->step.type);
+  value = form == AS_FLOATS ? source->floats : form == AS_BYTES ? source->bytes : source->own;
+  return (Argument){ (gint) value,
     family->level
         ? 0
         : (low + member.shift - family->low) * gst_cuda_ops_samples[type_of (self, value)].size };
@@ -121,43 +143,89 @@ argument_for (Assembler *self, Member member, gint low, gboolean takes_bytes)
 static GstCudaOpsInstructionKind
 kind_of (const Family *family, const GstCudaOpsLoop *loop)
 {
+  if (family->step.kind == GST_CUDA_OPS_STEP_LOAD)
+    return GST_CUDA_OPS_INSTRUCTION_LOAD;
   if (family->step.kind != GST_CUDA_OPS_STEP_OP)
     return GST_CUDA_OPS_INSTRUCTION_STEP;
   if (gst_cuda_ops_step_is_cast (&family->step))
     return GST_CUDA_OPS_INSTRUCTION_CAST;
-  return loop->is_chain ? GST_CUDA_OPS_INSTRUCTION_CHAIN : GST_CUDA_OPS_INSTRUCTION_APPLY;
+  return loop->terms ? GST_CUDA_OPS_INSTRUCTION_CHAIN : GST_CUDA_OPS_INSTRUCTION_APPLY;
+}
+
+static void
+add_arguments (
+    Assembler *self, guint index, GstCudaOpsInstruction *instruction, GstCudaOpsStep *step)
+{
+  const Family *family = &self->families.all[index];
+  const GstCudaOpsLoop *loop = loop_of (self, index);
+  const Form form = family->type == GST_CUDA_OPS_UINT8 ? AS_BYTES
+      : loop->reads_floats                             ? AS_FLOATS
+                                                       : AS_IT_IS;
+
+  instruction->n_args = loop->args->len;
+  instruction->args = g_new (Argument, loop->args->len);
+  for (guint i = 0; i < instruction->n_args; i++) {
+    const Member member = g_array_index (loop->args, Member, i);
+
+    instruction->args[i] = argument_for (self, member, family->low, form);
+    if (step->kind != GST_CUDA_OPS_STEP_OP && member.family != GST_CUDA_OPS_NO_FAMILY) {
+      step->at[i].value = instruction->args[i].value;
+      instruction->level_args |= self->families.all[member.family].level << i;
+    }
+  }
+  if (loop->terms)
+    instruction->terms = g_new (GstCudaOpsChainTerm, loop->terms->len);
+  for (guint i = 0; loop->terms && i < loop->terms->len; i++)
+    instruction->terms[i] = g_array_index (loop->terms, GstCudaOpsChainTerm, i);
 }
 
 static void
 emit (Assembler *self, guint index)
 {
   const Family *family = &self->families.all[index];
-  const GstCudaOpsLoop *loop = loop_of (self, index);
+  const GstCudaOpsEnds *ends = &self->ends[index];
+  Source *source = &self->sources[index];
   GstCudaOpsStep step = family->step;
-  GstCudaOpsInstruction instruction = { kind_of (family, loop), loop->routine,
-    g_new (Argument, loop->args->len), loop->args->len,
-    .extra_chunks = family->level ? self->most_extra_chunks : count_extra_chunks (family),
-    .single = !self->sources[index].spread };
+  GstCudaOpsInstruction instruction = { kind_of (family, loop_of (self, index)),
+    loop_of (self, index)->routine, .extra_chunks = extra_chunks_of (self, family), family->low,
+    family->high, !source->spread };
 
-  for (guint i = 0; i < instruction.n_args; i++) {
-    const Member member = g_array_index (loop->args, Member, i);
-
-    instruction.args[i] =
-        argument_for (self, member, family->low, loop->reads_bytes || family->is_bytes);
-    if (step.kind != GST_CUDA_OPS_STEP_OP && member.family != GST_CUDA_OPS_NO_FAMILY) {
-      step.at[i].value = instruction.args[i].value;
-      instruction.level_args |= self->families.all[member.family].level << i;
-    }
-  }
-  if (step.kind == GST_CUDA_OPS_STEP_LOAD && family->high > family->low) {
+  add_arguments (self, index, &instruction, &step);
+  if (step.kind == GST_CUDA_OPS_STEP_LOAD) {
     /* Whole chunks of a shift reach further, and may be read from the frame. */
-    instruction.extra_chunks++;
-  }
-  if (step.kind == GST_CUDA_OPS_STEP_LOAD)
+    instruction.extra_chunks += family->high > family->low;
+    instruction.overruns = ends->column_places > 0 && !ends->matter;
     step.at[0].offset += family->low * (gint) step.at[0].scale;
-  if (family->is_bytes)
-    step.type = GST_CUDA_OPS_UINT8;
-  self->sources[index].own = append (self, &step, instruction);
+  } else if (ends->matter) {
+    instruction.mends = ends->column_places;
+  }
+  step.type = family->type;
+  source->own = source->bytes = append (self, &step, instruction);
+  source->floats = family->type == family->step.type ? source->own : NEVER;
+  if (family->read_as_bytes && family->type != GST_CUDA_OPS_UINT8)
+    source->bytes = append_cast (self, index, GST_CUDA_OPS_UINT8);
+}
+
+/* Of the rows of a window, all but the lowest are in the cache already. */
+static void
+find_leading_loads (GstCudaOpsBlockProgram *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  gint lowest[GST_CUDA_OPS_MAX_STAGE_VIEWS];
+
+  for (guint i = 0; i < stage->n_views; i++)
+    lowest[i] = G_MININT;
+  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD && gst_cuda_ops_load_is_regular (step))
+      lowest[step->index] = MAX (lowest[step->index], step->at[1].offset);
+  }
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+
+    self->instructions[i].leads = step->kind == GST_CUDA_OPS_STEP_LOAD && step->offset == 0 &&
+        (step->at[0].offset == 0 || self->instructions[i].extra_chunks > 0) &&
+        (gint64) step->at[1].offset + MAX (step->at[1].scale, 1) > lowest[step->index];
+  }
 }
 
 /* Results */
@@ -166,16 +234,16 @@ static guint
 emit_result (Assembler *self, Argument result)
 {
   return result.bytes == 0
-      ? result.value
+      ? (guint) result.value
       : append_plain (self, (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_ALIAS },
-            type_of (self, result.value), result, (Argument){ NONE });
+            type_of (self, result.value), result, NO_ARGUMENT);
 }
 
 /* Makes one value of those of the lanes. */
 static guint
-emit_merged (Assembler *self, const Member *members, gboolean takes_bytes)
+emit_merged (Assembler *self, const Member *members, Form form)
 {
-  Argument result = argument_for (self, members[0], 0, takes_bytes);
+  Argument result = argument_for (self, members[0], 0, form);
   guint64 done = 0;
 
   for (guint lane = 0; lane < self->families.lanes; lane++) {
@@ -184,9 +252,9 @@ emit_merged (Assembler *self, const Member *members, gboolean takes_bytes)
     for (guint i = lane; i < self->families.lanes; i++)
       mask |= (guint64) gst_cuda_ops_member_equal (members[i], members[lane]) << i;
     if (lane > 0 && !(done >> lane & 1)) {
-      const Argument other = argument_for (self, members[lane], 0, takes_bytes);
+      const Argument other = argument_for (self, members[lane], 0, form);
 
-      result = (Argument){ append_plain (self,
+      result = (Argument){ (gint) append_plain (self,
           (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_MERGE, mask },
           type_of (self, other.value), result, other) };
     }
@@ -199,27 +267,26 @@ static void
 emit_store (Assembler *self, const GstCudaOpsStage *stage, GstCudaOpsStore *store)
 {
   Member members[GST_CUDA_OPS_MAX_STORE_VALUES] = { { 0 } };
-  gboolean takes_bytes = stage->views[store->view].encoding.type == GST_CUDA_OPS_UINT8 &&
-      !store->tallies && stage->turns == 0;
+  const Form form =
+      gst_cuda_ops_stores_bytes (&self->families, stage, store) ? AS_BYTES : AS_FLOATS;
 
-  for (guint i = 0; i < store->n_values; i++) {
+  for (guint i = 0; i < store->n_values; i++)
     members[i] = gst_cuda_ops_families_stored (&self->families, store, i);
-    takes_bytes &= self->families.all[members[i].family].is_bytes;
-  }
   if (self->families.lanes > 1) {
-    store->values[0] = emit_merged (self, members, takes_bytes);
+    store->values[0] = emit_merged (self, members, form);
     store->n_values = 1;
     return;
   }
   for (guint i = 0; i < store->n_values; i++)
-    store->values[i] = emit_result (self, argument_for (self, members[i], 0, takes_bytes));
+    store->values[i] = emit_result (self, argument_for (self, members[i], 0, form));
 }
 
 static void
 emit_reduced (Assembler *self, guint *steps, guint count)
 {
   for (guint i = 0; i < count; i++)
-    steps[i] = emit_result (self, argument_for (self, self->families.of_steps[steps[i]], 0, FALSE));
+    steps[i] =
+        emit_result (self, argument_for (self, self->families.of_steps[steps[i]], 0, AS_FLOATS));
 }
 
 static GstCudaOpsStage *
@@ -252,7 +319,7 @@ static void
 keep (guint *last_readers, const guint *values, guint count)
 {
   for (guint i = 0; i < count; i++)
-    last_readers[values[i]] = NONE;
+    last_readers[values[i]] = NEVER;
 }
 
 /* By instruction. A steady value that others read comes again in the next block, and has none. */
@@ -267,10 +334,10 @@ find_last_readers (const GstCudaOpsBlockProgram *self)
 
     for (const Argument *arg = instruction->args; arg < instruction->args + instruction->n_args;
          arg++) {
-      if (arg->value != NONE && last_readers[arg->value] != NONE) {
+      if (arg->value >= 0 && last_readers[arg->value] != NEVER) {
         last_readers[arg->value] = instruction->kind == GST_CUDA_OPS_INSTRUCTION_ALIAS ||
-                (arg->value < self->n_steady && i >= self->n_steady)
-            ? NONE
+                ((guint) arg->value < self->n_steady && i >= self->n_steady)
+            ? NEVER
             : i;
       }
     }
@@ -285,52 +352,77 @@ find_last_readers (const GstCudaOpsBlockProgram *self)
   return last_readers;
 }
 
-static void
+/* Returns how many of them it keeps busy, leaving aside loads that mostly need none. */
+static guint
 assign_registers (GstCudaOpsBlockProgram *self)
 {
   g_autofree guint *last_readers = find_last_readers (self);
-  g_autoptr (GQueue) spare = g_queue_new ();
+  GQueue spare[sizeof (gdouble) + 1] = { G_QUEUE_INIT }; /* by the size of a value */
+  guint idle = 0;
 
   for (guint i = 0; i < self->stage->n_steps; i++) {
     GstCudaOpsInstruction *instruction = &self->instructions[i];
+    const GstCudaOpsStep *step = &self->stage->steps[i];
+    const guint size = gst_cuda_ops_samples[step->type].size;
 
-    if (instruction->kind != GST_CUDA_OPS_INSTRUCTION_ALIAS) {
-      instruction->target = g_queue_is_empty (spare) ? self->n_registers++
-                                                     : GPOINTER_TO_UINT (g_queue_pop_head (spare));
+    if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_ALIAS)
+      continue;
+    if (g_queue_is_empty (&spare[size])) {
+      instruction->target = self->n_registers;
+      self->n_registers += size;
+      idle += step->kind == GST_CUDA_OPS_STEP_CONSTANT || instruction->overruns ? size : 0;
+    } else {
+      instruction->target = GPOINTER_TO_UINT (g_queue_pop_head (&spare[size]));
     }
     for (const Argument *arg = instruction->args; arg < instruction->args + instruction->n_args;
          arg++) {
-      if (arg->value != NONE && last_readers[arg->value] == i) {
-        last_readers[arg->value] = NONE;
-        g_queue_push_head (spare, GUINT_TO_POINTER (self->instructions[arg->value].target));
+      if (arg->value >= 0 && last_readers[arg->value] == i) {
+        const GstCudaOpsInstruction *read = &self->instructions[arg->value];
+
+        last_readers[arg->value] = NEVER;
+        g_queue_push_head (
+            &spare[gst_cuda_ops_samples[read->type].size], GUINT_TO_POINTER (read->target));
       }
     }
   }
+  for (guint i = 0; i < G_N_ELEMENTS (spare); i++)
+    g_queue_clear (&spare[i]);
+  return self->n_registers - idle;
 }
 
-static void
-choose_block (GstCudaOpsBlockProgram *self, guint most_extra_chunks)
+/* In places. */
+static guint
+find_best_block (const GstCudaOpsBlockProgram *self, guint n_busy)
 {
-  const guint beyond = (most_extra_chunks + 1) * CHUNK;
-  guint size = 1, busy = self->n_registers, places = USUAL_BLOCK;
+  guint bytes = 0, count = 0, usual;
   gboolean has_chains = FALSE;
 
-  for (guint i = 0; i < self->stage->n_steps; i++) {
-    const GstCudaOpsStep *step = &self->stage->steps[i];
-    const gboolean is_read_in_place = step->kind == GST_CUDA_OPS_STEP_LOAD &&
-        self->stage->views[step->index].encoding.type == step->type;
-
-    size = MAX (size, gst_cuda_ops_samples[step->type].size);
+  for (guint i = self->n_steady; i < self->stage->n_steps; i++, count++) {
+    bytes += MIN (gst_cuda_ops_samples[self->instructions[i].type].size, sizeof (gfloat));
     has_chains |= self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_CHAIN;
-    busy -= busy > 1 && (is_read_in_place || step->kind == GST_CUDA_OPS_STEP_CONSTANT);
   }
-  if (size == 1)
-    places *= sizeof (gfloat);
-  if (has_chains)
-    places = CLAMP (CACHE_BYTES / (MAX (busy, 2) * size), places, GST_CUDA_OPS_BLOCK - beyond);
-  self->block = MAX (places / self->lanes / CHUNK, 1) * CHUNK;
-  self->register_bytes =
-      GST_ROUND_UP_N ((gsize) (self->block * self->lanes + beyond) * size, GST_CUDA_OPS_CACHE_LINE);
+  usual = count > 0 ? USUAL_BLOCK * sizeof (gfloat) * count / bytes : USUAL_BLOCK;
+  return has_chains ? MAX (usual, CACHE_BYTES / MAX (n_busy, 1)) : usual;
+}
+
+/* A short block at the end of each row would take as many instructions as a whole one. */
+static void
+choose_block (GstCudaOpsBlockProgram *self, guint n_busy, guint most_extra_chunks)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const guint beyond = (most_extra_chunks + 1) * CHUNK;
+  const guint most = GST_ROUND_DOWN_N ((GST_CUDA_OPS_BLOCK - beyond) / self->lanes, CHUNK);
+  guint64 block = MAX (find_best_block (self, n_busy) / self->lanes / CHUNK, 1) * CHUNK;
+
+  block = MIN (block, most);
+  if (!stage->streams && !stage->seamless && stage->columns > block) {
+    const guint64 n_blocks =
+        MAX ((stage->columns + block / 2) / block, (stage->columns + most - 1) / most);
+
+    block = GST_ROUND_UP_N ((stage->columns + n_blocks - 1) / n_blocks, (guint64) CHUNK);
+  }
+  self->block = block;
+  self->register_bytes = GST_ROUND_UP_N (block * self->lanes + beyond, GST_CUDA_OPS_CACHE_LINE);
 }
 
 GstCudaOpsBlockProgram *
@@ -341,25 +433,31 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
     .instructions = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsInstruction)) };
 
   gst_cuda_ops_families_init (&assembler.families, stage);
+  gst_cuda_ops_choose_widths (&assembler.families, stage);
   assembler.loops = gst_cuda_ops_find_chains (&assembler.families);
+  assembler.ends = gst_cuda_ops_find_ends (&assembler.families, assembler.loops, stage);
   assembler.sources = g_new0 (Source, assembler.families.count);
   find_spread (&assembler);
 
   for (gint steady = TRUE; steady >= FALSE; steady--) {
     self->n_steady = assembler.steps->len;
     for (guint i = 0; i < assembler.families.count; i++) {
-      if (assembler.families.all[i].steady == steady && !loop_of (&assembler, i)->absorbed)
+      const Family *family = &assembler.families.all[i];
+
+      if (family->steady == steady && (family->n_readers > 0 || family->kept) &&
+          !loop_of (&assembler, i)->absorbed)
         emit (&assembler, i);
     }
   }
   self->stage = emit_results (&assembler, stage);
   self->instructions = (GstCudaOpsInstruction *) g_array_free (assembler.instructions, FALSE);
   self->lanes = assembler.families.lanes;
-  assign_registers (self);
-  choose_block (self, assembler.most_extra_chunks);
+  find_leading_loads (self);
+  choose_block (self, assign_registers (self), assembler.most_extra_chunks);
 
   gst_cuda_ops_families_clear (&assembler.families);
   g_array_unref (assembler.loops);
+  g_free (assembler.ends);
   g_free (assembler.sources);
   return self;
 }
@@ -367,8 +465,10 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
 void
 gst_cuda_ops_block_program_free (GstCudaOpsBlockProgram *self)
 {
-  for (guint i = 0; i < self->stage->n_steps; i++)
+  for (guint i = 0; i < self->stage->n_steps; i++) {
     g_free (self->instructions[i].args);
+    g_free (self->instructions[i].terms);
+  }
   g_free (self->instructions);
   g_free (self->stage->steps);
   g_free (self->stage->stores);

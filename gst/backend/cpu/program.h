@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gst/plan/stage.h"
+#include "routines.h"
 
 G_BEGIN_DECLS
 
@@ -12,26 +13,33 @@ typedef enum {
   GST_CUDA_OPS_INSTRUCTION_APPLY, /* the @routine for one operator or for two */
   GST_CUDA_OPS_INSTRUCTION_CHAIN, /* the @routine for terms, each of a weight and two values */
   GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
-  GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0] */
+  GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0]; if that has shorts, with @routine fraction bits */
   GST_CUDA_OPS_INSTRUCTION_ALIAS, /* args[0], where it is */
-  GST_CUDA_OPS_INSTRUCTION_STEP, /* a step that is no operator */
+  GST_CUDA_OPS_INSTRUCTION_LOAD,
+  GST_CUDA_OPS_INSTRUCTION_STEP, /* any other that is no operator */
 } GstCudaOpsInstructionKind;
 
 /* The values of an earlier instruction, from so many @bytes on. */
 typedef struct {
-  guint value; /* G_MAXUINT for none */
+  gint value; /* -1 for none */
   guint bytes;
 } GstCudaOpsArgument;
 
 typedef struct {
   GstCudaOpsInstructionKind kind;
   guint routine;
-  GstCudaOpsArgument *args; /* three or more */
-  guint n_args;
+  GstCudaOpsSampleType type;
   guint target; /* a register, which none of its arguments is in */
+  GstCudaOpsArgument *args; /* three or more */
+  GstCudaOpsChainTerm *terms; /* of a chain, but for what @args give */
+  guint n_args;
   guint extra_chunks; /* that it works out beyond the block */
-  gboolean single; /* only the first cell is read, since all in a row are the same */
-  guint level_args; /* bit i says that argument i is the same all along a row */
+  gint low, high; /* the places beside the block that are needed */
+  guint8 single; /* only the first cell is read, since all in a row are the same */
+  guint8 level_args; /* bit i says that argument i is the same all along a row */
+  guint8 overruns; /* a load may give anything beyond its row; see edges.h */
+  guint8 mends; /* unless 0, the places of a column, which it repeats beyond the row */
+  guint8 leads; /* a load reads samples that no row of cells before has read */
 } GstCudaOpsInstruction;
 
 typedef struct {
@@ -44,7 +52,7 @@ typedef struct {
   guint lanes; /* see families.h */
   guint block; /* in cells */
   guint n_registers;
-  gsize register_bytes;
+  gsize register_bytes; /* for values of one byte; wider ones take several registers */
 } GstCudaOpsBlockProgram;
 
 /* @stage must outlive it. */

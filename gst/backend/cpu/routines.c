@@ -405,6 +405,17 @@ interleave_groups (guint size, guint8 *restrict to, const guint8 *restrict lanes
   }
 }
 
+/* The compiler shuffles two lanes or three, but not the six of two RGB pixels. */
+static void
+interleave_pairs (guint8 *to, const guint8 *lanes, gsize lane_bytes, gsize n_groups)
+{
+  guint8 pairs[3][2 * GST_CUDA_OPS_BLOCK];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
+    interleave_groups (1, pairs[i], lanes + 2 * i * lane_bytes, lane_bytes, 2, n_groups);
+  interleave_groups (2, to, pairs[0], sizeof pairs[0], 3, n_groups);
+}
+
 SPECIALISED void
 interleave_sized (
     guint size, guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, gsize count)
@@ -413,6 +424,10 @@ interleave_sized (
 
   copy_spaced (size, to + n_groups * n_lanes * size, size, lanes + n_groups * size, lane_bytes,
       count % n_lanes);
+  if (size == 1 && n_lanes == 6) {
+    interleave_pairs (to, lanes, lane_bytes, n_groups);
+    return;
+  }
   WITH_CONSTANT (n_lanes, interleave_groups (size, to, lanes, lane_bytes, constant, n_groups))
   for (gsize lane = 0; lane < n_lanes; lane++)
     copy_spaced (size, to + lane * size, n_lanes * size, lanes + lane * lane_bytes, size, n_groups);
@@ -534,6 +549,85 @@ pick (guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, g
   for (gsize i = 0; i < count; i++)
     offsets[i] = to_index (((const W *) own.columns)[i], own.shift, own.highest) * own.step;
   WITH_SIZE (pick_sized, size, to, row, offsets, own.highest * own.step, own.ahead, count);
+}
+
+/* In a gentle warp, a chunk of words lies in two short stretches: one that starts with its first
+ * word, and one that ends with its last. No word may start after the byte at @last of its row. */
+static inline gboolean
+shuffle_words (guint32 *to, const guint8 *plane, gint64 stride, const gint *rows,
+    const gint *columns, gint last)
+{
+#ifdef __AVX512VBMI__
+  const gint reach = 128 - (gint) sizeof *to;
+  const gint starts[] = { MIN (columns[0], last - reach), MAX (columns[15] - reach, 0) };
+  __m512i words = _mm512_setzero_si512 ();
+  __mmask16 found = 0;
+
+  for (gsize i = 0; i < 2 && last >= reach; i++) {
+    const guint8 *stretch = plane + rows[15 * i] * stride + starts[i];
+    const __m512i places =
+        _mm512_sub_epi32 (_mm512_loadu_si512 (columns), _mm512_set1_epi32 (starts[i]));
+    const __m512i bytes =
+        _mm512_add_epi32 (_mm512_mullo_epi32 (places, _mm512_set1_epi32 (0x01010101)),
+            _mm512_set1_epi32 (0x03020100));
+    const __mmask16 inside = _mm512_mask_cmple_epu32_mask (
+        _mm512_cmpeq_epi32_mask (_mm512_loadu_si512 (rows), _mm512_set1_epi32 (rows[15 * i])),
+        places, _mm512_set1_epi32 (reach));
+
+    words = _mm512_mask_mov_epi32 (words, inside,
+        _mm512_permutex2var_epi8 (
+            _mm512_loadu_si512 (stretch), bytes, _mm512_loadu_si512 (stretch + 64)));
+    found |= inside;
+  }
+  _mm512_storeu_si512 (to, words);
+  return found == G_MAXUINT16;
+#else
+  return FALSE;
+#endif
+}
+
+/* No byte beyond a row is read: the last words start earlier, and are shifted. */
+static void
+gather_words (guint32 *restrict words, const guint8 *restrict plane, const GstCudaOpsWarp *warp,
+    gsize n_chunks)
+{
+  const GstCudaOpsWarp own = *warp;
+  const gsize count = n_chunks * GST_CUDA_OPS_CHUNK;
+  const gint last_column = own.highest[0] * own.step + own.offset;
+  const gint last_word = (own.highest[0] + 1) * own.step - (gint) sizeof *words;
+  const guint column_bits = own.step < (gint) sizeof *words ? own.step * 8 : 0;
+  gint wanted[GST_CUDA_OPS_BLOCK], columns[GST_CUDA_OPS_BLOCK], rows[GST_CUDA_OPS_BLOCK];
+  gint farthest = 0;
+
+  for (gsize i = 0; i < count; i++) {
+    wanted[i] = own.offset +
+        own.step * to_index (((const W *) own.places[0])[i], own.shifts[0], own.highest[0]);
+    columns[i] = MIN (wanted[i], last_word);
+    rows[i] = to_index (((const W *) own.places[1])[i], own.shifts[1], own.highest[1]);
+    farthest = MAX (farthest, wanted[i]);
+  }
+  for (gsize i = 0; i < count; i += GST_CUDA_OPS_CHUNK) {
+    gst_cuda_ops_prefetch (plane, (rows[i] + 2) * own.stride + columns[i]);
+    if (shuffle_words (words + i, plane, own.stride, rows + i, columns + i, last_word))
+      continue;
+    for (gsize j = 0; j < GST_CUDA_OPS_CHUNK; j++)
+      words[i + j] = SAMPLE (guint32, plane + rows[i + j] * own.stride + columns[i + j], 0);
+  }
+  for (gsize i = 0; farthest > last_word && i < count; i++) {
+    const guint32 word = words[i] >> (wanted[i] - columns[i]) * 8;
+
+    words[i] = word | word << (wanted[i] == last_column ? column_bits : 0);
+  }
+}
+
+static void
+unpack (gpointer restrict values, const guint32 *restrict words, guint first_bit, guint n_bits,
+    gsize n_chunks)
+{
+  for (gsize i = 0; n_bits < 32 && i < n_chunks * GST_CUDA_OPS_CHUNK; i++)
+    ((W *) values)[i] = (gint) (words[i] >> first_bit & ((1U << n_bits) - 1));
+  for (gsize i = 0; n_bits == 32 && i < n_chunks * GST_CUDA_OPS_CHUNK; i++)
+    ((W *) values)[i] = SAMPLE (gfloat, words, i);
 }
 
 static void
@@ -718,6 +812,8 @@ const GstCudaOpsRoutines ROUTINES = {
   .extract = extract,
   .gather = gather,
   .pick = pick,
+  .gather_words = gather_words,
+  .unpack = unpack,
   .interleave = interleave,
   .swap = swap,
   .add_offsets = add_offsets,

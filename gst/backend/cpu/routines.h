@@ -37,6 +37,9 @@ typedef void (*GstCudaOpsApplyFunc) (
 typedef void (*GstCudaOpsConvertFunc) (
     gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding);
 
+typedef void (*GstCudaOpsFromShortsFunc) (
+    gpointer to, gconstpointer shorts, gboolean is_signed, guint fraction_bits, gsize n_chunks);
+
 /* Two of + - * / go in one pass: the @outer of c and of the @inner of a and b, which is its first
  * operand or its @second. Their routines follow those of the operators. */
 #define GST_CUDA_OPS_PAIR(outer, inner, second) \
@@ -53,11 +56,10 @@ gst_cuda_ops_op_pairs (GstCudaOpsOp op)
 
 typedef enum {
   GST_CUDA_OPS_CHAIN_SUM, /* of float32, from the first term to the last */
-  GST_CUDA_OPS_CHAIN_SUM_BYTES,
   GST_CUDA_OPS_CHAIN_WEIGH, /* each times its weight, by fma() */
   GST_CUDA_OPS_CHAIN_WEIGH_BYTES,
-  GST_CUDA_OPS_CHAIN_MIN, /* of bytes, which is a byte too */
-  GST_CUDA_OPS_CHAIN_MAX,
+  GST_CUDA_OPS_CHAIN_SHORTS, /* each times its factor, modulo 2^16; the first may have no values */
+  GST_CUDA_OPS_CHAIN_EXTREMES, /* of bytes; the first term has one value */
   GST_CUDA_OPS_N_CHAIN_KINDS
 } GstCudaOpsChainKind;
 
@@ -65,8 +67,13 @@ typedef enum {
 #define GST_CUDA_OPS_MASK_BYTES 64
 
 typedef struct {
-  gconstpointer values[2]; /* which are added first, unless the second is NULL */
+  /* The second may be NULL. Two are added first, or give the extreme that the term does not take.
+   */
+  gconstpointer values[2];
   gfloat weight;
+  guint16 factor;
+  guint8 has_bytes; /* among shorts */
+  guint8 is_max;
 } GstCudaOpsChainTerm;
 
 /* The places in one row that a block of cells reads: each of @columns, shifted right and clamped
@@ -77,6 +84,16 @@ typedef struct {
   gint highest, step;
   gssize ahead; /* the bytes from this row to one that will be wanted soon */
 } GstCudaOpsPicks;
+
+/* The places that a block of cells reads in a plane. Each of their columns and rows is shifted
+ * right and clamped from 0 to its highest. */
+typedef struct {
+  gconstpointer places[2];
+  guint shifts[2];
+  gint highest[2];
+  gint step, offset; /* an int holds the bytes of a row, which are four at least */
+  gint64 stride;
+} GstCudaOpsWarp;
 
 /* The spans across a row that a run of cells take. */
 typedef struct {
@@ -104,10 +121,11 @@ typedef struct {
   GstCudaOpsConvertFunc load[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* samples to values */
   GstCudaOpsConvertFunc store[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* values to samples */
 
-  /* Only the table for bytes has these. Where the repeating @mask has bits, @to gets those of @b.
-   */
+  /* Only the table for bytes has these. */
   void (*chain[GST_CUDA_OPS_N_CHAIN_KINDS]) (
       gpointer values, const GstCudaOpsChainTerm *terms, guint n_terms, gsize n_chunks);
+  GstCudaOpsFromShortsFunc shorts_to_bytes, shorts_to_floats;
+  /* Where the repeating @mask has bits, @to gets those of @b. */
   void (*merge) (guint8 *to, const guint8 *a, const guint8 *b, const guint8 *mask, gsize size);
 
   /* Only those for floats have the rest. */
@@ -121,6 +139,13 @@ typedef struct {
   /* This one goes on to the end of a chunk. */
   void (*pick) (
       guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, gsize n_chunks);
+  /* The 32 bits from each place's offset on. The column after the last is the last again, and what
+   * follows that is not defined. */
+  void (*gather_words) (
+      guint32 *words, const guint8 *plane, const GstCudaOpsWarp *warp, gsize n_chunks);
+  /* The integers in so many bits of each. All 32 are a float32. */
+  void (*unpack) (
+      gpointer values, const guint32 *words, guint first_bit, guint n_bits, gsize n_chunks);
   /* Takes one in turn from each of @n_lanes, which start @lane_bytes apart. */
   void (*interleave) (
       guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count);

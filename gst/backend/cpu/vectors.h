@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The widest vectors of the instruction set that a file is built for, and those operations on them
+ * that C has no operator for. */
+
+#pragma once
+
+#include <math.h>
+
+#include "routines.h"
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define X86(name) _mm256_##name
+#elif defined(__SSE2__)
+#define VECTOR_BYTES 16
+#define X86(name) _mm_##name
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#ifdef X86
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/* For a function whose constant arguments must reach its loops. */
+#define SPECIALISED static inline __attribute__ ((always_inline))
+#define SAMPLE GST_CUDA_OPS_SAMPLE
+#define LANES_OF(Vector) (sizeof (Vector) / sizeof ((Vector){ 0 }[0]))
+
+typedef guint8 Bytes __attribute__ ((vector_size (VECTOR_BYTES)));
+typedef guint16 Shorts __attribute__ ((vector_size (VECTOR_BYTES)));
+typedef gint16 SignedShorts __attribute__ ((vector_size (VECTOR_BYTES)));
+typedef gint32 Integers __attribute__ ((vector_size (VECTOR_BYTES)));
+typedef gfloat Floats __attribute__ ((vector_size (VECTOR_BYTES)));
+typedef long long Register __attribute__ ((vector_size (VECTOR_BYTES)));
+
+#define RETURN_EACH(Vector, value) \
+  Vector result = { 0 }; \
+  for (gsize i = 0; i < LANES_OF (Vector); i++) \
+    result[i] = (value); \
+  return result
+
+SPECIALISED Bytes
+extreme_of_bytes (Bytes a, Bytes b, gboolean is_max)
+{
+#ifdef X86
+  return (Bytes) (is_max ? X86 (max_epu8) ((Register) a, (Register) b)
+                         : X86 (min_epu8) ((Register) a, (Register) b));
+#elif defined(__aarch64__)
+  return is_max ? vmaxq_u8 (a, b) : vminq_u8 (a, b);
+#else
+  RETURN_EACH (Bytes, is_max ? MAX (a[i], b[i]) : MIN (a[i], b[i]));
+#endif
+}
+
+SPECIALISED Shorts
+shorts_of_bytes (const guint8 *bytes)
+{
+#if defined(__AVX512F__)
+  return (Shorts) _mm512_cvtepu8_epi16 (SAMPLE (__m256i, bytes, 0));
+#elif defined(__AVX2__)
+  return (Shorts) _mm256_cvtepu8_epi16 (SAMPLE (__m128i, bytes, 0));
+#elif defined(__SSE2__)
+  return (Shorts) _mm_unpacklo_epi8 ((Register){ SAMPLE (gint64, bytes, 0) }, (Register){ 0 });
+#elif defined(__aarch64__)
+  return vmovl_u8 (vld1_u8 (bytes));
+#else
+  RETURN_EACH (Shorts, bytes[i]);
+#endif
+}
+
+SPECIALISED Integers
+integers_of_bytes (const guint8 *bytes)
+{
+#if defined(__AVX512F__)
+  return (Integers) _mm512_cvtepu8_epi32 (SAMPLE (__m128i, bytes, 0));
+#elif defined(__AVX2__)
+  return (Integers) _mm256_cvtepu8_epi32 (_mm_loadl_epi64 ((gconstpointer) bytes));
+#elif defined(__aarch64__)
+  return (Integers) vmovl_u16 (vget_low_u16 (vmovl_u8 (vcreate_u8 (SAMPLE (guint32, bytes, 0)))));
+#else
+  RETURN_EACH (Integers, bytes[i]);
+#endif
+}
+
+SPECIALISED Bytes
+saturate_to_bytes (SignedShorts first, SignedShorts second)
+{
+#ifdef X86
+  const Register packed = X86 (packus_epi16) ((Register) first, (Register) second);
+#endif
+
+#if defined(__AVX512F__)
+  return (Bytes) _mm512_permutexvar_epi64 ((Register){ 0, 2, 4, 6, 1, 3, 5, 7 }, packed);
+#elif defined(__AVX2__)
+  return (Bytes) _mm256_permute4x64_epi64 (packed, _MM_SHUFFLE (3, 1, 2, 0));
+#elif defined(__SSE2__)
+  return (Bytes) packed;
+#elif defined(__aarch64__)
+  return vqmovun_high_s16 (vqmovun_s16 (first), second);
+#else
+  RETURN_EACH (
+      Bytes, CLAMP ((i < LANES_OF (Shorts) ? first : second)[i % LANES_OF (Shorts)], 0, 255));
+#endif
+}
+
+SPECIALISED Floats
+floats_of_integers (Integers whole)
+{
+#ifdef X86
+  return X86 (cvtepi32_ps) ((Register) whole);
+#elif defined(__aarch64__)
+  return vcvtq_f32_s32 (whole);
+#else
+  RETURN_EACH (Floats, whole[i]);
+#endif
+}
+
+SPECIALISED Floats
+fused_multiply_add (Floats a, Floats b, Floats c)
+{
+#if defined(X86) && defined(__FMA__)
+  return X86 (fmadd_ps) (a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f32 (c, a, b);
+#else
+  RETURN_EACH (Floats, fmaf (a[i], b[i], c[i]));
+#endif
+}
+
+/* Covers @count places, which fill one @Vector at least, with calls of @function (so many vectors,
+ * from this place on, ...). A span has @most vectors or one, and the last goes back over the one
+ * before. */
+#define IN_SPANS(Vector, most, count, function, ...) \
+  G_STMT_START \
+  { \
+    const gsize one = LANES_OF (Vector), span = (most) *one; \
+    gsize at = 0; \
+\
+    for (; (count) >= span && at + span / 4 < (count); at += span) \
+      function (most, MIN (at, (count) -span), __VA_ARGS__); \
+    for (; at < (count); at += one) \
+      function (1, MIN (at, (count) -one), __VA_ARGS__); \
+  } \
+  G_STMT_END
