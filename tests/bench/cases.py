@@ -77,19 +77,21 @@ for count in CROWDS:
     add(f"crowd-{count}", "crowds", str(count), f"frames,{CROWDED},pipelines={count}", UNSIZED)
 add("live", "crowds", str(CROWDS[-1]), f"live,{CROWDED},pipelines={CROWDS[-1]}", UNSIZED)
 
-stream("device", "device", "`cudaadd`", "memory=device")
+stream("device", "device", "`cudaadd`, device", "memory=device")
 for kind in ("uint8", "uint16", "float16"):
     stream(f"device-{kind}", "types", f"`cudaadd`, {kind}", f"memory=device,sum={kind}", LARGE[1:])
-baseline("kernel-limit", "device types formula", "kernel limit", "kernel")
-peer("torch-add", "device", "PyTorch `add`")
+baseline(
+    "kernel-limit", "device types formula", "a bare kernel, launched for each buffer", "kernel"
+)
+peer("torch-add", "device", "PyTorch's `add`")
 
 stream("pinned", "pinned formula", "`cudaadd`, pinned", "memory=offered")
-baseline("link-limit", "pinned", "link limit", "link")
+baseline("link-limit", "pinned", "the two uploads alone", "link")
 baseline("duplex", "pinned", "copies both ways", "duplex", SIZES[2:])
 peer("torch-pinned", "pinned", "PyTorch, pinned round trip")
 
 stream("pageable", "pageable formula", "`cudaadd`, pageable, up to 8 threads", "memory=pageable")
-baseline("textbook", "pageable", "textbook loop, 1 thread", "textbook")
+baseline("textbook", "pageable", "blocking copies and a kernel", "textbook")
 
 for kind, memory in (("pinned", "offered"), ("pageable", "pageable")):
     options = f"sum=ratio,memory={memory}"
@@ -277,14 +279,18 @@ for name, formula in (
 ):
     for pixels in ["RAW8"] if name == "demosaic" else ["GRAY8", "RGB"]:
         key = f"{name}-{pixels.lower()}"
-        CPU_FILTERS[key] = "`{}`, {}".format(
-            formula.split(", [")[0] + ", …)" * ("[" in formula), pixels
+        label = "`{}`".format(formula.split(", [")[0] + ", …)" * ("[" in formula))
+        # OpenCV's demosaic is another filter, which agrees on smooth pictures. Its lens rounds
+        # places to 1/32 of a pixel.
+        source = jobs.stream("Bayer 8", "waves") if name == "demosaic" else jobs.stream(pixels)
+        checks = {"slack": 8 if name == "undistort" else 2, "ties": 0.01 * (name == "demosaic")}
+        job = CPU_FILTERS[key] = jobs.new(jobs.expr(formula), [source], **checks)._replace(
+            label=label
         )
-        job = jobs.new(jobs.expr(formula), [jobs.stream(pixels.replace("RAW8", "Bayer 8"))])
         spec = f"frames,{jobs.options(job, 1920, 1080)},backend=cpu"
-        add(f"{key}-cpu", "cpu-filters", CPU_FILTERS[key], spec, UNSIZED, threads=1)
-        spec = f"opencv-filter,filter={name},channels={3 if pixels == 'RGB' else 1}"
-        add(f"{key}-opencv", "cpu-filters", f"OpenCV, {CPU_FILTERS[key]}", spec, UNSIZED, PEERS)
+        add(f"{key}-cpu", "cpu-filters", label, spec, UNSIZED, threads=1)
+        spec = f"opencv-filter,filter={name},job={key}"
+        add(f"{key}-opencv", "cpu-filters", f"OpenCV, {label}", spec, UNSIZED, PEERS)
 
 add("readme", "files", "the README's first pipeline", "readme", [GIB], FILES)
 add("numpy-files", "files", "NumPy's `fromfile`, `add` and `tofile`", "numpy-files", [GIB], FILES)

@@ -57,17 +57,18 @@ REFERENCE (add_rgba, guint8, index % 4 == 3 ? a : MIN (a + b, G_MAXUINT8))
 REFERENCE (ratio_float32, gfloat, fminf (fmaxf ((a - b) / (a + b) * 0.5f + 0.5f, 0), 1))
 REFERENCE (ratio_uint16, guint16, lrintf ((gfloat) (a - b) / (a + b) * 32767 + 32768))
 
-/* NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
+/* Grey or NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
  * way, inside the gamut of RGB. */
 static void
 paint_waves (guint slot, gpointer frame, gsize size)
 {
   const gsize width = bench_number ("width", 1920), rows = size / width;
+  const gsize height = bench_number ("height", 1080);
   guint8 *data = frame;
 
   for (gsize y = 0; y < rows; y++) {
     for (gsize x = 0; x < width; x++) {
-      const gsize along = y < rows * 2 / 3 ? x + y : x % 2 ? x / 2 + 2 * y : width - x + y;
+      const gsize along = y < height ? x + y : x % 2 ? x / 2 + 2 * y : width - x + y;
 
       *data++ = 96 + ABS ((gint) ((along / 8 + 37 * slot) % 128) - 64);
     }

@@ -13,14 +13,16 @@ import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import tables
+from bench import describe_machine, find_programs, save
+from cases import KIB, MIB, size_name
 
 import cudaops
 
 FORMULA = "a*b + c*d"
-KIB, MIB = 1 << 10, 1 << 20
 ROUNDS = 7
 
 
@@ -118,14 +120,23 @@ def main():
     option("--type", choices=["float32", "float64", "int32", "int64"], default="float32")
     option("--largest", type=int, default=1024, help="MiB of one array (%(default)s)")
     option("--seconds", type=float, default=0.3, help="for each figure (%(default)s)")
+    option("-o", "--output", type=Path, help="save the results here, for bench.py --report")
     options = parser.parse_args()
 
     os.environ["GST_CUDAOPS_THREADS"] = str(options.threads)
     machine = (Gpu if options.backend == "cuda" else Cpu)(options.threads)
     sizes = [4 * KIB, 64 * KIB, MIB, 8 * MIB, 32 * MIB, 128 * MIB, 1024 * MIB]
-    rows = []
+    rows, run = (
+        [],
+        {"machine": options.output and describe_machine(find_programs(None)), "results": {}},
+    )
     for size in [size for size in sizes if size <= options.largest * MIB]:
         times = measure(machine, size, options.type, options.seconds)
+        prefix = f"evaluate-{options.backend}/{size_name(size)}"
+        run["results"].update(
+            {f"{prefix}/{name}": {"per_second": 1 / times[name]} for name in times}
+        )
+        save(run, options.output)
         met = machine.meets_target(size, times) if options.type == "float32" else None
         rows.append(
             [

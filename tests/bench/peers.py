@@ -13,7 +13,9 @@ import time
 from pathlib import Path
 from urllib.parse import unquote
 
+from cases import CPU_FILTERS
 from jobs import result_slots
+from reference import Reference
 
 ROUNDS, FRAME_ROUNDS, LONE_FRAMES = 3, 5, 41
 MAX_SLOTS = 4096
@@ -299,14 +301,13 @@ def opencv_filter(case):
             filters["blur5"](cv2.medianBlur(a, 3, to), spare), square, to
         ),
     }
-    shape = 1080, 1920, int(case["channels"])
-    frame_bytes, spare = int(numpy.prod(shape)), numpy.zeros(shape, "uint8")
-    result = filters[case["filter"]](spare.copy(), None)
-    slots = [
-        (numpy.random.randint(0, 256, shape, "uint8"), result)
-        for _ in range(min(max(int(case["rotate"] / 2 / frame_bytes), 2), MAX_SLOTS))
-    ]
-    return throughput(dict(case, size=frame_bytes), filters[case["filter"]], slots, lambda: None)
+    reference = Reference(CPU_FILTERS[case["job"]], (1920, 1080))
+    frame = reference.frames[-1][0].reshape(1080, 1920, -1)
+    spare = frame.copy()
+    result = filters[case["filter"]](frame, None)
+    reference.check(result)
+    slots = [(frame.copy(), result) for _ in range(frame_slots(case, frame.nbytes))]
+    return throughput(dict(case, size=frame.nbytes), filters[case["filter"]], slots, lambda: None)
 
 
 MEASURES = {

@@ -89,16 +89,16 @@ for count in CROWDS[1:]:
 figure("64 live pipelines, 99th percentile", "live", "p99_us", "<=", 1000, " us")
 figure("64 live pipelines, CPU use of the elements", "live", "elements_cpu_percent", "<=", 25, "%")
 
-faster("device / kernel limit", "device", "kernel-limit", 0.70, ["32M"])
-faster("device / kernel limit", "device", "kernel-limit", 0.97, ["256M"])
+faster("device / bare kernel", "device", "kernel-limit", 0.70, ["32M"])
+faster("device / bare kernel", "device", "kernel-limit", 0.97, ["256M"])
 for kind in ("uint8", "uint16", "float16"):
-    faster(f"device {kind} / kernel limit", f"device-{kind}", "kernel-limit", 0.85, ["256M"])
+    faster(f"device {kind} / bare kernel", f"device-{kind}", "kernel-limit", 0.85, ["256M"])
 faster("device / PyTorch add", "device", "torch-add", 1, EVERY_SIZE[:3])
 # Here both are at the limit.
 faster("device / PyTorch add", "device", "torch-add", 0.99, EVERY_SIZE[3:])
 
-faster("pinned / link limit", "pinned", "link-limit", 0.70, ["1M"])
-faster("pinned / link limit", "pinned", "link-limit", 0.90, ["8M", "32M", "256M"])
+faster("pinned / uploads alone", "pinned", "link-limit", 0.70, ["1M"])
+faster("pinned / uploads alone", "pinned", "link-limit", 0.90, ["8M", "32M", "256M"])
 faster("pinned / PyTorch round trip", "pinned", "torch-pinned", 1, EVERY_SIZE, ">")
 
 faster("pageable / textbook loop", "pageable", "textbook", 1, ["4K", "64K", "1M"], ">")
@@ -112,7 +112,7 @@ faster("cpu / audiomixer", "cpu", MIXERS, 1, EVERY_SIZE[:3])
 faster("cpu / audiomixer", "cpu", "audiomixer", 1, EVERY_SIZE[3:])
 
 for name, label in (("formula-kernel", "formula kernel"), ("formula-device", "formula pipeline")):
-    faster(f"{label} / kernel limit", name, "kernel-limit", 0.90, ["256M"])
+    faster(f"{label} / bare kernel", name, "kernel-limit", 0.90, ["256M"])
     faster(f"{label} / eager PyTorch", name, "torch-formula", 4, ["256M"])
     faster(f"{label} / CuPy", name, "cupy-formula", 1.5, ["256M"])
 for kind in ("pinned", "pageable"):
