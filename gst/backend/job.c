@@ -42,10 +42,15 @@ gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self, gsize *start)
   GstMemory *memory = gst_cuda_ops_frame_memory (output);
   guint64 filled = self->plan->samples * self->length * gst_cuda_ops_job_n_items (self) *
       gst_cuda_ops_encoding_size (&output->layout.encoding);
+  GstCudaOpsBlock *block = memory ? gst_cuda_ops_memory_block (memory, NULL) : NULL;
+  g_autoptr (GBytes) layout = NULL;
 
   *start = self->crops ? filled : 0;
-  return memory && self->plan->samples > 0 && filled < memory->size &&
-          gst_cuda_ops_memory_block (memory, NULL)
+  if (!block || self->plan->samples == 0 || filled >= memory->size)
+    return NULL;
+  /* To zero each frame would take a third as long as to compute it. */
+  layout = g_bytes_new_static (&output->layout, sizeof output->layout);
+  return gst_cuda_ops_block_needs_zeroing (block, (g_bytes_hash (layout) + (guint) filled) << 1 | 1)
       ? memory
       : NULL;
 }
@@ -81,7 +86,7 @@ gst_cuda_ops_convolution_bind (
 {
   const GstCudaOpsView *signal = &stage->views[GST_CUDA_OPS_CONVOLUTION_SIGNAL];
   const guint64 unread = signal->past - (stage->convolution.n_taps - 1);
-  GstCudaOpsWindow windows[GST_CUDA_OPS_N_CONVOLUTION_VIEWS];
+  GstCudaOpsWindow windows[GST_CUDA_OPS_N_CONVOLUTION_VIEWS] = { { 0 } };
 
   gst_cuda_ops_stage_bind (stage, storages, 0, job->length, 0, windows);
   return (GstCudaOpsConvolutionArguments){ windows[GST_CUDA_OPS_CONVOLUTION_SIGNAL].address +

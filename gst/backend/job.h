@@ -60,7 +60,7 @@ gst_cuda_ops_job_origin (const GstCudaOpsJob *self, const GstCudaOpsStage *stage
 /* How many frames of a batch, or how many crops, it computes. */
 guint gst_cuda_ops_job_n_items (const GstCudaOpsJob *self);
 
-/* The output's memory, if it is ours and has gaps, which must be zeroed from @start on. */
+/* The output's memory, if it is ours and has gaps that the caller must zero, from @start on. */
 GstMemory *gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self, gsize *start);
 
 /* A view in memory. */

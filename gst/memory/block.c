@@ -118,6 +118,18 @@ gst_cuda_ops_block_reuse (GstCudaOpsBlock *self, gsize size)
   self->size = size;
   self->host_is_stale = TRUE;
   self->device_is_stale = FALSE;
+  self->was_zeroed_for = self->zeroed_for;
+  self->zeroed_for = 0;
+}
+
+gboolean
+gst_cuda_ops_block_needs_zeroing (GstCudaOpsBlock *self, guint key)
+{
+  const gboolean needs = self->was_zeroed_for != key;
+
+  self->was_zeroed_for = 0;
+  self->zeroed_for = key;
+  return needs;
 }
 
 static gboolean
@@ -141,6 +153,8 @@ gst_cuda_ops_block_map (GstCudaOpsBlock *self, gboolean write, gsize *downloaded
 {
   g_autoptr (GMutexLocker) locker = NULL;
 
+  if (write)
+    g_atomic_int_set (&self->zeroed_for, 0);
   if (self->kind != GST_CUDA_OPS_BLOCK_DEVICE)
     return self->host;
 
@@ -193,6 +207,8 @@ gst_cuda_ops_block_acquire (GstCudaOpsBlock *self, const GstCudaOpsAccess *acces
 {
   gboolean ok;
 
+  if (access->write)
+    g_atomic_int_set (&self->zeroed_for, 0);
   g_mutex_lock (&self->lock);
   ok = (!self->device_is_stale || upload (self, error)) &&
       order (self, access->device, access->stream, access->write, error);

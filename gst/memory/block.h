@@ -24,6 +24,8 @@ typedef struct {
   GstCudaOpsAddress address; /* for kernels */
   gsize capacity;
   gsize size; /* in use */
+  /* What its gaps hold zeros for, or 0: in this use, and when the one before ended. */
+  guint zeroed_for, was_zeroed_for;
 
   /* For the allocator. */
   gint users; /* atomic */
@@ -52,6 +54,10 @@ void gst_cuda_ops_block_free (GstCudaOpsBlock *self);
 
 /* Gives up the contents, for a new use of @size bytes. */
 void gst_cuda_ops_block_reuse (GstCudaOpsBlock *self, gsize size);
+
+/* Whether its gaps are still to be zeroed for the use that @key, which is not 0, stands for. From
+ * now on they count as such, until someone maps the block for writing. */
+gboolean gst_cuda_ops_block_needs_zeroing (GstCudaOpsBlock *self, guint key);
 
 /* Returns the contents on the host, and adds what had to be downloaded to @downloaded. */
 guint8 *gst_cuda_ops_block_map (

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every format of frame against the per-pixel reference, at odd sizes and in every packing. */
 
+#include <gst/check/gstharness.h>
+
 #include "tests/support/frames.h"
 
 static const gchar *const other_formats[] = { "bayer:rggb", "bayer:bggr", "bayer:grbg",
@@ -91,6 +93,34 @@ GST_START_TEST (row_padding_is_zeroed)
   for (guint n = 0; n < rig_count_buffers (rig); n++)
     picture_assert_zero_padding (shape, rig_wait_buffer (rig, n));
   rig_finish (rig);
+}
+GST_END_TEST
+
+/* Both widths have rows of 40 bytes, and downstream writes over every third result. */
+GST_START_TEST (reused_memory_has_zero_padding)
+{
+  GstHarness *harness = gst_harness_new ("cudaexpr");
+
+  gst_util_set_object_arg (G_OBJECT (harness->element), "backend", test_backend ());
+  g_object_set (harness->element, "expr", "255", NULL);
+  for (guint n = 0; n < 40; n++) {
+    const guint width = n / 10 % 2 ? 37 : 39;
+    g_autofree gchar *caps =
+        g_strdup_printf ("video/x-raw,format=GRAY8,width=%u,height=5,framerate=25/1", width);
+    g_autoptr (Picture) shape = picture_new ("GRAY8", width, 5);
+    g_autoptr (GstBuffer) result = NULL;
+
+    if (n % 10 == 0)
+      gst_harness_set_src_caps_str (harness, caps);
+    result = gst_harness_push_and_pull (
+        harness, buffer_stamp (buffer_new_copy ((guint8[200]){ 0 }, 200), n * PERIOD, PERIOD));
+    picture_assert_zero_padding (shape, result);
+    if (n % 3 == 2) {
+      result = gst_buffer_make_writable (result);
+      gst_buffer_memset (result, 0, 1, 200);
+    }
+  }
+  gst_harness_teardown (harness);
 }
 GST_END_TEST
 
@@ -212,6 +242,7 @@ formats_suite (void)
   tcase_add_loop_test (tc, large_frames, 0, 3);
   tcase_add_test (tc, three_inputs_saturate_only_at_the_end);
   tcase_add_loop_test (tc, row_padding_is_zeroed, 0, 6);
+  tcase_add_test (tc, reused_memory_has_zero_padding);
   tcase_add_test (tc, negative_stride);
   tcase_add_loop_test (tc, x_y_and_ch, 0, G_N_ELEMENTS (layouts));
   tcase_add_loop_test (tc, lists_go_by_component_order, 0, 6);
