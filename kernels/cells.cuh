@@ -157,7 +157,8 @@ template <class Index, int STEP, bool ALIGNED> struct Row {
   /* N bytes from @offset in one column. */
   template <int N, bool INSIDE> GST_CUDA_OPS_INLINE Bytes at (Index column, int offset) const
   {
-    const u64 first = address + (INSIDE ? column : clamp_to (column, columns)) * STEP + offset;
+    const u64 first =
+        address + (i64) (INSIDE ? column : clamp_to (column, columns)) * STEP + offset;
 
     return ALIGNED || first % N == 0 ? read_aligned<N> (first) : read_unaligned (first, N, 0, N, N);
   }

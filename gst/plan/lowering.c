@@ -367,12 +367,27 @@ stay_on_pixel (Neighbours *self)
   self->fraction = NO_STEP;
 }
 
-/* On a pixel, a neighbour that is infinite or NaN must not count. */
+/* Whether it is an integer as it was stored, and so finite and never -0. */
+static gboolean
+is_stored_integer (const GstCudaOpsEmitter *emitter, guint index)
+{
+  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, index);
+
+  return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step) &&
+      !gst_cuda_ops_samples[gst_cuda_ops_emitter_view (emitter, step->index)->encoding.type]
+           .is_float;
+}
+
+/* On a pixel, a neighbour that is infinite or NaN must not count. If all pixels are such integers,
+ * they are @tame. */
 static guint
-combine (GstCudaOpsEmitter *emitter, const Neighbours *axis, const guint *steps)
+combine (GstCudaOpsEmitter *emitter, const Neighbours *axis, const guint *steps, gboolean tame)
 {
   guint step = steps[0];
 
+  if (axis->fraction != NO_STEP && tame &&
+      !gst_cuda_ops_step_is_literal (gst_cuda_ops_emitter_step (emitter, axis->fraction)))
+    return EMIT (MIX, step, steps[1], axis->fraction);
   if (axis->fraction != NO_STEP)
     return EMIT (SELECT, axis->fraction, EMIT (MIX, step, steps[1], axis->fraction), step);
   for (guint i = 1; i < axis->n_pixels; i++)
@@ -386,6 +401,7 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
   const GstCudaOpsValue *pixels = value->args[0];
   const guint u = need (self, value->args[1], place), v = need (self, value->args[2], place);
   guint taps[1 + MAX_EDGE_CELLS][1 + MAX_EDGE_CELLS] = { { 0 } }, rows[1 + MAX_EDGE_CELLS] = { 0 };
+  gboolean tame = TRUE;
   Neighbours x, y;
 
   if (must_wait (self))
@@ -409,9 +425,11 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
   if (must_wait (self))
     return NO_STEP;
   allow_words (self, value);
+  for (guint i = 0; i < y.n_pixels * x.n_pixels; i++)
+    tame &= is_stored_integer (self->emitter, taps[i / x.n_pixels][i % x.n_pixels]);
   for (guint row = 0; row < y.n_pixels; row++)
-    rows[row] = combine (self->emitter, &x, taps[row]);
-  return combine (self->emitter, &y, rows);
+    rows[row] = combine (self->emitter, &x, taps[row], tame);
+  return combine (self->emitter, &y, rows, tame);
 }
 
 /* In a cell of even sides each pixel's site is known, and the steps of the others are dropped. */

@@ -5,6 +5,9 @@
 #define MAX_GRID_COLUMNS (1U << 22)
 #define MAX_GRID_ROWS 65535
 
+/* A warp then writes runs of 64 bytes, and reads runs of 8 pixels. */
+#define TRANSPOSING_COLUMNS (g_getenv ("TC") ? atoi (g_getenv ("TC")) : 4)
+
 /* A full grid asks for megabytes at once, and so uses PCIe first one way and then the other. With
  * only this much being read at a time, results go back while the inputs still come in. */
 #define LINK_BYTES_IN_FLIGHT (144 * 1024)
@@ -40,7 +43,9 @@ gboolean
 gst_cuda_ops_launch (const GstCudaOpsQueue *queue, const GstCudaOpsLaunch *launch, GError **error)
 {
   const guint max_blocks = most_blocks (queue, launch);
-  guint columns = launch->rows > 1 ? GST_CUDA_OPS_WARP_THREADS : GST_CUDA_OPS_BLOCK_THREADS;
+  guint columns = launch->rows <= 1 ? GST_CUDA_OPS_BLOCK_THREADS
+      : launch->transposes          ? TRANSPOSING_COLUMNS
+                                    : GST_CUDA_OPS_WARP_THREADS;
   void *parameters[] = { launch->argument };
   guint rows, grid_x, grid_y;
 

@@ -101,11 +101,16 @@ gst_cuda_ops_print_bytes (
   if (gst_cuda_ops_vectorisation_covers (self->vectorisation, load)) {
     PRINT ("r%u", gst_cuda_ops_vectorisation_find (self->vectorisation, load, cell, &place));
   } else {
+    const guint sample = gst_cuda_ops_encoding_size (&view->encoding);
+    const guint size =
+        self->aligned ? gst_cuda_ops_vectorisation_gather (self->vectorisation, load) : sample;
+
+    place = load->offset % size / sample;
     PRINT ("unpack<%s> (", gst_cuda_ops_type_name (view));
     gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], cell);
-    PRINT (".at<%u, 0> (", gst_cuda_ops_encoding_size (&view->encoding));
+    PRINT (".at<%u, 0> (", size);
     gst_cuda_ops_print_coordinate (self, &load->at[0], cell);
-    PRINT (", %u), ", load->offset);
+    PRINT (", %u), ", load->offset - place * sample);
     gst_cuda_ops_print_encoding (self, view);
     PRINT (")");
   }

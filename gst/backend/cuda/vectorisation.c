@@ -15,6 +15,9 @@
 /* Of one function, with each gather as several. More take the compiler over a second. */
 #define MAX_STEPS 3500
 #define GATHER_COST 8
+/* The compiler makes one of all the reads that have the same address and no more bytes than this.
+ */
+#define MAX_GATHER_BYTES 8
 #define LUT_COST 2
 /* A resize loops, so a thread gains nothing by a second cell. This is for its code alone. */
 #define RESAMPLING_STEPS 100
@@ -95,6 +98,34 @@ has_long_rows (const GstCudaOpsStage *stage)
   return long_rows;
 }
 
+/* Which of the cell's coordinates @at follows, as bits by axis. */
+static guint
+axes_of (const GstCudaOpsCoordinate *at, const guint8 *axes)
+{
+  return at->axis == GST_CUDA_OPS_AXIS_VALUE ? axes[at->value] : 1U << at->axis;
+}
+
+/* Whether some load takes its row from x alone, and its column from y. */
+static gboolean
+transposes (const GstCudaOpsStage *stage)
+{
+  const guint x = 1U << GST_CUDA_OPS_AXIS_X, y = 1U << GST_CUDA_OPS_AXIS_Y;
+  g_autofree guint8 *axes = g_new0 (guint8, stage->n_steps);
+
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD && (axes_of (&step->at[0], axes) & (x | y)) == y &&
+        (axes_of (&step->at[1], axes) & (x | y)) == x)
+      return TRUE;
+    for (guint j = 0; j < G_N_ELEMENTS (step->args); j++) {
+      axes[i] |= step->args[j] != GST_CUDA_OPS_NO_STEP ? axes[step->args[j]]
+                                                       : axes_of (&step->at[j], axes);
+    }
+  }
+  return FALSE;
+}
+
 static gint64
 start_of (const GstCudaOpsVectorisation *self, const GstCudaOpsStep *load, guint cell)
 {
@@ -137,6 +168,29 @@ add_sample (GstCudaOpsVectorisation *self, guint index, guint cell)
   }
 }
 
+guint
+gst_cuda_ops_vectorisation_gather (const GstCudaOpsVectorisation *self, const GstCudaOpsStep *load)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const GstCudaOpsView *view = &stage->views[load->index];
+  const guint widest = MIN (view->step & -view->step, MAX_GATHER_BYTES);
+  guint size = gst_cuda_ops_encoding_size (&view->encoding);
+
+  /* A channel within the pixel would move a wide read off its alignment. */
+  if (self->in_pieces || size >= widest ||
+      (view->pitch && (!gst_cuda_ops_coordinate_is_fixed (&load->at[2]) || load->at[2].offset)))
+    return size;
+  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
+    if (step->kind != GST_CUDA_OPS_STEP_LOAD || step->index != load->index ||
+        (step->offset ^ load->offset) >= widest ||
+        memcmp (step->at, load->at, sizeof load->at) != 0)
+      continue;
+    while ((step->offset ^ load->offset) >= size)
+      size *= 2;
+  }
+  return size;
+}
+
 static void
 find_alignments (GstCudaOpsVectorisation *self)
 {
@@ -150,6 +204,13 @@ find_alignments (GstCudaOpsVectorisation *self)
     guint8 *alignment = &self->alignments[load->index];
 
     *alignment = MAX (*alignment, read->size);
+  }
+  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step) &&
+        !gst_cuda_ops_vectorisation_covers (self, step)) {
+      self->alignments[step->index] =
+          MAX (self->alignments[step->index], gst_cuda_ops_vectorisation_gather (self, step));
+    }
   }
   for (guint i = 0; i < stage->n_stores; i++) {
     const GstCudaOpsStore *store = &stage->stores[i];
@@ -196,7 +257,8 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
   guint calls = 0;
 
   *self = (GstCudaOpsVectorisation){ stage, .in_pieces = in_pieces,
-    .luts = gst_cuda_ops_luts_new (stage, !in_pieces), .long_rows = has_long_rows (stage),
+    .luts = gst_cuda_ops_luts_new (stage, !in_pieces), .transposes = transposes (stage),
+    .long_rows = has_long_rows (stage),
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsFate *fate = &self->luts->fates[i];

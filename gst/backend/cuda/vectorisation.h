@@ -25,6 +25,7 @@ typedef struct {
   GstCudaOpsLuts *luts;
   gboolean outlines; /* long operators are functions of their own, which compiles far sooner */
   gboolean in_pieces; /* so are runs of steps, with one cell, no tables and no shared reads */
+  gboolean transposes; /* it reads down a column as it writes along a row */
   gboolean long_rows; /* offsets within a row need 64 bits */
   GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
   guint8 alignments[GST_CUDA_OPS_MAX_STAGE_VIEWS]; /* by view: its widest access */
@@ -38,7 +39,7 @@ void gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCu
 void gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsVectorisation, gst_cuda_ops_vectorisation_clear)
 
-/* Whether @step is a load that shares in the reads. Any other load reads one sample by itself. The
+/* Whether @step is a load that shares in the reads. Any other load gathers from one pixel. The
  * kernel counts how far a read is outside its row in 32 bits. */
 static inline gboolean
 gst_cuda_ops_vectorisation_covers (const GstCudaOpsVectorisation *self, const GstCudaOpsStep *step)
@@ -67,6 +68,11 @@ gboolean gst_cuda_ops_vectorisation_is_inside (const GstCudaOpsVectorisation *se
 /* The index of the read that has such a @load's sample for @cell, and its @place in there. */
 guint gst_cuda_ops_vectorisation_find (
     const GstCudaOpsVectorisation *self, const GstCudaOpsStep *load, guint cell, guint *place);
+
+/* The bytes that any other @load reads from aligned rows: a power of two that has its sample, and
+ * those that other loads take from the same pixel. */
+guint gst_cuda_ops_vectorisation_gather (
+    const GstCudaOpsVectorisation *self, const GstCudaOpsStep *load);
 
 /* The widest access that is aligned for every thread, where each cell takes @cell_bytes. */
 guint gst_cuda_ops_vectorisation_chunk (const GstCudaOpsVectorisation *self, guint64 cell_bytes);
