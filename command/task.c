@@ -116,7 +116,7 @@ open_inputs (CudaOpsTask *self, Pads pads, GError **error)
     self->inputs[i] = cudaops_input_open (options, i, preferred, error);
     if (!self->inputs[i] || !check_spared (self, self->inputs[i]->path, error))
       return FALSE;
-    if (!(pads.read & 1U << i)) {
+    if (i > 0 && !(pads.read & 1U << i)) {
       cudaops_warn ("The formula does not read %c (%s).", 'a' + i, options->inputs[i].name);
       g_clear_pointer (&self->inputs[i], cudaops_input_free);
     } else if (!(pads.tables & 1U << i) && !check_media (self->inputs[0], self->inputs[i], error)) {

@@ -58,7 +58,7 @@ guint gst_cuda_ops_emit_parameter (GstCudaOpsEmitter *self, guint index);
 guint gst_cuda_ops_emit_crop (GstCudaOpsEmitter *self, guint index);
 guint gst_cuda_ops_emit_statistic (GstCudaOpsEmitter *self, guint index, GstCudaOpsRange range);
 guint gst_cuda_ops_emit_coordinate (GstCudaOpsEmitter *self, GstCudaOpsCoordinate at);
-guint gst_cuda_ops_emit_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args);
+guint gst_cuda_ops_emit_op (GstCudaOpsEmitter *emitter, GstCudaOpsOp op, const guint *args);
 
 /* A number that follows from the size of a frame. In a stage for any size, no step is chosen by its
  * value, and it is never one with a number of another @origin that only happens to be equal. */
@@ -69,7 +69,7 @@ guint gst_cuda_ops_emit_size (GstCudaOpsEmitter *self, guint origin, gdouble num
 
 /* @value in @type. A float rounds half to even. As an integer it saturates to int64, and NaN is 0.
  */
-guint gst_cuda_ops_emit_cast (GstCudaOpsEmitter *self, guint value, GstCudaOpsSampleType type);
+guint gst_cuda_ops_emit_cast (GstCudaOpsEmitter *emitter, guint value, GstCudaOpsSampleType type);
 
 /* Enough for any finite range. */
 #define GST_CUDA_OPS_MAX_WORDS 17
@@ -96,7 +96,8 @@ GstCudaOpsCoordinate gst_cuda_ops_coordinate_without_bit (
     GstCudaOpsEmitter *self, GstCudaOpsCoordinate at, guint bit);
 
 /* @value rounded to the float @type, half to even, as a store and a load would. */
-guint gst_cuda_ops_emit_rounded (GstCudaOpsEmitter *self, guint value, GstCudaOpsSampleType type);
+guint gst_cuda_ops_emit_rounded (
+    GstCudaOpsEmitter *emitter, guint value, GstCudaOpsSampleType type);
 
 /* The emitter of the stage's prologue, and the step that reads the value of one of its steps. */
 GstCudaOpsEmitter *gst_cuda_ops_emitter_prologue (GstCudaOpsEmitter *self);

@@ -11,6 +11,6 @@ G_BEGIN_DECLS
  * tables decide that, so it can be asked before the other inputs are known. Its array type is then
  * the one for inputs like sink_0. */
 gboolean gst_cuda_ops_request_shape (
-    const GstCudaOpsRequest *self, GstCudaOpsShape *shape, GError **error);
+    const GstCudaOpsRequest *request, GstCudaOpsShape *shape, GError **error);
 
 G_END_DECLS

@@ -30,6 +30,7 @@ gboolean gst_cuda_ops_resize_axis_equal (gconstpointer a, gconstpointer b);
 static inline GstCudaOpsFilter
 gst_cuda_ops_resize_filter (const GstCudaOpsResizeAxis *const *axes)
 {
+  g_assert (axes[0] || axes[1]);
   return axes[axes[0] == NULL]->filter;
 }
 
