@@ -10,16 +10,16 @@
 
 #pragma once
 
-#include "groups.cuh"
+#include "cells.cuh"
 
 namespace cudaops {
 
-/* Filter has the type W, and TAPS, DECIMATION, RESULTS, CHUNK, CHANNELS, STEP, SIGNAL_PITCH and
- * TAPS_PITCH. The last three are in bytes. */
+/* Filter has the type W, and THREADS, TAPS, DECIMATION, RESULTS, CHUNK, CHANNELS, STEP,
+ * SIGNAL_PITCH and TAPS_PITCH. The last three are in bytes. */
 template <class Filter> struct Convolution {
   typedef typename Filter::W W;
   enum {
-    THREADS = GST_CUDA_OPS_BLOCK_THREADS,
+    THREADS = Filter::THREADS,
     RESULTS = Filter::RESULTS,
     CHUNK = Filter::CHUNK,
     VECTOR = GST_CUDA_OPS_VECTOR_BYTES / sizeof (W),
@@ -32,6 +32,7 @@ template <class Filter> struct Convolution {
   };
 
   struct alignas (16) Shared {
+    W sums[THREADS * RESULTS];
     W taps[(CHUNK + VECTOR - 1) / VECTOR * VECTOR];
     W samples[(FETCHED + WIDTH - 1) / WIDTH * PITCH];
   };
@@ -46,9 +47,11 @@ template <class Filter> struct Convolution {
     return WIDTH == ADVANCE ? place : place / WIDTH * ADVANCE + place % WIDTH;
   }
 
-  /* All reads are under way before the first is stored. Where the numbers allow, each address is
-   * that of the thread's first plus a constant. */
-  static GST_CUDA_OPS_INLINE void fetch_all (Shared &shared, u64 start)
+  /* If the signal ENDS here, that is with the column @last, and the rest meets no result that is
+   * stored. All reads are under way before the first is stored. Where the numbers allow, each
+   * address is that of the thread's first plus a constant. */
+  template <bool ENDS>
+  static GST_CUDA_OPS_INLINE void fetch_samples (Shared &shared, u64 start, u32 last)
   {
     const u32 own = threadIdx.x;
     W samples[(FETCHED + THREADS - 1) / THREADS];
@@ -58,7 +61,8 @@ template <class Filter> struct Convolution {
       const u64 column = WIDTH == ADVANCE ? (u64) own + i * THREADS : column_of (own + i * THREADS);
 
       if ((i + 1) * THREADS <= FETCHED || own + i * THREADS < FETCHED)
-        samples[i] = read_global<W> (start + column * Filter::STEP);
+        samples[i] =
+            read_global<W> (start + (ENDS && (u32) column > last ? last : column) * Filter::STEP);
     }
 #pragma unroll
     for (u32 i = 0; i * THREADS < FETCHED; i++) {
@@ -70,19 +74,6 @@ template <class Filter> struct Convolution {
     }
   }
 
-  /* The same where the signal ends with the column @last. The rest meets no result that is stored.
-   */
-  static GST_CUDA_OPS_INLINE void fetch_end (Shared &shared, u64 start, u32 last)
-  {
-#pragma unroll 4
-    for (u32 place = threadIdx.x; place < FETCHED; place += THREADS) {
-      const u32 column = column_of (place) < last ? column_of (place) : last;
-
-      shared.samples[place / WIDTH * PITCH + place % WIDTH] =
-          read_global<W> (start + (u64) column * Filter::STEP);
-    }
-  }
-
   /* COUNT taps from @tap on, and the samples that they meet. */
   template <int COUNT> GST_CUDA_OPS_INLINE void fetch (Shared &shared, int tap) const
   {
@@ -90,32 +81,35 @@ template <class Filter> struct Convolution {
     const u32 last = (arguments.length - 1) * Filter::DECIMATION + Filter::TAPS - 1 - oldest;
     const u64 start =
         arguments.signal + (u64) channel * Filter::SIGNAL_PITCH + (u64) oldest * Filter::STEP;
-    const W weight = read_global<W> (arguments.taps + (u64) channel * Filter::TAPS_PITCH +
-        (tap + threadIdx.x % COUNT) * sizeof (W));
+    const u64 taps = arguments.taps + (u64) channel * Filter::TAPS_PITCH + tap * sizeof (W);
+    W weights[(COUNT + THREADS - 1) / THREADS];
 
+#pragma unroll
+    for (u32 i = 0; i * THREADS < COUNT; i++)
+      weights[i] = read_global<W> (taps + (threadIdx.x + i * THREADS) % COUNT * sizeof (W));
     if (column_of (FETCHED - 1) <= last)
-      fetch_all (shared, start);
+      fetch_samples<false> (shared, start, last);
     else
-      fetch_end (shared, start, last);
-    if (threadIdx.x < COUNT)
-      shared.taps[threadIdx.x] = weight;
+      fetch_samples<true> (shared, start, last);
+#pragma unroll
+    for (u32 i = 0; i * THREADS < COUNT; i++) {
+      if (threadIdx.x + i * THREADS < COUNT)
+        shared.taps[threadIdx.x + i * THREADS] = weights[i];
+    }
   }
 
-  /* Between chunks a sum waits where its result belongs. -0 leaves the first product as it is. */
-  template <int COUNT> GST_CUDA_OPS_INLINE void add (const Shared &shared, bool goes_on) const
+  /* -0 leaves the first product as it is. */
+  template <int COUNT> GST_CUDA_OPS_INLINE void add (Shared &shared, bool goes_on) const
   {
-    const int own = first + threadIdx.x * RESULTS, count = arguments.length - own;
-    const u64 results = arguments.results + ((u64) own * Filter::CHANNELS + channel) * sizeof (W);
     const W *row = shared.samples + threadIdx.x * PITCH;
+    W *kept = shared.sums + threadIdx.x * RESULTS;
     W sums[RESULTS];
 
-    if (count <= 0)
+    if (first + (int) threadIdx.x * RESULTS >= arguments.length)
       return;
 #pragma unroll
-    for (int i = 0; i < RESULTS; i++) {
-      sums[i] = goes_on && i < count ? read_written<W> (results + i * Filter::CHANNELS * sizeof (W))
-                                     : -(W) 0;
-    }
+    for (int i = 0; i < RESULTS; i++)
+      sums[i] = goes_on ? kept[i] : -(W) 0;
 #pragma unroll
     for (int tap = 0; tap < COUNT; tap++) {
 #pragma unroll
@@ -126,9 +120,22 @@ template <class Filter> struct Convolution {
       }
     }
 #pragma unroll
+    for (int i = 0; i < RESULTS; i++)
+      kept[i] = sums[i];
+  }
+
+  /* Neighbouring threads store neighbouring results, which may have to cross a link. */
+  GST_CUDA_OPS_INLINE void store (const Shared &shared) const
+  {
+#pragma unroll
     for (int i = 0; i < RESULTS; i++) {
-      if (i < count)
-        write_global<W> (results + i * Filter::CHANNELS * sizeof (W), sums[i]);
+      const int own = threadIdx.x + i * THREADS;
+
+      if (first + own < arguments.length) {
+        write_global<W> (
+            arguments.results + ((u64) (first + own) * Filter::CHANNELS + channel) * sizeof (W),
+            shared.sums[own]);
+      }
     }
   }
 
@@ -161,6 +168,7 @@ convolve (const GstCudaOpsConvolutionArguments &arguments)
       block.template take<Filter::CHUNK> (shared, tap);
     if (REST > 0)
       block.template take<REST ? REST : 1> (shared, Filter::TAPS - REST);
+    as_block ([&] () { block.store (shared); });
   }
 }
 

@@ -172,6 +172,22 @@ keep_ends (const Slice *self)
   return TRUE;
 }
 
+/* A filter's kernel reads whole samples, but a buffer may begin at any byte. */
+static gboolean
+can_stand_for_lines (const Slice *self)
+{
+  gboolean can = TRUE;
+
+  GST_CUDA_OPS_FOR_EACH_BIT (i, self->job->plan->mirrored) {
+    const GstCudaOpsSampleType type = buffer_at (self->job, i)->layout.encoding.type;
+
+    can &= !gst_cuda_ops_samples[type].is_float ||
+        address_of (self, i, 0) % gst_cuda_ops_samples[gst_cuda_ops_sample_type_part (type)].size ==
+            0;
+  }
+  return can;
+}
+
 gboolean
 gst_cuda_ops_slicing_run (const GstCudaOpsSlicing *self, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, const GstCudaOpsSliceFuncs *funcs, gpointer user_data,
@@ -184,13 +200,14 @@ gst_cuda_ops_slicing_run (const GstCudaOpsSlicing *self, const GstCudaOpsJob *jo
   if (!gst_cuda_ops_plan_is_sliced (job->plan))
     return funcs->run (user_data, job, storages, error);
 
-  lengths = find_lengths (self, job);
-  is_cut = job->length > lengths.longest_whole;
   slice = g_new (Slice, 1);
   *slice = (Slice){ job, storages, funcs, user_data, error };
   GST_CUDA_OPS_FOR_EACH_BIT (i, job->plan->reads | job->plan->writes)
     slice->own[i] = storages[i];
 
+  lengths = find_lengths (self, job);
+  is_cut = job->length > lengths.longest_whole && can_stand_for_lines (slice);
+  lengths.longest = is_cut ? lengths.longest : MIN (lengths.longest, lengths.longest_whole);
   for (; slice->first < job->length; slice->first += slice->length) {
     slice->in_place = is_cut && slice->first >= lengths.head;
     slice->length = MIN (

@@ -137,11 +137,12 @@ surface_of (
 static guint find_delay_line (GstCudaOpsLines *self, const GstCudaOpsValue *line, gboolean floats);
 
 static GstCudaOpsStage *
-convolving_stage_new (GstCudaOpsLines *self, const GstCudaOpsValue *value, guint index)
+convolving_stage_new (
+    GstCudaOpsLines *self, const GstCudaOpsValue *value, guint index, GstCudaOpsBuffer result)
 {
   const GstCudaOpsValue *signal = value->args[0]->args[0], *taps = value->args[1];
   const guint line = find_delay_line (self, value->args[0], TRUE);
-  const GstCudaOpsBuffer source = *buffer_at (self, line), result = *buffer_at (self, index);
+  const GstCudaOpsBuffer source = *buffer_at (self, line);
   const GstCudaOpsSurface surface =
       surface_of (line, &source, signal, result.is_decimated ? self->context->decimation : 1);
   const guint size = gst_cuda_ops_samples[working_type (self)].size;
@@ -177,7 +178,7 @@ gst_cuda_ops_lines_store (
     return 0;
   index = add_buffer (self, buffer);
   if (is_result && value->kind == GST_CUDA_OPS_VALUE_CONVOLUTION)
-    stage = convolving_stage_new (self, value, index);
+    stage = convolving_stage_new (self, value, index, *buffer_at (self, index));
   else if (is_result)
     stage = storing_stage_new (self, value->args[0], value->turns, index);
   else
@@ -185,6 +186,21 @@ gst_cuda_ops_lines_store (
   if (stage)
     g_ptr_array_add (self->stages, stage);
   return index;
+}
+
+/* The results of one channel are stored side by side, as memory across a link needs. */
+GstCudaOpsStage *
+gst_cuda_ops_lines_filter_to_output (GstCudaOpsLines *self, const GstCudaOpsValue *value)
+{
+  const GstCudaOpsLayout *layout = self->scope->output;
+  const GstCudaOpsBuffer output = { GST_CUDA_OPS_BUFFER_OUTPUT, .layout = *layout,
+    .is_decimated = self->context->decimation > 1 };
+
+  if (value->kind != GST_CUDA_OPS_VALUE_CONVOLUTION || layout->channels > 1 ||
+      layout->encoding.type != working_type (self) || layout->encoding.swapped)
+    return NULL;
+  return convolving_stage_new (
+      self, value, gst_cuda_ops_buffers_put (self->context->buffers, &output), output);
 }
 
 /* Lines */

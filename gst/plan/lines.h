@@ -19,6 +19,10 @@ void gst_cuda_ops_lines_free (GstCudaOpsLines *self);
 guint gst_cuda_ops_lines_store (
     GstCudaOpsLines *self, const GstCudaOpsValue *value, GstCudaOpsBuffer buffer);
 
+/* The stage of a result that is just the @value of a filter, which then needs no line; or NULL. */
+GstCudaOpsStage *gst_cuda_ops_lines_filter_to_output (
+    GstCudaOpsLines *self, const GstCudaOpsValue *value);
+
 /* Moves the stages to @stages, in the order in which they run. Fails if one could not be made. */
 gboolean gst_cuda_ops_lines_finish (GstCudaOpsLines *self, GPtrArray *stages, GError **error);
 

@@ -76,8 +76,10 @@ note_accesses (GstCudaOpsPlan *self, const GstCudaOpsStage *stage)
   self->parameters |= parameters;
   for (guint i = 0; i < stage->n_views; i++)
     self->runs |= stage->views[i].streams ? GST_CUDA_OPS_BIT (stage->views[i].buffer) : 0;
-  if (stage->convolution.n_taps > 0)
+  if (stage->convolution.n_taps > 0) {
     self->reads |= GST_CUDA_OPS_BIT (stage->views[GST_CUDA_OPS_CONVOLUTION_TAPS].buffer);
+    self->writes |= GST_CUDA_OPS_BIT (stage->views[GST_CUDA_OPS_CONVOLUTION_RESULT].buffer);
+  }
   self->still_parameters |= still ? parameters : 0;
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];

@@ -7,6 +7,7 @@
 #include "gst/format/formats.h"
 #include "gst/format/packing.h"
 #include "guards.h"
+#include "lines.h"
 #include "mosaic.h"
 #include "operands.h"
 #include "schedule.h"
@@ -377,6 +378,7 @@ gst_cuda_ops_result_stage_new (const GstCudaOpsScope *scope, GstCudaOpsLoweringC
   const Picture working = working_picture (scope), converted = converted_picture (scope, &working);
   const Picture output = output_picture (scope, converted);
   const Picture last = last_picture (scope, &working, &converted);
+  GstCudaOpsStage *filter;
   GstCudaOpsWalk walk;
 
   if (!check_complex (scope, error) || !check_scale (scope, working.pixels, error))
@@ -386,7 +388,9 @@ gst_cuda_ops_result_stage_new (const GstCudaOpsScope *scope, GstCudaOpsLoweringC
     add_roots (roots, &last, &scope->last);
 
   walk = choose_walk (scope, roots);
-  return lower_roots (scope, context, roots, &walk, error);
+  filter =
+      context->lines ? gst_cuda_ops_lines_filter_to_output (context->lines, *roots->pdata) : NULL;
+  return filter ? filter : lower_roots (scope, context, roots, &walk, error);
 }
 
 GstCudaOpsStage *

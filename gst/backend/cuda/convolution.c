@@ -4,11 +4,12 @@
 
 #include "source.h"
 
-/* Of a thread's row, so that a block has room in the 48 KiB of shared memory that every GPU has. */
-#define MAX_ROW_BYTES 128
+/* The more results a thread has, the less often it reads shared memory for each. With these, a
+ * block has room in the 48 KiB that every GPU has. */
+#define BLOCK_THREADS 128
+#define MAX_ROW_BYTES 256
 #define MAX_RESULTS 8
-/* A thread fetches one. */
-#define MAX_CHUNK_TAPS GST_CUDA_OPS_BLOCK_THREADS
+#define MAX_CHUNK_TAPS 256
 
 static const GstCudaOpsView *
 signal_of (const GstCudaOpsStage *stage)
@@ -43,14 +44,14 @@ gst_cuda_ops_print_convolution (const GstCudaOpsStage *stage)
 
   return g_strdup_printf (
       "#include \"convolution.cuh\"\n\nstruct Filter {\n  typedef %s W;\n"
-      "  enum { TAPS = %u, DECIMATION = %u, RESULTS = %u, CHUNK = %u, CHANNELS = %u, STEP = %u,\n"
-      "    SIGNAL_PITCH = %u, TAPS_PITCH = %u };\n};\n\n"
-      "extern \"C\" __global__ void __launch_bounds__ (GST_CUDA_OPS_BLOCK_THREADS, 3)"
+      "  enum { THREADS = %u, TAPS = %u, DECIMATION = %u, RESULTS = %u, CHUNK = %u,\n"
+      "    CHANNELS = %u, STEP = %u, SIGNAL_PITCH = %u, TAPS_PITCH = %u };\n};\n\n"
+      "extern \"C\" __global__ void __launch_bounds__ (Filter::THREADS, 4)"
       " " GST_CUDA_OPS_KERNEL_NAME " (const GstCudaOpsConvolutionArguments arguments)\n"
       "{\n  cudaops::convolve<Filter> (arguments);\n}\n",
-      signal->encoding.type == GST_CUDA_OPS_FLOAT64 ? "double" : "float", filter->n_taps,
-      signal->decimation, count_results (stage), MIN (chunk, filter->n_taps), filter->channels,
-      signal->step, filter->signal_pitch, filter->taps_pitch);
+      signal->encoding.type == GST_CUDA_OPS_FLOAT64 ? "double" : "float", BLOCK_THREADS,
+      filter->n_taps, signal->decimation, count_results (stage), MIN (chunk, filter->n_taps),
+      filter->channels, signal->step, filter->signal_pitch, filter->taps_pitch);
 }
 
 gboolean
@@ -59,10 +60,10 @@ gst_cuda_ops_launch_convolution (const GstCudaOpsQueue *queue, GstCudaOpsFunctio
     GError **error)
 {
   GstCudaOpsConvolutionArguments arguments = gst_cuda_ops_convolution_bind (stage, job, storages);
-  const guint64 runs = (job->length - 1) / count_results (stage) / GST_CUDA_OPS_BLOCK_THREADS + 1;
+  const guint runs = (arguments.length - 1) / count_results (stage) / BLOCK_THREADS + 1;
 
-  return gst_cuda_ops_launch (queue,
-      &(GstCudaOpsLaunch){ function, &arguments,
-          runs * stage->convolution.channels * GST_CUDA_OPS_BLOCK_THREADS, 1, 1 },
-      error);
+  queue->stats->launches++;
+  return GST_CUDA_OPS_CALL (queue->device, error, cuLaunchKernel, function,
+      runs * stage->convolution.channels, 1, 1, BLOCK_THREADS, 1, 1, 0, queue->stream,
+      (gpointer[]){ &arguments }, NULL);
 }

@@ -73,8 +73,8 @@ class Arithmetic(Checks):
     def test_each_operator_and_function(self):
         formulas = (
             "a + b; a - b; -a; a * b; a / b; a / 3; 3 / a; a * 2j; a / 2j; 1j * 1j * a; a + 1.5; "
-            "2.5j - a; abs(a); angle(a); conj(a); a.real; a.imag; exp(a); exp(1j * a.real); log(a); "
-            "sqrt(a); a ** 2; a ** 5; a == a; a != b; isnan(a); complex(a.imag, b.real)"
+            "2.5j - a; abs(a); angle(a); conj(a); a.real; a.imag; exp(a); exp(1j * a.real); "
+            "log(a); sqrt(a); a ** 2; a ** 5; a == a; a != b; isnan(a); complex(a.imag, b.real)"
         )
         for dtype in ("c8", "c16"):
             a, b = points(301, dtype), points(301, dtype, 1)
