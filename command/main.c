@@ -96,6 +96,17 @@ keep_recording (const CudaOpsTask *task, CudaOpsStaging *staging)
     cudaops_warn ("What was written before the error is in %s.", folder);
 }
 
+static gboolean
+deliver (const CudaOpsTask *task, CudaOpsStaging *staging, GError **error)
+{
+  g_autoptr (GMappedFile) file = NULL;
+
+  if (task->output.kind != CUDAOPS_OUTPUT_VALUES)
+    return cudaops_staging_commit (staging, error);
+  file = cudaops_staging_take (staging, error);
+  return file && cudaops_print_values (file, task->options->json, error);
+}
+
 static gint
 finish (const CudaOpsTask *task, CudaOpsStaging *staging, CudaOpsRunResult result, GError **error)
 {
@@ -104,11 +115,7 @@ finish (const CudaOpsTask *task, CudaOpsStaging *staging, CudaOpsRunResult resul
       keep_recording (task, staging);
     return EXIT_FAILURE;
   }
-  if (staging &&
-      !(task->output.kind == CUDAOPS_OUTPUT_VALUES
-              ? cudaops_print_values (
-                    cudaops_staging_get_location (staging), task->options->json, error)
-              : cudaops_staging_commit (staging, error)))
+  if (staging && !deliver (task, staging, error))
     return EXIT_FAILURE;
   if (result == CUDAOPS_RUN_CUT_SHORT)
     cudaops_warn (

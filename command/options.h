@@ -3,26 +3,16 @@
 
 #pragma once
 
-#include <gst/gst.h>
-
+#include "gst/files/chain.h"
 #include "gst/formula/formula.h"
 
 G_BEGIN_DECLS
 
 #define CUDAOPS_MAX_INPUTS GST_CUDA_OPS_MAX_FORMULA_INPUTS
 
-/* Names in the pipeline. */
-#define CUDAOPS_ELEMENT "formula"
+/* Names in the pipeline, beside CUDAOPS_ELEMENT. */
 #define CUDAOPS_MUXER "muxer"
 #define CUDAOPS_SINK "output"
-
-/* What is said of one input. */
-typedef struct {
-  const gchar *name; /* a path, a URI or "-" */
-  gchar *caps;
-  gint blocksize; /* or 0 */
-  GHashTable *properties; /* of its pad, from name to text */
-} CudaOpsInputOptions;
 
 typedef struct {
   CudaOpsInputOptions inputs[CUDAOPS_MAX_INPUTS];

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "messages.h"
-#include "packages.h"
-#include "suffix.h"
+#include "gst/files/packages.h"
+#include "gst/files/suffix.h"
 
 /* Encoders default to a low, fixed bit rate, so each is set to a constant quality. Caps filters
  * have the element convert to what an encoder assumes, whatever its caps say. */
@@ -16,8 +16,14 @@
 #define OPUS CONVERT_SOUND "opusenc bitrate=128000"
 #define VORBIS CONVERT_SOUND "vorbisenc quality=0.6"
 #define H264 "x264enc pass=qual quantizer=18 vbv-buf-capacity=0 speed-preset=faster"
+/* When it looks ahead, it loses the last frames. */
 #define VP9 \
-  "vp9enc end-usage=cq cq-level=20 target-bitrate=1000000000 deadline=1 cpu-used=5 threads=8"
+  "vp9enc end-usage=cq cq-level=20 target-bitrate=1000000000 lag-in-frames=0 deadline=1 " \
+  "cpu-used=5 threads=8"
+/* More channels would become the one that it lists first. */
+#define MP3 \
+  CONVERT_SOUND "audio/x-raw,channels=2;audio/x-raw,channels=1 " \
+                "! lamemp3enc target=quality quality=2 ! xingmux"
 #define JPEG "jpegenc quality=95"
 
 #define SUBSAMPLED "video/x-raw,format={I420,I420_10LE}"
@@ -51,13 +57,12 @@ static const CudaOpsFormat formats[] = {
   { { "avi" }, FULL_RANGE, JPEG, "audioconvert ! audio/x-raw,format=S16LE", "avimux" },
   /* y4menc would write the padding of other sizes too. */
   { { "y4m" },
-      "video/"
-      "x-raw,format={I420,Y42B,Y444},colorimetry={bt709,bt601},width=[8,32768,8],height=[2,32768,"
-      "2]",
+      "video/x-raw,format={I420,Y42B,Y444},colorimetry={bt709,bt601},"
+      "width=[8,32768,8],height=[2,32768,2]",
       "y4menc" },
   { { "wav" }, .audio = "wavenc" },
   { { "flac" }, .audio = "audioconvert dithering=none ! flacenc" },
-  { { "mp3" }, .audio = CONVERT_SOUND "lamemp3enc target=quality quality=2 ! xingmux" },
+  { { "mp3" }, .audio = MP3 },
   { { "m4a" }, .audio = AAC, .muxer = "mp4mux" },
   { { "ogg" }, .audio = VORBIS, .muxer = "oggmux" },
   { { "opus" }, .audio = OPUS, .muxer = "oggmux" },
@@ -175,7 +180,7 @@ cudaops_output_fit (CudaOpsOutput *self, const CudaOpsInput *main, GError **erro
         "It is one picture, and the output is a film. Give a film as the first input.", error);
   if (main->media == CUDAOPS_MEDIA_DATA && !self->format->video) {
     return refuse (main,
-        "It has no sample rate. Give raw samples as sound, with an option like "
+        "It has no sample rate. Give bare samples, such as those of -o x.f32, with an option like "
         "--a-caps=audio/x-raw,format=F32LE,rate=48000,channels=1,layout=interleaved",
         error);
   }

@@ -7,7 +7,7 @@
 
 #include "cut.h"
 #include "messages.h"
-#include "packages.h"
+#include "gst/files/packages.h"
 #include "progress.h"
 #include "report.h"
 
@@ -169,8 +169,7 @@ count_picture (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 
     GST_ELEMENT_ERROR (sink, STREAM, FORMAT,
         ("It holds one picture, and the result has more. For a file for each, put %%04d in its "
-         "name. "
-         "For the last alone, add --emit=last."),
+         "name. For the last alone, add --emit=last."),
         (NULL));
   }
   return GST_PAD_PROBE_OK;

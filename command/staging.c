@@ -95,8 +95,8 @@ list_files (const CudaOpsStaging *self)
   return paths;
 }
 
-void
-cudaops_staging_free (CudaOpsStaging *self)
+static void
+delete_files (CudaOpsStaging *self)
 {
   g_autoptr (GPtrArray) paths = list_files (self);
 
@@ -104,8 +104,14 @@ cudaops_staging_free (CudaOpsStaging *self)
     g_unlink (paths->pdata[i]);
   if (self->folder)
     g_rmdir (self->folder);
+  g_clear_pointer (&self->folder, g_free);
+}
+
+void
+cudaops_staging_free (CudaOpsStaging *self)
+{
+  delete_files (self);
   g_free (self->destination);
-  g_free (self->folder);
   g_free (self->location);
   g_free (self);
 }
@@ -114,6 +120,15 @@ const gchar *
 cudaops_staging_get_location (const CudaOpsStaging *self)
 {
   return self->location;
+}
+
+GMappedFile *
+cudaops_staging_take (CudaOpsStaging *self, GError **error)
+{
+  GMappedFile *file = g_mapped_file_new (self->location, FALSE, error);
+
+  delete_files (self);
+  return file;
 }
 
 gboolean

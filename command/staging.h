@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudaOpsStaging, cudaops_staging_free)
 /* For the sink. */
 const gchar *cudaops_staging_get_location (const CudaOpsStaging *self);
 
+/* Gives the file's contents and deletes it, so that a signal leaves nothing behind. */
+GMappedFile *cudaops_staging_take (CudaOpsStaging *self, GError **error);
+
 gboolean cudaops_staging_commit (CudaOpsStaging *self, GError **error);
 
 /* Leaves what has been written, and gives its folder; NULL if that is nothing. */

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "gst/files/suffix.h"
 #include "gst/formula/file.h"
 #include "gst/formula/params.h"
 #include "messages.h"
@@ -113,9 +114,12 @@ open_inputs (CudaOpsTask *self, Pads pads, GError **error)
     const CudaOpsMedia preferred =
         i == 0 ? cudaops_output_get_preferred_media (&self->output) : self->inputs[0]->media;
 
-    self->inputs[i] = cudaops_input_open (options, i, preferred, error);
-    if (!self->inputs[i] || !check_spared (self, self->inputs[i]->path, error))
+    self->inputs[i] = cudaops_input_open (&options->inputs[i], i, preferred, error);
+    if (!self->inputs[i] || !cudaops_chain_check (self->inputs[i], error) ||
+        !check_spared (self, self->inputs[i]->path, error))
       return FALSE;
+    if (self->inputs[i]->warning)
+      cudaops_warn ("%s %s", options->inputs[i].name, self->inputs[i]->warning);
     if (i > 0 && !(pads.read & 1U << i)) {
       cudaops_warn ("The formula does not read %c (%s).", 'a' + i, options->inputs[i].name);
       g_clear_pointer (&self->inputs[i], cudaops_input_free);
@@ -173,13 +177,14 @@ describe_element (const CudaOpsTask *self, CudaOpsLaunch *launch)
     const CudaOpsInput *input = self->inputs[i];
     g_autofree gchar *pad = g_strdup_printf ("sink_%u::", i);
     g_autofree gchar *type = g_strconcat (pad, "sample-type", NULL);
+    const gchar *named = input ? cudaops_suffix_sample_type (input->suffix) : NULL;
 
     if (!input)
       continue;
     describe_properties (input->options->properties, pad, launch);
-    if (input->sample_type && input->media == CUDAOPS_MEDIA_DATA && !input->is_npy &&
+    if (named && input->media == CUDAOPS_MEDIA_DATA && !input->is_npy &&
         !g_hash_table_contains (input->options->properties, "sample-type"))
-      cudaops_launch_set (launch, CUDAOPS_ELEMENT, type, input->sample_type);
+      cudaops_launch_set (launch, CUDAOPS_ELEMENT, type, named);
   }
 }
 

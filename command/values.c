@@ -165,17 +165,16 @@ print_array (Printer *self)
 }
 
 gboolean
-cudaops_print_values (const gchar *path, gboolean json, GError **error)
+cudaops_print_values (GMappedFile *file, gboolean json, GError **error)
 {
-  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, error);
   g_autoptr (GString) text = g_string_new (NULL);
   Printer printer = { .json = json, .text = text };
-  const guint8 *data = file ? (const guint8 *) g_mapped_file_get_contents (file) : NULL;
+  const guint8 *data = (const guint8 *) g_mapped_file_get_contents (file);
   gsize size;
 
   /* An input that ends at once leaves not even a header. */
   if (!data)
-    return file && puts ("[]") >= 0;
+    return puts ("[]") >= 0;
   size = gst_cuda_ops_npy_header_size (data, error);
   if (size == 0 || !gst_cuda_ops_npy_header_parse (&printer.header, data, size, error))
     return FALSE;

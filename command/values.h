@@ -8,6 +8,6 @@
 G_BEGIN_DECLS
 
 /* A terminal gets only the edges of a large array, unless it is @json. */
-gboolean cudaops_print_values (const gchar *path, gboolean json, GError **error);
+gboolean cudaops_print_values (GMappedFile *file, gboolean json, GError **error);
 
 G_END_DECLS

@@ -5,6 +5,7 @@ subdir('memory')
 subdir('backend/cpu')
 subdir('sync')
 subdir('elements')
+subdir('files')
 subdir('python')
 
 plugin_args = [
@@ -94,12 +95,18 @@ sync_lib = static_library('sync', sync_sources,
   pic : true)
 sync_dep = declare_dependency(link_with : sync_lib, dependencies : compute_dep)
 
+files_lib = static_library('files', files_sources,
+  dependencies : compute_dep,
+  gnu_symbol_visibility : 'hidden',
+  pic : true)
+files_dep = declare_dependency(link_with : files_lib, dependencies : compute_dep)
+
 plugin = shared_module('gstcudaops',
   'plugin.c',
   elements_sources,
   python_sources,
   c_args : plugin_args,
-  dependencies : sync_dep,
+  dependencies : [sync_dep, files_dep],
   gnu_symbol_visibility : 'hidden',
   install : true,
   install_dir : get_option('libdir') / 'gstreamer-1.0')

@@ -35,6 +35,12 @@ GST_CUDA_OPS_API gboolean gst_cuda_ops_python_allocate (
 /* The pads that the formula of @element, a cudaexpr, reads; 0 if it does not parse. */
 GST_CUDA_OPS_API guint32 gst_cuda_ops_python_check_formula (GstElement *element, GError **error);
 
+/* The launch text, for g_free(), that decodes the pictures of the regular file at @path for pad
+ * @index of an element named formula; empty if it has none. Its source is named by the input's
+ * letter, and has no location yet. @warning is NULL, or goes after the file's name. */
+GST_CUDA_OPS_API gchar *gst_cuda_ops_python_describe_file (
+    const gchar *path, guint index, const gchar **warning, GError **error);
+
 /* Returns a built-in function that computes @formula with the properties of @element, or raises.
  * Its operands have the @names, which spaces separate: @n_letters from a on, and then params. The
  * result is like the operand at @model, and is waited for if it @waits. @callbacks is a tuple of

@@ -6,5 +6,6 @@ python_sources = files(
   'jobs.c',
   'operands.c',
   'prepared.c',
+  'read.c',
   'tensors.c',
 )

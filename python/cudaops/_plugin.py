@@ -17,13 +17,14 @@ with contextlib.suppress(OSError):
 
 try:
     import gi
-except ImportError as error:
+
+    gi.require_version("Gst", "1.0")
+except (ImportError, ValueError) as error:
     raise ImportError(
         "cudaops needs PyGObject. Install python3-gi and gir1.2-gstreamer-1.0, and make virtual "
         "environments with --system-site-packages."
     ) from error
 
-gi.require_version("Gst", "1.0")
 from gi.repository import GLib, GObject, Gst  # noqa: E402 (the version must be chosen first)
 
 __all__ = ["GLib", "GObject", "Gst", "HostArray", "Plugin", "load"]
@@ -104,6 +105,11 @@ class Plugin:
         self._check_formula = self._bind(
             unlocked.gst_cuda_ops_python_check_formula, c_uint32, c_void_p, c_void_p
         )
+        self._describe_file = self._bind(
+            unlocked.gst_cuda_ops_python_describe_file,
+            c_void_p,
+            *(c_char_p, c_int, c_void_p, c_void_p),
+        )
         self._new_function = self._bind(
             locked.gst_cuda_ops_python_new_function,
             py_object,
@@ -129,6 +135,11 @@ class Plugin:
             raise MemoryError
         return int(result)
 
+    def _take_text(self, address: int) -> str:
+        text = ctypes.string_at(address).decode()
+        self._free(address)
+        return text
+
     def locate(self, sample: Gst.Sample) -> Tuple[int, int]:
         device = (c_int32 * 2)()
         self._call(self._locate, _address(sample), device)
@@ -150,9 +161,7 @@ class Plugin:
     ) -> str:
         """Returns the tensor's caps."""
         text = self._call(self._import, _address(buffer), device_id, capsule, stream)
-        caps = ctypes.string_at(text).decode()
-        self._free(text)
-        return caps
+        return self._take_text(text)
 
     def find_meta(self, buffer: Gst.Buffer, api_name: bytes) -> Optional[int]:
         """The address of a meta, which lasts as long as the buffer."""
@@ -168,6 +177,12 @@ class Plugin:
         """How many its formula needs."""
         pads = self._call(self._check_formula, _open_capsule(element.__gpointer__, None))
         return pads.bit_length()
+
+    def describe_file(self, path: str, index: int) -> Tuple[str, str]:
+        """The launch text that decodes its pictures, and a warning. Either may be empty."""
+        warning = c_char_p()
+        text = self._call(self._describe_file, os.fsencode(path), index, byref(warning))
+        return self._take_text(text), (warning.value or b"").decode()
 
     def new_function(
         self,
@@ -196,7 +211,7 @@ def load() -> Plugin:
         Gst.init(None)
     plugin = Gst.Plugin.load_by_name("cudaops")
     if plugin is None or not hasattr(
-        ctypes.CDLL(plugin.get_filename()), "gst_cuda_ops_python_new_function"
+        ctypes.CDLL(plugin.get_filename()), "gst_cuda_ops_python_describe_file"
     ):
         raise RuntimeError(
             "GStreamer finds no cudaops plugin that is as new as this package. Install the plugin, "

@@ -2,6 +2,7 @@
 """The frames of a file or a camera as arrays, from a pipeline that lives as long as the loop."""
 
 import ctypes
+import itertools
 import os
 import re
 import stat
@@ -103,10 +104,13 @@ def _text_of(params: Optional[Mapping[str, Any]]) -> str:
     return "; ".join(f"{name} = {spell(value)}" for name, value in (params or {}).items())
 
 
-def _uri_of(name: str, pipes: List[BinaryIO]) -> str:
-    """A file's name may be anything, even like a URI. Adds to pipes what must stay open."""
+def _locate(name: str, pipes: List[BinaryIO]) -> str:
+    """The absolute path of a regular file, or else a URI. Adds to pipes what must stay open."""
+    # A file's name may be anything, even like a URI.
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", name) and not os.path.lexists(name):
-        return name
+        if not name.startswith("file:"):
+            return name
+        name = GLib.filename_from_uri(name)[0]
     if stat.S_ISCHR(os.stat(name).st_mode):
         return "v4l2://" + os.path.realpath(name)
     file = open(name, "rb", buffering=0)
@@ -115,7 +119,22 @@ def _uri_of(name: str, pipes: List[BinaryIO]) -> str:
         pipes.append(file)
         return f"fd://{file.fileno()}"
     file.close()
-    return str(GLib.filename_to_uri(os.path.abspath(name), None))
+    return os.path.abspath(name)
+
+
+def _branch_of(index: int, place: str) -> str:
+    """Fixed words that lead to the input's pad, from a source that its letter names."""
+    source, branch = _DECODER, ""
+    if os.path.isabs(place) and index > 0 and place.lower().endswith(_TABLES):
+        source = "filesrc"
+    elif os.path.isabs(place):
+        try:
+            branch, warning = _plugin.load().describe_file(place, index)
+        except BufferError as error:
+            raise RuntimeError(str(error)) from None
+        if warning:
+            warnings.warn(f"{place} {warning}", stacklevel=4)
+    return branch or f"{source} name={LETTERS[index]} ! formula.sink_{index}"
 
 
 def _launch(description: str) -> Gst.Pipeline:
@@ -151,26 +170,18 @@ class _Reader:
             raise TypeError(f"A formula has up to {len(LETTERS)} inputs.")
         self._names = [f"/dev/video{s}" if isinstance(s, int) else os.fsdecode(s) for s in sources]
         pipes: List[BinaryIO] = []
-        uris = [_uri_of(name, pipes) for name in self._names]
+        places = [_locate(name, pipes) for name in self._names]
         if _plugin.load().pid != os.getpid():
             raise RuntimeError(
                 "GStreamer cannot start threads in a process that was forked after it had begun. "
                 'Start processes by "spawn", as with multiprocessing_context="spawn".'
             )
 
-        # Only these fixed words are parsed.
-        tables = [
-            i > 0 and uri.startswith("file:") and uri.lower().endswith(_TABLES)
-            for i, uri in enumerate(uris)
-        ]
-        branches = [
-            f"{'filesrc' if is_table else _DECODER} name=in{i} ! formula.sink_{i}"
-            for i, is_table in enumerate(tables)
-        ]
-        self._pipeline = _launch(" ".join([_END, *branches]))
-        self._sources = [self._pipeline.get_by_name(f"in{i}") for i in range(len(uris))]
-        for source, uri, is_table in zip(self._sources, uris, tables):
-            if is_table:
+        self._pipeline = _launch(" ".join([_END, *map(_branch_of, itertools.count(), places)]))
+        for letter, place in zip(LETTERS, places):
+            source = self._pipeline.get_by_name(letter)
+            uri = GLib.filename_to_uri(place, None) if os.path.isabs(place) else place
+            if isinstance(source, Gst.URIHandler):
                 source.set_uri(uri)
             else:
                 source.set_property("uri", uri)
@@ -191,20 +202,24 @@ class _Reader:
             if message.startswith("params"):
                 raise ValueError(message) from None
             raise _element.formula_error(self._formula, message) from None
-        if count > len(self._sources):
+        if count > len(self._names):
             raise TypeError(f"The formula reads {LETTERS[count - 1]}. Name its file after it.")
 
     def tensors(self) -> Iterator[Tensor]:
         """After an error, it first gives what has been computed."""
         sink = self._pipeline.get_by_name("sink")
         ended = self._pipeline.set_state(Gst.State.PLAYING) == Gst.StateChangeReturn.FAILURE
+        is_empty = True
         while not ended:
             sample = sink.emit("try-pull-sample", _WAIT)
             ended = sample is None and (self.error is not None or sink.get_property("eos"))
             self._follow_bus()
             if sample is not None:
+                is_empty = False
                 yield Tensor(sample)
         self._follow_bus()
+        if is_empty and not self.error:
+            self.error = RuntimeError(f"{' or '.join(self._names)} ended before any frame.")
 
     def _follow_bus(self) -> None:
         kinds = Gst.MessageType
@@ -223,10 +238,10 @@ class _Reader:
         if message.src == self.element and _element.names_a_place(error.message):
             return _element.formula_error(self._formula, error.message)
 
-        found = [i for i, bin in enumerate(self._sources) if message.src.has_as_ancestor(bin)]
+        found = re.match(r"/[^/]*/\w+:([a-h])(_streams)?\b", message.src.get_path_string())
         if not found:
             return RuntimeError(_element.in_letters(error.message))
-        name = self._names[found[0]]
+        name = self._names[LETTERS.index(found.group(1))]
         if error.matches(Gst.core_error_quark(), Gst.CoreError.MISSING_PLUGIN):
             missing = " and ".join(sorted(set(filter(None, self._missing))))
             return RuntimeError(

@@ -280,6 +280,19 @@ class Streams(Arrays):
             shown += os.read(ours, 4096)
         self.assertRegex(shown, rb"\r34 MB, \d+ MB/s\x1b\[K\r\x1b\[K\$$")
 
+    def test_ctrl_c_while_it_prints_leaves_nothing(self):
+        np.save("long.npy", np.arange(1 << 18))
+        os.mkdir("temporary")
+        with subprocess.Popen(
+            COMMAND + ["a", "long.npy"],
+            stdout=subprocess.PIPE,
+            env=dict(os.environ, TMPDIR="temporary"),
+        ) as process:
+            self.assertEqual(process.stdout.read(5), b"[0, 1")
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(TIMEOUT), -signal.SIGINT)
+        self.assertEqual(os.listdir("temporary"), [])
+
     def test_a_reader_that_leaves(self):
         np.save("x.npy", np.arange(1e6))
         os.mkdir("temporary")

@@ -49,10 +49,38 @@ class Pictures(Case):
 
     def test_other_files_of_pictures(self):
         self.need("gdkpixbufdec", "avdec_tiff")
-        for name in "in.bmp", "in.tiff", "in.gif":
+        for name in "in.bmp", "in.tiff", "in.gif", "in.pgm":
             self.ffmpeg("-i rgb.png " + name)
             self.cudaops("a", name, "-o", "out.tif")
             assert_array_equal(self.pixels("out.tif"), self.pixels(name))
+
+    def pillow(self):
+        try:
+            from PIL import Image
+        except ImportError:
+            print("SKIP: {} needs Pillow".format(self.id()))
+            self.skipTest("Pillow")
+        return Image
+
+    def test_pictures_are_those_of_pillow(self):
+        self.need("jpegdec", "gdkpixbufdec", "avdec_tiff")
+        Image = self.pillow()
+        Image.fromarray(RGB).save("colour.jpg", subsampling=2)
+        Image.fromarray(RGB[..., 0]).save("grey.jpg")
+        Image.fromarray(RGB).save("turned.tif", tiffinfo={0x112: 6})
+        for name, expected in (
+            ("colour.jpg", Image.open("colour.jpg")),
+            ("grey.jpg", Image.open("grey.jpg")),
+            ("turned.tif", np.rot90(RGB, -1)),
+        ):
+            self.cudaops("a", name, "-o", "out.npy")
+            assert_array_equal(np.load("out.npy")[0], np.asarray(expected))
+
+    def test_several_pictures_are_refused(self):
+        first, second = map(self.pillow().fromarray, (RGB, 255 - RGB))
+        for name in "in.tif", "in.png", "in.gif":
+            first.save(name, save_all=True, append_images=[second])
+            self.assertIn("several pictures", self.refusal("a", name, "-o", "out.npy"))
 
     def test_jpeg_keeps_its_colours(self):
         self.need("jpegdec", "jpegenc", "gdkpixbufdec")
@@ -153,6 +181,22 @@ class Sound(Case):
             heard = np.frombuffer(self.ffmpeg("-i back.wav -ar 8000 -f f32le -"), "f4")
             assert_allclose(heard[3000:13000].std(), 0.5 / 2**0.5, rtol=0.03)
 
+    def test_mp3_has_up_to_two_channels(self):
+        self.need("lamemp3enc")
+        for channels, kept in (1, 1), (6, 2):
+            self.ffmpeg("-f lavfi -i sine=d=0.1 -ac {} in.wav".format(channels))
+            self.cudaops("a", "in.wav", "-o", "out.mp3")
+            self.assertEqual(self.streams("out.mp3")[0]["channels"], kept)
+
+    def test_an_array_as_sound(self):
+        samples = launch.noise((3001, 1), 16)
+        np.save("x.npy", samples)
+        caps = self.refusal("a", "x.npy", "-o", "out.wav").split()[-1]
+        self.assertIn("bare samples", self.refusal("a", "x.npy", caps, "-o", "out.wav"))
+        self.cudaops("a", "x.npy", "-o", "x.f32")
+        self.cudaops("a", "x.f32", caps, "-o", "out.wav")
+        assert_array_equal(np.frombuffer(self.ffmpeg("-i out.wav -f f32le -"), "f4"), samples[:, 0])
+
     def test_rates_that_differ(self):
         wav("a.wav", np.zeros((16000, 2)), 16, 16000)
         wav("b.wav", np.sin(np.arange(8000) / 50.0)[:, None] / 2, 16, 8000)
@@ -208,6 +252,17 @@ class Films(Case):
             self.assert_negative(name, "in.mp4")
             tracks = [(s["codec_name"], s["channels"]) for s in self.streams(name)[1:]]
             self.assertEqual(tracks, [(codec, 1), (codec, 2)])
+
+    def test_flac_is_copied(self):
+        self.film("in.mkv", "-pix_fmt yuv420p -c:a flac")
+        self.cudaops("a", "in.mkv", "-o", "out.mkv")
+        self.assertEqual(self.packets("out.mkv"), self.packets("in.mkv"))
+
+    def test_webm_has_every_frame(self):
+        self.need("vp9enc")
+        self.ffmpeg("-f lavfi -i testsrc2=s=160x120:r=30:d=2 -pix_fmt yuv420p in.mp4")
+        self.cudaops("a", "in.mp4", "-o", "out.webm")
+        self.assertEqual(len(self.pixels("out.webm", "gray")), 60 * 160 * 120)
 
     def test_kinds_of_clip(self):
         labels = "-color_primaries bt709 -color_trc bt709 -colorspace smpte170m"
@@ -339,15 +394,30 @@ class Films(Case):
         self.assertIn("in.mp4: ", self.refusal("a", "in.mp4", "-o", "out.mp4"))
         self.assertEqual(read("out.mp4"), b"old")
 
-        self.film("whole.mp4", "-movflags faststart")
-        write("in.mp4", read("whole.mp4")[:-500])
-        result = run(COMMAND + ["a", "in.mp4", "-o", "out.mp4"])
-        self.assertEqual((result.status, "in.mp4 is cut short" in result.err), (0, True))
+    def test_files_that_are_cut_short(self):
+        for name, options in (
+            ("in.mp4", "-movflags faststart"),
+            ("in.mkv", ""),
+            ("in.wav", ""),
+            ("in.jpg", "-frames 1 -q:v 1"),
+        ):
+            self.film(name, options)
+            self.cudaops("-r", "peak = max(a)", name)
+            write(name, read(name)[:-200])
+            result = run(COMMAND + ["-r", "peak = max(a)", name])
+            self.assertEqual((result.status, name + " is cut short" in result.err), (0, True))
 
     def test_missing_plugins_are_named(self):
         self.film("in.mp4")
         os.mkdir("plugins")
-        for name in "coreelements", "typefindfunctions", "playback", "isomp4", "audioparsers":
+        for name in (
+            "coreelements",
+            "typefindfunctions",
+            "playback",
+            "isomp4",
+            "audioparsers",
+            "app",
+        ):
             text = subprocess.check_output(["gst-inspect-1.0", "--plugin", name]).decode()
             path = text.split("Filename")[1].split()[0]
             os.symlink(path, "plugins/" + os.path.basename(path))
@@ -359,6 +429,9 @@ class Films(Case):
         )
         message = self.refusal("a", "in.mp4", "-o", "out.npy", env=few)
         self.assertRegex(message, "in.mp4: .*H.264.* Install gstreamer1.0-libav")
+        self.film("in.mkv")
+        message = self.refusal("a", "-", "-o", "out.npy", env=few, input=read("in.mkv"))
+        self.assertRegex(message, "Matroska.* Install gstreamer1.0-plugins-good")
         write("in.gray", bytes(64))
         caps = "--caps=video/x-raw,format=GRAY8,width=8,height=8"
         message = self.refusal("a", "in.gray", caps, "--blocksize=64", "-o", "out.mp4", env=few)

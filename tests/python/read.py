@@ -6,6 +6,7 @@ import os
 import pathlib
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
@@ -113,6 +114,26 @@ class Read(unittest.TestCase):
         )
         self.assert_frames(batches, np.maximum(FRAMES, FRAMES[0]) * (FRAMES[0, ..., :1] > 99))
 
+    def test_a_photo_is_turned_upright(self):
+        write_film(self.path("plain.jpg"), FRAMES[:1], "jpegenc")
+        jpeg = pathlib.Path(self.path("plain.jpg")).read_bytes()
+        exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
+        segment = b"\xff\xe1" + struct.pack(">H", 2 + len(exif)) + exif
+        pathlib.Path(self.path("turned.jpg")).write_bytes(jpeg[:2] + segment + jpeg[2:])
+        (plain,) = read(self.path("plain.jpg"))
+        self.assert_frames(read(self.path("turned.jpg")), np.rot90(plain, -1, (1, 2)))
+
+    def test_a_gif(self):
+        if subprocess.call(["gst-inspect-1.0", "--exists", "gdkpixbufdec"]) != 0:
+            self.skipTest("needs gdkpixbufdec")
+        opening = b"GIF89a\1\0\1\0\x80\0\0" + bytes([10, 20, 30, 0, 0, 0])
+        picture = b"!\xf9\4\0\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0"
+        pathlib.Path(self.path("still.gif")).write_bytes(opening + picture + b";")
+        self.assert_frames(read(self.path("still.gif")), np.uint8([[[[10, 20, 30]]]]))
+        pathlib.Path(self.path("moving.gif")).write_bytes(opening + 2 * picture + b";")
+        with self.assertRaisesRegex(RuntimeError, "several pictures"):
+            read(self.path("moving.gif"))
+
     def test_any_name_is_a_file(self):
         os.makedirs(self.path("rtsp:"))
         for name in ['a "b" ! fakesink #1?%20.mov', os.fsdecode(b"\xff.mov"), "rtsp://film.mov"]:
@@ -195,11 +216,13 @@ class Read(unittest.TestCase):
         pathlib.Path(self.path("unknown.mov")).write_bytes(data.replace(b"png ", b"none"))
         pathlib.Path(self.path("empty.mp4")).write_bytes(b"")
         pathlib.Path(self.path("text.mp4")).write_bytes(b"no film\n" * 99)
+        pathlib.Path(self.path("cut.png")).write_bytes(data[data.index(b"\x89PNG") :][:300])
         launch(f"audiotestsrc num-buffers=2 ! wavenc ! filesink location={self.path('sound.wav')}")
         for name, words in [
             ("unknown.mov", "unknown.mov: GStreamer has no .*none.* decoder.*libav"),
             ("empty.mp4", "empty.mp4: "),
             ("text.mp4", "text.mp4"),
+            ("cut.png", "cut.png"),
             ("sound.wav", "sound.wav has no video"),
         ]:
             with self.subTest(name), self.assertRaisesRegex(RuntimeError, words):

@@ -3,9 +3,12 @@
 
 #pragma once
 
-#include "input.h"
+#include "gst/files/input.h"
 
 G_BEGIN_DECLS
+
+/* The name of cudaexpr in the pipeline. */
+#define CUDAOPS_ELEMENT "formula"
 
 typedef enum {
   CUDAOPS_SOUND_NONE,
@@ -20,7 +23,7 @@ typedef struct {
   gboolean by_name; /* another process is to run the pipeline */
 } CudaOpsDemands;
 
-/* Fails for a raw file that its caps do not fit, of which a parser would drop the rest. */
+/* Fails for raw frames or sound with no caps, or with caps that do not fit the file. */
 gboolean cudaops_chain_check (const CudaOpsInput *input, GError **error);
 
 /* Adds a chain that ends at the input's pad. */

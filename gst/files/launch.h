@@ -22,6 +22,9 @@ void cudaops_launch_add (CudaOpsLaunch *self, const gchar *format, ...) G_GNUC_P
 void cudaops_launch_set (
     CudaOpsLaunch *self, const gchar *element, const gchar *property, const gchar *value);
 
+/* For GStreamer's parser, without what was set. */
+const gchar *cudaops_launch_get_description (const CudaOpsLaunch *self);
+
 /* The arguments of gst-launch-1.0, quoted for a POSIX shell, with a space before each. */
 const gchar *cudaops_launch_get_line (const CudaOpsLaunch *self, GError **error);
 

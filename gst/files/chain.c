@@ -7,6 +7,7 @@
 
 #include "gst/format/formats.h"
 #include "packages.h"
+#include "suffix.h"
 
 #define ANY_VIDEO "video/x-raw(ANY)"
 #define DEFAULT_RATE 25
@@ -43,19 +44,36 @@ make_dense (GstVideoInfo *info)
   }
 }
 
+static gboolean
+check_header (const CudaOpsInput *input, GError **error)
+{
+  if (input->caps || input->is_encoded || input->is_npy ||
+      !cudaops_suffix_is_raw_media (input->suffix) ||
+      g_hash_table_contains (input->options->properties, "sample-type"))
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND,
+      "%s: It has no header. Say what it holds, as with --%c-caps=%s", input->options->name,
+      'a' + input->index,
+      g_str_equal (input->suffix, "pcm")
+          ? "audio/x-raw,format=S16LE,rate=48000,channels=2,layout=interleaved"
+          : "video/x-raw,format=I420,width=640,height=480");
+  return FALSE;
+}
+
+/* A parser would drop what is left over. */
 gboolean
 cudaops_chain_check (const CudaOpsInput *input, GError **error)
 {
   GstVideoInfo info;
 
   if (!has_plain_frames (input, &info))
-    return TRUE;
+    return check_header (input, error);
   make_dense (&info);
   if (info.size > 0 && input->size % info.size == 0)
     return TRUE;
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "Its %" G_GOFFSET_FORMAT " bytes are no whole number of frames of %zu. Check its caps.",
-      input->size, info.size);
+      "%s: Its %" G_GOFFSET_FORMAT " bytes are no whole number of frames of %zu. Check its caps.",
+      input->options->name, input->size, info.size);
   return FALSE;
 }
 
@@ -184,11 +202,11 @@ describe_video (const CudaOpsInput *input, gboolean upright, CudaOpsLaunch *laun
 {
   if (input->colorimetry)
     cudaops_launch_add (launch, "! capssetter caps=video/x-raw,colorimetry=%s", input->colorimetry);
-  if (input->orientation)
-    cudaops_launch_add (launch, "! taginject tags=image-orientation=%s", input->orientation);
+  if (input->quirks.orientation)
+    cudaops_launch_add (launch, "! taginject tags=image-orientation=%s", input->quirks.orientation);
   if (needs_converter (input))
     cudaops_launch_add (launch, "! videoconvert ! video/x-raw,format={AYUV,AYUV64,RGBA}");
-  if (!upright || !(input->orientation || input->streams.is_turned))
+  if (!upright || !(input->quirks.orientation || input->streams.is_turned))
     return;
   /* Where it need not convert, videoconvert may change the label of the range, and not the range.
    */
@@ -233,7 +251,12 @@ void
 cudaops_chain_add_sound (
     const CudaOpsInput *input, CudaOpsSound sound, guint track, CudaOpsLaunch *launch)
 {
+  const gchar *type = track_type (input, sound, track);
+
   cudaops_launch_add (launch,
       "%c_streams. ! %s ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0",
-      'a' + input->index, track_type (input, sound, track));
+      'a' + input->index, type);
+  /* A muxer needs other headers than a demuxer gives. */
+  if (g_str_equal (type, "audio/x-flac"))
+    cudaops_launch_add (launch, "! flacparse");
 }

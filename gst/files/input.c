@@ -14,10 +14,8 @@
 #include "chain.h"
 #include "gst/format/file-type.h"
 #include "gst/format/npy.h"
-#include "messages.h"
 #include "packages.h"
 #include "peek.h"
-#include "quirks.h"
 #include "suffix.h"
 
 #define VIDEO4LINUX_MAJOR 81
@@ -105,53 +103,52 @@ find_type (GBytes *opening, const gchar *suffix)
   return by_content ? by_content : by_name;
 }
 
+/* The elements that decodebin picks fail on TIFF, PGM and BMP, and may never end on GIF. */
 static const gchar *
-choose_jpeg_decoder (CudaOpsInput *self, GBytes *opening, const gchar *suffix)
+choose_picture_decoder (const CudaOpsInput *self)
 {
-  const CudaOpsJpegFacts facts = cudaops_jpeg_examine (opening);
-
-  self->orientation = facts.orientation;
   /* Only jpegdec reads one picture after another. */
-  return facts.has_fine_chroma && g_str_has_prefix (suffix, "jp") &&
-          cudaops_require_element (PIXBUF, NULL)
-      ? PIXBUF
-      : "jpegdec";
-}
-
-static const gchar *
-choose_png_decoder (const CudaOpsInput *self, GBytes *opening)
-{
-  if (!cudaops_png_is_scrambled (opening))
-    return "pngdec";
-  cudaops_warn (
-      "%s has 16-bit colour, of which GStreamer reads only 8 bits right. For all, save it as .npy.",
-      self->options->name);
-  return PIXBUF;
-}
-
-/* The elements that decodebin picks fail on TIFF and BMP, and may never end on GIF. */
-static const gchar *
-choose_picture_decoder (CudaOpsInput *self, GBytes *opening, const gchar *suffix)
-{
+  if (self->quirks.has_deep_colour ||
+      (self->quirks.has_chroma && g_str_has_prefix (self->suffix, "jp") &&
+          cudaops_require_element (PIXBUF, NULL)))
+    return PIXBUF;
   if (g_str_equal (self->type, "image/jpeg"))
-    return choose_jpeg_decoder (self, opening, suffix);
+    return "jpegdec idct-method=islow";
   if (g_str_equal (self->type, "image/png"))
-    return choose_png_decoder (self, opening);
+    return "pngdec";
   if (g_str_equal (self->type, "image/tiff"))
     return "image/tiff,framerate=0/1 ! avdec_tiff";
+  if (g_str_equal (self->type, "image/x-portable-graymap"))
+    return "image/x-portable-graymap,framerate=0/1 ! avdec_pgm";
   return g_str_equal (self->type, "image/bmp") || g_str_equal (self->type, "image/gif") ? PIXBUF
                                                                                         : NULL;
 }
 
-static void
-examine_mp4 (CudaOpsInput *self)
+static gboolean
+find_quirks (CudaOpsInput *self, gint fd, GBytes *opening, GError **error)
 {
-  const CudaOpsMp4Facts facts = cudaops_mp4_examine (self->path);
+  g_autoptr (GMappedFile) file = self->size ? g_mapped_file_new_from_fd (fd, FALSE, NULL) : NULL;
+  g_autoptr (GBytes) whole = file ? g_mapped_file_get_bytes (file) : NULL;
+
+  self->quirks = cudaops_find_quirks (self->type, whole ? whole : opening, whole != NULL);
+  if (self->quirks.is_cut_short) {
+    self->warning = "is cut short, and is read as far as it goes.";
+  } else if (self->quirks.has_deep_colour) {
+    self->warning = "has 16-bit colour, of which GStreamer reads only 8 bits right. For all, save "
+                    "it as .npy.";
+  }
+  return !self->quirks.has_more_pictures ||
+      fail (error,
+          "It has several pictures, of which GStreamer reads only the first. Convert it to a film "
+          "or to .npy.");
+}
+
+static void
+correct_range (CudaOpsInput *self)
+{
   GstVideoInfo info;
 
-  if (facts.is_cut_short)
-    cudaops_warn ("%s is cut short, and is read as far as it goes.", self->options->name);
-  if (facts.is_full_range && self->streams.video &&
+  if (self->quirks.is_full_range && self->streams.video &&
       gst_video_info_from_caps (&info, self->streams.video) &&
       info.colorimetry.range != GST_VIDEO_COLOR_RANGE_0_255) {
     info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
@@ -165,11 +162,7 @@ probe_file (CudaOpsInput *self, GError **error)
   g_autoptr (CudaOpsLaunch) launch = cudaops_launch_new ();
 
   cudaops_chain_add_decoder (self, CUDAOPS_PROBE_SOURCE, CUDAOPS_PROBE_DECODER, FALSE, launch);
-  if (!cudaops_streams_probe (&self->streams, launch, NULL, error))
-    return FALSE;
-  if (!g_strcmp0 (self->type, "video/quicktime"))
-    examine_mp4 (self);
-  return TRUE;
+  return cudaops_streams_probe (&self->streams, launch, NULL, error);
 }
 
 /* What waits in a pipe may end before the first picture does. The run itself then tells more. */
@@ -183,51 +176,52 @@ probe_pipe (CudaOpsInput *self, GError **error)
       launch, "appsrc name=" CUDAOPS_PROBE_SOURCE " ! decodebin name=" CUDAOPS_PROBE_DECODER);
   if (cudaops_streams_probe (&self->streams, launch, data, NULL) || self->streams.has_video)
     return TRUE;
-  if (g_str_equal (self->type, "application/x-yuv4mpeg")) {
-    self->streams.has_video = TRUE;
-    return TRUE;
-  }
-  return fail (error,
-      "Its opening does not tell its streams, as that of most MP4 files does not. Give it as a "
-      "file.");
+  if (self->streams.undecodable)
+    return fail (error, self->streams.undecodable->message);
+  self->streams.has_video = g_str_equal (self->type, "application/x-yuv4mpeg");
+  return self->streams.has_video ||
+      fail (error,
+          "Its opening does not tell its streams, as that of most MP4 files does not. Give it as a "
+          "file.");
 }
 
 static gboolean
-examine (CudaOpsInput *self, gint fd, const gchar *suffix, GError **error)
+examine_media (CudaOpsInput *self, gint fd, GBytes *opening, GError **error)
+{
+  self->is_encoded = TRUE;
+  if (!find_quirks (self, fd, opening, error))
+    return FALSE;
+  self->picture_decoder = choose_picture_decoder (self);
+  self->streams.has_video = self->picture_decoder != NULL;
+  if (!self->picture_decoder && !(self->fd >= 0 ? probe_pipe : probe_file) (self, error))
+    return FALSE;
+  correct_range (self);
+  return TRUE;
+}
+
+static gboolean
+examine (CudaOpsInput *self, gint fd, GError **error)
 {
   g_autoptr (GBytes) opening =
       cudaops_peek (fd, self->size ? CUDAOPS_MAX_PEEK_SIZE : GST_CUDA_OPS_OPENING_SIZE, PATIENCE);
 
-  self->is_npy = !self->caps && is_npy (opening);
-  if (self->is_npy)
+  self->is_npy = is_npy (opening) && !cudaops_input_has_caps (self, "application/octet-stream");
+  if (self->is_npy) {
     self->streams.video = guess_pictures (opening);
-  if (self->is_npy || self->caps || cudaops_suffix_is_raw (suffix) ||
+    return !self->caps || fail (error, "It is a .npy file, and caps are for bare samples.");
+  }
+  if (self->caps || cudaops_suffix_is_raw (self->suffix) ||
+      cudaops_suffix_is_raw_media (self->suffix) ||
       g_hash_table_contains (self->options->properties, "sample-type"))
     return TRUE;
-  if (cudaops_suffix_is_raw_media (suffix)) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND,
-        "It has no header. Say what it holds, as with --%c-caps=%s", 'a' + self->index,
-        g_str_equal (suffix, "pcm")
-            ? "audio/x-raw,format=S16LE,rate=48000,channels=2,layout=interleaved"
-            : "video/x-raw,format=I420,width=640,height=480");
-    return FALSE;
-  }
-  if (g_str_equal (suffix, "npy"))
+  if (g_str_equal (self->suffix, "npy"))
     return fail (error, "It does not open as a .npy file does. Write it with np.save().");
-  self->type = find_type (opening, suffix);
-  self->is_encoded = self->type != NULL;
-  if (!self->is_encoded)
-    return TRUE;
-  if (g_str_equal (self->type, "image/gif") && cudaops_gif_is_animated (opening))
-    return fail (
-        error, "GStreamer reads only the first frame of a GIF. Convert it to a film first.");
-  self->picture_decoder = choose_picture_decoder (self, opening, suffix);
-  self->streams.has_video = self->picture_decoder != NULL;
-  return self->picture_decoder || (self->fd >= 0 ? probe_pipe : probe_file) (self, error);
+  self->type = find_type (opening, self->suffix);
+  return !self->type || examine_media (self, fd, opening, error);
 }
 
 static gboolean
-open_path (CudaOpsInput *self, const gchar *suffix, GError **error)
+open_path (CudaOpsInput *self, GError **error)
 {
   const gboolean is_stdin = g_str_equal (self->options->name, "-");
   struct stat status;
@@ -252,15 +246,16 @@ open_path (CudaOpsInput *self, const gchar *suffix, GError **error)
     self->size = status.st_size;
   else
     self->fd = fd;
-  is_good = examine (self, fd, suffix, error);
+  is_good = examine (self, fd, error);
   if (self->fd < 0 && !is_stdin)
     close (fd);
   return is_good;
 }
 
 static gboolean
-open_uri (CudaOpsInput *self, const gchar *suffix, GError **error)
+open_uri (CudaOpsInput *self, GError **error)
 {
+  const gchar *suffix = self->suffix;
   g_autoptr (GstElement) source = NULL;
 
   self->is_npy = g_str_equal (suffix, "npy");
@@ -297,13 +292,11 @@ locate (CudaOpsInput *self, GError **error)
 {
   const gchar *name = self->options->name;
   g_autofree gchar *plain = NULL;
-  g_autofree gchar *suffix = NULL;
 
   self->path = path_of (name);
   plain = self->path ? g_strdup (self->path) : g_strndup (name, strcspn (name, "?#"));
-  suffix = cudaops_suffix_of (plain);
-  self->sample_type = cudaops_suffix_sample_type (suffix);
-  return (self->path ? open_path : open_uri) (self, suffix, error);
+  self->suffix = cudaops_suffix_of (plain);
+  return (self->path ? open_path : open_uri) (self, error);
 }
 
 static gboolean
@@ -343,14 +336,13 @@ choose_media (CudaOpsInput *self, CudaOpsMedia preferred, GError **error)
 
 CudaOpsInput *
 cudaops_input_open (
-    const CudaOpsOptions *options, guint index, CudaOpsMedia preferred, GError **error)
+    const CudaOpsInputOptions *options, guint index, CudaOpsMedia preferred, GError **error)
 {
   g_autoptr (CudaOpsInput) self = g_new (CudaOpsInput, 1);
 
-  *self = (CudaOpsInput){ &options->inputs[index], index, .fd = -1,
+  *self = (CudaOpsInput){ options, index, .fd = -1,
     .streams.sounds = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref) };
-  if (parse_caps (self, error) && locate (self, error) && choose_media (self, preferred, error) &&
-      cudaops_chain_check (self, error))
+  if (parse_caps (self, error) && locate (self, error) && choose_media (self, preferred, error))
     return g_steal_pointer (&self);
   g_prefix_error (error, "%s: ", self->options->name);
   return NULL;
@@ -364,6 +356,7 @@ cudaops_input_free (CudaOpsInput *self)
   cudaops_streams_clear (&self->streams);
   gst_caps_replace (&self->caps, NULL);
   g_free (self->colorimetry);
+  g_free (self->suffix);
   g_free (self->path);
   g_free (self);
 }

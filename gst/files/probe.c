@@ -171,7 +171,7 @@ cudaops_streams_probe (
 
   if (!is_done && self->undecodable) {
     g_clear_error (error);
-    g_propagate_error (error, g_steal_pointer (&self->undecodable));
+    g_propagate_error (error, g_error_copy (self->undecodable));
   } else if (self->has_video ||
       !g_error_matches (self->undecodable, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND)) {
     g_clear_error (&self->undecodable);

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "options.h"
 #include "probe.h"
+#include "quirks.h"
 
 G_BEGIN_DECLS
 
@@ -13,6 +13,14 @@ typedef enum {
   CUDAOPS_MEDIA_VIDEO,
   CUDAOPS_MEDIA_AUDIO,
 } CudaOpsMedia;
+
+/* What is said of one input. */
+typedef struct {
+  const gchar *name; /* a path, a URI or "-" */
+  gchar *caps;
+  gint blocksize; /* or 0 */
+  GHashTable *properties; /* of its pad, from name to text */
+} CudaOpsInputOptions;
 
 typedef struct {
   const CudaOpsInputOptions *options;
@@ -23,22 +31,23 @@ typedef struct {
   gint fd; /* of what can be opened only once; else -1 */
   goffset size; /* of a regular file; else 0 */
   gboolean is_camera;
-  const gchar *sample_type; /* that its name gives, or NULL */
+  gchar *suffix;
 
   GstCaps *caps; /* that the user gave, or NULL */
   const gchar *type; /* the media type of a file that needs decoding, or NULL */
   gboolean is_encoded, is_npy;
   const gchar *picture_decoder; /* where decodebin would not do, or NULL */
-  const gchar *orientation; /* that its decoder will not tell, or NULL */
-  gchar *colorimetry; /* likewise */
+  CudaOpsQuirks quirks;
+  gchar *colorimetry; /* that its decoder will not tell, or NULL */
   CudaOpsStreams streams;
+  const gchar *warning; /* to follow its name, or NULL */
 
   CudaOpsMedia media; /* which of them the formula gets */
 } CudaOpsInput;
 
 /* Of a file with both video and sound, the formula gets the @preferred. */
 CudaOpsInput *cudaops_input_open (
-    const CudaOpsOptions *options, guint index, CudaOpsMedia preferred, GError **error);
+    const CudaOpsInputOptions *options, guint index, CudaOpsMedia preferred, GError **error);
 void cudaops_input_free (CudaOpsInput *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudaOpsInput, cudaops_input_free)
 

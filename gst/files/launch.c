@@ -113,6 +113,12 @@ cudaops_launch_set (
 }
 
 const gchar *
+cudaops_launch_get_description (const CudaOpsLaunch *self)
+{
+  return self->description->str;
+}
+
+const gchar *
 cudaops_launch_get_line (const CudaOpsLaunch *self, GError **error)
 {
   for (guint i = 0; i < self->assignments->len; i++) {

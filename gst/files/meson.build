@@ -1,0 +1,10 @@
+files_sources = files(
+  'chain.c',
+  'input.c',
+  'launch.c',
+  'packages.c',
+  'peek.c',
+  'probe.c',
+  'quirks.c',
+  'suffix.c',
+)
