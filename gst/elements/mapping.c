@@ -18,6 +18,24 @@ gst_cuda_ops_box_round_out (GstCudaOpsBox box)
 }
 
 GstCudaOpsBox
+gst_cuda_ops_box_enclose (gdouble x, gdouble y, gdouble width, gdouble height, gdouble angle)
+{
+  GstCudaOpsBox box = { { x, y }, { x + width, y + height } };
+
+  if (angle != 0 && isfinite (angle)) {
+    const gdouble along = fabs (cos (angle)), across = fabs (sin (angle));
+    const gdouble growth[] = { width * (along - 1) + height * across,
+      height * (along - 1) + width * across };
+
+    for (guint i = 0; i < 2; i++) {
+      box.low[i] -= growth[i] / 2;
+      box.high[i] += growth[i] / 2;
+    }
+  }
+  return width > 0 && height > 0 ? gst_cuda_ops_box_round_out (box) : (GstCudaOpsBox){ { 0 } };
+}
+
+GstCudaOpsBox
 gst_cuda_ops_box_clip (GstCudaOpsBox box, gdouble width, gdouble height)
 {
   const gdouble sides[] = { width, height };

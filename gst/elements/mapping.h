@@ -25,6 +25,19 @@ gst_cuda_ops_box_equal (const GstCudaOpsBox *a, const GstCudaOpsBox *b)
       a->high[1] == b->high[1];
 }
 
+/* Its corner has no sign, so a detector whose box starts before the frame wraps it around. */
+static inline GstCudaOpsBox
+gst_cuda_ops_box_of_region (const GstVideoRegionOfInterestMeta *meta)
+{
+  const gdouble x = (gint) meta->x, y = (gint) meta->y;
+
+  return (GstCudaOpsBox){ { x, y }, { x + meta->w, y + meta->h } };
+}
+
+/* The pixels that a rectangle touches, once it is turned about its centre by @angle in radians. */
+GstCudaOpsBox gst_cuda_ops_box_enclose (
+    gdouble x, gdouble y, gdouble width, gdouble height, gdouble angle);
+
 /* The whole pixels that @box touches. */
 GstCudaOpsBox gst_cuda_ops_box_round_out (GstCudaOpsBox box);
 

@@ -1,6 +1,7 @@
 elements_sources = files(
   'advice.c',
   'allocation.c',
+  'analytics.c',
   'backend-choice.c',
   'base.c',
   'caps-query.c',

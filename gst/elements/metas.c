@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "analytics.h"
 #include "gst/compat.h"
 #include "gst/memory/nvmm/batch-meta.h"
 #include "mapping.h"
@@ -126,43 +127,70 @@ move_objects (Move *self, GstBuffer *source)
 
 /* GStreamer's metas */
 
+/* Marks the output where the input's @own box has come to lie. NULL if that does not show. */
+static GstVideoRegionOfInterestMeta *
+add_region (const Move *self, GstCudaOpsBox own, GQuark type, gint id)
+{
+  GstCudaOpsBox box = gst_cuda_ops_mapping_apply (&self->places, own);
+  GstVideoRegionOfInterestMeta *region;
+  guint x, y;
+
+  if (!clip_box (self, &box))
+    return NULL;
+
+  x = (guint) MIN (round (box.low[0]), self->out.width - 1);
+  y = (guint) MIN (round (box.low[1]), self->out.height - 1);
+  region = gst_buffer_add_video_region_of_interest_meta_id (self->buffer, type, x, y,
+      (guint) MAX (round (box.high[0]) - x, own.high[0] > own.low[0]),
+      (guint) MAX (round (box.high[1]) - y, own.high[1] > own.low[1]));
+  region->id = id;
+  return region;
+}
+
 /* Its own transform cannot shift or turn before GStreamer 1.28, and then drops what it should clip.
  */
 static void
 move_region (const Move *self, const GstVideoRegionOfInterestMeta *region)
 {
-  GstCudaOpsBox box = map_box (self, (gint) region->x, (gint) region->y, region->w, region->h);
-  GstVideoRegionOfInterestMeta *moved;
-  guint x, y;
+  GstVideoRegionOfInterestMeta *moved =
+      add_region (self, gst_cuda_ops_box_of_region (region), region->roi_type, region->id);
 
-  if (!clip_box (self, &box))
+  if (!moved)
     return;
-
-  x = (guint) MIN (round (box.low[0]), self->out.width - 1);
-  y = (guint) MIN (round (box.low[1]), self->out.height - 1);
-  moved = gst_buffer_add_video_region_of_interest_meta_id (self->buffer, region->roi_type, x, y,
-      (guint) MAX (round (box.high[0]) - x, region->w > 0),
-      (guint) MAX (round (box.high[1]) - y, region->h > 0));
-  moved->id = region->id;
   moved->parent_id = region->parent_id;
   for (const GList *link = region->params; link; link = link->next)
     gst_video_region_of_interest_meta_add_param (moved, gst_structure_copy (link->data));
 }
 
-/* A meta that cannot follow is left behind, rather than mark the wrong place. Scaling comes first,
- * since many a meta claims success for a transform that it does not know. */
 static void
-move_other (Move *self, GstMeta *meta, GstBuffer *source)
+move_detection (const GstCudaOpsDetection *detection, gpointer self)
+{
+  if (gst_cuda_ops_box_has_area (&detection->box))
+    add_region (self, detection->box, detection->type, (gint) detection->id);
+}
+
+/* Scaling comes first, since many a meta claims success for a transform that it does not know. */
+static gboolean
+transform (Move *self, GstMeta *meta, GstBuffer *source)
 {
   GstVideoMetaTransform scale = { &self->in, &self->out };
 
   if (self->only_scales &&
       meta->info->transform_func (
           self->buffer, meta, source, gst_video_meta_transform_scale_get_quark (), &scale))
-    return;
-  gst_cuda_ops_compat_transform_meta (self->buffer, meta, source, &scale, self->places.matrix[0],
-      self->places.crop ? (gint) self->places.crop->x : 0,
+    return TRUE;
+  return gst_cuda_ops_compat_transform_meta (self->buffer, meta, source, &scale,
+      self->places.matrix[0], self->places.crop ? (gint) self->places.crop->x : 0,
       self->places.crop ? (gint) self->places.crop->y : 0);
+}
+
+/* A meta that cannot follow is left behind, rather than mark the wrong place. But detections go on
+ * as regions, or a later element would not hide them. */
+static void
+move_other (Move *self, GstMeta *meta, GstBuffer *source)
+{
+  if (!transform (self, meta, source) && meta->info->api == gst_cuda_ops_analytics_api ())
+    gst_cuda_ops_analytics_foreach_detection (source, meta, move_detection, self);
 }
 
 static gboolean

@@ -8,6 +8,8 @@
 
 G_BEGIN_DECLS
 
+#define GST_CUDA_OPS_ALL_ROI_TYPES "all"
+
 typedef struct {
   GstCudaOpsBox box; /* in whole pixels of the buffer. It has an area, but may lie anywhere. */
   guint item; /* of the batch */
@@ -15,8 +17,8 @@ typedef struct {
   gint64 id;
 } GstCudaOpsRoi;
 
-/* Fills @rois with those of @frame, which may be NULL, item by item. @types is a list with commas,
- * or NULL for all. It fails rather than pass over a meta that it cannot read. */
+/* Fills @rois with those of @frame, which may be NULL, item by item. @types is what roi-type holds.
+ * It fails rather than pass over a meta that it cannot read. */
 gboolean gst_cuda_ops_rois_read (
     GArray *rois, const GstCudaOpsFrame *frame, const gchar *types, GError **error);
 

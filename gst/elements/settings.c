@@ -3,10 +3,7 @@
 #include "settings.h"
 
 #include "gst/plan/arrays.h"
-
-#include <string.h>
-
-#define ALL_TYPES "all"
+#include "rois.h"
 
 /* X (property, field, type of GValue) */
 #define SETTINGS(X) \
@@ -40,7 +37,7 @@ gst_cuda_ops_settings_init (GstCudaOpsSettings *self)
     .crop_fraction = 1,
     .output_layout = GST_CUDA_OPS_LAYOUT_AUTO,
     .decimation = 1,
-    .roi_type = ALL_TYPES,
+    .roi_type = GST_CUDA_OPS_ALL_ROI_TYPES,
     .qos = TRUE };
 }
 
@@ -71,7 +68,7 @@ gst_cuda_ops_settings_set (GstCudaOpsSettings *self, guint id, const GValue *val
   switch (id) {
     SETTINGS (SET)
     case GST_CUDA_OPS_PROP_ROI_TYPE:
-      self->roi_type = g_intern_string (g_value_get_string (value) ?: ALL_TYPES);
+      self->roi_type = g_intern_string (g_value_get_string (value) ?: GST_CUDA_OPS_ALL_ROI_TYPES);
       return TRUE;
     default:
       return FALSE;
@@ -166,8 +163,8 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
         "output-height; 0 gives the whole picture",
         0, GST_CUDA_OPS_MAX_BATCH, 0, GST_CUDA_OPS_PARAM_READY),
     [GST_CUDA_OPS_PROP_ROI_TYPE] = g_param_spec_string ("roi-type", "Region type",
-        "The types of the regions that roi and crop-regions take, such as face,plate", ALL_TYPES,
-        GST_CUDA_OPS_PARAM_PLAYING),
+        "The types of the regions that roi and crop-regions take, such as face,plate",
+        GST_CUDA_OPS_ALL_ROI_TYPES, GST_CUDA_OPS_PARAM_PLAYING),
     [GST_CUDA_OPS_PROP_QOS] = g_param_spec_boolean ("qos", "QoS",
         "Drop frames that downstream reports as too late", TRUE, GST_CUDA_OPS_PARAM_PLAYING),
     [GST_CUDA_OPS_PROP_STATS] = g_param_spec_boxed ("stats", "Statistics",
@@ -176,12 +173,6 @@ gst_cuda_ops_settings_install (GObjectClass *klass)
 
   for (guint id = 1; id < G_N_ELEMENTS (properties); id++)
     g_object_class_install_property (klass, id, properties[id]);
-}
-
-static gboolean
-lists_types (const gchar *text)
-{
-  return text[strspn (text, ", ")] && g_ascii_strcasecmp (text, ALL_TYPES) != 0;
 }
 
 static gpointer
@@ -199,7 +190,7 @@ gst_cuda_ops_settings_request (const GstCudaOpsSettings *self, const GstCudaOpsS
     .passes = gst_cuda_ops_scripts_pass (scripts),
     .output_type = GST_CUDA_OPS_OUTPUT_TYPE_SAME,
     .process_alpha = self->process_alpha,
-    .roi_types = lists_types (self->roi_type) ? self->roi_type : NULL,
+    .roi_types = self->roi_type,
     .window = self->window,
     .filter = self->filter,
     .colorspace = self->colorspace };

@@ -226,7 +226,8 @@ class Masks(Case):
     def test_types_choose_regions(self):
         regions = [(0, 0, 9, 9, "face"), (20, 0, 9, 9, "Plate"), (40, 0, 9, 9, "faces")]
         for types, chosen in {
-            "all": [0, 1, 2], "face": [0], "plate, face": [0, 1], "fac": [], "faces,": [2]
+            "all": [0, 1, 2], "face": [0], "plate, face": [0, 1], "fac": [], "faces,": [2],
+            "plate;faces": [1, 2], "car:face": [0], "face,all": [0, 1, 2], "": [0, 1, 2],
         }.items():  # fmt: skip
             frames = [(noise(HEIGHT, WIDTH), regions)]
             (found,) = self.results(f'expr=roi roi-type="{types}"', frames, HEIGHT, WIDTH)

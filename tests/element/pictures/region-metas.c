@@ -9,6 +9,7 @@
 #define WIDTH 64
 #define HEIGHT 32
 #define CROPS "output-type=uint8 crop-regions=3 output-width=16 output-height=8"
+#define LETTERBOX "expr=a output-width=64 output-height=64 fit=letterbox"
 
 /* No pixel is 0, and each tells its place. */
 static guint8
@@ -200,13 +201,20 @@ GST_START_TEST (detections_of_gst_analytics_are_regions)
   assert_mask (rig, WIDTH, (GstVideoRectangle){ 0, 3, 16, 8 });
   rig_finish (rig);
 
-  /* Whether it follows a resize is up to its own transform. */
-  if (GST_CHECK_VERSION (1, 28, 0)) {
-    rig = play_whole (
-        "expr=a output-width=128 ! cudaexpr expr=roi roi-type=face", gst_buffer_ref (frame));
-    assert_mask (rig, 2 * WIDTH, (GstVideoRectangle){ 0, 6, 32, 16 });
-    rig_finish (rig);
-  }
+  rig = play_whole (
+      "expr=a output-width=128 ! cudaexpr expr=roi roi-type=face", gst_buffer_ref (frame));
+  assert_mask (rig, 2 * WIDTH, (GstVideoRectangle){ 0, 6, 32, 16 });
+  rig_finish (rig);
+
+  /* Before 1.28 their own transform cannot shift them. */
+  rig = play_whole (LETTERBOX " ! cudaexpr expr=roi roi-type=face", gst_buffer_ref (frame));
+  assert_mask (rig, WIDTH, (GstVideoRectangle){ 0, 19, 16, 8 });
+  rig_finish (rig);
+
+  rig = play_whole (LETTERBOX " ! cudaexpr expr=a " CROPS, gst_buffer_ref (frame));
+  fail_unless_equals_int (
+      gst_cuda_ops_buffer_get_crops_meta (rig_wait_buffer (rig, 0))->n_crops, 2);
+  rig_finish (rig);
 
   rig = play_whole ("expr=a " CROPS, frame);
   assert_crop (rig, 0, 30, 20);
