@@ -335,22 +335,34 @@ find_prepared (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
   return NULL;
 }
 
-/* Whether @request comes after @last in a stream whose sizes keep changing. */
 static gboolean
-needs_any_size (const Prepared *last, const GstCudaOpsRequest *request)
+differ_in_size (const GstCudaOpsRequest *a, const GstCudaOpsRequest *b)
 {
-  gboolean changes;
-
-  if (!last || last->n_jobs >= GST_CUDA_OPS_MAX_PASSING_JOBS || !request->has_registers)
-    return FALSE;
-  changes = last->request.any_size;
   for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    const GstCudaOpsLayout *old = last->request.inputs[pad], *layout = request->inputs[pad];
+    const GstCudaOpsLayout *old = a->inputs[pad], *layout = b->inputs[pad];
 
-    changes |= old && layout && gst_cuda_ops_layout_has_frames (layout) &&
-        (old->width != layout->width || old->height != layout->height);
+    if (old && layout && gst_cuda_ops_layout_has_frames (layout) &&
+        (old->width != layout->width || old->height != layout->height))
+      return TRUE;
   }
-  return changes;
+  return FALSE;
+}
+
+/* Whether @request comes in a stream whose sizes keep changing. The last plan alone cannot tell,
+ * since among photos one size is often common. */
+static gboolean
+needs_any_size (const GstCudaOpsProcessor *self, const GstCudaOpsRequest *request)
+{
+  const GList *link = self->prepared.head;
+  const Prepared *last = link ? link->data : NULL;
+
+  if (!last || !request->has_registers)
+    return FALSE;
+  if (!differ_in_size (&last->request, request))
+    return last->request.any_size && last->n_jobs < GST_CUDA_OPS_MAX_PASSING_JOBS;
+  while (link && ((const Prepared *) link->data)->n_jobs >= GST_CUDA_OPS_MAX_PASSING_JOBS)
+    link = link->next;
+  return link != NULL;
 }
 
 /* The plan of @request for @operands, ready to run. @output is not read if the request passes. */
@@ -373,7 +385,7 @@ prepare (GstCudaOpsProcessor *self, GstCudaOpsRequest request, GstCudaOpsOperand
   if (own && !(own->request.any_size && own->n_jobs >= GST_CUDA_OPS_MAX_ANY_SIZE_JOBS))
     return own;
 
-  request.any_size = !own && needs_any_size (last, &request);
+  request.any_size = !own && needs_any_size (self, &request);
   keep_prepared (self,
       last && last->request.formula == request.formula && last->request.report == request.report
           ? MAX_PREPARED - 1

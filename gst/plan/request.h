@@ -43,8 +43,9 @@ gst_cuda_ops_filter_is_plain (GstCudaOpsFilter self)
 
 #define GST_CUDA_OPS_MAX_OUTPUT_SIDE 32768
 
-/* A size that ends within so many jobs is taken for that of a photo, and the next gets the kernels
- * that serve any size. Those are slower, so a size that lasts this much longer gets its own. */
+/* A size that ends within so many jobs is taken for that of a photo. While its plan is kept, new
+ * sizes get the kernels that serve any. Those are slower, so a size that lasts this much longer
+ * gets its own. */
 #define GST_CUDA_OPS_MAX_PASSING_JOBS 16
 #define GST_CUDA_OPS_MAX_ANY_SIZE_JOBS 256
 
@@ -75,7 +76,7 @@ typedef struct {
   gdouble border;
   gboolean planar;
   guint crop_regions; /* unless 0, the output is a tensor of so many regions of sink_0 */
-  const gchar *roi_types; /* interned; those that count, with commas, or NULL for all */
+  const gchar *roi_types; /* as the property roi-type has them */
 
   guint decimation; /* of samples; 0 and 1 are none */
   guint64 window; /* the samples that a report covers, or 0 for all */

@@ -123,17 +123,19 @@ static gboolean
 needs_any_size (GstCudaOpsCall *self, const GstCudaOpsCallJobs *jobs)
 {
   const GstCudaOpsLayout *main = &jobs->arrays.inputs[0];
-  const GstCudaOpsPrepared *last;
-  gboolean changes;
+  gboolean changes = FALSE;
 
   if (!gst_cuda_ops_layout_has_frames (main) && !main->is_whole)
     return FALSE;
   g_mutex_lock (&self->lock);
-  last = g_queue_peek_head (&self->idle);
-  changes = last && last->n_calls < GST_CUDA_OPS_MAX_PASSING_JOBS &&
-      (last->any_size ||
-          memcmp (last->jobs.arrays.inputs[0].dimensions, main->dimensions,
-              sizeof main->dimensions) != 0);
+  for (const GList *link = self->idle.head; link && !changes; link = link->next) {
+    const GstCudaOpsPrepared *known = link->data;
+
+    changes = known->n_calls < GST_CUDA_OPS_MAX_PASSING_JOBS &&
+        (known->any_size ||
+            memcmp (known->jobs.arrays.inputs[0].dimensions, main->dimensions,
+                sizeof main->dimensions) != 0);
+  }
   g_mutex_unlock (&self->lock);
   return changes;
 }

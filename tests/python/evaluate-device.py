@@ -173,6 +173,14 @@ class LikeCuPy(Shared, unittest.TestCase):
                     self.assert_same(result, evaluate(formula, a, **options))
             self.assert_same(result, evaluate(formula, a, **options))
 
+    def test_so_do_those_between_calls_of_a_common_size(self):
+        if not ON_STANDIN:
+            self.skipTest("needs the stand-in's counts")
+        (before,) = calls("nvrtcCompileProgram")
+        for length in [500] * 20 + [size for odd in range(601, 700, 12) for size in (odd, 500)]:
+            evaluate("a - mean(a) - 2", *self.upload(numbers(length)))
+        self.assertIn(calls("nvrtcCompileProgram")[0] - before, range(1, 9))
+
 
 def setUpModule():
     devices.pose_as_cupy()

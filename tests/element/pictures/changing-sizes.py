@@ -66,6 +66,12 @@ class ChangingSizes(Case):
         report = 'report="m = mean(a); p = percentile(a.y, 90)"'
         self.check("{} cudaexpr expr=a {}".format(NV12, report))
 
+    def test_one_size_is_common(self):
+        sizes = [(40, 50)] * 20
+        for size in photo_sizes()[:12]:
+            sizes += [size, (40, 50)]
+        self.assertLessEqual(self.play(sizes, "cudaexpr expr=a/255 " + MODEL), 4)
+
     def test_a_size_that_lasts_gets_kernels_of_its_own(self):
         element = "cudaexpr expr=a/255 " + MODEL
         first, second, third = (40, 50), (44, 70), (52, 66)
