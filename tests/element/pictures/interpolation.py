@@ -106,11 +106,13 @@ class Peers(Resizes):
 
     def test_torchvision(self):
         transforms, image = self.library("torchvision.transforms"), self.library("PIL.Image")
-        prepare = transforms.Compose([transforms.Resize(256), transforms.CenterCrop(224)])
-        for old in (375, 500), (501, 333), (100, 131):
-            picture = harsh(old + (3,))
-            got = self.resized(picture, (224, 224), SMOOTH, "fit=crop crop-fraction=0.875")
-            assert_allclose(got, np.asarray(prepare(image.fromarray(picture))), 0, 1)
+        for side, fraction in (256, 0.875), (232, 0.965), (224, 0.999):
+            prepare = transforms.Compose([transforms.Resize(side), transforms.CenterCrop(224)])
+            more = "fit=crop crop-fraction={}".format(fraction)
+            for old in (375, 500), (501, 333), (100, 131):
+                picture = harsh(old + (3,))
+                got = self.resized(picture, (224, 224), SMOOTH, more)
+                assert_allclose(got, np.asarray(prepare(image.fromarray(picture))), 0, 1)
 
 
 class Formats(Resizes):
