@@ -37,7 +37,7 @@ typedef enum {
   GST_CUDA_OPS_VALUE_DELAY, /* the line args[0], args[1] samples earlier */
 
   /* These lie in memory, which an earlier stage has filled. */
-  GST_CUDA_OPS_VALUE_STORED, /* args[0] */
+  GST_CUDA_OPS_VALUE_STORED, /* args[0]; if @index is 1, as a store of uint8 leaves it */
   GST_CUDA_OPS_VALUE_LOOP, /* args[0], which takes a term into a carry, after so many @turns */
   GST_CUDA_OPS_VALUE_TALLY, /* how many places have each entry's number as args[0] */
   GST_CUDA_OPS_VALUE_LINE, /* the samples of args[0] with their past, which starts as zeros */

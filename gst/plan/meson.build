@@ -35,6 +35,7 @@ plan_sources = files(
   'request.c',
   'resize.c',
   'result.c',
+  'rounding.c',
   'sampler.c',
   'schedule.c',
   'scheduler.c',

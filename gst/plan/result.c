@@ -10,6 +10,7 @@
 #include "lines.h"
 #include "mosaic.h"
 #include "operands.h"
+#include "rounding.h"
 #include "schedule.h"
 #include "scheduler.h"
 
@@ -282,6 +283,15 @@ walks_samples (const GstCudaOpsScope *scope, const GPtrArray *roots)
           scope->request->decimation <= 1 && is_uniform (scope, roots));
 }
 
+/* And nothing else. */
+static gboolean
+stores_bytes (const GstCudaOpsScope *scope)
+{
+  return gst_cuda_ops_encoding_equal (
+             &scope->output->encoding, &(GstCudaOpsEncoding){ GST_CUDA_OPS_UINT8 }) &&
+      !scope->output->group && !scope->request->formula->uses_last;
+}
+
 /* Schedules @roots too. */
 static GstCudaOpsWalk
 choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
@@ -301,6 +311,8 @@ choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
   } else if (gst_cuda_ops_layout_has_frames (output)) {
     tile = gst_cuda_ops_schedule_values (scope->graph, roots, tile,
         by_sample ? 0 : GST_CUDA_OPS_MAX_STORE_VALUES / samples, scope->request->has_registers);
+    if (stores_bytes (scope))
+      gst_cuda_ops_round_early (scope->graph, roots);
   }
   return by_sample ? gst_cuda_ops_walk_samples (output)
                    : gst_cuda_ops_walk_pixels (output, tile.width, tile.height);

@@ -388,6 +388,21 @@ gst_cuda_ops_schedule_samples (GstCudaOpsGraph *graph, GPtrArray *roots, gboolea
                                                              : CPU_SAMPLE_WINDOW_COST);
 }
 
+/* The CPU can share along a row what reads a temporary, though not what that temporary was made of.
+ * So it first stores only what is needed in several rows, and then looks again. */
+static void
+store_columns (Scheduler *self, GstCudaOpsGraph *graph, GPtrArray *roots)
+{
+  follow (self, graph, roots);
+  survey (self, (gconstpointer) roots->pdata, roots->len, self->cell, TRUE);
+  for (guint i = 0; i < self->values->len; i++) {
+    const GstCudaOpsValue *value = self->values->pdata[i];
+
+    self->stored[value->id] &= costs_more_again (self, value, CPU_ROW);
+  }
+  add_temporaries (self, graph, roots);
+}
+
 GstCudaOpsBlockSize
 gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaOpsBlockSize cell,
     guint most_columns, gboolean has_registers)
@@ -408,6 +423,8 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
       forced & GST_CUDA_OPS_SCHEDULE_LOOPS ? 0
           : has_tiles                      ? GPU_WINDOW_COST
                                            : CPU_WINDOW_COST);
+  if (!has_tiles && isfinite (self.temporary_cost))
+    store_columns (&self, graph, roots);
   follow (&self, graph, roots);
   tile = choose_tile (&self, (gconstpointer) roots->pdata, roots->len,
       most_columns ? most_columns : G_MAXUINT, TRUE);

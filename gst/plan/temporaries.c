@@ -54,6 +54,8 @@ choose_type (const GstCudaOpsValue *value, gboolean wide)
 
   if (value->kind == GST_CUDA_OPS_VALUE_TALLY)
     return GST_CUDA_OPS_UINT32;
+  if (value->kind == GST_CUDA_OPS_VALUE_STORED && value->index)
+    return GST_CUDA_OPS_UINT8;
   for (guint i = 0; !(value->traits & GST_CUDA_OPS_COMPUTES) && i < G_N_ELEMENTS (integers); i++) {
     if (gst_cuda_ops_range_fits (&value->range, &(GstCudaOpsEncoding){ integers[i] }))
       return integers[i];

@@ -282,14 +282,21 @@ roll_formula (GRand *dice, const Picture *picture, guint depth, GString *text)
   return values;
 }
 
+static GstCudaOpsLayout
+floats_like (const Picture *picture)
+{
+  g_autofree gchar *caps = g_strdup_printf (
+      "other/tensor,type=float32,dimension=%d:%d:%u", picture->channels, picture->width, HEIGHT);
+
+  return layout_of_caps (caps);
+}
+
 /* The last factor keeps the formula from being one of exact integers. */
 GST_START_TEST (bytes_and_shorts_are_as_floats)
 {
   g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
   g_auto (Picture) picture = roll_picture (dice, __i__ % 2, widths[1 + __i__ / 2 % 4] + __i__ % 9);
-  g_autofree gchar *caps = g_strdup_printf (
-      "other/tensor,type=float32,dimension=%d:%d:%u", picture.channels, picture.width, HEIGHT);
-  const GstCudaOpsLayout floats = layout_of_caps (caps);
+  const GstCudaOpsLayout floats = floats_like (&picture);
   g_autoptr (GString) text = g_string_new (NULL);
   g_autofree gfloat *values = roll_formula (dice, &picture, 1 + __i__ % 5, text);
   const gint divisor = 2 << __i__ % 7;
@@ -335,6 +342,44 @@ GST_START_TEST (warps)
     want (&picture, i, mix (rows[0], rows[1], v - floorf (v)));
   }
   check (&picture, text, &picture.layout);
+}
+GST_END_TEST
+
+static const struct {
+  const gchar *formula;
+  guint n_stages, n_of_bytes;
+} chains[] = {
+  { "erode(blur(median_blur(a, 1), 0.66), 2)", 3, 2 },
+  { "dilate(erode(3 * box(a, 1) - 200.5, 1), 2)", 3, 2 },
+  { "a > 99 ? median_blur(blur(a, 1), 1) : 7.5", 2, 1 },
+  { "v = blur(a, 1); v > 99.25 ? dilate(v, 1) : 0", 2, 0 },
+  { "dilate(blur(a, 1), 1) - 0.25", 2, 0 },
+  { "dilate(clamp(box(a, 1) * a / a, 0, 255), 1)", 2, 0 },
+};
+
+/* Bytes are what the floats of the same formula round to. */
+GST_START_TEST (chains_round_early_where_they_may)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture = roll_picture (dice, __i__ % 2, 401);
+  const GstCudaOpsLayout floats = floats_like (&picture);
+  const gchar *text = chains[__i__ / 2].formula;
+  g_autoptr (GstCudaOpsPlan) exact = plan_for (text, &picture.layout, &floats);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &picture.layout, &picture.layout);
+  g_autofree gfloat *values = (gpointer) run (exact, GST_CUDA_OPS_ISA_BASELINE, picture.input);
+  guint n_of_bytes = 0;
+
+  for (gsize i = 0; i < picture.count; i++)
+    want (&picture, i, isnan (values[i]) ? 0 : values[i]);
+  check (&picture, text, &picture.layout);
+
+  GST_CUDA_OPS_FOR_EACH_BIT (
+      i, gst_cuda_ops_buffers_with_role (plan->buffers, GST_CUDA_OPS_BUFFER_TEMPORARY)) {
+    n_of_bytes +=
+        gst_cuda_ops_buffers_at (plan->buffers, i)->layout.encoding.type == GST_CUDA_OPS_UINT8;
+  }
+  fail_unless_equals_int (plan->stages->len, chains[__i__ / 2].n_stages);
+  fail_unless_equals_int (n_of_bytes, chains[__i__ / 2].n_of_bytes);
 }
 GST_END_TEST
 
@@ -392,6 +437,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, columns_and_then_rows, 0, 210);
   tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
   tcase_add_loop_test (test_case, warps, 0, 105);
+  tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);
   return suite;
