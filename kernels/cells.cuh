@@ -281,6 +281,12 @@ as_block (F work)
 }
 #endif
 
+GST_CUDA_OPS_INLINE u32
+thread_in_block ()
+{
+  return threadIdx.y * blockDim.x + threadIdx.x;
+}
+
 /* Calls Luts::fill() for each entry. Every thread of a block must come here, also one that has no
  * cells. */
 template <class Luts, class Arguments>
@@ -289,7 +295,7 @@ fill_luts (const Arguments &arguments)
 {
   as_block ([&] () {
 #pragma unroll 1
-    for (u32 entry = threadIdx.y * blockDim.x + threadIdx.x; entry < Luts::ENTRIES;
+    for (u32 entry = thread_in_block (); entry < Luts::ENTRIES;
          entry += blockDim.x * blockDim.y)
       Luts::fill (arguments, Arguments::HAS_LAYERS ? blockIdx.z : 0, entry);
   });

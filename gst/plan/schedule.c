@@ -17,6 +17,8 @@ gst_cuda_ops_schedule (void)
     { "tiles", GST_CUDA_OPS_SCHEDULE_TILES },
     { "loops", GST_CUDA_OPS_SCHEDULE_LOOPS },
     { "sizes", GST_CUDA_OPS_SCHEDULE_SIZES },
+    { "single", GST_CUDA_OPS_SCHEDULE_SINGLE },
+    { "unfused", GST_CUDA_OPS_SCHEDULE_UNFUSED },
     { "everywhere", GST_CUDA_OPS_SCHEDULE_EVERYWHERE },
   };
 

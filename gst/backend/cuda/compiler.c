@@ -16,7 +16,7 @@ GST_DEBUG_CATEGORY_STATIC (compiler_debug);
 #define MAX_REMEMBERED 256
 
 static const gchar *const header_names[] = { "operators.h", "arguments.h", "samples.cuh",
-  "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h" };
+  "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h", "pairs.cuh", "panels.cuh" };
 static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_operators_h,
   (const gchar *) gst_cuda_ops_embedded_arguments_h,
@@ -27,6 +27,8 @@ static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_convolution_cuh,
   (const gchar *) gst_cuda_ops_embedded_taps_cuh,
   (const gchar *) gst_cuda_ops_embedded_words_h,
+  (const gchar *) gst_cuda_ops_embedded_pairs_cuh,
+  (const gchar *) gst_cuda_ops_embedded_panels_cuh,
 };
 
 G_LOCK_DEFINE_STATIC (images);

@@ -31,6 +31,8 @@ typedef struct {
 struct _GstCudaOpsKernel {
   const GstCudaOpsQueue *queue;
   GstCudaOpsVectorisation vectorisation;
+  GstCudaOpsKernel *writer; /* NULL, or the stage before, which is never loaded by itself */
+  GstCudaOpsFusion fusion; /* with that */
   GstCudaOpsSampleType parameter_type;
   guint layers;
   gsize crop_bytes; /* of each layer */
@@ -42,15 +44,15 @@ struct _GstCudaOpsKernel {
 };
 
 static GBytes *
-compile (const GstCudaOpsKernel *self, gboolean aligned, GError **error)
+compile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, gboolean aligned, GError **error)
 {
-  const GstCudaOpsQueue *queue = self->queue;
   g_autofree gchar *source = NULL;
   GstCudaOpsFloatMode mode;
 
   gst_cuda_ops_float_mode_enter (&mode);
   source = self->vectorisation.stage->convolution.n_taps > 0
       ? gst_cuda_ops_print_convolution (self->vectorisation.stage)
+      : self->writer ? gst_cuda_ops_print_fused_kernel (&self->fusion, self->layers, aligned)
       : gst_cuda_ops_print_kernel (&self->vectorisation, self->layers, aligned);
   gst_cuda_ops_float_mode_leave (&mode);
   return gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, error);
@@ -66,7 +68,7 @@ load (GstCudaOpsKernel *self, gboolean aligned, GError **error)
   if (variant->module)
     return variant->function;
 
-  image = compile (self, aligned, error);
+  image = compile (self, self->queue, aligned, error);
   if (!image ||
       !GST_CUDA_OPS_CALL (
           device, error, cuModuleLoadData, &loaded.module, g_bytes_get_data (image, NULL)))
@@ -101,33 +103,108 @@ parameters_size (const GstCudaOpsKernel *self)
       gst_cuda_ops_samples[self->parameter_type].size;
 }
 
-static GstCudaOpsKernel *
-new_unloaded (const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches)
+static gsize
+parameters_offset (const GstCudaOpsKernel *self)
 {
-  const gsize n_views = MAX (stage->n_views, 1);
-  GstCudaOpsKernel *self = g_new0 (GstCudaOpsKernel, 1);
-  gsize room;
+  return sizeof (GstCudaOpsKernelHeader) +
+      MAX (self->vectorisation.stage->n_views, 1) *
+      (sizeof (GstCudaOpsKernelSize) + self->layers * sizeof (GstCudaOpsKernelPlane));
+}
 
-  self->queue = queue;
+static gsize
+extents_offset (const GstCudaOpsKernel *self)
+{
+  return GST_ROUND_UP_8 (parameters_offset (self) + parameters_size (self));
+}
+
+static gsize
+taps_offset (const GstCudaOpsKernel *self)
+{
+  return extents_offset (self) +
+      gst_cuda_ops_stage_n_extents (self->vectorisation.stage) * sizeof (guint64);
+}
+
+static gsize
+crops_offset (const GstCudaOpsKernel *self)
+{
+  return taps_offset (self) + self->vectorisation.stage->n_taps * sizeof (GstCudaOpsKernelTaps);
+}
+
+static gsize
+argument_size (const GstCudaOpsKernel *self)
+{
+  return crops_offset (self) + self->layers * self->crop_bytes;
+}
+
+static GstCudaOpsKernel *
+new_for_stage (const GstCudaOpsStage *stage)
+{
+  GstCudaOpsKernel *self = g_new0 (GstCudaOpsKernel, 1);
+
   self->parameter_type = gst_cuda_ops_stage_parameter_type (stage);
-  gst_cuda_ops_vectorisation_init (&self->vectorisation, stage);
-  room = sizeof (Argument) - sizeof (GstCudaOpsKernelHeader) -
-      n_views * sizeof (GstCudaOpsKernelSize) - parameters_size (self) -
-      gst_cuda_ops_stage_n_extents (stage) * sizeof (guint64) -
-      stage->n_taps * sizeof (GstCudaOpsKernelTaps);
   self->crop_bytes = gst_cuda_ops_stage_n_crop_numbers (stage) * sizeof (gfloat);
-  self->layers = MIN (room / (n_views * sizeof (GstCudaOpsKernelPlane) + self->crop_bytes),
-      batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS);
+  gst_cuda_ops_vectorisation_init (&self->vectorisation, stage);
   return self;
 }
 
-void
-gst_cuda_ops_kernel_precompile (
-    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches)
+/* Takes @writer, and returns it or else a kernel that has it. */
+static GstCudaOpsKernel *
+try_to_fuse (GstCudaOpsKernel *writer, const GstCudaOpsStage *next)
 {
-  g_autoptr (GstCudaOpsKernel) self = new_unloaded (queue, stage, batches);
+  g_autoptr (GstCudaOpsKernel) self = new_for_stage (next);
 
-  g_bytes_unref (compile (self, !stage->streams && expects_alignment (&self->vectorisation), NULL));
+  if (!gst_cuda_ops_fusion_init (&self->fusion, &writer->vectorisation, &self->vectorisation))
+    return writer;
+  self->writer = writer;
+  return g_steal_pointer (&self);
+}
+
+/* Of the argument, with the writer's. */
+static gsize
+size_with_layers (GstCudaOpsKernel *self, guint layers)
+{
+  self->layers = layers;
+  return argument_size (self) + (self->writer ? size_with_layers (self->writer, layers) : 0);
+}
+
+GstCudaOpsKernel *
+gst_cuda_ops_kernel_new (const GstCudaOpsPlan *plan, guint index, gboolean batches)
+{
+  GstCudaOpsKernel *self = new_for_stage (plan->stages->pdata[index]);
+  gsize fixed, layer;
+
+  if (gst_cuda_ops_stages_may_fuse (plan, index))
+    self = try_to_fuse (self, plan->stages->pdata[index + 1]);
+  fixed = size_with_layers (self, 0);
+  layer = size_with_layers (self, 1) - fixed;
+  size_with_layers (self,
+      MIN ((sizeof (Argument) - fixed) / layer, batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS));
+  return self;
+}
+
+const GstCudaOpsStage *
+gst_cuda_ops_kernel_stage (const GstCudaOpsKernel *self)
+{
+  return self->vectorisation.stage;
+}
+
+gboolean
+gst_cuda_ops_kernel_is_fused (const GstCudaOpsKernel *self)
+{
+  return self->writer != NULL;
+}
+
+static gboolean
+expects_aligned_variant (const GstCudaOpsKernel *self)
+{
+  return !self->vectorisation.stage->streams && expects_alignment (&self->vectorisation) &&
+      (!self->writer || expects_alignment (&self->writer->vectorisation));
+}
+
+void
+gst_cuda_ops_kernel_precompile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue)
+{
+  g_bytes_unref (compile (self, queue, expects_aligned_variant (self), NULL));
 }
 
 /* Any stream may then launch the kernel. */
@@ -153,18 +230,13 @@ upload_taps (GstCudaOpsKernel *self, GError **error)
       ok;
 }
 
-GstCudaOpsKernel *
-gst_cuda_ops_kernel_new (
-    const GstCudaOpsQueue *queue, const GstCudaOpsStage *stage, gboolean batches, GError **error)
+gboolean
+gst_cuda_ops_kernel_load (GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, GError **error)
 {
-  g_autoptr (GstCudaOpsKernel) self = new_unloaded (queue, stage, batches);
-
-  if (!upload_taps (self, error))
-    return NULL;
+  self->queue = queue;
   /* For a run of samples, only its first job can tell. */
-  return stage->streams || load (self, expects_alignment (&self->vectorisation), error)
-      ? g_steal_pointer (&self)
-      : NULL;
+  return upload_taps (self, error) &&
+      (self->vectorisation.stage->streams || load (self, expects_aligned_variant (self), error));
 }
 
 void
@@ -177,28 +249,8 @@ gst_cuda_ops_kernel_free (GstCudaOpsKernel *self)
   gst_cuda_ops_scratch_clear (&self->workspace);
   gst_cuda_ops_scratch_clear (&self->taps);
   gst_cuda_ops_vectorisation_clear (&self->vectorisation);
+  g_clear_pointer (&self->writer, gst_cuda_ops_kernel_free);
   g_free (self);
-}
-
-static gsize
-parameters_offset (const GstCudaOpsKernel *self)
-{
-  return sizeof (GstCudaOpsKernelHeader) +
-      MAX (self->vectorisation.stage->n_views, 1) *
-      (sizeof (GstCudaOpsKernelSize) + self->layers * sizeof (GstCudaOpsKernelPlane));
-}
-
-static gsize
-extents_offset (const GstCudaOpsKernel *self)
-{
-  return GST_ROUND_UP_8 (parameters_offset (self) + parameters_size (self));
-}
-
-static gsize
-taps_offset (const GstCudaOpsKernel *self)
-{
-  return extents_offset (self) +
-      gst_cuda_ops_stage_n_extents (self->vectorisation.stage) * sizeof (guint64);
 }
 
 /* Its constants are exact in their types, so no mode of rounding can change them. */
@@ -300,8 +352,7 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
   gboolean aligned = TRUE;
 
   if (self->crop_bytes > 0) {
-    memcpy (argument->bytes + taps_offset (self) + stage->n_taps * sizeof (GstCudaOpsKernelTaps) +
-            layer * self->crop_bytes,
+    memcpy (argument->bytes + crops_offset (self) + layer * self->crop_bytes,
         job->crops[item].numbers, self->crop_bytes);
   }
   argument->header.columns = (gint64) grid.columns;
@@ -349,6 +400,8 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
   if (vectorisation->stage->n_reductions > 0) {
     launch->threads = gst_cuda_ops_stage_groups (vectorisation->stage) * GST_CUDA_OPS_GROUP_LANES;
     launch->rows = 1;
+  } else if (self->writer) {
+    gst_cuda_ops_fusion_shape_launch (&self->fusion, launch);
   } else {
     launch->threads = (header->columns + vectorisation->cells - 1) / vectorisation->cells;
     launch->rows = header->rows;
@@ -359,13 +412,44 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
   }
 }
 
+/* All but the layers and their statistics. */
+static void
+begin_argument (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOpsJob *job)
+{
+  const GstCudaOpsStage *stage = self->vectorisation.stage;
+
+  argument->header = (GstCudaOpsKernelHeader){ .length = (gint64) job->length,
+    .workspace = self->workspace.address,
+    .n_statistics = job->plan->n_statistics };
+  if (stage->streams)
+    argument->header.origin = (gint64) gst_cuda_ops_job_origin (job, stage);
+  fill_parameters (self, argument, job);
+  fill_tail (self, argument);
+}
+
+/* Puts the writer's argument after that of @self, for so many @layers from the item @first on. */
+static gboolean
+append_writer (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint first, guint layers)
+{
+  gboolean aligned = TRUE;
+  Argument own;
+
+  begin_argument (self->writer, &own, job);
+  own.header.statistics = argument->header.statistics;
+  for (guint i = 0; i < layers; i++)
+    aligned &= fill_layer (self->writer, &own, i, job, storages, first + i, FALSE);
+  memcpy (argument->bytes + argument_size (self), &own, argument_size (self->writer));
+  return aligned;
+}
+
 gboolean
 gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint n_items, GstCudaOpsAddress statistics, GError **error)
 {
   const GstCudaOpsPlan *plan = job->plan;
   const GstCudaOpsStage *stage = self->vectorisation.stage;
-  const gboolean alike = have_same_strides (stage, storages);
+  const gboolean alike = !self->writer && have_same_strides (stage, storages);
   const GstCudaOpsAddress mirror = stage->fills_readout
       ? gst_cuda_ops_storage_item (&storages[plan->readout], 0)->planes[0].address
       : 0;
@@ -380,13 +464,7 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
       !gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
           MIN (n_items, self->layers) * gst_cuda_ops_workspace_size (stage), error))
     return FALSE;
-  argument.header = (GstCudaOpsKernelHeader){ .length = (gint64) job->length,
-    .workspace = self->workspace.address,
-    .n_statistics = plan->n_statistics };
-  if (stage->streams)
-    argument.header.origin = (gint64) gst_cuda_ops_job_origin (job, stage);
-  fill_parameters (self, &argument, job);
-  fill_tail (self, &argument);
+  begin_argument (self, &argument, job);
 
   for (guint item = 0; item < n_items;) {
     const gsize done = sizeof (gdouble) * item * plan->n_statistics;
@@ -396,6 +474,8 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     argument.header.mirror = mirror ? mirror + done : 0;
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
       aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, alike);
+    if (self->writer)
+      aligned &= append_writer (self, &argument, job, storages, item - launch.layers, launch.layers);
     shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))

@@ -12,9 +12,8 @@ shares_launch (
 {
   const GstCudaOpsPlan *plan = job->plan;
 
-  /* What a job writes besides its output, the next one reads. */
   if (sequence != self->sequence || job->length != self->job.length ||
-      plan->writes != GST_CUDA_OPS_BIT (GST_CUDA_OPS_RESULT_BUFFER))
+      !gst_cuda_ops_sequence_is_shareable (sequence))
     return FALSE;
 
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, plan->still_reads) {

@@ -24,6 +24,7 @@ typedef struct {
   gpointer argument;
   guint64 threads; /* that a row has work for */
   guint rows, layers;
+  guint block_threads; /* 0 for the usual number */
   gboolean transposes; /* threads that are above each other read side by side */
   /* What each thread reads of host memory, or 0 if its speed is not that of the link. */
   guint host_bytes;

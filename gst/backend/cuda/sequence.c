@@ -11,47 +11,85 @@
 struct _GstCudaOpsSequence {
   const GstCudaOpsQueue *queue;
   GstCudaOpsBuiltin *builtin;
-  GPtrArray *kernels; /* by stage, or none for the flat schedule */
+  GPtrArray *kernels; /* in order, or none for the flat schedule */
+  gboolean is_shareable;
   GstCudaOpsScratch statistics; /* item by item */
   GstCudaOpsStills stills;
 };
 
+static GPtrArray *
+list_kernels (const GstCudaOpsPlan *plan, gboolean batches)
+{
+  GPtrArray *kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
+
+  for (guint i = 0; i < plan->stages->len; i++) {
+    GstCudaOpsKernel *kernel = gst_cuda_ops_kernel_new (plan, i, batches);
+
+    g_ptr_array_add (kernels, kernel);
+    i += gst_cuda_ops_kernel_is_fused (kernel);
+  }
+  return kernels;
+}
+
 typedef struct {
   GstCudaOpsDevice *device;
-  gboolean batches;
   gint compiles; /* atomic */
 } Precompilation;
 
 static void
-precompile_stage (gpointer stage, gpointer user_data)
+precompile_kernel (gpointer kernel, gpointer user_data)
 {
   Precompilation *work = user_data;
   GstCudaOpsStats stats = { 0 };
   const GstCudaOpsQueue queue = { work->device, .stats = &stats };
 
-  gst_cuda_ops_kernel_precompile (&queue, stage, work->batches);
+  gst_cuda_ops_kernel_precompile (kernel, &queue);
   g_atomic_int_add (&work->compiles, (gint) stats.compiles);
 }
 
 /* It has threads of its own, since other elements need the workers for every frame. */
-guint64
-gst_cuda_ops_sequence_precompile (
-    GstCudaOpsDevice *device, const GstCudaOpsPlan *plan, gboolean batches)
+static guint64
+precompile_kernels (GstCudaOpsDevice *device, const GPtrArray *kernels)
 {
-  Precompilation work = { device, batches };
-  GThreadPool *pool = plan->stages->len > 1 ? g_thread_pool_new (precompile_stage, &work,
+  Precompilation work = { device };
+  GThreadPool *pool = kernels->len > 1 ? g_thread_pool_new (precompile_kernel, &work,
                                                   (gint) gst_cuda_ops_workers_count (), TRUE, NULL)
                                             : NULL;
 
-  for (guint i = 0; i < plan->stages->len; i++) {
+  for (guint i = 0; i < kernels->len; i++) {
     if (pool)
-      g_thread_pool_push (pool, plan->stages->pdata[i], NULL);
+      g_thread_pool_push (pool, kernels->pdata[i], NULL);
     else
-      precompile_stage (plan->stages->pdata[i], &work);
+      precompile_kernel (kernels->pdata[i], &work);
   }
   if (pool)
     g_thread_pool_free (pool, FALSE, TRUE);
   return g_atomic_int_get (&work.compiles);
+}
+
+guint64
+gst_cuda_ops_sequence_precompile (
+    GstCudaOpsDevice *device, const GstCudaOpsPlan *plan, gboolean batches)
+{
+  g_autoptr (GPtrArray) kernels = list_kernels (plan, batches);
+
+  return precompile_kernels (device, kernels);
+}
+
+/* Whether the jobs of a launch may all run @stage, although they have the same memory for it. What
+ * runs on a change gives each the same numbers, but a tally would count them all. */
+static gboolean
+may_share (const GstCudaOpsPlan *plan, const GstCudaOpsStage *stage)
+{
+  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores; store++) {
+    const guint buffer = stage->views[store->view].buffer;
+
+    if (buffer != GST_CUDA_OPS_RESULT_BUFFER &&
+        (stage->runs != GST_CUDA_OPS_RUNS_ON_CHANGE || store->tallies ||
+            gst_cuda_ops_buffers_at (plan->buffers, buffer)->role != GST_CUDA_OPS_BUFFER_TEMPORARY))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 GstCudaOpsSequence *
@@ -62,20 +100,26 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
 
   self->queue = queue;
   self->builtin = builtin;
-  self->kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cuda_ops_kernel_free);
-  if (plan->stages->len > 1)
-    queue->stats->compiles += gst_cuda_ops_sequence_precompile (queue->device, plan, batches);
-  for (guint i = 0; !(builtin && plan->flat) && i < plan->stages->len; i++) {
-    GstCudaOpsKernel *kernel =
-        gst_cuda_ops_kernel_new (queue, plan->stages->pdata[i], batches, error);
+  self->kernels = builtin && plan->flat ? g_ptr_array_new () : list_kernels (plan, batches);
+  self->is_shareable = TRUE;
+  if (self->kernels->len > 1)
+    queue->stats->compiles += precompile_kernels (queue->device, self->kernels);
+  for (guint i = 0; i < self->kernels->len; i++) {
+    GstCudaOpsKernel *kernel = self->kernels->pdata[i];
 
-    if (!kernel) {
+    if (!gst_cuda_ops_kernel_load (kernel, queue, error)) {
       gst_cuda_ops_sequence_free (self);
       return NULL;
     }
-    g_ptr_array_add (self->kernels, kernel);
+    self->is_shareable &= may_share (plan, gst_cuda_ops_kernel_stage (kernel));
   }
   return self;
+}
+
+gboolean
+gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self)
+{
+  return self->is_shareable;
 }
 
 void
@@ -113,7 +157,7 @@ launch_stages (
   gboolean ok = gst_cuda_ops_scratch_reserve (&self->statistics, self->queue, size, error);
 
   for (guint i = 0; ok && i < self->kernels->len; i++) {
-    const GstCudaOpsStage *stage = job->plan->stages->pdata[i];
+    const GstCudaOpsStage *stage = gst_cuda_ops_kernel_stage (self->kernels->pdata[i]);
 
     if ((stage->runs == GST_CUDA_OPS_RUNS_ALWAYS || changed) &&
         stage->decimates == job->decimates) {

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "vectorisation.h"
+#include "fusion.h"
 
 G_BEGIN_DECLS
 
@@ -12,6 +12,7 @@ typedef struct {
   const GstCudaOpsVectorisation *vectorisation;
   const GstCudaOpsStage *stage;
   gboolean aligned;
+  const GstCudaOpsFusion *fusion; /* that the stage is part of, or NULL */
   gboolean has_reads; /* those of the vectorisation have been printed */
 } GstCudaOpsPrinter;
 

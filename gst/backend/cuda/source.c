@@ -4,7 +4,9 @@
 
 #include "source.h"
 
+#include "pairs.h"
 #include "source-luts.h"
+#include "source-pairs.h"
 #include "source-pieces.h"
 #include "source-reductions.h"
 
@@ -31,12 +33,22 @@ is_beside (const GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint64 ce
       (read->start >= 0 || is_inside (self, view, cell_bytes, 0, 0));
 }
 
+static gboolean
+is_panel (const GstCudaOpsPrinter *self, const GstCudaOpsView *view)
+{
+  return self->fusion && view->buffer == gst_cuda_ops_fusion_buffer (self->fusion);
+}
+
 static void
 print_views (GstCudaOpsPrinter *self)
 {
   for (guint i = 0; i < self->stage->n_views; i++) {
     const GstCudaOpsView *view = &self->stage->views[i];
 
+    if (is_panel (self, view)) {
+      PRINT ("    const Panel<Shape, %d> v%u (arguments.sizes[%u]);\n", self->vectorisation == self->fusion->reader, i, i);
+      continue;
+    }
     PRINT (
         "    const View<Index, %u, %u, %d> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
         "%s);\n",
@@ -77,7 +89,7 @@ print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
   const GstCudaOpsFate *fate = &self->vectorisation->luts->fates[index];
 
   if (fate->computed)
-    gst_cuda_ops_print_step (self, index, cell);
+    gst_cuda_ops_print_single (self, index, cell);
   if (fate->is_key)
     gst_cuda_ops_print_key (self, index, cell);
   if (fate->lut && !fate->lut->samples) {
@@ -97,6 +109,7 @@ print_cells (GstCudaOpsPrinter *self)
   for (guint i = 0; i < self->vectorisation->reads->len; i++)
     print_read (self, i);
   self->has_reads = TRUE;
+  gst_cuda_ops_print_pairs (self);
   for (guint cell = 0; cell < self->vectorisation->cells; cell++) {
     for (guint i = 0; i < self->stage->n_steps; i++)
       print_fate (self, i, cell);
@@ -158,6 +171,8 @@ print_store (GstCudaOpsPrinter *self, guint index)
     PRINT ("    w%u[%u].set_sample<%u> (%u, ", index, i / in_chunk, size, i % in_chunk);
     if (lut && lut->samples)
       gst_cuda_ops_print_entry (self, value, cell);
+    else if (gst_cuda_ops_stores_pair (self->vectorisation, view, value))
+      gst_cuda_ops_print_half (self, value, cell);
     else
       gst_cuda_ops_print_sample (self, view, value, cell);
     PRINT (");\n");
@@ -168,13 +183,17 @@ print_store (GstCudaOpsPrinter *self, guint index)
     PRINT (");\n");
   }
 
-  PRINT ("    if (");
-  gst_cuda_ops_print_coordinate (self, &store->row, 0);
-  PRINT (" < v%u.rows)\n      ", store->view);
+  /* A panel has room for all rows of a cell. */
+  if (!is_panel (self, view)) {
+    PRINT ("    if (");
+    gst_cuda_ops_print_coordinate (self, &store->row, 0);
+    PRINT (" < v%u.rows)\n  ", store->view);
+  }
+  PRINT ("    ");
   gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
-  PRINT (".write<%u, %d%s> (x * %u, w%u);\n", chunk,
+  PRINT (".write<%u, %d, %d> (x * %u, w%u);\n", chunk,
       is_inside (self, view, cell_bytes, 0, n_samples * size),
-      self->stage->has_guard ? ", true" : "", cell_bytes, index);
+      self->stage->has_guard || self->fusion, cell_bytes, index);
 }
 
 static void
@@ -260,19 +279,15 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
   PRINT ("};\n");
 }
 
-gchar *
-gst_cuda_ops_print_kernel (
-    const GstCudaOpsVectorisation *vectorisation, guint layers, gboolean aligned)
+/* The types StageArguments, Luts and Stage. */
+static void
+print_stage (GstCudaOpsPrinter *self, guint layers)
 {
-  const GstCudaOpsStage *stage = vectorisation->stage;
-  GstCudaOpsPrinter printer = { g_string_new (NULL), vectorisation, stage, aligned },
-                    *self = &printer;
+  const GstCudaOpsVectorisation *vectorisation = self->vectorisation;
+  const GstCudaOpsStage *stage = self->stage;
   const gboolean reduces = stage->n_reductions > 0;
 
-  if (stage->n_taps > 0)
-    PRINT ("#include \"taps.cuh\"\n");
-  PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\ntypedef %s W;\n",
-      reduces ? "groups" : "cells", stage->wide ? "double" : "float");
+  PRINT ("typedef %s W;\n", stage->wide ? "double" : "float");
   print_arguments (self, layers);
   print_calls (self);
   print_numbers (self);
@@ -299,12 +314,72 @@ gst_cuda_ops_print_kernel (
     (stage->stores[i].tallies ? print_tally : print_store) (self, i);
   gst_cuda_ops_print_reductions (self->text, vectorisation);
 
-  PRINT ("  }\n};\n}\n\nextern \"C\" __global__ void __launch_bounds__ "
+  PRINT ("  }\n};\n");
+}
+
+gchar *
+gst_cuda_ops_print_kernel (
+    const GstCudaOpsVectorisation *vectorisation, guint layers, gboolean aligned)
+{
+  const GstCudaOpsStage *stage = vectorisation->stage;
+  GstCudaOpsPrinter printer = { g_string_new (NULL), vectorisation, stage, aligned },
+                    *self = &printer;
+  const gboolean reduces = stage->n_reductions > 0;
+
+  if (stage->n_taps > 0)
+    PRINT ("#include \"taps.cuh\"\n");
+  if (vectorisation->pairings)
+    PRINT ("#include \"pairs.cuh\"\n");
+  PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\n", reduces ? "groups" : "cells");
+  print_stage (self, layers);
+  PRINT ("}\n\nextern \"C\" __global__ void __launch_bounds__ "
          "(GST_CUDA_OPS_BLOCK_THREADS%s) " GST_CUDA_OPS_KERNEL_NAME
          " (const cudaops::StageArguments arguments)\n"
          "{\n%s  cudaops::%s<cudaops::Stage> (arguments);\n}\n",
       wants_two_blocks (vectorisation) ? ", 2" : "",
       vectorisation->luts->n_tables > 0 ? "  cudaops::fill_luts<cudaops::Luts> (arguments);\n" : "",
       reduces ? "reduce_cells" : "for_each_cell");
+  return g_string_free (self->text, FALSE);
+}
+
+static void
+print_shape (GstCudaOpsPrinter *self)
+{
+  const GstCudaOpsFusion *fusion = self->fusion;
+  const GstCudaOpsPanelAxis *axes[] = { &fusion->x, &fusion->y };
+
+  PRINT ("typedef PanelShape<");
+  for (guint i = 0; i < G_N_ELEMENTS (axes); i++) {
+    PRINT ("PanelAxis<%u, %u, %u, %u, %u>, ", axes[i]->size, axes[i]->before, axes[i]->advance,
+        axes[i]->written, axes[i]->readers);
+  }
+  PRINT ("%u, %u, %u, %u> Shape;\n", fusion->planes, fusion->reader->stage->views[fusion->view].step,
+      fusion->stride, fusion->threads);
+}
+
+gchar *
+gst_cuda_ops_print_fused_kernel (const GstCudaOpsFusion *fusion, guint layers, gboolean aligned)
+{
+  static const gchar *const names[] = { "writer", "reader" };
+  const GstCudaOpsVectorisation *parts[] = { fusion->writer, fusion->reader };
+  GstCudaOpsPrinter printer = { g_string_new (NULL), .fusion = fusion }, *self = &printer;
+
+  PRINT ("#include \"pairs.cuh\"\n#include \"panels.cuh\"\n\nnamespace cudaops {\n");
+  print_shape (self);
+  for (guint i = 0; i < G_N_ELEMENTS (parts); i++) {
+    printer = (GstCudaOpsPrinter){ self->text, parts[i], parts[i]->stage, aligned, fusion };
+    PRINT ("\nnamespace %s {\n", names[i]);
+    print_stage (self, layers);
+    PRINT ("}\n");
+  }
+  PRINT ("\nstruct FusedArguments {\n  reader::StageArguments reading;\n"
+         "  writer::StageArguments writing;\n};\n}\n\n"
+         "extern \"C\" __global__ void __launch_bounds__ (%u, %u) " GST_CUDA_OPS_KERNEL_NAME
+         " (const cudaops::FusedArguments arguments)\n{\n  using namespace cudaops;\n\n", fusion->threads, 512 / fusion->threads);
+  if (fusion->writer->luts->n_tables > 0)
+    PRINT ("  fill_luts<writer::Luts> (arguments.writing);\n");
+  if (fusion->reader->luts->n_tables > 0)
+    PRINT ("  fill_luts<reader::Luts> (arguments.reading);\n");
+  PRINT ("  fuse<Shape, writer::Stage, reader::Stage, %u> (arguments);\n}\n", fusion->view);
   return g_string_free (self->text, FALSE);
 }

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "vectorisation.h"
+#include "fusion.h"
 
 G_BEGIN_DECLS
 
@@ -14,5 +14,9 @@ G_BEGIN_DECLS
  * samples has no cells left over. */
 gchar *gst_cuda_ops_print_kernel (
     const GstCudaOpsVectorisation *vectorisation, guint layers, gboolean aligned);
+
+/* Likewise. Its argument has that of the reader, and then that of the writer. */
+gchar *gst_cuda_ops_print_fused_kernel (
+    const GstCudaOpsFusion *fusion, guint layers, gboolean aligned);
 
 G_END_DECLS

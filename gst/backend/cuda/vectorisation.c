@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/arguments.h"
+#include "pairs.h"
 
 /* A thread's cells are unrolled. Past this many instructions, roughly, that only makes the compiler
  * slow: such a stage is not bound by memory. */
@@ -78,7 +79,7 @@ choose_cells (const GstCudaOpsVectorisation *self)
   while (
       cells > 1 && (cells * self->cost > MAX_UNROLLED_COST || cells * samples > MAX_STORED_SAMPLES))
     cells /= 2;
-  return cells;
+  return MAX (cells, self->pairings ? 2 : 1);
 }
 
 static gboolean
@@ -270,6 +271,7 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
     else if (fate->computed || fate->is_key)
       self->cost += cost_of (self, &stage->steps[i]);
   }
+  gst_cuda_ops_find_pairs (self);
   self->cells = stage->n_reductions > 0 ? stage->lane_columns : in_pieces ? 1 : choose_cells (self);
   self->outlines = calls * self->cells > MAX_INLINED_CALLS;
 
@@ -286,6 +288,7 @@ gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self)
 {
   g_clear_pointer (&self->reads, g_array_unref);
   g_clear_pointer (&self->luts, g_free);
+  g_clear_pointer (&self->pairings, g_free);
 }
 
 gboolean

@@ -18,11 +18,18 @@ typedef struct {
   guint size; /* a power of two, which divides @start */
 } GstCudaOpsRead;
 
+/* How a step is held: see pairs.h. */
+typedef struct {
+  gboolean is_paired; /* for two cells in one register */
+  gboolean is_single; /* as a number for each cell */
+} GstCudaOpsPairing;
+
 typedef struct {
   const GstCudaOpsStage *stage;
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
   GstCudaOpsLuts *luts;
+  GstCudaOpsPairing *pairings; /* by step, or NULL */
   gboolean outlines; /* long operators are functions of their own, which compiles far sooner */
   gboolean in_pieces; /* so are runs of steps, with one cell, no tables and no shared reads */
   gboolean transposes; /* it reads down a column as it writes along a row */

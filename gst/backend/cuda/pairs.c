@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "pairs.h"
+
+#include <math.h>
+
+#include "gst/plan/schedule.h"
+
+/* The bits of the largest float16. */
+#define MAX_COMPARED 0x7bff
+/* To take a number out of its pair, in operators that pairs have saved. */
+#define SPLIT_COST 4
+/* A thread then has at least two cells, which must not make its code much longer. */
+#define MIN_SAVED_SHARE 3
+
+static gboolean
+is_up_to (const GstCudaOpsStep *step, gdouble highest)
+{
+  return !gst_cuda_ops_step_is_word (step) && step->range.bounded && step->range.whole &&
+      step->range.low >= 0 && step->range.high <= highest;
+}
+
+static gboolean
+can_pair_op (const GstCudaOpsStep *steps, const GstCudaOpsStep *step, const gboolean *able)
+{
+  const gboolean compares = step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX;
+
+  if ((!compares && step->op != GST_CUDA_OPS_OP_ADD) || !able[step->args[0]] ||
+      !able[step->args[1]])
+    return FALSE;
+  return !compares ||
+      (is_up_to (&steps[step->args[0]], MAX_COMPARED) &&
+          is_up_to (&steps[step->args[1]], MAX_COMPARED));
+}
+
+/* @able has the answers for the steps before. */
+static gboolean
+can_pair (const GstCudaOpsVectorisation *self, guint index, const gboolean *able)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const GstCudaOpsStep *step = &stage->steps[index];
+
+  if (!self->luts->fates[index].computed || !is_up_to (step, G_MAXUINT16))
+    return FALSE;
+  if (step->kind == GST_CUDA_OPS_STEP_OP)
+    return can_pair_op (stage->steps, step, able);
+  if (gst_cuda_ops_vectorisation_covers (self, step))
+    return gst_cuda_ops_view_has_short_integers (&stage->views[step->index]);
+  return gst_cuda_ops_step_is_literal (step) && !signbit (step->number);
+}
+
+static gboolean
+holds (const GstCudaOpsView *view, const GstCudaOpsStep *step)
+{
+  return gst_cuda_ops_view_has_short_integers (view) &&
+      is_up_to (step, gst_cuda_ops_encoding_highest (&view->encoding));
+}
+
+static void
+use_results (const GstCudaOpsStage *stage, GstCudaOpsPairing *pairings)
+{
+  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
+       store++) {
+    for (guint i = 0; i < store->n_values; i++) {
+      pairings[store->values[i]].is_single |=
+          store->tallies || !holds (&stage->views[store->view], &stage->steps[store->values[i]]);
+    }
+  }
+}
+
+/* All that uses the step is decided. One operator between loads and floats gains nothing. */
+static void
+decide (const GstCudaOpsStage *stage, guint index, const gboolean *able, GstCudaOpsPairing *pairings)
+{
+  const GstCudaOpsStep *step = &stage->steps[index];
+  GstCudaOpsPairing *own = &pairings[index];
+
+  for (guint i = 0; able[index] && step->kind == GST_CUDA_OPS_STEP_OP && i < 2; i++)
+    own->is_paired |= stage->steps[step->args[i]].kind == GST_CUDA_OPS_STEP_OP;
+  for (guint i = 0; i < G_N_ELEMENTS (step->args); i++) {
+    if (step->args[i] == GST_CUDA_OPS_NO_STEP)
+      continue;
+    pairings[step->args[i]].is_paired |= own->is_paired;
+    pairings[step->args[i]].is_single |= !own->is_paired;
+  }
+}
+
+void
+gst_cuda_ops_find_pairs (GstCudaOpsVectorisation *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  g_autofree gboolean *able = g_new0 (gboolean, stage->n_steps);
+  g_autofree GstCudaOpsPairing *pairings = g_new0 (GstCudaOpsPairing, stage->n_steps);
+  guint paired = 0, split = 0;
+
+  if (self->in_pieces || stage->n_reductions > 0 || stage->turns > 0 ||
+      gst_cuda_ops_schedule () & GST_CUDA_OPS_SCHEDULE_SINGLE)
+    return;
+  for (guint i = 0; i < stage->n_steps; i++)
+    able[i] = can_pair (self, i, able);
+  use_results (stage, pairings);
+  for (guint i = stage->n_steps; i-- > 0;) {
+    decide (stage, i, able, pairings);
+    if (pairings[i].is_paired && stage->steps[i].kind == GST_CUDA_OPS_STEP_OP) {
+      paired++;
+      split += pairings[i].is_single;
+    }
+  }
+  if (paired > SPLIT_COST * split + self->cost / MIN_SAVED_SHARE) {
+    self->pairings = g_steal_pointer (&pairings);
+    self->cost -= paired / 2;
+  }
+}
+
+gboolean
+gst_cuda_ops_stores_pair (
+    const GstCudaOpsVectorisation *self, const GstCudaOpsView *view, guint index)
+{
+  return self->pairings && self->pairings[index].is_paired &&
+      holds (view, &self->stage->steps[index]);
+}

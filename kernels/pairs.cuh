@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A pair has a small whole number of each of two cells, in the halves of one register. */
+
+#pragma once
+
+#include "samples.cuh"
+
+namespace cudaops {
+
+/* The unsigned samples at @i of @low and at @j of @high. */
+template <int SIZE>
+GST_CUDA_OPS_INLINE u32
+pair_of (const Bytes &low, int i, const Bytes &high, int j)
+{
+  const int one = i * SIZE % 4, other = j * SIZE % 4;
+  /* Bytes that lie side by side share this. */
+  const u32 halves = __byte_perm (low.words[i * SIZE / 4], high.words[j * SIZE / 4],
+      0x5410 + (one & 2) * 0x11 + (other & 2) * 0x1100);
+
+  return SIZE == 2 ? halves : __byte_perm (halves, 0, 0x4240 + (one & 1) + (other & 1) * 0x100);
+}
+
+GST_CUDA_OPS_INLINE Bytes
+as_samples (u32 pair)
+{
+  return Bytes{ { pair } };
+}
+
+GST_CUDA_OPS_INLINE u32
+pair_ADD (u32 a, u32 b)
+{
+  return a + b;
+}
+
+/* Extremes are only for numbers that are finite if their bits are taken for float16. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+GST_CUDA_OPS_INLINE u32
+pair_MIN (u32 a, u32 b)
+{
+  asm("min.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
+GST_CUDA_OPS_INLINE u32
+pair_MAX (u32 a, u32 b)
+{
+  asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+#else
+/* In each half, by how much @a is above @b, or 0. */
+GST_CUDA_OPS_INLINE u32
+excess (u32 a, u32 b)
+{
+  const u32 difference = a + 0x80008000u - b, is_above = difference & 0x80008000u;
+
+  return difference & (is_above - (is_above >> 15));
+}
+
+GST_CUDA_OPS_INLINE u32
+pair_MIN (u32 a, u32 b)
+{
+  return a - excess (a, b);
+}
+
+GST_CUDA_OPS_INLINE u32
+pair_MAX (u32 a, u32 b)
+{
+  return b + excess (a, b);
+}
+#endif
+
+} // namespace cudaops
