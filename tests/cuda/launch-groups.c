@@ -99,6 +99,8 @@ static const struct {
   { "cudaexpr expr=a+b+prev(a,300) sample-type=uint8", NULL, 40000, 7, with_echo, TRUE },
   { "cudaadd", FRAME_CAPS, FRAME_BYTES, 0, sum_with_still, TRUE },
   { "cudaexpr expr=max(a)-a+min(b)+prev(a)", FRAME_CAPS, FRAME_BYTES, 0, with_statistics, TRUE },
+  { "cudaexpr expr=\"a + tabulate(p for p in 0..255)(b)\"", FRAME_CAPS, FRAME_BYTES, 0,
+      sum_with_still, TRUE },
   { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },
   { "cudaexpr expr=(a+b+last)%251", FRAME_CAPS, FRAME_BYTES, 0, with_last },
 };
