@@ -87,8 +87,8 @@ gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayou
   return a->family == b->family && a->video == b->video && a->channels == b->channels &&
       a->array == b->array && a->broadcast_axes == b->broadcast_axes &&
       a->reduced_axes == b->reduced_axes && a->is_scalar == b->is_scalar &&
-      a->is_whole == b->is_whole && a->states_channels == b->states_channels &&
-      a->height == b->height &&
+      a->is_whole == b->is_whole && a->is_only == b->is_only &&
+      a->states_channels == b->states_channels && a->height == b->height &&
       (gst_cuda_ops_layout_has_frames (a) ? a->width == b->width : a->rate_n == b->rate_n) &&
       a->planar == b->planar && a->matrix == b->matrix && a->full_range == b->full_range &&
       a->cosited_x == b->cosited_x && a->cosited_y == b->cosited_y &&

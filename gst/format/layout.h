@@ -87,6 +87,7 @@ typedef struct {
       reduced_axes; /* on sink_0: likewise those that only statistics have, and not the result */
   gboolean is_scalar; /* an array with no axes */
   gboolean is_whole; /* an array is all in one job, for the sake of a statistic */
+  gboolean is_only; /* no other array follows those of sink_0 and its partners */
   gboolean transposed; /* its file has the other order, C or Fortran, than it is read in */
   GstCudaOpsLook look; /* of a table */
 

@@ -100,6 +100,7 @@ read_input (GstCudaOpsArrayJobs *self, GstCudaOpsRequest *request, guint pad,
     g_prefix_error (error, "sink_%u ", pad);
     return FALSE;
   }
+  layout->is_only = TRUE;
   bytes = gst_cuda_ops_npy_header_bytes (array->header);
   if (!gst_cuda_ops_layout_has_frames (layout))
     layout->width = bytes / layout->size;

@@ -7,6 +7,8 @@
 #include "arrays.h"
 
 #define N_COORDINATES 3
+/* More than the places of any array that is held. */
+#define ENDLESS (1U << 31)
 
 guint32
 gst_cuda_ops_broadcast_axes_of (const GstCudaOpsRequest *request, guint index)
@@ -84,14 +86,20 @@ find_runs (const GstCudaOpsLayout *operand, guint32 unwalked, Run *runs)
   return count;
 }
 
-/* Even the outermost run has a modulus, since a stream can be several files on end. */
+/* The outermost run starts again only where a stream is several files on end. Elsewhere its length
+ * is left out, so that arrays of any length share a kernel. */
 static GstCudaOpsCoordinate
-coordinate_along (const Run *run, GstCudaOpsCoordinate x, gboolean streams)
+coordinate_along (const Run *run, const GstCudaOpsLayout *operand, const GstCudaOpsLayout *grid,
+    GstCudaOpsCoordinate x)
 {
+  const gboolean streams = !gst_cuda_ops_layout_has_frames (grid);
+  const gboolean is_endless = streams && operand->is_only &&
+      run->length * run->period == count_places (operand, grid->broadcast_axes);
+
   if (gst_cuda_ops_coordinate_is_fixed (&x))
     return gst_cuda_ops_coordinate_fixed ((gint) (x.offset / run->period % run->length));
   return (GstCudaOpsCoordinate){ streams ? GST_CUDA_OPS_AXIS_INDEX : GST_CUDA_OPS_AXIS_X, x.scale,
-    (guint) (MAX (x.divisor, 1) * run->period), (guint) run->length };
+    (guint) (MAX (x.divisor, 1) * run->period), is_endless ? ENDLESS : (guint) run->length };
 }
 
 /* A load has three coordinates, so the innermost of more are made into one. */
@@ -130,7 +138,7 @@ load_by_runs (const GstCudaOpsSurface *surface, const GstCudaOpsLayout *grid,
   }
   for (guint i = 0; i < n_runs; i++) {
     lengths[count] = runs[i].length;
-    at[count++] = coordinate_along (&runs[i], place.x, !gst_cuda_ops_layout_has_frames (grid));
+    at[count++] = coordinate_along (&runs[i], operand, grid, place.x);
   }
   merge_innermost (emitter, at, lengths, count);
 

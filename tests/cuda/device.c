@@ -193,6 +193,22 @@ GST_START_TEST (test_copies_and_slices)
 }
 GST_END_TEST;
 
+/* A buffer this long would be read where it lies. */
+GST_START_TEST (test_a_filter_of_samples_that_begin_at_an_odd_byte)
+{
+  g_autoptr (Samples) a = samples_new_random (TYPE_FLOAT32, 600000, 5);
+  const gsize size = samples_size (a);
+  GstBuffer *buffer = gst_cuda_ops_buffer_new (-1, GST_CUDA_OPS_PLACEMENT_DEVICE, size + 1, NULL);
+  Rig *rig = rig_new_started ("cudaexpr expr=fir(a,[2,0])", 1, NULL);
+
+  gst_buffer_resize (buffer, 1, (gssize) size);
+  fail_unless (gst_buffer_fill (buffer, 0, a->data, size) == size);
+  feed_buffer (rig->feeds[0], buffer);
+  assert_multiple (rig_wait_buffer (rig, 0), a, 2);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 /* A map for writing alone must keep the bytes that it does not write. */
 GST_START_TEST (test_host_writes_reach_the_device)
 {
@@ -422,6 +438,7 @@ main (int argc, char **argv)
   tcase_add_loop_test (test_case, test_queue_and_tee, 0, G_N_ELEMENTS (routes));
   tcase_add_loop_test (test_case, test_output_memory_before_an_ordinary_sink, 0, 3);
   tcase_add_test (test_case, test_copies_and_slices);
+  tcase_add_test (test_case, test_a_filter_of_samples_that_begin_at_an_odd_byte);
   tcase_add_test (test_case, test_host_writes_reach_the_device);
   tcase_add_test (test_case, test_host_writes_to_part_of_a_batch);
   tcase_add_loop_test (test_case, test_parts_of_a_batch_share_a_launch_again, 0, 2);

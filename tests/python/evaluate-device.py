@@ -156,6 +156,16 @@ class LikeCuPy(Shared, unittest.TestCase):
             self.assertEqual(list(np.subtract(calls(*names.split()), before)), [1, 1] + [0] * 7)
             self.assert_same(result, a * b + a.size)
 
+    def test_a_column_of_a_new_length_compiles_nothing(self):
+        if not ON_STANDIN:
+            self.skipTest("needs the stand-in's counts")
+        compiles = set()
+        for length in 5, 9, 77:
+            a, b = numbers((length, 10)), numbers((length, 1))
+            self.assert_same(evaluate("a * b", *self.upload(a, b)), a * b)
+            compiles.update(calls("nvrtcCompileProgram"))
+        self.assertEqual(len(compiles), 1)
+
     def test_sizes_that_keep_changing_share_their_kernels(self):
         if not ON_STANDIN:
             self.skipTest("needs the stand-in's counts")
