@@ -195,7 +195,7 @@ class Video(Pictures):
 
     def test_to_a_png_file_through_another_element(self):
         self.need("pngenc", "pngdec")
-        a = numbers(8, 16, 3, dtype="u1")
+        a = numbers(16, 20, 3, dtype="u1")
         after = "cudaexpr expr=a+1 ! pngenc ! pngdec ! OUT"
         assert_array_equal(self.output(formula("a", npy("x", a), after=after), "u1"), a.ravel() + 1)
 
