@@ -245,6 +245,8 @@ add_groups (Parser *parser)
         "The output's format, whatever its name: npy, raw, png, mp4, wav and so on", "ENDING" },
     { "audio", 0, 0, G_OPTION_ARG_NONE, &self->audio,
         "Compute on the sound of a film, as for an output that holds only sound" },
+    { "mute", 0, 0, G_OPTION_ARG_NONE, &self->mute,
+        "Leave out the sound beside a film's pictures" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &self->json,
         "Print reports as JSON lines, and an array as one JSON list" },
     { "print-pipeline", 0, 0, G_OPTION_ARG_NONE, &self->print_pipeline,

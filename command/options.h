@@ -19,7 +19,7 @@ typedef struct {
   guint n_inputs;
   GHashTable *properties; /* of the element, from name to text; the formula is among them */
   gchar *output, *format;
-  gboolean audio, json, print_pipeline, quiet, verbose;
+  gboolean audio, mute, json, print_pipeline, quiet, verbose;
 
   GObjectClass *element_class, *pad_class;
 } CudaOpsOptions;

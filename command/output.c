@@ -4,6 +4,7 @@
 
 #include <gst/video/video.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "messages.h"
 #include "gst/files/packages.h"
@@ -116,6 +117,11 @@ cudaops_output_init (CudaOpsOutput *self, const CudaOpsOptions *options, GError 
   self->format = find_format (suffix);
   self->sample_type = cudaops_suffix_sample_type (suffix);
   self->is_stdout = g_str_equal (name, "-") || g_str_equal (name, "/dev/stdout");
+  if (self->is_stdout && !options->print_pipeline && isatty (STDOUT_FILENO)) {
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+        "Standard output is a terminal. Redirect it, or leave out -o to see the result.");
+    return FALSE;
+  }
   if (!self->format && (options->format || !(self->is_stdout || is_special_file (name))))
     return refuse_format (options->format ? options->format : name, error);
   self->is_sequence = self->format && self->format->is_picture &&
@@ -187,12 +193,27 @@ cudaops_output_fit (CudaOpsOutput *self, const CudaOpsInput *main, GError **erro
   return TRUE;
 }
 
+static gboolean
+is_mp4 (const CudaOpsFormat *format)
+{
+  return format->muxer && g_str_equal (format->audio, AAC);
+}
+
+/* mp4mux and qtmux may swap the bytes of Opus's header, and players then skip 0.3 s. */
+static gboolean
+can_copy (const CudaOpsFormat *format, const GstCaps *sound)
+{
+  return cudaops_element_takes (format->muxer, sound) &&
+      !(is_mp4 (format) &&
+          gst_structure_has_name (gst_caps_get_structure (sound, 0), "audio/x-opus"));
+}
+
 static CudaOpsSound
 choose_sound (const CudaOpsOutput *self, const CudaOpsInput *main)
 {
   const GPtrArray *sounds = main->streams.sounds;
 
-  if (main->media != CUDAOPS_MEDIA_VIDEO || sounds->len == 0 ||
+  if (main->media != CUDAOPS_MEDIA_VIDEO || sounds->len == 0 || self->options->mute ||
       !g_strcmp0 (cudaops_options_get (self->options, "emit"), "last"))
     return CUDAOPS_SOUND_NONE;
   if (self->kind == CUDAOPS_OUTPUT_PLAYER)
@@ -200,7 +221,7 @@ choose_sound (const CudaOpsOutput *self, const CudaOpsInput *main)
   if (!self->format || !self->format->muxer)
     return CUDAOPS_SOUND_NONE;
   for (guint i = 0; i < sounds->len; i++) {
-    if (!cudaops_element_takes (self->format->muxer, sounds->pdata[i]))
+    if (!can_copy (self->format, sounds->pdata[i]))
       return CUDAOPS_SOUND_DECODED;
   }
   return CUDAOPS_SOUND_COPIED;
@@ -302,7 +323,7 @@ describe_file (const CudaOpsOutput *self, const CudaOpsInput *main, const gchar 
   if (format->muxer)
     cudaops_launch_add (launch, "! %s name=" CUDAOPS_MUXER, format->muxer);
   /* Its index would have to go back to the start. */
-  if (format->muxer && self->is_stdout && g_str_equal (format->audio, AAC))
+  if (self->is_stdout && is_mp4 (format))
     cudaops_launch_add (launch, "fragment-duration=1000 streamable=true");
   describe_sink (self, location, launch);
 

@@ -74,13 +74,21 @@ on_warning (Run *self, GstMessage *message)
 }
 
 static void
-on_element_message (Run *self, GstMessage *message)
+on_missing_plugin (Run *self, GstMessage *message)
 {
-  if (!gst_message_has_name (message, "cudaops")) {
-    if (!self->missing_plugin)
-      self->missing_plugin = cudaops_missing_plugin_error (message);
-    return;
+  g_autoptr (GError) missing = cudaops_missing_plugin_error (message);
+  const gboolean is_track = self->progress.main->media == CUDAOPS_MEDIA_VIDEO &&
+      missing->code != GST_STREAM_ERROR_CODEC_NOT_FOUND;
+
+  if (!self->missing_plugin) {
+    self->missing_plugin = g_error_new (missing->domain, missing->code, "%s%s", missing->message,
+        is_track ? " Or leave the sound out, with --mute." : "");
   }
+}
+
+static void
+on_report (Run *self, GstMessage *message)
+{
   if (isatty (fileno (self->report.stream)))
     cudaops_progress_erase (&self->progress);
   cudaops_report_print (&self->report, gst_message_get_structure (message));
@@ -113,7 +121,10 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
       on_warning (self, message);
       break;
     case GST_MESSAGE_ELEMENT:
-      on_element_message (self, message);
+      if (gst_message_has_name (message, "cudaops"))
+        on_report (self, message);
+      else if (gst_message_has_name (message, "missing-plugin"))
+        on_missing_plugin (self, message);
       break;
     case GST_MESSAGE_LATENCY:
       gst_bin_recalculate_latency (GST_BIN (self->pipeline));

@@ -280,6 +280,14 @@ class Streams(Arrays):
             shown += os.read(ours, 4096)
         self.assertRegex(shown, rb"\r34 MB, \d+ MB/s\x1b\[K\r\x1b\[K\$$")
 
+    def test_a_terminal_gets_no_bytes(self):
+        np.save("x.npy", np.arange(3))
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        status = subprocess.call(COMMAND + ["a", "x.npy", "-o", "-"], stdout=theirs, stderr=theirs)
+        self.assertEqual((status, os.read(ours, 20)), (2, b"cudaops: Standard ou"))
+
     def test_ctrl_c_while_it_prints_leaves_nothing(self):
         np.save("long.npy", np.arange(1 << 18))
         os.mkdir("temporary")

@@ -253,6 +253,19 @@ class Films(Case):
             tracks = [(s["codec_name"], s["channels"]) for s in self.streams(name)[1:]]
             self.assertEqual(tracks, [(codec, 1), (codec, 2)])
 
+    def test_opus_keeps_its_start(self):
+        self.film("in.mkv", "-pix_fmt yuv420p -c:a libopus")
+        self.cudaops("a", "in.mkv", "-o", "out.mp4")
+        self.assertGreaterEqual(len(self.ffmpeg("-i out.mp4 -ar 1000 -f u8 -")), 400)
+
+    def test_sound_that_nothing_decodes(self):
+        self.film("whole.mov", "-pix_fmt yuv420p -c:a pcm_s16le")
+        write("in.mov", read("whole.mov").replace(b"sowt", b"none"))
+        self.assertIn("--mute", self.refusal("255 - a", "in.mov", "-o", "out.mp4"))
+        self.cudaops("--mute", "255 - a", "in.mov", "-o", "out.mp4")
+        self.assert_negative("out.mp4", "whole.mov")
+        self.assertEqual(len(self.streams("out.mp4")), 1)
+
     def test_flac_is_copied(self):
         self.film("in.mkv", "-pix_fmt yuv420p -c:a flac")
         self.cudaops("a", "in.mkv", "-o", "out.mkv")
