@@ -295,8 +295,7 @@ fill_luts (const Arguments &arguments)
 {
   as_block ([&] () {
 #pragma unroll 1
-    for (u32 entry = thread_in_block (); entry < Luts::ENTRIES;
-         entry += blockDim.x * blockDim.y)
+    for (u32 entry = thread_in_block (); entry < Luts::ENTRIES; entry += blockDim.x * blockDim.y)
       Luts::fill (arguments, Arguments::HAS_LAYERS ? blockIdx.z : 0, entry);
   });
 }

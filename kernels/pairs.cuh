@@ -32,6 +32,13 @@ pair_ADD (u32 a, u32 b)
   return a + b;
 }
 
+/* The conditions are those of the two cells. */
+GST_CUDA_OPS_INLINE u32
+pair_SELECT (bool low, bool high, u32 a, u32 b)
+{
+  return __byte_perm (a, b, (low ? 0x10 : 0x54) | (high ? 0x3200 : 0x7600));
+}
+
 /* Extremes are only for numbers that are finite if their bits are taken for float16. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 GST_CUDA_OPS_INLINE u32

@@ -33,8 +33,8 @@ template <class Shape> struct PanelRow {
   int start; /* in the panel */
   int origin; /* the offset of that in the temporary's row */
 
-  /* The threads of a warp are a SPAN apart, and would meet in a few banks. So the pieces of 16 bytes
-   * have another order in each line of 128. */
+  /* The threads of a warp are a SPAN apart, and would meet in a few banks. So the pieces of 16
+   * bytes have another order in each line of 128. */
   template <class T> GST_CUDA_OPS_INLINE T &element (int offset) const
   {
     const u32 at = offset - origin;
@@ -109,10 +109,12 @@ template <class Shape, bool READS> struct Panel {
   /* Repeats the first and the last column of the temporary in those beyond them. */
   GST_CUDA_OPS_INLINE void extend () const
   {
-    const int BEFORE = Shape::X::BEFORE, BEYOND = Shape::X::SIZE - Shape::X::ADVANCE + Shape::SPAN / Shape::STEP;
+    const int BEFORE = Shape::X::BEFORE,
+              BEYOND = Shape::X::SIZE - Shape::X::ADVANCE + Shape::SPAN / Shape::STEP;
 
 #pragma unroll 1
-    for (u32 i = thread_in_block (); i < Shape::PLANES * Shape::Y::SIZE * BEYOND; i += Shape::THREADS) {
+    for (u32 i = thread_in_block (); i < Shape::PLANES * Shape::Y::SIZE * BEYOND;
+         i += Shape::THREADS) {
       const int nth = i % BEYOND, column = nth - BEFORE + (nth < BEFORE ? 0 : columns);
       const PanelRow<Shape> own = { (int) (i / BEYOND) * Shape::STRIDE, left * Shape::STEP };
 
@@ -148,8 +150,8 @@ fuse (const Arguments &arguments)
   const Panel<Shape, true> panel (arguments.reading.sizes[VIEW]);
 
   as_block ([&] () {
-    for_each_in_block<Writer, X::SIZE / X::WRITTEN, Y::SIZE / Y::WRITTEN, Shape::THREADS> (arguments.writing,
-        (int) blockIdx.x * (X::ADVANCE / X::WRITTEN) - X::BEFORE / X::WRITTEN,
+    for_each_in_block<Writer, X::SIZE / X::WRITTEN, Y::SIZE / Y::WRITTEN, Shape::THREADS> (
+        arguments.writing, (int) blockIdx.x * (X::ADVANCE / X::WRITTEN) - X::BEFORE / X::WRITTEN,
         (int) blockIdx.y * (Y::ADVANCE / Y::WRITTEN) - Y::BEFORE / Y::WRITTEN);
   });
   if (panel.left < 0 || panel.left + X::SIZE > panel.columns)

@@ -16,7 +16,8 @@ GST_DEBUG_CATEGORY_STATIC (compiler_debug);
 #define MAX_REMEMBERED 256
 
 static const gchar *const header_names[] = { "operators.h", "arguments.h", "samples.cuh",
-  "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h", "pairs.cuh", "panels.cuh" };
+  "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h", "pairs.cuh",
+  "panels.cuh" };
 static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_operators_h,
   (const gchar *) gst_cuda_ops_embedded_arguments_h,

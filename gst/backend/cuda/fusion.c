@@ -58,7 +58,8 @@ writes_blocks (const GstCudaOpsStage *stage)
   for (const GstCudaOpsStore *store = first; store < first + stage->n_stores; store++) {
     blocks &= store->view == first->view && store->n_values == stage->cell_width &&
         gst_cuda_ops_coordinate_is_linear (&store->row, GST_CUDA_OPS_AXIS_Y) &&
-        store->row.scale == stage->cell_height && gst_cuda_ops_coordinate_is_fixed (&store->channel);
+        store->row.scale == stage->cell_height &&
+        gst_cuda_ops_coordinate_is_fixed (&store->channel);
   }
   return blocks;
 }
@@ -203,8 +204,7 @@ gst_cuda_ops_fusion_init (GstCudaOpsFusion *self, const GstCudaOpsVectorisation 
 
   least = limit = thread_cost (writer) / (gdouble) (x.written * y.written) +
       thread_cost (reader) / (gdouble) (x.read * y.read) + BYTE_COST * step * trial.planes;
-  for (gint64 width = MAX (x.unit, x.read); width <= MAX_ADVANCE;
-       width += MAX (x.unit, x.read)) {
+  for (gint64 width = MAX (x.unit, x.read); width <= MAX_ADVANCE; width += MAX (x.unit, x.read)) {
     trial.x = lay_out (&x, width);
     trial.stride = GST_ROUND_UP_N (trial.x.size * step, LINE_BYTES);
     for (gint64 height = MAX (y.unit, y.read);; height += MAX (y.unit, y.read)) {

@@ -44,7 +44,8 @@ struct _GstCudaOpsKernel {
 };
 
 static GBytes *
-compile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, gboolean aligned, GError **error)
+compile (
+    const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, gboolean aligned, GError **error)
 {
   g_autofree gchar *source = NULL;
   GstCudaOpsFloatMode mode;
@@ -53,7 +54,7 @@ compile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, gboolean al
   source = self->vectorisation.stage->convolution.n_taps > 0
       ? gst_cuda_ops_print_convolution (self->vectorisation.stage)
       : self->writer ? gst_cuda_ops_print_fused_kernel (&self->fusion, self->layers, aligned)
-      : gst_cuda_ops_print_kernel (&self->vectorisation, self->layers, aligned);
+                     : gst_cuda_ops_print_kernel (&self->vectorisation, self->layers, aligned);
   gst_cuda_ops_float_mode_leave (&mode);
   return gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, error);
 }
@@ -178,7 +179,8 @@ gst_cuda_ops_kernel_new (const GstCudaOpsPlan *plan, guint index, gboolean batch
   fixed = size_with_layers (self, 0);
   layer = size_with_layers (self, 1) - fixed;
   size_with_layers (self,
-      MIN ((sizeof (Argument) - fixed) / layer, batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS));
+      MIN (
+          (sizeof (Argument) - fixed) / layer, batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS));
   return self;
 }
 
@@ -475,7 +477,8 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
       aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, alike);
     if (self->writer)
-      aligned &= append_writer (self, &argument, job, storages, item - launch.layers, launch.layers);
+      aligned &=
+          append_writer (self, &argument, job, storages, item - launch.layers, launch.layers);
     shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))

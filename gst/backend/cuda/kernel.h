@@ -10,9 +10,10 @@ G_BEGIN_DECLS
 
 typedef struct _GstCudaOpsKernel GstCudaOpsKernel;
 
-/* For the stage at @index of @plan, and for the next too if they can be fused. With @batches it takes
- * as many items in one launch as it can. @plan must outlive it. */
-GstCudaOpsKernel *gst_cuda_ops_kernel_new (const GstCudaOpsPlan *plan, guint index, gboolean batches);
+/* For the stage at @index of @plan, and for the next too if they can be fused. With @batches it
+ * takes as many items in one launch as it can. @plan must outlive it. */
+GstCudaOpsKernel *gst_cuda_ops_kernel_new (
+    const GstCudaOpsPlan *plan, guint index, gboolean batches);
 
 /* Its last stage. */
 const GstCudaOpsStage *gst_cuda_ops_kernel_stage (const GstCudaOpsKernel *self);
@@ -25,7 +26,8 @@ gboolean gst_cuda_ops_kernel_is_fused (const GstCudaOpsKernel *self);
 void gst_cuda_ops_kernel_precompile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue);
 
 /* It must be loaded before it runs. @queue must outlive it. */
-gboolean gst_cuda_ops_kernel_load (GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, GError **error);
+gboolean gst_cuda_ops_kernel_load (
+    GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, GError **error);
 
 /* The stream must be idle. */
 void gst_cuda_ops_kernel_free (GstCudaOpsKernel *self);

@@ -51,7 +51,9 @@ gst_cuda_ops_launch (const GstCudaOpsQueue *queue, const GstCudaOpsLaunch *launc
 
   while (columns > 1 && columns / 2 >= launch->threads)
     columns /= 2;
-  rows = MIN ((launch->block_threads ? launch->block_threads : GST_CUDA_OPS_BLOCK_THREADS) / columns, launch->rows);
+  rows =
+      MIN ((launch->block_threads ? launch->block_threads : GST_CUDA_OPS_BLOCK_THREADS) / columns,
+          launch->rows);
   grid_x = MIN (divide_up (launch->threads, columns), MIN (max_blocks, MAX_GRID_COLUMNS));
   grid_y = MIN (divide_up (launch->rows, rows), MIN (max_blocks / grid_x, MAX_GRID_ROWS));
 

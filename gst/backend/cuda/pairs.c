@@ -25,6 +25,8 @@ can_pair_op (const GstCudaOpsStep *steps, const GstCudaOpsStep *step, const gboo
 {
   const gboolean compares = step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX;
 
+  if (step->op == GST_CUDA_OPS_OP_SELECT)
+    return able[step->args[1]] && able[step->args[2]];
   if ((!compares && step->op != GST_CUDA_OPS_OP_ADD) || !able[step->args[0]] ||
       !able[step->args[1]])
     return FALSE;
@@ -70,18 +72,22 @@ use_results (const GstCudaOpsStage *stage, GstCudaOpsPairing *pairings)
 
 /* All that uses the step is decided. One operator between loads and floats gains nothing. */
 static void
-decide (const GstCudaOpsStage *stage, guint index, const gboolean *able, GstCudaOpsPairing *pairings)
+decide (
+    const GstCudaOpsStage *stage, guint index, const gboolean *able, GstCudaOpsPairing *pairings)
 {
   const GstCudaOpsStep *step = &stage->steps[index];
+  const guint first = step->op == GST_CUDA_OPS_OP_SELECT; /* a condition is never paired */
   GstCudaOpsPairing *own = &pairings[index];
 
-  for (guint i = 0; able[index] && step->kind == GST_CUDA_OPS_STEP_OP && i < 2; i++)
+  for (guint i = first; able[index] && step->kind == GST_CUDA_OPS_STEP_OP && i < first + 2; i++)
     own->is_paired |= stage->steps[step->args[i]].kind == GST_CUDA_OPS_STEP_OP;
   for (guint i = 0; i < G_N_ELEMENTS (step->args); i++) {
     if (step->args[i] == GST_CUDA_OPS_NO_STEP)
       continue;
-    pairings[step->args[i]].is_paired |= own->is_paired;
-    pairings[step->args[i]].is_single |= !own->is_paired;
+    if (own->is_paired && i >= first)
+      pairings[step->args[i]].is_paired = TRUE;
+    else
+      pairings[step->args[i]].is_single = TRUE;
   }
 }
 

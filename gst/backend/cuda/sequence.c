@@ -53,8 +53,8 @@ precompile_kernels (GstCudaOpsDevice *device, const GPtrArray *kernels)
 {
   Precompilation work = { device };
   GThreadPool *pool = kernels->len > 1 ? g_thread_pool_new (precompile_kernel, &work,
-                                                  (gint) gst_cuda_ops_workers_count (), TRUE, NULL)
-                                            : NULL;
+                                             (gint) gst_cuda_ops_workers_count (), TRUE, NULL)
+                                       : NULL;
 
   for (guint i = 0; i < kernels->len; i++) {
     if (pool)
@@ -81,7 +81,8 @@ gst_cuda_ops_sequence_precompile (
 static gboolean
 may_share (const GstCudaOpsPlan *plan, const GstCudaOpsStage *stage)
 {
-  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores; store++) {
+  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
+       store++) {
     const guint buffer = stage->views[store->view].buffer;
 
     if (buffer != GST_CUDA_OPS_RESULT_BUFFER &&

@@ -18,8 +18,8 @@ guint64 gst_cuda_ops_sequence_precompile (
 GstCudaOpsSequence *gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue,
     GstCudaOpsBuiltin *builtin, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
 
-/* Whether several jobs may be the items of one launch. They may not if one writes what the next reads
- * or writes. */
+/* Whether several jobs may be the items of one launch. They may not if one writes what the next
+ * reads or writes. */
 gboolean gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self);
 
 /* Waits for its launches. */

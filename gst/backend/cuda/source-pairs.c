@@ -10,37 +10,26 @@ count_pairs (const GstCudaOpsPrinter *self)
   return self->vectorisation->cells / 2;
 }
 
-static void
-print_pair (GstCudaOpsPrinter *self, guint index, guint cell)
+void
+gst_cuda_ops_print_pair (GstCudaOpsPrinter *self, guint index, guint cell)
 {
   const GstCudaOpsStep *step = &self->stage->steps[index];
 
   PRINT ("    const u32 p%u_%u = ", index, cell);
-  if (step->kind == GST_CUDA_OPS_STEP_OP) {
+  if (step->kind == GST_CUDA_OPS_STEP_OP && step->op == GST_CUDA_OPS_OP_SELECT) {
+    PRINT ("pair_SELECT (s%u_%u != 0, s%u_%u != 0, p%u_%u, p%u_%u);\n", step->args[0], cell,
+        step->args[0], cell + count_pairs (self), step->args[1], cell, step->args[2], cell);
+  } else if (step->kind == GST_CUDA_OPS_STEP_OP) {
     PRINT ("pair_%s (p%u_%u, p%u_%u);\n", gst_cuda_ops_operators[step->op].id, step->args[0], cell,
         step->args[1], cell);
   } else if (step->kind == GST_CUDA_OPS_STEP_LOAD) {
-    PRINT (
-        "pair_of<%u> (", gst_cuda_ops_encoding_size (&self->stage->views[step->index].encoding));
+    PRINT ("pair_of<%u> (", gst_cuda_ops_encoding_size (&self->stage->views[step->index].encoding));
     gst_cuda_ops_print_bytes (self, step, cell, ", ");
     PRINT (", ");
     gst_cuda_ops_print_bytes (self, step, cell + count_pairs (self), ", ");
     PRINT (");\n");
   } else {
     PRINT ("0x10001u * %u;\n", (guint) step->number);
-  }
-}
-
-void
-gst_cuda_ops_print_pairs (GstCudaOpsPrinter *self)
-{
-  const GstCudaOpsPairing *pairings = self->vectorisation->pairings;
-
-  for (guint cell = 0; pairings && cell < count_pairs (self); cell++) {
-    for (guint i = 0; i < self->stage->n_steps; i++) {
-      if (pairings[i].is_paired)
-        print_pair (self, i, cell);
-    }
   }
 }
 

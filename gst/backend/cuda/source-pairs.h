@@ -8,8 +8,8 @@
 
 G_BEGIN_DECLS
 
-/* The statements for all pairs of a thread. */
-void gst_cuda_ops_print_pairs (GstCudaOpsPrinter *self);
+/* The statement that computes the step at @index for @cell and its partner. */
+void gst_cuda_ops_print_pair (GstCudaOpsPrinter *self, guint index, guint cell);
 
 /* The statement that gives @cell the step at @index, if pairs have not done away with it. */
 void gst_cuda_ops_print_single (GstCudaOpsPrinter *self, guint index, guint cell);

@@ -46,7 +46,8 @@ print_views (GstCudaOpsPrinter *self)
     const GstCudaOpsView *view = &self->stage->views[i];
 
     if (is_panel (self, view)) {
-      PRINT ("    const Panel<Shape, %d> v%u (arguments.sizes[%u]);\n", self->vectorisation == self->fusion->reader, i, i);
+      PRINT ("    const Panel<Shape, %d> v%u (arguments.sizes[%u]);\n",
+          self->vectorisation == self->fusion->reader, i, i);
       continue;
     }
     PRINT (
@@ -102,6 +103,9 @@ print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
 static void
 print_cells (GstCudaOpsPrinter *self)
 {
+  const GstCudaOpsPairing *pairings = self->vectorisation->pairings;
+  const guint cells = self->vectorisation->cells, apart = pairings ? cells / 2 : cells;
+
   if (self->vectorisation->in_pieces) {
     gst_cuda_ops_print_pieces (self);
     return;
@@ -109,10 +113,13 @@ print_cells (GstCudaOpsPrinter *self)
   for (guint i = 0; i < self->vectorisation->reads->len; i++)
     print_read (self, i);
   self->has_reads = TRUE;
-  gst_cuda_ops_print_pairs (self);
-  for (guint cell = 0; cell < self->vectorisation->cells; cell++) {
-    for (guint i = 0; i < self->stage->n_steps; i++)
-      print_fate (self, i, cell);
+  for (guint first = 0; first < apart; first++) {
+    for (guint i = 0; i < self->stage->n_steps; i++) {
+      if (pairings && pairings[i].is_paired)
+        gst_cuda_ops_print_pair (self, i, first);
+      for (guint cell = first; cell < cells; cell += apart)
+        print_fate (self, i, cell);
+    }
   }
 }
 
@@ -353,8 +360,8 @@ print_shape (GstCudaOpsPrinter *self)
     PRINT ("PanelAxis<%u, %u, %u, %u, %u>, ", axes[i]->size, axes[i]->before, axes[i]->advance,
         axes[i]->written, axes[i]->readers);
   }
-  PRINT ("%u, %u, %u, %u> Shape;\n", fusion->planes, fusion->reader->stage->views[fusion->view].step,
-      fusion->stride, fusion->threads);
+  PRINT ("%u, %u, %u, %u> Shape;\n", fusion->planes,
+      fusion->reader->stage->views[fusion->view].step, fusion->stride, fusion->threads);
 }
 
 gchar *
@@ -375,7 +382,8 @@ gst_cuda_ops_print_fused_kernel (const GstCudaOpsFusion *fusion, guint layers, g
   PRINT ("\nstruct FusedArguments {\n  reader::StageArguments reading;\n"
          "  writer::StageArguments writing;\n};\n}\n\n"
          "extern \"C\" __global__ void __launch_bounds__ (%u, %u) " GST_CUDA_OPS_KERNEL_NAME
-         " (const cudaops::FusedArguments arguments)\n{\n  using namespace cudaops;\n\n", fusion->threads, 512 / fusion->threads);
+         " (const cudaops::FusedArguments arguments)\n{\n  using namespace cudaops;\n\n",
+      fusion->threads, 512 / fusion->threads);
   if (fusion->writer->luts->n_tables > 0)
     PRINT ("  fill_luts<writer::Luts> (arguments.writing);\n");
   if (fusion->reader->luts->n_tables > 0)

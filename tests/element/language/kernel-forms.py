@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Kernels that fuse two stages or pair two cells give the bits of the CPU back end."""
+
+import unittest
+
+from launch import Case, np
+from numpy.testing import assert_array_equal
+from pixels import Clip
+
+FUSED, PAIRED = "fuse<", "pair_of<"
+
+
+class Forms(Case):
+    def check(self, clip, text, forms, schedule=""):
+        """`forms` are those that its kernels must have, and no others."""
+        pipeline = '{} ! cudaexpr expr="{}" ! OUT'.format(clip.source("a"), text)
+        logging = {"GST_DEBUG": "cudaopscompiler:6", "GST_DEBUG_FILE": "log"}
+        options = dict(logging, GST_CUDAOPS_CACHE_SIZE="0", GST_CUDAOPS_SCHEDULE=schedule)
+
+        self.assertEqual(self.launch(pipeline, backend="cpu"), (None, []), pipeline)
+        expected = np.fromfile("out", "u1")
+        self.assertGreater(len(np.unique(expected)), 20)
+        self.assertEqual(self.launch(pipeline, **options), (None, []), pipeline)
+        assert_array_equal(np.fromfile("out", "u1"), expected, pipeline)
+        with open("log") as log:
+            sources = log.read()
+        self.assertEqual([form for form in (FUSED, PAIRED) if form in sources], forms, pipeline)
+
+
+class Quick(Forms):
+    def test_a_blur_over_several_blocks(self):
+        self.check(Clip("gray8", 1003, 21), "blur(a, 2.33)", [FUSED])
+
+    def test_panels_overlap_both_ways_and_have_tables(self):
+        text = "v = sqrt(a * [3, 4, 5]) / 0.7; v(x - 3, y - 2) - v(x + 5, y + 1) + sqrt(a * 9) / 0.3"
+        self.check(Clip("rgb", 530, 70), text, [FUSED], "stored")
+
+    def test_a_median(self):
+        self.check(Clip("gray8", 75, 9), "median_blur(a, 1)", [PAIRED])
+
+
+class Thorough(Forms):
+    def test_fused(self):
+        for name, width, height, text in (
+            ("nv12", 501, 19, "a + (a - blur(a, 2))"),
+            ("rgba", 256, 16, "blur(a, 2.33)"),
+            ("gray16-be", 3, 2, "blur(a, 5) + 999 * x + 77 * y"),
+            ("gray8", 992, 17, "blur(a + last / 2 - mean(a) / 2, 3) + n"),
+        ):
+            with self.subTest(text):
+                self.check(Clip(name, width, height, frames=4), text, [FUSED])
+
+    def test_paired(self):
+        for name, text in (
+            ("gray8", "median_blur(a, 2)"),
+            ("gray8", "box(a, 5) + x"),
+            ("rgba", "max(erode(a, 2), 20)"),
+            ("gray8", "a - dilate(erode(a, 1), 1)"),
+        ):
+            with self.subTest(text):
+                self.check(Clip(name, 160, 19, padding=0), text, [PAIRED])
+
+    def test_both(self):
+        self.check(Clip("gray8", 1100, 35), "erode(a, 15) + x / 9", [FUSED, PAIRED])
+
+    def test_samples_of_16_bits_are_too_large_to_compare(self):
+        self.check(Clip("gray16-le", 40, 9), "median_blur(a, 1)", [])
+
+    def test_a_schedule_turns_them_off(self):
+        self.check(Clip("gray8", 99, 9), "blur(median_blur(a, 1), 3)", [], "single,unfused")
+
+
+if __name__ == "__main__":
+    unittest.main()
