@@ -78,6 +78,7 @@ element_scripts = {
   'docs/recipes' : {'cpu' : [], 'standin' : []},
   'docs/remedies' : {'cpu' : []},
   'docs/signals-page' : {'cpu' : []},
+  'language/kernel-forms' : {'standin' : ['Quick']},
   'language/library' : {'cpu' : [], 'standin' : ['Quick']},
   'language/resampling' : {'cpu' : [], 'standin' : ['Quick']},
   'pictures/changing-sizes' : {'standin' : []},
