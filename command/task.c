@@ -10,6 +10,10 @@
 #include "messages.h"
 #include "staging.h"
 
+/* The CPU is done with inputs of so many bytes before CUDA has started. */
+#define MAX_SMALL_SIZE (64 << 20)
+#define USUAL_COMPRESSION 8
+
 /* A bit for each input. */
 typedef struct {
   guint32 read, tables;
@@ -162,6 +166,26 @@ describe_properties (GHashTable *properties, const gchar *prefix, CudaOpsLaunch 
   }
 }
 
+/* The size of a film says little of its work. */
+static gboolean
+is_small (const CudaOpsTask *self)
+{
+  goffset size = 0;
+
+  for (guint i = 0; i < CUDAOPS_MAX_INPUTS; i++) {
+    const CudaOpsInput *input = self->inputs[i];
+
+    if (!input)
+      continue;
+    if (input->size == 0 ||
+        (input->is_encoded && input->media == CUDAOPS_MEDIA_VIDEO &&
+            !cudaops_input_is_picture (input)))
+      return FALSE;
+    size += input->size * (input->is_encoded ? USUAL_COMPRESSION : 1);
+  }
+  return size <= MAX_SMALL_SIZE;
+}
+
 /* An option outweighs the type that a file's name gives. */
 static void
 describe_element (const CudaOpsTask *self, CudaOpsLaunch *launch)
@@ -169,6 +193,9 @@ describe_element (const CudaOpsTask *self, CudaOpsLaunch *launch)
   const CudaOpsOptions *options = self->options;
 
   cudaops_launch_add (launch, "cudaexpr name=" CUDAOPS_ELEMENT);
+  if (!cudaops_options_get (options, "backend") &&
+      !cudaops_options_get (options, "cuda-device-id") && is_small (self))
+    cudaops_launch_add (launch, "backend=cpu");
   describe_properties (options->properties, "", launch);
   if (self->output.sample_type && !cudaops_options_get (options, "output-type"))
     cudaops_launch_set (launch, CUDAOPS_ELEMENT, "output-type", self->output.sample_type);

@@ -45,9 +45,9 @@ for name, values in ("x.f32", [3, 5, 8, 7]), ("y.f32", [4, 12, 15, 24]):
 END
 
 echo
-show a x.f32 -q
-show a y.f32 -q
-show "sqrt(a * a + b * b)" x.f32 y.f32 -v 2>messages | tee shown || die "$(<messages)"
+show a x.f32
+show a y.f32
+show "sqrt(a * a + b * b)" x.f32 y.f32 --backend=auto -v 2>messages | tee shown || die "$(<messages)"
 cat messages
 [[ $(tail -n 1 shown) == "[5, 13, 17, 25]" ]] || die "The result is wrong."
 

@@ -167,6 +167,18 @@ class Options(Arrays):
         result = run(COMMAND + ["-v", "a", "x.npy"])
         self.assertEqual(result.err, "Back end: {}\n".format(COMMAND[1].split("=")[1]))
 
+    def test_small_inputs_stay_on_the_cpu(self):
+        with open("large.f32", "wb") as file:
+            file.truncate(65 << 20)
+        self.assertEqual(run(["cudaops", "-v", "a", "x.npy"]).err, "Back end: cpu\n")
+        for arguments in (
+            ["large.f32"],
+            ["x.npy", "--backend=auto"],
+            ["x.npy", "--cuda-device-id=0"],
+        ):
+            result = run(["cudaops", "--print-pipeline", "-o", "z.npy", "a"] + arguments)
+            self.assertEqual((result.status, b"backend=cpu" in result.out), (0, False))
+
     def test_plugin_needs_no_path(self):
         bare = dict(
             os.environ, GST_PLUGIN_PATH="", GST_REGISTRY=os.environ["GST_REGISTRY"] + ".bare"
