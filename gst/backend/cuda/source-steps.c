@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "source-taps.h"
+
 #define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
 
 guint64
@@ -129,33 +131,6 @@ gst_cuda_ops_print_decoder (GstCudaOpsPrinter *self, const GstCudaOpsStep *load)
 }
 
 static void
-print_resampling (GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell)
-{
-  const GstCudaOpsView *view = &self->stage->views[load->index];
-
-  PRINT ("resample<%s, %u, %d, %d> (v%u", gst_cuda_ops_type_name (view), load->offset,
-      gst_cuda_ops_samples[view->encoding.type].is_float,
-      !view->pitch || gst_cuda_ops_coordinate_is_fixed (&load->at[2]), load->index);
-  for (guint i = 0; i < G_N_ELEMENTS (load->at); i++) {
-    const GstCudaOpsTaps *taps =
-        i < G_N_ELEMENTS (load->taps) ? gst_cuda_ops_stage_taps (self->stage, load, i) : NULL;
-
-    if (taps) {
-      PRINT (", Taps<%s>{ arguments.taps[%u] }",
-          taps->type == GST_CUDA_OPS_FLOAT64 ? "double" : "float", load->taps[i] - 1);
-    } else if (i < G_N_ELEMENTS (load->taps)) {
-      PRINT (", NoTaps{}");
-    }
-    PRINT (", (Index) (");
-    gst_cuda_ops_print_coordinate (self, &load->at[i], cell);
-    PRINT (")");
-  }
-  PRINT (", ");
-  gst_cuda_ops_print_encoding (self, view);
-  PRINT (")");
-}
-
-static void
 print_load (GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell)
 {
   const GstCudaOpsEncoding *encoding = &self->stage->views[load->index].encoding;
@@ -207,6 +182,10 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
   const GstCudaOpsStep *step = &self->stage->steps[index];
   const gchar *type = gst_cuda_ops_step_type_name (self, index);
 
+  if (gst_cuda_ops_step_resamples (step)) {
+    gst_cuda_ops_print_resampling (self, index, cell);
+    return;
+  }
   gst_cuda_ops_print_variable (self, index, cell);
   switch (step->kind) {
     case GST_CUDA_OPS_STEP_CONSTANT:
@@ -241,7 +220,7 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
       PRINT ("f%u_%u", step->index, cell);
       break;
     case GST_CUDA_OPS_STEP_LOAD:
-      (gst_cuda_ops_step_resamples (step) ? print_resampling : print_load) (self, step, cell);
+      print_load (self, step, cell);
       break;
     case GST_CUDA_OPS_STEP_OP:
       print_op (self, step, cell);

@@ -56,6 +56,10 @@ class ChangingSizes(Case):
         more = "fit=crop crop-fraction=0.875 interpolation=bicubic antialias=true"
         self.check("{} cudaexpr expr=a/255 {} {}".format(NV12, MODEL, more))
 
+    def test_rows_that_end_within_a_read(self):
+        sizes = [(9, 301)] + [(5 + width % 4, width) for width in range(1, 14)]
+        self.play(sizes, "cudaexpr expr=a antialias=true " + MODEL)
+
     def test_one_side(self):
         self.check("{} cudaexpr expr=a*x/width output-height=48 antialias=true".format(NV12))
 
