@@ -22,7 +22,8 @@ prepare (const gchar *expr, gpointer stream, GError **error)
   queue.stream = stream;
   return formula && (plan = gst_cuda_ops_plan_new (&request, &floats, NULL, error)) &&
       (queue.device = gst_cuda_ops_device_get (0, error)) &&
-      (kernel = gst_cuda_ops_kernel_new (&queue, plan->stages->pdata[0], FALSE, error));
+      (kernel = gst_cuda_ops_kernel_new (plan, 0, FALSE)) &&
+      gst_cuda_ops_kernel_load (kernel, &queue, error);
 }
 
 static GstCudaOpsStorage
