@@ -36,6 +36,8 @@ typedef struct {
   gpointer lines;
   guint decimation; /* cell x of a stage over those has the sample at so many times x */
   gboolean any_size; /* as in a request */
+  gboolean
+      interleaves; /* a temporary with the output's channels has them side by side, as that has */
 } GstCudaOpsLoweringContext;
 
 typedef struct _GstCudaOpsLowering GstCudaOpsLowering;

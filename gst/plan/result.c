@@ -318,6 +318,25 @@ choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
                    : gst_cuda_ops_walk_pixels (output, tile.width, tile.height);
 }
 
+/* The CPU then takes each row as one run of samples, through all stages. */
+static gboolean
+treats_channels_alike (const GstCudaOpsScope *scope, const GPtrArray *roots)
+{
+  g_autoptr (GPtrArray) values = gst_cuda_ops_graph_needed (scope->graph, roots);
+
+  for (guint i = 0; i < values->len; i++) {
+    const GstCudaOpsValue *value = values->pdata[i];
+    const GstCudaOpsValueKind kind = value->kind;
+
+    if (kind == GST_CUDA_OPS_VALUE_PICK ||
+        (value->traits & GST_CUDA_OPS_BY_CHANNEL && kind != GST_CUDA_OPS_VALUE_READ &&
+            kind != GST_CUDA_OPS_VALUE_PLACE && kind != GST_CUDA_OPS_VALUE_OP &&
+            kind != GST_CUDA_OPS_VALUE_STORED))
+      return FALSE;
+  }
+  return scope->shape.channels == scope->output->channels && !scope->request->formula->uses_last;
+}
+
 static guint
 lower_sample (gpointer user_data, guint x, guint y, guint component)
 {
@@ -400,6 +419,7 @@ gst_cuda_ops_result_stage_new (const GstCudaOpsScope *scope, GstCudaOpsLoweringC
     add_roots (roots, &last, &scope->last);
 
   walk = choose_walk (scope, roots);
+  context->interleaves = !scope->request->has_registers && treats_channels_alike (scope, roots);
   filter =
       context->lines ? gst_cuda_ops_lines_filter_to_output (context->lines, *roots->pdata) : NULL;
   return filter ? filter : lower_roots (scope, context, roots, &walk, error);

@@ -15,7 +15,7 @@
 
 typedef struct {
   const GstCudaOpsValue *value; /* whose first argument it gets; or for the host, that itself */
-  GstCudaOpsBuffer buffer; /* with one plane after another */
+  GstCudaOpsBuffer buffer; /* with one plane after another, unless those are interleaved */
   guint index;
   gboolean wide;
   guint channels[MAX_CELL_CHANNELS + 1]; /* by plane; PADDING for that of a format like RGBx */
@@ -42,6 +42,13 @@ walks_samples (const Temporary *self)
 {
   return self->buffer.layout.channels > MAX_CELL_CHANNELS &&
       self->buffer.layout.encoding.type != GST_CUDA_OPS_UINT32;
+}
+
+/* That are stored together. */
+static guint
+count_lanes (const Temporary *self)
+{
+  return self->buffer.layout.planar ? 1 : self->n_planes;
 }
 
 /* Buffers */
@@ -102,7 +109,7 @@ find_plane (Temporary *self, guint channel)
     if (self->channels[i] == channel)
       return i;
   }
-  if (self->n_planes == G_N_ELEMENTS (self->channels))
+  if (self->n_planes == G_N_ELEMENTS (self->channels) || !self->buffer.layout.planar)
     return G_MAXUINT;
   self->channels[self->n_planes] = channel;
   return self->n_planes++;
@@ -118,6 +125,33 @@ add_own_planes (Temporary *self)
 
   for (guint i = 0; !walks_samples (self) && i < count; i++)
     find_plane (self, i);
+}
+
+/* Gives @temporary all the channels of the output, in its order, if that has them side by side. */
+static void
+interleave (Temporary *temporary, const GstCudaOpsLayout *output)
+{
+  const GstCudaOpsValue *value = temporary->value;
+  const guint count = gst_cuda_ops_layout_n_components (output);
+  const guint size = gst_cuda_ops_encoding_size (&output->encoding);
+  GstCudaOpsLayout *layout = &temporary->buffer.layout;
+
+  if (value->kind != GST_CUDA_OPS_VALUE_STORED || value->channels != output->channels ||
+      value->tile_width > 1 || value->grid.is_table || count < 2 ||
+      count > GST_CUDA_OPS_ALPHA + 1 || output->planar || output->group ||
+      layout->strides[0] > G_MAXINT / (gint) count)
+    return;
+  for (guint i = 0; i < count; i++) {
+    if (gst_cuda_ops_layout_component (output, i).step != count * size)
+      return;
+  }
+  for (guint i = 0; i < count; i++) {
+    temporary->channels[gst_cuda_ops_layout_component (output, i).offset / size % count] =
+        i < output->channels ? i : PADDING;
+  }
+  temporary->n_planes = layout->channels = count;
+  layout->planar = FALSE;
+  layout->strides[0] *= (gint) count;
 }
 
 /* What is the same over the frame is kept in float64. */
@@ -138,6 +172,8 @@ add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
 
   if (temporary && temporary->buffer.ring.starts_at_zero)
     add_own_planes (temporary);
+  if (temporary && self->context->interleaves)
+    interleave (temporary, self->context->output);
   return temporary;
 }
 
@@ -256,7 +292,7 @@ store_plane (const Temporary *self, const GstCudaOpsPass *pass, const GstCudaOps
     guint plane, gboolean tallies)
 {
   const GstCudaOpsWalk *walk = &pass->walk;
-  const gboolean is_padding = self->channels[plane] == PADDING;
+  const guint lanes = count_lanes (self);
   const GstCudaOpsView view =
       gst_cuda_ops_surface_view (&(GstCudaOpsSurface){ self->index, &self->buffer.layout }, 0);
   GstCudaOpsEmitter *emitter = gst_cuda_ops_lowering_emitter (pass->lowering);
@@ -267,11 +303,12 @@ store_plane (const Temporary *self, const GstCudaOpsPass *pass, const GstCudaOps
       .channel = first.channel,
       .tallies = tallies };
 
-    for (; store.n_values < walk->cell_width; store.n_values++) {
+    for (; store.n_values < walk->cell_width * lanes; store.n_values++) {
+      const guint channel = self->channels[plane + store.n_values % lanes];
       GstCudaOpsPlace place = gst_cuda_ops_walk_place (
-          walk, store.n_values, y, is_padding ? GST_CUDA_OPS_ALPHA : self->channels[plane]);
+          walk, store.n_values / lanes, y, channel == PADDING ? GST_CUDA_OPS_ALPHA : channel);
 
-      place.is_padding = is_padding;
+      place.is_padding = channel == PADDING;
       store.values[store.n_values] =
           value ? gst_cuda_ops_lower (pass->lowering, value, place) : NUMBER (0);
     }
@@ -324,7 +361,8 @@ settle (const GstCudaOpsTemporaries *self, Temporary *temporary)
   GstCudaOpsBuffer *buffer = &temporary->buffer;
 
   buffer->layout.size = (gsize) buffer->layout.strides[0] * buffer->layout.height *
-      (walks_samples (temporary) ? buffer->layout.channels : temporary->n_planes);
+      (walks_samples (temporary) ? buffer->layout.channels
+                                 : temporary->n_planes / count_lanes (temporary));
   buffer->key = identify (self, temporary);
   gst_cuda_ops_buffers_put (self->context->buffers, buffer);
 }
@@ -337,8 +375,10 @@ gst_cuda_ops_temporaries_finish (GstCudaOpsTemporaries *self, GError **error)
     for (guint i = 0; i < self->all->len; i++) {
       Temporary *temporary = self->all->pdata[i];
 
-      for (; temporary->n_stored < temporary->n_planes; busy = TRUE)
-        fill_plane (self, temporary, temporary->n_stored++);
+      for (; temporary->n_stored < temporary->n_planes; busy = TRUE) {
+        fill_plane (self, temporary, temporary->n_stored);
+        temporary->n_stored += count_lanes (temporary);
+      }
     }
   }
   for (guint i = 0; i < self->all->len; i++)

@@ -12,15 +12,10 @@ G_BEGIN_DECLS
 
 #define EVALUATED_PARAMETERS ((GstCudaOpsParameters){ { 0.1, -7, 1e300 }, EVALUATED_FRAME })
 
-/* @data has the first plane of each buffer that @plan reads or writes, and @statistics has room for
- * those of the plan. */
+/* @data has the first plane of each buffer that @plan reads or writes. */
 static inline void
-evaluate_plan_with (const GstCudaOpsPlan *plan, const GstCudaOpsParameters *parameters,
-    GstCudaOpsIsa isa, guint8 *const *data, gdouble *statistics)
+point_storages (GstCudaOpsStorage *storages, const GstCudaOpsPlan *plan, guint8 *const *data)
 {
-  const GstCudaOpsJob job = { plan, .length = 1, .parameters = *parameters };
-  GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS] = { { 0 } };
-
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, plan->reads | plan->writes) {
     const GstCudaOpsLayout *layout = &gst_cuda_ops_buffers_at (plan->buffers, buffer)->layout;
 
@@ -30,6 +25,17 @@ evaluate_plan_with (const GstCudaOpsPlan *plan, const GstCudaOpsParameters *para
             layout->strides[i] };
     }
   }
+}
+
+/* One stage after another. @statistics has room for those of the plan. */
+static inline void
+evaluate_plan_with (const GstCudaOpsPlan *plan, const GstCudaOpsParameters *parameters,
+    GstCudaOpsIsa isa, guint8 *const *data, gdouble *statistics)
+{
+  const GstCudaOpsJob job = { plan, .length = 1, .parameters = *parameters };
+  GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS] = { { 0 } };
+
+  point_storages (storages, plan, data);
   for (guint i = 0; i < plan->stages->len; i++) {
     g_autoptr (GstCudaOpsEvaluator) evaluator =
         gst_cuda_ops_evaluator_new (plan->stages->pdata[i], isa);

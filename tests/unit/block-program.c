@@ -3,6 +3,7 @@
  * plain loops. Each frame is an allocation of its own, for a sanitizer to guard. */
 
 #include <math.h>
+#include <string.h>
 
 #include "gst/backend/cpu/program.h"
 #include "gst/formula/sorting.h"
@@ -80,8 +81,28 @@ plan_for (const gchar *text, const GstCudaOpsLayout *layout, const GstCudaOpsLay
   return plan;
 }
 
+/* All stages must be able to take turns. */
+static void
+evaluate_in_strips (
+    const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, guint8 *const *data, gdouble *statistics)
+{
+  const GstCudaOpsStrips strips = gst_cuda_ops_find_strips (plan, 0);
+  GstCudaOpsEvaluator *evaluators[GST_CUDA_OPS_MAX_STRIP_STAGES] = { NULL };
+  GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS] = { { 0 } };
+
+  fail_unless_equals_int (strips.n_stages, plan->stages->len);
+  for (guint i = 0; i < strips.n_stages; i++)
+    evaluators[i] = gst_cuda_ops_evaluator_new (plan->stages->pdata[i], isa);
+  fail_unless (gst_cuda_ops_strips_pay (&strips, evaluators));
+  point_storages (storages, plan, data);
+  gst_cuda_ops_evaluators_run_in_strips (
+      evaluators, &strips, &(GstCudaOpsJob){ plan, .length = 1 }, storages, 0, statistics);
+  for (guint i = 0; i < strips.n_stages; i++)
+    gst_cuda_ops_evaluator_free (evaluators[i]);
+}
+
 static guint8 *
-run (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, guint8 *input)
+run (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, guint8 *input, gboolean in_strips)
 {
   g_autoptr (GPtrArray) owned = g_ptr_array_new_with_free_func (g_free);
   guint8 *data[GST_CUDA_OPS_MAX_BUFFERS] = { NULL };
@@ -93,7 +114,7 @@ run (const GstCudaOpsPlan *plan, GstCudaOpsIsa isa, guint8 *input)
     if (buffer->role == GST_CUDA_OPS_BUFFER_TEMPORARY)
       g_ptr_array_add (owned, data[i]);
   }
-  evaluate_plan (plan, isa, data, NULL);
+  (in_strips ? evaluate_in_strips : evaluate_plan) (plan, isa, data, NULL);
   return data[GST_CUDA_OPS_RESULT_BUFFER];
 }
 
@@ -136,7 +157,8 @@ roll_picture (GRand *dice, guint format, gint width)
     else if (type == GST_CUDA_OPS_UINT16)
       self.values[i] = GST_CUDA_OPS_SAMPLE (guint16, sample, 0) = g_rand_int (dice);
     else
-      self.values[i] = *sample = (guint8) saturate (g_rand_int_range (dice, -64, 320), type);
+      self.values[i] = *sample =
+          (guint8) saturate ((gfloat) g_rand_int_range (dice, -64, 320), type);
   }
   return self;
 }
@@ -179,7 +201,7 @@ check (const Picture *self, const gchar *text, const GstCudaOpsLayout *layout)
   const GstCudaOpsSampleType type = layout->encoding.type;
 
   for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
-    g_autofree guint8 *output = run (plan, isa, self->input);
+    g_autofree guint8 *output = run (plan, isa, self->input, FALSE);
 
     for (gsize i = 0; i < self->count; i++) {
       const guint8 *sample = output + offset_of (self, layout, i);
@@ -366,7 +388,8 @@ GST_START_TEST (chains_round_early_where_they_may)
   const gchar *text = chains[__i__ / 2].formula;
   g_autoptr (GstCudaOpsPlan) exact = plan_for (text, &picture.layout, &floats);
   g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &picture.layout, &picture.layout);
-  g_autofree gfloat *values = (gpointer) run (exact, GST_CUDA_OPS_ISA_BASELINE, picture.input);
+  g_autofree gfloat *values =
+      (gpointer) run (exact, GST_CUDA_OPS_ISA_BASELINE, picture.input, FALSE);
   guint n_of_bytes = 0;
 
   for (gsize i = 0; i < picture.count; i++)
@@ -380,6 +403,37 @@ GST_START_TEST (chains_round_early_where_they_may)
   }
   fail_unless_equals_int (plan->stages->len, chains[__i__ / 2].n_stages);
   fail_unless_equals_int (n_of_bytes, chains[__i__ / 2].n_of_bytes);
+}
+GST_END_TEST
+
+static const gchar *const staged_formulas[] = {
+  "erode(blur(median_blur(a, 1), 0.66), 2)",
+  "v = blur(a, 0.3); w = box(v, 2); 128 + v(x, y + 3) - v(x - 1, y - 4) + box(w, 1) - w",
+  "v = box(a, 1); w = box(v(x, y + 2), 1) + v(x, y + 5); (w(x, y - 3) + w(x + 1, y - 6)) / 4",
+  "white * ssim(a, 0.9 * a(x + 1, y))",
+};
+static const gchar *const staged_formats[] = { "GRAY8", "BGR", "ARGB", "BGRx", "NV12" };
+
+/* The reference has whole temporaries, and their channels apart. */
+GST_START_TEST (stages_take_turns)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  const gchar *text = staged_formulas[__i__ % G_N_ELEMENTS (staged_formulas)];
+  g_autofree gchar *caps = g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d",
+      staged_formats[__i__ % G_N_ELEMENTS (staged_formats)], g_rand_int_range (dice, 60, 130),
+      g_rand_int_range (dice, 1200, 1300));
+  const GstCudaOpsLayout layout = layout_of_caps (caps);
+  g_autofree gchar *by_channel =
+      g_strconcat (text, layout.video->n_planes > 1 ? "" : " + 0 * ch", NULL);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &layout, &layout);
+  g_autoptr (GstCudaOpsPlan) plain = plan_for (by_channel, &layout, &layout);
+  g_autofree guint8 *input = g_malloc (layout.size), *wanted = NULL, *found = NULL;
+
+  for (gsize i = 0; i < layout.size; i++)
+    input[i] = g_rand_int (dice);
+  wanted = run (plain, gst_cuda_ops_best_isa (), input, FALSE);
+  found = run (plan, gst_cuda_ops_best_isa (), input, TRUE);
+  fail_unless (memcmp (found, wanted, layout.size) == 0, "%s on %s", text, caps);
 }
 GST_END_TEST
 
@@ -438,6 +492,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
+  tcase_add_loop_test (test_case, stages_take_turns, 0, 20);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);
   return suite;

@@ -32,6 +32,7 @@ cpu_keep (GstCudaOpsBackend *self, GstCudaOpsFrame *frame, GError **error)
 typedef struct {
   GstCudaOpsBackend *backend;
   GPtrArray *evaluators; /* by stage; NULL for one that convolves */
+  GArray *strips; /* by stage, for those that start with it */
   GArray *statistics; /* item by item */
   GstCudaOpsStills stills;
 } Executable;
@@ -50,10 +51,13 @@ cpu_prepare (GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batch
 
   executable->backend = self;
   executable->evaluators = g_ptr_array_new_with_free_func (free_evaluator);
+  executable->strips = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsStrips));
   executable->statistics = g_array_new (TRUE, TRUE, sizeof (gdouble));
   for (guint i = 0; i < plan->stages->len; i++) {
     const GstCudaOpsStage *stage = plan->stages->pdata[i];
+    const GstCudaOpsStrips strips = gst_cuda_ops_find_strips (plan, i);
 
+    g_array_append_val (executable->strips, strips);
     g_ptr_array_add (executable->evaluators,
         stage->convolution.n_taps > 0
             ? NULL
@@ -66,6 +70,7 @@ static void
 cpu_release (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable)
 {
   g_ptr_array_unref (((Executable *) executable)->evaluators);
+  g_array_unref (((Executable *) executable)->strips);
   g_array_unref (((Executable *) executable)->statistics);
   g_free (executable);
 }
@@ -76,6 +81,28 @@ copy_samples (gpointer executable, guint64 to, guint64 from, gsize size, GError 
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   memcpy ((gpointer) (guintptr) to, (gconstpointer) (guintptr) from, size);
   return TRUE;
+}
+
+/* Runs the stage at @index, and those that take turns with it. Returns how many they are. */
+static guint
+evaluate (const Executable *self, guint index, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages)
+{
+  GstCudaOpsEvaluator *const *evaluators =
+      (GstCudaOpsEvaluator *const *) self->evaluators->pdata + index;
+  const GstCudaOpsStrips *strips = &g_array_index (self->strips, GstCudaOpsStrips, index);
+  const gboolean in_strips = gst_cuda_ops_strips_pay (strips, evaluators);
+
+  for (guint item = 0; item < gst_cuda_ops_job_n_items (job); item++) {
+    gdouble *statistics =
+        &g_array_index (self->statistics, gdouble, (gsize) item * job->plan->n_statistics);
+
+    if (in_strips)
+      gst_cuda_ops_evaluators_run_in_strips (evaluators, strips, job, storages, item, statistics);
+    else
+      gst_cuda_ops_evaluator_run (evaluators[0], job, storages, item, statistics);
+  }
+  return in_strips ? strips->n_stages : 1;
 }
 
 static gboolean
@@ -91,19 +118,18 @@ run_stages (
   if (statistics->len < n_items * n_statistics)
     g_array_set_size (statistics, n_items * n_statistics);
 
-  for (guint i = 0; i < executable->evaluators->len; i++) {
+  for (guint i = 0, count; i < executable->evaluators->len; i += count) {
     const GstCudaOpsStage *stage = job->plan->stages->pdata[i];
 
+    count = 1;
     if ((stage->runs == GST_CUDA_OPS_RUNS_ON_CHANGE && !changed) ||
         stage->decimates != job->decimates)
       continue;
     if (stage->convolution.n_taps > 0)
       gst_cuda_ops_convolution_run (stage, gst_cuda_ops_best_isa (), job, storages);
-    for (guint item = 0; stage->convolution.n_taps == 0 && item < n_items; item++) {
-      gst_cuda_ops_evaluator_run (executable->evaluators->pdata[i], job, storages, item,
-          &g_array_index (statistics, gdouble, (gsize) item * n_statistics));
-    }
-    executable->backend->stats.launches++;
+    else
+      count = evaluate (executable, i, job, storages);
+    executable->backend->stats.launches += count;
   }
 
   for (guint item = 0; job->plan->summary && n_statistics > 0 && item < n_items; item++) {

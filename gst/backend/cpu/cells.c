@@ -59,9 +59,11 @@ locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate 
     const GstCudaOpsCoordinate *channel)
 {
   const GstCudaOpsWindow *window = &self->windows[view];
+  const guint ring = self->rings ? self->rings[self->views[view].buffer] : 0;
+  const guint y = clamp_to (gst_cuda_ops_coordinate_at (row, self->row), window->rows);
 
   return address_of (window,
-      clamp_to (gst_cuda_ops_coordinate_at (row, self->row), window->rows) * window->stride +
+      (ring ? y % ring : y) * window->stride +
           gst_cuda_ops_coordinate_at (channel, self->row) * pitch_of (&self->views[view], window));
 }
 

@@ -18,6 +18,7 @@ typedef struct {
   guint n_rows; /* of the grid */
   guint64 origin; /* see gst_cuda_ops_job_origin() */
   gboolean by_sample; /* each sample of a view counts as a column, and as a cell; see families.h */
+  const guint *rings; /* NULL, or as in strips.h */
 
   /* @count cells of @row from @first on. Registers are filled up to @n_chunks. */
   guint row, turn;

@@ -18,15 +18,31 @@
 #define MIN_TASK_BLOCKS 16
 /* A stage that walks more memory pushes its own result out of the cache. */
 #define MAX_CACHED_BYTES (32 << 20)
+/* A strip has so many times the rows that it shares, which also leaves room for its rings. */
+#define STRIP_OVERLAPS 4
 
 struct _GstCudaOpsEvaluator {
   GstCudaOpsBlockProgram *program;
   const GstCudaOpsRoutines *const *routines;
 };
 
-/* The parts are groups of lanes if the stage reduces, and else blocks, row after row. */
+/* A stage, for one item of a job. */
 typedef struct {
   GstCudaOpsEvaluation evaluation;
+  GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_STAGE_VIEWS];
+  gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS];
+} Binding;
+
+typedef struct {
+  const GstCudaOpsJob *job;
+  const GstCudaOpsStorage *storages;
+  guint index;
+  gdouble *statistics;
+} Item;
+
+/* The parts are groups of lanes if the stage reduces, and else blocks, row after row. */
+typedef struct {
+  const GstCudaOpsEvaluation *evaluation;
   GstCudaOpsTotals *totals;
   guint64 n_parts, task_parts;
 } Tasks;
@@ -197,8 +213,36 @@ run_task (gsize index, gpointer user_data)
   if (tasks->totals)
     gst_cuda_ops_totals_add_groups (tasks->totals, first, end);
   else
-    run_blocks (&tasks->evaluation, first, end);
+    run_blocks (tasks->evaluation, first, end);
   gst_cuda_ops_float_mode_leave (&mode);
+}
+
+/* Rows that adjoin are walked as one, up to @longest_row bytes. */
+static void
+bind_stage (
+    Binding *self, const GstCudaOpsEvaluator *evaluator, const Item *item, guint64 longest_row)
+{
+  const GstCudaOpsStage *stage = evaluator->program->stage;
+  const GstCudaOpsJob *job = item->job;
+
+  self->evaluation = (GstCudaOpsEvaluation){ evaluator->program, evaluator->routines,
+    self->parameters, self->windows,
+    gst_cuda_ops_job_bind_stage (
+        job, stage, item->storages, item->index, longest_row, self->windows),
+    item->statistics, gst_cuda_ops_job_origin (job, stage),
+    job->crops ? job->crops[item->index].numbers : NULL };
+  gst_cuda_ops_job_stage_parameters (job, stage, self->parameters);
+}
+
+/* Equal shares, and no second thread for less than two whole ones. */
+static guint64
+count_tasks (const GstCudaOpsBlockProgram *program, GstCudaOpsGrid grid)
+{
+  const guint64 n_blocks = blocks_per_row (grid, program->block) * grid.rows;
+  const guint64 task_blocks =
+      MAX (TASK_WORK / program->block / program->lanes / work_of (program->stage), MIN_TASK_BLOCKS);
+
+  return gst_cuda_ops_workers_count () > 1 ? MAX (n_blocks / task_blocks, 1) : 1;
 }
 
 void
@@ -206,26 +250,19 @@ gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob
     const GstCudaOpsStorage *storages, guint item, gdouble *statistics)
 {
   const GstCudaOpsStage *stage = self->program->stage;
-  GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_STAGE_VIEWS];
-  const GstCudaOpsGrid grid =
-      gst_cuda_ops_job_bind_stage (job, stage, storages, item, G_MAXUINT64, windows);
-  const guint64 n_blocks = blocks_per_row (grid, self->program->block) * grid.rows;
-  const guint64 task_blocks = MAX (
-      TASK_WORK / self->program->block / self->program->lanes / work_of (stage), MIN_TASK_BLOCKS);
-  /* Equal shares, and no second thread for less than two whole ones. */
-  const guint64 n_tasks = gst_cuda_ops_workers_count () > 1 ? MAX (n_blocks / task_blocks, 1) : 1;
-  gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS];
-  Tasks tasks = { { self->program, self->routines, parameters, windows, grid, statistics,
-                      gst_cuda_ops_job_origin (job, stage),
-                      job->crops ? job->crops[item].numbers : NULL },
-    NULL, n_blocks };
+  Binding binding;
+  const GstCudaOpsGrid *grid = &binding.evaluation.grid;
+  Tasks tasks = { &binding.evaluation };
   GstCudaOpsFloatMode mode;
+  guint64 n_tasks;
 
-  if (n_blocks == 0)
+  bind_stage (&binding, self, &(Item){ job, storages, item, statistics }, G_MAXUINT64);
+  tasks.n_parts = blocks_per_row (*grid, self->program->block) * grid->rows;
+  if (tasks.n_parts == 0)
     return;
-  gst_cuda_ops_job_stage_parameters (job, stage, parameters);
+  n_tasks = count_tasks (self->program, *grid);
   if (stage->n_reductions > 0) {
-    tasks.totals = gst_cuda_ops_totals_new (&tasks.evaluation);
+    tasks.totals = gst_cuda_ops_totals_new (tasks.evaluation);
     tasks.n_parts = gst_cuda_ops_stage_groups (stage);
   }
   tasks.task_parts = (tasks.n_parts + n_tasks - 1) / n_tasks;
@@ -238,4 +275,93 @@ gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob
     gst_cuda_ops_float_mode_leave (&mode);
     gst_cuda_ops_totals_free (tasks.totals);
   }
+}
+
+/* Strips */
+
+typedef struct {
+  GstCudaOpsEvaluator *const *evaluators;
+  const GstCudaOpsStrips *strips;
+  Item item;
+  guint n_strips;
+} StripTasks;
+
+/* 0 if fewer cores would take part than in one of the stages alone. */
+static guint
+count_strips (const GstCudaOpsStrips *strips, GstCudaOpsEvaluator *const *evaluators)
+{
+  const guint most = evaluators[0]->program->stage->rows / (STRIP_OVERLAPS * (strips->overlap + 1));
+  const guint n_workers = gst_cuda_ops_workers_count ();
+  guint64 wanted = 1;
+
+  for (guint i = 0; i < strips->n_stages; i++) {
+    const GstCudaOpsBlockProgram *program = evaluators[i]->program;
+
+    wanted = MAX (wanted,
+        count_tasks (program, (GstCudaOpsGrid){ program->stage->columns, program->stage->rows }));
+  }
+  return most < MIN (wanted, n_workers) ? 0 : MIN (MIN (wanted, most), 2 * n_workers);
+}
+
+gboolean
+gst_cuda_ops_strips_pay (const GstCudaOpsStrips *strips, GstCudaOpsEvaluator *const *evaluators)
+{
+  return strips->n_stages > 1 && count_strips (strips, evaluators) > 0;
+}
+
+/* A ring lies among the strip's own rows of its temporary, after one that a load may overrun into.
+ */
+static GstCudaOpsInterpreter *
+open_strip (Binding *binding, const StripTasks *tasks, guint index, guint top)
+{
+  const GstCudaOpsStage *stage = tasks->evaluators[index]->program->stage;
+
+  bind_stage (binding, tasks->evaluators[index], &tasks->item, 0);
+  binding->evaluation.rings = tasks->strips->rings;
+  for (guint i = 0; i < stage->n_views; i++) {
+    if (tasks->strips->rings[stage->views[i].buffer] > 0)
+      binding->windows[i].address += (top * stage->cell_height + 1) * binding->windows[i].stride;
+  }
+  return gst_cuda_ops_interpreter_new (&binding->evaluation);
+}
+
+static void
+run_strip (gsize index, gpointer user_data)
+{
+  const StripTasks *tasks = user_data;
+  const GstCudaOpsStrips *strips = tasks->strips;
+  const gint64 rows = tasks->evaluators[0]->program->stage->rows;
+  const gint64 top = rows * (gint64) index / tasks->n_strips;
+  const gint64 bottom = rows * (gint64) (index + 1) / tasks->n_strips;
+  g_autofree Binding *bindings = g_new (Binding, strips->n_stages);
+  GstCudaOpsInterpreter *interpreters[GST_CUDA_OPS_MAX_STRIP_STAGES];
+  GstCudaOpsFloatMode mode;
+
+  gst_cuda_ops_float_mode_enter (&mode);
+  for (guint i = 0; i < strips->n_stages; i++)
+    interpreters[i] = open_strip (&bindings[i], tasks, i, top);
+  for (gint64 turn = top - strips->overlap; turn < bottom; turn++) {
+    for (guint i = 0; i < strips->n_stages; i++) {
+      const GstCudaOpsEvaluation *evaluation = &bindings[i].evaluation;
+      const gint64 y = turn + strips->leads[i];
+
+      if (y >= MAX (top - strips->lags[i], 0) && y < rows)
+        run_cells (
+            interpreters[i], evaluation->program->block, FALSE, y, 0, evaluation->grid.columns);
+    }
+  }
+  for (guint i = 0; i < strips->n_stages; i++)
+    gst_cuda_ops_interpreter_free (interpreters[i]);
+  gst_cuda_ops_float_mode_leave (&mode);
+}
+
+void
+gst_cuda_ops_evaluators_run_in_strips (GstCudaOpsEvaluator *const *evaluators,
+    const GstCudaOpsStrips *strips, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages,
+    guint item, gdouble *statistics)
+{
+  StripTasks tasks = { evaluators, strips, { job, storages, item, statistics },
+    count_strips (strips, evaluators) };
+
+  gst_cuda_ops_workers_run (tasks.n_strips, run_strip, &tasks);
 }

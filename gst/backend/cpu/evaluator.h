@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gst/backend/job.h"
+#include "strips.h"
 
 G_BEGIN_DECLS
 
@@ -27,5 +28,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsEvaluator, gst_cuda_ops_evaluator_free)
  * neither matters nor changes. */
 void gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint item, gdouble *statistics);
+
+/* Whether a frame has enough rows to give each core a strip, with the @evaluators of @strips. */
+gboolean gst_cuda_ops_strips_pay (
+    const GstCudaOpsStrips *strips, GstCudaOpsEvaluator *const *evaluators);
+
+/* If so, this does what running one after another would, but for their temporaries. */
+void gst_cuda_ops_evaluators_run_in_strips (GstCudaOpsEvaluator *const *evaluators,
+    const GstCudaOpsStrips *strips, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages,
+    guint item, gdouble *statistics);
 
 G_END_DECLS

@@ -182,7 +182,7 @@ merge (const Interpreter *self, guint index, gpointer target, gsize count)
   guint8 mask[GST_CUDA_OPS_MASK_BYTES];
 
   for (guint i = 0; i < sizeof mask; i++)
-    mask[i] = i < cell_bytes ? -(instruction->routine >> i / size & 1) : mask[i - cell_bytes];
+    mask[i] = -(instruction->routine >> (i & (cell_bytes - 1)) / size & 1);
   self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target,
       value_of (self->values, instruction->args[0]), value_of (self->values, instruction->args[1]),
       mask, count * size);
@@ -460,7 +460,8 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
 
   *self = (Interpreter){ program, stage, evaluation,
     { evaluation->routines, stage->steps, stage->views, evaluation->windows,
-        registers + register_bytes, evaluation->grid.rows, evaluation->origin, program->lanes > 1 },
+        registers + register_bytes, evaluation->grid.rows, evaluation->origin, program->lanes > 1,
+        evaluation->rings },
     registers, values, cursors, cursors + stage->n_steps,
     evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
   values[-1] = NULL;
