@@ -64,6 +64,17 @@ has_own_channels (
   return self->channels <= 1 && channels > 1 && header->rank == self->main.rank + 1;
 }
 
+/* Where it suits the last axes as well as the first, NumPy's rule holds. */
+static gboolean
+lacks_channels (const GstCudaOpsArrangement *self, const GstCudaOpsNpyHeader *header)
+{
+  const gsize size = header->rank * sizeof *header->shape;
+
+  return self->channels > 1 && header->rank + 1 == self->main.rank &&
+      memcmp (header->shape, self->main.shape, size) == 0 &&
+      memcmp (header->shape, self->main.shape + 1, size) != 0;
+}
+
 /* The shape by which @header broadcasts, and its number of channels. An axis that a property has
  * made channels takes no part: it is the formula that has to suit those. */
 static GstCudaOpsNpyHeader
@@ -77,8 +88,7 @@ align (const GstCudaOpsArrangement *self, const GstCudaOpsNpyHeader *header, gui
       : 1;
   if (has_own_channels (self, header, channels)) {
     part.rank--;
-  } else if (self->channels > 1 && channels <= 1 && header->rank + 1 == self->main.rank &&
-      memcmp (header->shape, self->main.shape, header->rank * sizeof *header->shape) == 0) {
+  } else if (channels <= 1 && lacks_channels (self, header)) {
     part.shape[part.rank++] = *n_channels = 1;
   } else if (self->channels > 1 && gst_cuda_ops_npy_header_last_axis (header) != self->channels &&
       header->rank > 0) {

@@ -105,16 +105,23 @@ check_whole (const GstCudaOpsNode *node, guint needs, GError **error)
       FAIL (node, "this cannot share a formula with a statistic of a whole array; " IN_TURN);
 }
 
+/* Whether it is broadcast, and yet not the same for every sample of a channel. */
+static gboolean
+is_cycled (const GstCudaOpsLayout *array, const GstCudaOpsLayout *main)
+{
+  const GstCudaOpsLayout operand = gst_cuda_ops_broadcast_operand (array, main);
+
+  return array->broadcast_axes &&
+      gst_cuda_ops_broadcast_grid (&operand, array->broadcast_axes).width > 1;
+}
+
 static gboolean
 check_arrays (const GstCudaOpsRequest *request, GError **error)
 {
   const GstCudaOpsLayout *main = request->inputs[0];
 
   for (guint pad = 0; request->decimation > 1 && pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    const GstCudaOpsLayout *array = request->inputs[pad];
-
-    if (array && array->broadcast_axes &&
-        gst_cuda_ops_broadcast_grid (main, array->broadcast_axes).width > 1)
+    if (request->inputs[pad] && is_cycled (request->inputs[pad], main))
       return REFUSE (
           "decimate cannot follow an array that is broadcast as that of sink_%u is; " IN_TURN ".",
           pad);

@@ -173,6 +173,7 @@ class Shapes(Arrays):
         a, stated = numbers(50, 3), "sink_0::channels=3"
         self.check("a - b", a, numbers(3, seed=1), settings=stated)
         self.check("a - b", a, a[:, 0], expected=a - a[:, :1], settings=stated)
+        self.check("a - b", a[:3], numbers(3, seed=1), settings=stated)
 
     def test_history_and_decimation(self):
         a, b = numbers(300, 4), numbers(300, 1, seed=1)
@@ -194,6 +195,13 @@ class Shapes(Arrays):
             settings="decimate=7 sink_0::channels=4",
             blocks=" blocksize=1000",
         )
+
+    def test_a_gain_for_each_channel_under_decimation(self):
+        a, settings = numbers(300, 4), "decimate=7 sink_0::channels=4"
+        for b in numbers(4, seed=1), np.float32(3):
+            self.check("a * b", a, b, expected=(a * b)[::7], settings=settings)
+        settings = "decimate=7 sink_0::channels=1"
+        self.refuses("a * b", ["decimate", "sink_1", "of its own"], a, a[0], settings=settings)
 
     def test_a_report(self):
         a, b = numbers(3001, 3), numbers(3, seed=1)
