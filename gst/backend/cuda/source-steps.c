@@ -203,6 +203,11 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
       PRINT ("arguments.crops[layer][%u]", step->index);
       break;
     case GST_CUDA_OPS_STEP_STATISTIC:
+      /* The compiler would read and convert it for each cell. */
+      if (cell > 0) {
+        PRINT ("element (&s%u_0, 0)", index);
+        break;
+      }
       PRINT ("(%s) read_global<double> (statistic_at (arguments.header, layer, %u))", type,
           step->index);
       break;
