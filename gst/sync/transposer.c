@@ -9,10 +9,10 @@
 /* So many columns of the result are filled row by row, each from a run of its own. */
 #define STRIP 32
 #define PIECE_BYTES (1 << 20)
+/* Marks the buffers that are already in order. */
+#define TRANSPOSED g_quark_from_static_string ("gst-cuda-ops-transposed")
 
-static G_DEFINE_QUARK (GstCudaOpsTransposed, transposed)
-
-    struct _GstCudaOpsTransposer {
+struct _GstCudaOpsTransposer {
   gsize lengths[GST_CUDA_OPS_MAX_RANK]; /* of the axes above 1, innermost first as they come */
   guint rank;
   gsize sample_size, size;
@@ -119,7 +119,7 @@ finish_array (GstCudaOpsTransposer *self, GQueue *results)
     GstBuffer *piece = gst_buffer_copy_region (
         whole, GST_BUFFER_COPY_MEMORY, at, MIN (self->size - at, PIECE_BYTES));
 
-    gst_mini_object_set_qdata (GST_MINI_OBJECT (piece), transposed_quark (), self, NULL);
+    gst_mini_object_set_qdata (GST_MINI_OBJECT (piece), TRANSPOSED, self, NULL);
     g_queue_push_tail (results, piece);
   }
   return TRUE;
@@ -144,7 +144,7 @@ take_buffer (GstCudaOpsTransposer *self, GstBuffer *buffer, GQueue *results)
 static gboolean
 is_new_buffer (GstMiniObject *item)
 {
-  return GST_IS_BUFFER (item) && !gst_mini_object_get_qdata (item, transposed_quark ());
+  return GST_IS_BUFFER (item) && !gst_mini_object_get_qdata (item, TRANSPOSED);
 }
 
 void
