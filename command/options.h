@@ -12,6 +12,7 @@ G_BEGIN_DECLS
 
 /* Names in the pipeline, beside CUDAOPS_ELEMENT. */
 #define CUDAOPS_MUXER "muxer"
+#define CUDAOPS_WAV_WRITER "wav"
 #define CUDAOPS_SINK "output"
 
 typedef struct {

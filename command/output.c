@@ -61,7 +61,7 @@ static const CudaOpsFormat formats[] = {
       "video/x-raw,format={I420,Y42B,Y444},colorimetry={bt709,bt601},"
       "width=[8,32768,8],height=[2,32768,2]",
       "y4menc" },
-  { { "wav" }, .audio = "wavenc" },
+  { { "wav" }, .audio = "wavenc name=" CUDAOPS_WAV_WRITER },
   { { "flac" }, .audio = "audioconvert dithering=none ! flacenc" },
   { { "mp3" }, .audio = MP3 },
   { { "m4a" }, .audio = AAC, .muxer = "mp4mux" },
@@ -323,7 +323,7 @@ describe_file (const CudaOpsOutput *self, const CudaOpsInput *main, const gchar 
   if (format->muxer)
     cudaops_launch_add (launch, "! %s name=" CUDAOPS_MUXER, format->muxer);
   /* Its index would have to go back to the start. */
-  if (self->is_stdout && is_mp4 (format))
+  if (is_mp4 (format) && (self->is_stdout || is_special_file (self->options->output)))
     cudaops_launch_add (launch, "fragment-duration=1000 streamable=true");
   describe_sink (self, location, launch);
 

@@ -1,5 +1,6 @@
 files_sources = files(
   'chain.c',
+  'edit-lists.c',
   'input.c',
   'launch.c',
   'packages.c',

@@ -14,6 +14,7 @@
 static const struct {
   const gchar *package;
   const gchar *starts[20];
+  const gchar *plugin; /* for a guess, which is wrong if the package's plugin is there */
 } packages[] = {
   { BASE,
       { "appsrc", "audioconvert", "audioresample", "decodebin", "ogg", "opus", "raw",
@@ -27,13 +28,25 @@ static const struct {
       { "http", "rtsp", "udp", "application/x-id3", "audio/x-flac", "audio/x-m4a",
           "audio/x-matroska", "audio/x-wav", "image/jpeg", "image/png", "video/quicktime",
           "video/webm", "video/x-flv", "video/x-matroska", "video/x-msvideo", "video/x-vp" } },
-  { LIBAV, { "avdec_", "avenc_", "application/", "audio/", "image/", "video/" } },
+  { LIBAV, { "avdec_", "avenc_", "application/", "audio/", "image/", "video/" }, "libav" },
+  { BAD, { "application/", "audio/", "image/", "video/" }, "videoparsersbad" },
 };
+
+static gboolean
+is_installed (const gchar *plugin_name)
+{
+  g_autoptr (GstPlugin) plugin =
+      plugin_name ? gst_registry_find_plugin (gst_registry_get (), plugin_name) : NULL;
+
+  return plugin != NULL;
+}
 
 static const gchar *
 package_of (const gchar *name, const gchar *otherwise)
 {
   for (guint i = 0; i < G_N_ELEMENTS (packages); i++) {
+    if (is_installed (packages[i].plugin))
+      continue;
     for (const gchar *const *start = packages[i].starts; *start; start++) {
       if (g_str_has_prefix (name, *start))
         return packages[i].package;

@@ -41,6 +41,9 @@ GST_CUDA_OPS_API guint32 gst_cuda_ops_python_check_formula (GstElement *element,
 GST_CUDA_OPS_API gchar *gst_cuda_ops_python_describe_file (
     const gchar *path, guint index, const gchar **warning, GError **error);
 
+/* Before such a @pipeline starts. */
+GST_CUDA_OPS_API void gst_cuda_ops_python_mend_decoders (GstElement *pipeline);
+
 /* Returns a built-in function that computes @formula with the properties of @element, or raises.
  * Its operands have the @names, which spaces separate: @n_letters from a on, and then params. The
  * result is like the operand at @model, and is waited for if it @waits. @callbacks is a tuple of

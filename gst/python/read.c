@@ -3,6 +3,7 @@
 
 #include "exports.h"
 #include "gst/files/chain.h"
+#include "gst/files/edit-lists.h"
 
 gchar *
 gst_cuda_ops_python_describe_file (
@@ -20,4 +21,10 @@ gst_cuda_ops_python_describe_file (
     cudaops_chain_add (input, &(CudaOpsDemands){ CUDAOPS_SOUND_NONE }, launch);
   return cudaops_launch_check (launch, error) ? g_strdup (cudaops_launch_get_description (launch))
                                               : NULL;
+}
+
+void
+gst_cuda_ops_python_mend_decoders (GstElement *pipeline)
+{
+  cudaops_mend_edit_lists (pipeline);
 }

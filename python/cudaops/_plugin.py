@@ -110,6 +110,7 @@ class Plugin:
             c_void_p,
             *(c_char_p, c_int, c_void_p, c_void_p),
         )
+        self._mend_decoders = self._bind(unlocked.gst_cuda_ops_python_mend_decoders, None, c_void_p)
         self._new_function = self._bind(
             locked.gst_cuda_ops_python_new_function,
             py_object,
@@ -183,6 +184,9 @@ class Plugin:
         warning = c_char_p()
         text = self._call(self._describe_file, os.fsencode(path), index, byref(warning))
         return self._take_text(text), (warning.value or b"").decode()
+
+    def mend_decoders(self, pipeline: Gst.Pipeline) -> None:
+        self._mend_decoders(_open_capsule(pipeline.__gpointer__, None))
 
     def new_function(
         self,

@@ -178,6 +178,7 @@ class _Reader:
             )
 
         self._pipeline = _launch(" ".join([_END, *map(_branch_of, itertools.count(), places)]))
+        _plugin.load().mend_decoders(self._pipeline)
         for letter, place in zip(LETTERS, places):
             source = self._pipeline.get_by_name(letter)
             uri = GLib.filename_to_uri(place, None) if os.path.isabs(place) else place

@@ -219,6 +219,11 @@ class Sound(Case):
         self.cudaops("-a", "-", "-o", "out.npy", input=read("in.wav"))
         assert_array_equal(np.load("out.npy").ravel(), -samples.ravel())
 
+        self.ffmpeg("-i in.wav -metadata title=noise tagged.wav")
+        write("out.wav", self.cudaops("a", "tagged.wav", "--format=wav", "-o", "-"))
+        heard = np.frombuffer(self.ffmpeg("-i out.wav -f f32le -"), "f4")
+        assert_array_equal(heard, samples.ravel())
+
 
 class Films(Case):
     def setUp(self):
@@ -319,6 +324,14 @@ class Films(Case):
         self.cudaops("a", "in.mp4", "-o", "out.npy")
         self.assertLess(abs(np.load("out.npy").ravel() - self.pixels("in.mp4")).mean(), 3)
 
+    def test_a_trimmed_film_keeps_its_end(self):
+        sources = "-f lavfi -i testsrc2=s=64x48:r=25:d=1.2 -f lavfi -i sine=d=1.2"
+        self.ffmpeg(sources + " -pix_fmt yuv420p -g 25 -sc_threshold 0 whole.mp4")
+        self.ffmpeg("-ss 0.6 -i whole.mp4 -c copy in.mp4")
+        self.cudaops("255 - a", "in.mp4", "-o", "out.mp4")
+        self.assertEqual(len(self.pixels("out.mp4", "gray")), 15 * 64 * 48)
+        self.assertAlmostEqual(float(self.streams("out.mp4")[1]["duration"]), 0.6, delta=0.03)
+
     def test_uneven_frame_times_stay(self):
         def times(name):
             return [
@@ -379,6 +392,8 @@ class Films(Case):
         )
         self.assert_negative("out.mp4", "in.mkv")
         self.assertEqual(self.packets("out.mp4"), self.packets("in.mkv"))
+        write("out.avi", self.cudaops("255 - a", "in.mkv", "--format=avi", "-o", "-"))
+        self.assert_negative("out.avi", "in.mkv")
 
     def test_ctrl_c_finishes_the_film(self):
         self.film("short.mp4", size="320x240")

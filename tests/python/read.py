@@ -219,7 +219,7 @@ class Read(unittest.TestCase):
         pathlib.Path(self.path("cut.png")).write_bytes(data[data.index(b"\x89PNG") :][:300])
         launch(f"audiotestsrc num-buffers=2 ! wavenc ! filesink location={self.path('sound.wav')}")
         for name, words in [
-            ("unknown.mov", "unknown.mov: GStreamer has no .*none.* decoder.*libav"),
+            ("unknown.mov", "unknown.mov: GStreamer has no .*none.* decoder. Install"),
             ("empty.mp4", "empty.mp4: "),
             ("text.mp4", "text.mp4"),
             ("cut.png", "cut.png"),
