@@ -310,6 +310,9 @@ describe_file (const CudaOpsOutput *self, const CudaOpsInput *main, const gchar 
 {
   const CudaOpsFormat *format = self->format;
   const CudaOpsSound sound = choose_sound (self, main);
+  /* An index would have to go back to the start. */
+  const gboolean has_fragments =
+      is_mp4 (format) && (self->is_stdout || is_special_file (self->options->output));
 
   if (format == &npy)
     cudaops_launch_add (launch, "! application/x-npy");
@@ -320,10 +323,12 @@ describe_file (const CudaOpsOutput *self, const CudaOpsInput *main, const gchar 
   else
     describe_video_encoder (self, main, launch);
 
+  /* Fragments have no edit list to make up for the delay of B-frames. */
+  if (has_fragments && main->media != CUDAOPS_MEDIA_AUDIO)
+    cudaops_launch_add (launch, "bframes=0");
   if (format->muxer)
     cudaops_launch_add (launch, "! %s name=" CUDAOPS_MUXER, format->muxer);
-  /* Its index would have to go back to the start. */
-  if (is_mp4 (format) && (self->is_stdout || is_special_file (self->options->output)))
+  if (has_fragments)
     cudaops_launch_add (launch, "fragment-duration=1000 streamable=true");
   describe_sink (self, location, launch);
 

@@ -61,6 +61,14 @@ on_error (Run *self, GstMessage *message)
     fail (self, g_steal_pointer (&error));
 }
 
+/* autovideosink and autoaudiosink would go on with a fakesink. */
+static gboolean
+lacks_player (const Run *self, GstMessage *warning)
+{
+  return self->output->kind == CUDAOPS_OUTPUT_PLAYER &&
+      g_str_equal (GST_MESSAGE_SRC_NAME (warning), CUDAOPS_SINK);
+}
+
 static void
 on_warning (Run *self, GstMessage *message)
 {
@@ -69,6 +77,11 @@ on_warning (Run *self, GstMessage *message)
   /* Something would wait for that stream for ever. */
   if (g_error_matches (warning, GST_PARSE_ERROR, GST_PARSE_ERROR_DELAYED_LINK)) {
     fail (self, g_steal_pointer (&warning));
+  } else if (lacks_player (self, message)) {
+    fail (self,
+        g_error_new (warning->domain, warning->code,
+            "GStreamer cannot play it here. Install gstreamer1.0-%s, or name an output with -o.",
+            self->progress.main->media == CUDAOPS_MEDIA_AUDIO ? "alsa" : "x"));
   } else if (!g_error_matches (warning, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND)) {
     cudaops_progress_erase (&self->progress);
     cudaops_warn ("%s", warning->message);

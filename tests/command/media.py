@@ -149,6 +149,12 @@ class Pictures(Case):
         self.cudaops("256 * b(255 - a)", "rgb.png", "in.wav", "-o", "out.png")
         assert_array_equal(self.pixels("out.png"), 255 - RGB.ravel())
 
+    def test_nothing_to_show_it_with(self):
+        self.need_version((1, 22), "videoconvertscale")
+        few = self.only("png", "autodetect", "imagefreeze", "videoconvertscale")
+        message = self.refusal("a", "rgb.png", env=dict(few, DISPLAY="none"))
+        self.assertIn("gstreamer1.0-x", message)
+
     def test_outputs_that_do_not_suit(self):
         self.assertIn("no display", self.refusal("a", "rgb.png"))
         self.assertIn("no sound", self.refusal("a", "rgb.png", "-o", "out.wav"))
@@ -392,6 +398,7 @@ class Films(Case):
         )
         self.assert_negative("out.mp4", "in.mkv")
         self.assertEqual(self.packets("out.mp4"), self.packets("in.mkv"))
+        self.assertLess(float(self.streams("out.mp4")[0]["start_time"]), 0.04)
         write("out.avi", self.cudaops("255 - a", "in.mkv", "--format=avi", "-o", "-"))
         self.assert_negative("out.avi", "in.mkv")
 
@@ -437,24 +444,7 @@ class Films(Case):
 
     def test_missing_plugins_are_named(self):
         self.film("in.mp4")
-        os.mkdir("plugins")
-        for name in (
-            "coreelements",
-            "typefindfunctions",
-            "playback",
-            "isomp4",
-            "audioparsers",
-            "app",
-        ):
-            text = subprocess.check_output(["gst-inspect-1.0", "--plugin", name]).decode()
-            path = text.split("Filename")[1].split()[0]
-            os.symlink(path, "plugins/" + os.path.basename(path))
-        few = dict(
-            os.environ,
-            GST_PLUGIN_PATH="",
-            GST_PLUGIN_SYSTEM_PATH_1_0="plugins",
-            GST_REGISTRY="plugins/registry",
-        )
+        few = self.only("playback", "isomp4", "audioparsers", "app")
         message = self.refusal("a", "in.mp4", "-o", "out.npy", env=few)
         self.assertRegex(message, "in.mp4: .*H.264.* Install gstreamer1.0-libav")
         self.film("in.mkv")

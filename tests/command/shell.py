@@ -68,6 +68,20 @@ class Case(launch.Case):
         self.assertEqual(result.status, 0, (line, result))
         np.testing.assert_array_equal(compare(arguments[-1]), direct)
 
+    def only(self, *plugins):
+        """An environment in which GStreamer has no others."""
+        os.mkdir("plugins")
+        for name in ("coreelements", "typefindfunctions") + plugins:
+            text = subprocess.check_output(["gst-inspect-1.0", "--plugin", name]).decode()
+            path = text.split("Filename")[1].split()[0]
+            os.symlink(path, "plugins/" + os.path.basename(path))
+        return dict(
+            os.environ,
+            GST_PLUGIN_PATH="",
+            GST_PLUGIN_SYSTEM_PATH_1_0="plugins",
+            GST_REGISTRY="plugins/registry",
+        )
+
     def serve(self):
         """The URI of the test's folder, on a server of its own."""
         self.need("souphttpsrc")
