@@ -97,6 +97,28 @@ select_in_runs (const Sorter *self, Run a, Run b, gsize count)
   return least;
 }
 
+static guint
+middle_of_three (const Sorter *self, guint a, guint b, guint c)
+{
+  self->exchange (self->user_data, &a, &b);
+  return extreme (self, a, extreme (self, b, c, FALSE), TRUE);
+}
+
+/* Paeth's: once the columns are sorted, it is the middle of the largest of their lowest, the middle
+ * of their middles and the least of their highest. */
+static guint
+middle_of_nine (const Sorter *self, guint *v)
+{
+  guint low, middle, high;
+
+  for (gsize i = 0; i < 3; i++)
+    sort (self, v + 3 * i, 3, 1);
+  low = extreme (self, extreme (self, v[0], v[3], TRUE), v[6], TRUE);
+  middle = middle_of_three (self, v[1], v[4], v[7]);
+  high = extreme (self, extreme (self, v[2], v[5], FALSE), v[8], FALSE);
+  return middle_of_three (self, low, middle, high);
+}
+
 void
 gst_cuda_ops_find_middle (
     guint *values, guint count, GstCudaOpsExchangeFunc exchange, gpointer user_data, guint *middle)
@@ -106,6 +128,10 @@ gst_cuda_ops_find_middle (
   const guint left = count_left (count, side);
   const Run a = { values, left, 1 }, b = { values + left, count - left, 1 };
 
+  if (count == 9) {
+    middle[0] = middle[1] = middle_of_nine (&self, values);
+    return;
+  }
   sort (&self, values, left, side);
   sort (&self, values + left, count - left, side);
   middle[0] = select_in_runs (&self, a, b, (count + 1) / 2);

@@ -3,6 +3,7 @@
  * plain loops. Each frame is an allocation of its own, for a sanitizer to guard. */
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "gst/backend/cpu/program.h"
@@ -263,10 +264,11 @@ GST_END_TEST
 static gfloat *
 roll_formula (GRand *dice, const Picture *picture, guint depth, GString *text)
 {
-  static const gfloat numbers[] = { 0, 1, 3, 64, 127, 255, 257, 0.5f, 0.375f, 0x1p-7f, -1, -2.25f };
+  static const gfloat numbers[] = { 0, 1, 3, 64, 127, 255, 257, 0.5f, 0.375f, 0x1p-7f, 0.3f, -1,
+    -2.25f };
   static const gchar *const forms[][4] = { { "(", " + ", ")" }, { "(", " - ", ")" },
     { "(", " * ", ")" }, { "min(", ", ", ")" }, { "max(", ", ", ")" }, { "fma(", ", ", ", ", ")" },
-    { "(", " > 99 ? ", " : ", ")" } };
+    { "(", " > 99 ? ", " : ", ")" }, { "(y > 1 ? ", " : ", ")" } };
   const guint form = g_rand_int_range (dice, 0, G_N_ELEMENTS (forms));
   const gint across = g_rand_int_range (dice, -1, 2), down = g_rand_int_range (dice, -1, 2);
   gfloat *values = g_new0 (gfloat, picture->count), *args[3] = { NULL };
@@ -293,7 +295,7 @@ roll_formula (GRand *dice, const Picture *picture, guint depth, GString *text)
     const gfloat c = args[2] ? args[2][i] : 0;
     const gboolean is_less = a < b || (a == b && signbit (a));
     const gfloat results[] = { a + b, a - b, a * b, is_less ? a : b, is_less ? b : a,
-      fmaf (a, b, c), a > 99 ? b : c };
+      fmaf (a, b, c), a > 99 ? b : c, row_of (picture, i) > 1 ? a : b };
 
     values[i] = depth > 0
         ? results[form]
@@ -321,13 +323,65 @@ GST_START_TEST (bytes_and_shorts_are_as_floats)
   const GstCudaOpsLayout floats = floats_like (&picture);
   g_autoptr (GString) text = g_string_new (NULL);
   g_autofree gfloat *values = roll_formula (dice, &picture, 1 + __i__ % 5, text);
-  const gint divisor = 2 << __i__ % 7;
+  const gint divisor = (2 << __i__ % 7) + (__i__ % 3 == 0);
 
   g_string_append_printf (text, " / %d", divisor);
   for (gsize i = 0; i < picture.count; i++)
     want (&picture, i, values[i] / (gfloat) divisor);
   check (&picture, text->str, &picture.layout);
   check (&picture, text->str, &floats);
+}
+GST_END_TEST
+
+static gint
+compare_floats (gconstpointer a, gconstpointer b)
+{
+  return (*(const gfloat *) a > *(const gfloat *) b) - (*(const gfloat *) a < *(const gfloat *) b);
+}
+
+GST_START_TEST (medians)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture = roll_picture (dice, __i__ % 4, widths[__i__ % 5] + __i__);
+  const gint radius = 1 + __i__ % 3, side = 2 * radius + 1;
+  g_autofree gchar *text = g_strdup_printf ("median_blur(a, %d)", radius);
+
+  for (gsize i = 0; i < picture.count; i++) {
+    gfloat square[49];
+
+    for (gint j = 0; j < side * side; j++) {
+      square[j] = value_at (&picture, i, column_of (&picture, i) + j % side - radius,
+          row_of (&picture, i) + j / side - radius);
+    }
+    qsort (square, (gsize) side * side, sizeof *square, compare_floats);
+    want (&picture, i, square[side * side / 2]);
+  }
+  check (&picture, text, &picture.layout);
+}
+GST_END_TEST
+
+/* Each product lies just beside half a unit of the sum, which float64 would round to a tie. */
+GST_START_TEST (fma_rounds_once)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed ());
+  g_auto (Picture) picture = roll_picture (dice, 3, 401);
+  gfloat *samples = (gpointer) picture.input;
+
+  for (gsize i = 0; i + 2 < picture.count; i += 3) {
+    const gfloat offset = (gfloat) g_rand_int_range (dice, 0, 99) * 0x1p-23f;
+
+    samples[i] = 1 + offset;
+    samples[i + 1] = (1 - offset) * (g_rand_boolean (dice) ? 0x1p-24f : -0x1p-24f);
+    samples[i + 2] = (1 + samples[i + 2]) * (g_rand_boolean (dice) ? 1 : -1);
+  }
+  memcpy (picture.values, samples, picture.count * sizeof *samples);
+  for (gsize i = 0; i < picture.count; i++) {
+    const gint x = column_of (&picture, i), y = row_of (&picture, i);
+
+    want (&picture, i,
+        fmaf (samples[i], value_at (&picture, i, x + 1, y), value_at (&picture, i, x + 2, y)));
+  }
+  check (&picture, "fma(a, a(x + 1, y), a(x + 2, y))", &picture.layout);
 }
 GST_END_TEST
 
@@ -490,6 +544,8 @@ block_program_suite (void)
 
   tcase_add_loop_test (test_case, columns_and_then_rows, 0, 210);
   tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
+  tcase_add_loop_test (test_case, medians, 0, 30);
+  tcase_add_test (test_case, fma_rounds_once);
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
   tcase_add_loop_test (test_case, stages_take_turns, 0, 20);

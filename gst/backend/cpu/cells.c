@@ -432,9 +432,16 @@ gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *st
   if (lanes == 1) {
     own->store[encoding->type](to, values[0], count, encoding);
   } else {
-    for (guint i = 0; i < lanes; i++)
-      own->store[encoding->type](self->staging + i * LANE_BYTES, values[i], self->count, encoding);
-    movers (self)->interleave (to, self->staging, LANE_BYTES, lanes, size, count);
+    gconstpointer samples[GST_CUDA_OPS_MAX_STORE_VALUES];
+
+    for (guint i = 0; i < lanes; i++) {
+      guint8 *staged = self->staging + i * LANE_BYTES;
+
+      samples[i] = own->type == encoding->type ? values[i] : staged;
+      if (samples[i] == staged)
+        own->store[encoding->type](staged, values[i], self->count, encoding);
+    }
+    movers (self)->interleave (to, samples, lanes, size, count);
   }
   if (gst_cuda_ops_is_swapped_apart (encoding))
     movers (self)->swap (to, to, size, count);

@@ -19,66 +19,86 @@
     return; \
   }
 
-#define EACH_VECTOR for (gsize i = 0; i < n_vectors; i++)
-
 typedef GstCudaOpsChainTerm Term;
 
 /* Floats */
 
-SPECIALISED Floats
-floats_at (const Term *term, gsize at, gboolean is_pair, gboolean has_bytes)
+SPECIALISED Integers
+integers_at (gconstpointer values, gsize at, guint size)
 {
-  const guint8 *first = term->values[0], *second = term->values[1];
+  return size == 1 ? integers_of_bytes ((const guint8 *) values + at)
+                   : integers_of_shorts ((const guint16 *) values + at);
+}
+
+/* Its values have @size bytes. */
+SPECIALISED Floats
+floats_at (const Term *term, gsize at, gboolean is_pair, guint size)
+{
+  const gfloat *first = term->values[0], *second = term->values[1];
   Integers whole;
 
-  if (!has_bytes) {
-    const Floats value = SAMPLE (Floats, first + at * sizeof (gfloat), 0);
+  if (size == sizeof (gfloat)) {
+    const Floats value = SAMPLE (Floats, first + at, 0);
 
-    return is_pair ? value + SAMPLE (Floats, second + at * sizeof (gfloat), 0) : value;
+    return is_pair ? value + SAMPLE (Floats, second + at, 0) : value;
   }
-  whole = integers_of_bytes (first + at);
-  return floats_of_integers (is_pair ? whole + integers_of_bytes (second + at) : whole);
+  whole = integers_at (term->values[0], at, size);
+  return floats_of_integers (is_pair ? whole + integers_at (term->values[1], at, size) : whole);
 }
 
 SPECIALISED void
-add_span (gsize n_vectors, gsize at, gfloat *to, const Term *terms, guint n_terms,
-    gboolean has_weights, gboolean has_bytes)
+add_term (gsize n_vectors, gsize at, Floats *totals, const Term *term, gboolean is_pair,
+    gboolean has_weights, guint size)
 {
-  Floats totals[LONG_SPAN];
+  const Floats weight = term->weight - (Floats){ 0 };
 
-  EACH_VECTOR
-  totals[i] = -(Floats){ 0 };
-  for (const Term *term = terms; term < terms + n_terms; term++) {
-    const Floats weight = term->weight - (Floats){ 0 };
+  for (gsize i = 0; i < n_vectors; i++) {
+    const Floats value = floats_at (term, at + i * LANES_OF (Floats), is_pair, size);
 
-#define ADD_TERM(is_pair) \
-  EACH_VECTOR \
-  { \
-    const Floats value = floats_at (term, at + i * LANES_OF (Floats), is_pair, has_bytes); \
-\
-    totals[i] = has_weights ? fused_multiply_add (weight, value, totals[i]) : totals[i] + value; \
+    totals[i] = has_weights ? fused_multiply_add (weight, value, totals[i]) : totals[i] + value;
   }
-    if (term->values[1]) {
-      ADD_TERM (TRUE)
-    } else {
-      ADD_TERM (FALSE)
-    }
-  }
-  EACH_VECTOR
-  SAMPLE (Floats, to + at, i) = totals[i];
 }
 
-#define DEFINE_SUM(name, has_weights, has_bytes) \
+SPECIALISED void
+add_span (gsize n_vectors, gsize at, gpointer to, const Term *terms, guint n_terms,
+    gboolean has_weights, guint size)
+{
+  const Term *last = &terms[n_terms - 1], *ending = last->values[0] ? NULL : last;
+  Floats totals[LONG_SPAN];
+
+  for (gsize i = 0; i < n_vectors; i++)
+    totals[i] = -(Floats){ 0 };
+  for (const Term *term = terms; term < (ending ? ending : last + 1); term++) {
+    if (term->values[1])
+      add_term (n_vectors, at, totals, term, TRUE, has_weights, size);
+    else
+      add_term (n_vectors, at, totals, term, FALSE, has_weights, size);
+  }
+  if (ending && ending->weight != 1) {
+    for (gsize i = 0; i < n_vectors; i++)
+      totals[i] /= ending->weight;
+  }
+  if (ending && ending->has_bytes) {
+    for (gsize i = 0; i < n_vectors; i++)
+      store_as_bytes ((guint8 *) to + at + i * LANES_OF (Floats), totals[i]);
+  } else {
+    for (gsize i = 0; i < n_vectors; i++)
+      SAMPLE (Floats, (gfloat *) to + at, i) = totals[i];
+  }
+}
+
+#define DEFINE_SUM(name, has_weights, Type) \
   static void name ( \
       gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks) \
   { \
     IN_SPANS ( \
-        Floats, LONG_SPAN, n_chunks *CHUNK, add_span, to, terms, n_terms, has_weights, has_bytes); \
+        Floats, LONG_SPAN, n_chunks, add_span, to, terms, n_terms, has_weights, sizeof (Type)); \
   }
 
-DEFINE_SUM (sum, FALSE, FALSE)
-DEFINE_SUM (weigh, TRUE, FALSE)
-DEFINE_SUM (weigh_bytes, TRUE, TRUE)
+DEFINE_SUM (sum, FALSE, gfloat)
+DEFINE_SUM (weigh, TRUE, gfloat)
+DEFINE_SUM (weigh_bytes, TRUE, guint8)
+DEFINE_SUM (weigh_shorts, TRUE, guint16)
 
 /* Shorts */
 
@@ -93,15 +113,15 @@ SPECIALISED void
 count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, gboolean has_bytes)
 {
   if (term->values[1]) {
-    EACH_VECTOR
-    {
+    for (gsize i = 0; i < n_vectors; i++) {
       totals[i] += term->factor *
           (shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes) +
               shorts_at (term->values[1], at + i * LANES_OF (Shorts), has_bytes));
     }
   } else {
-    EACH_VECTOR
-    totals[i] += term->factor * shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes);
+    for (gsize i = 0; i < n_vectors; i++)
+      totals[i] +=
+          term->factor * shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes);
   }
 }
 
@@ -111,23 +131,23 @@ count_span (gsize n_vectors, gsize at, guint16 *to, const Term *terms, guint n_t
   const gboolean has_number = terms->values[0] == NULL;
   Shorts totals[LONG_SPAN];
 
-  EACH_VECTOR
-  totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
+  for (gsize i = 0; i < n_vectors; i++)
+    totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
   for (const Term *term = terms + has_number; term < terms + n_terms; term++) {
     if (term->has_bytes)
       count_term (n_vectors, at, totals, term, TRUE);
     else
       count_term (n_vectors, at, totals, term, FALSE);
   }
-  EACH_VECTOR
-  SAMPLE (Shorts, to + at, i) = totals[i];
+  for (gsize i = 0; i < n_vectors; i++)
+    SAMPLE (Shorts, to + at, i) = totals[i];
 }
 
 static void
-count (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
+sum_shorts (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
 {
   DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_SHORTS], to, terms, n_terms)
-  IN_SPANS (Shorts, LONG_SPAN, n_chunks * CHUNK, count_span, to, terms, n_terms);
+  IN_SPANS (Shorts, LONG_SPAN, n_chunks, count_span, to, terms, n_terms);
 }
 
 /* Half goes to even. No sum here overflows. */
@@ -145,8 +165,7 @@ SPECIALISED void
 round_span (
     gsize n_vectors, gsize at, guint8 *to, const guint16 *from, gboolean is_signed, guint bits)
 {
-  EACH_VECTOR
-  {
+  for (gsize i = 0; i < n_vectors; i++) {
     SAMPLE (Bytes, to + at, i) =
         saturate_to_bytes (round_shorts (SAMPLE (Shorts, from + at, 2 * i), is_signed, bits),
             round_shorts (SAMPLE (Shorts, from + at, 2 * i + 1), is_signed, bits));
@@ -159,9 +178,9 @@ shorts_to_bytes (gpointer restrict to, gconstpointer restrict from, gboolean is_
 {
   DEFER_IF_SHORT (shorts_to_bytes, to, from, is_signed, fraction_bits)
   if (is_signed)
-    IN_SPANS (Bytes, 1, n_chunks * CHUNK, round_span, to, from, TRUE, fraction_bits);
+    IN_SPANS (Bytes, 1, n_chunks, round_span, to, from, TRUE, fraction_bits);
   else
-    IN_SPANS (Bytes, 1, n_chunks * CHUNK, round_span, to, from, FALSE, fraction_bits);
+    IN_SPANS (Bytes, 1, n_chunks, round_span, to, from, FALSE, fraction_bits);
 }
 
 static void
@@ -184,15 +203,14 @@ SPECIALISED void
 compare_term (gsize n_vectors, gsize at, Bytes *best, const Term *term, gboolean is_max)
 {
   if (term->values[1]) {
-    EACH_VECTOR
-    {
+    for (gsize i = 0; i < n_vectors; i++) {
       best[i] = extreme_of_bytes (best[i],
           extreme_of_bytes (BYTES_AT (term->values[0]), BYTES_AT (term->values[1]), !is_max),
           is_max);
     }
   } else {
-    EACH_VECTOR
-    best[i] = extreme_of_bytes (best[i], BYTES_AT (term->values[0]), is_max);
+    for (gsize i = 0; i < n_vectors; i++)
+      best[i] = extreme_of_bytes (best[i], BYTES_AT (term->values[0]), is_max);
   }
 }
 
@@ -201,23 +219,23 @@ compare_span (gsize n_vectors, gsize at, guint8 *to, const Term *terms, guint n_
 {
   Bytes best[LONG_SPAN];
 
-  EACH_VECTOR
-  best[i] = BYTES_AT (terms->values[0]);
+  for (gsize i = 0; i < n_vectors; i++)
+    best[i] = BYTES_AT (terms->values[0]);
   for (const Term *term = terms + 1; term < terms + n_terms; term++) {
     if (term->is_max)
       compare_term (n_vectors, at, best, term, TRUE);
     else
       compare_term (n_vectors, at, best, term, FALSE);
   }
-  EACH_VECTOR
-  SAMPLE (Bytes, to + at, i) = best[i];
+  for (gsize i = 0; i < n_vectors; i++)
+    SAMPLE (Bytes, to + at, i) = best[i];
 }
 
 static void
 compare (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
 {
   DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_EXTREMES], to, terms, n_terms)
-  IN_SPANS (Bytes, LONG_SPAN, n_chunks * CHUNK, compare_span, to, terms, n_terms);
+  IN_SPANS (Bytes, LONG_SPAN, n_chunks, compare_span, to, terms, n_terms);
 }
 
 SPECIALISED Bytes
@@ -230,19 +248,39 @@ choose (Bytes condition, Bytes yes, Bytes no)
   SPECIALISED void span_##id ( \
       gsize n_vectors, gsize at, guint8 *to, gconstpointer a, gconstpointer b, gconstpointer c) \
   { \
-    EACH_VECTOR \
-    SAMPLE (Bytes, to + at, i) = value; \
+    for (gsize i = 0; i < n_vectors; i++) \
+      SAMPLE (Bytes, to + at, i) = value; \
   } \
   static void apply_##id (gpointer restrict to, gconstpointer restrict a, \
       gconstpointer restrict b, gconstpointer restrict c, gsize n_chunks) \
   { \
     DEFER_IF_SHORT (apply[GST_CUDA_OPS_OP_##id], to, a, b, c) \
-    IN_SPANS (Bytes, SHORT_SPAN, n_chunks *CHUNK, span_##id, to, a, b, c); \
+    IN_SPANS (Bytes, SHORT_SPAN, n_chunks, span_##id, to, a, b, c); \
   }
 
 DEFINE_APPLY (MIN, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), FALSE))
 DEFINE_APPLY (MAX, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), TRUE))
 DEFINE_APPLY (SELECT, choose (BYTES_AT (a), BYTES_AT (b), BYTES_AT (c)))
+
+SPECIALISED void
+exchange_span (
+    gsize n_vectors, gsize at, guint8 *low, guint8 *high, gconstpointer a, gconstpointer b)
+{
+  for (gsize i = 0; i < n_vectors; i++) {
+    const Bytes first = BYTES_AT (a), second = BYTES_AT (b);
+
+    SAMPLE (Bytes, low + at, i) = extreme_of_bytes (first, second, FALSE);
+    SAMPLE (Bytes, high + at, i) = extreme_of_bytes (first, second, TRUE);
+  }
+}
+
+static void
+exchange (gpointer restrict low, gpointer restrict high, gconstpointer restrict a,
+    gconstpointer restrict b, gsize n_chunks)
+{
+  DEFER_IF_SHORT (exchange, low, high, a, b)
+  IN_SPANS (Bytes, SHORT_SPAN, n_chunks, exchange_span, low, high, a, b);
+}
 
 static void
 merge (guint8 *restrict to, const guint8 *restrict a, const guint8 *restrict b,
@@ -271,7 +309,8 @@ const GstCudaOpsRoutines ROUTINES = {
       [GST_CUDA_OPS_OP_SELECT] = apply_SELECT },
   .load[GST_CUDA_OPS_UINT8] = copy,
   .store[GST_CUDA_OPS_UINT8] = copy,
-  .chain = { sum, weigh, weigh_bytes, count, compare },
+  .chain = { sum, weigh, weigh_bytes, weigh_shorts, sum_shorts, compare },
+  .exchange = exchange,
   .shorts_to_bytes = shorts_to_bytes,
   .shorts_to_floats = shorts_to_floats,
   .merge = merge,

@@ -23,7 +23,8 @@ typedef struct {
   const Family *all;
   const Family *last;
   Term terms[GST_CUDA_OPS_MAX_CHAIN_TERMS]; /* from the last one back */
-  guint n_terms, n_values, n_computed, n_floats;
+  guint n_terms, n_values, n_computed;
+  guint n_bytes, n_counts; /* of those values: bytes, and shorts that are whole and not negative */
   guint absorbed[2 * GST_CUDA_OPS_MAX_CHAIN_TERMS];
   guint n_absorbed;
   gboolean has_weights;
@@ -42,26 +43,15 @@ is_bytes (const Family *family)
 }
 
 static gboolean
-feeds_only (const Family *inner, const Family *outer)
-{
-  return inner->step.kind == GST_CUDA_OPS_STEP_OP && inner->n_readers == 1 && !inner->kept &&
-      inner->level == outer->level && inner->steady == outer->steady;
-}
-
-static gboolean
 can_absorb (const Family *outer, const Family *inner)
 {
-  return feeds_only (inner, outer) && inner->type == outer->type;
+  return gst_cuda_ops_family_feeds_only (inner, outer) && inner->type == outer->type;
 }
 
-/* Argument @index of the family of @member, as seen from what reads that. */
 static Member
-argument_of (const Family *all, Member member, guint index)
+argument_of (const Chain *self, Member member, guint index)
 {
-  Member arg = all[member.family].args[index];
-
-  arg.shift += all[arg.family].level ? 0 : member.shift;
-  return arg;
+  return gst_cuda_ops_member_argument (self->all, member, index);
 }
 
 static void
@@ -77,18 +67,26 @@ add_term (Chain *self, Member weight, Member value, gboolean splits, gboolean is
   Term term = { weight, { value, NONE }, { .weight = 1, .is_max = is_max } };
 
   for (guint i = 0; splits && i < 2; i++)
-    term.values[i] = argument_of (self->all, value, i);
+    term.values[i] = argument_of (self, value, i);
   if (splits)
     absorb (self, value);
   for (guint i = 0; i < (splits ? 2 : 1); i++) {
     const Family *family = &self->all[term.values[i].family];
 
     self->n_values++;
-    self->n_floats += !is_bytes (family);
+    self->n_bytes += is_bytes (family);
+    self->n_counts += gst_cuda_ops_type_is_short (family->type) && family->fraction_bits == 0 &&
+        family->step.range.low >= 0;
     self->n_computed += family->step.kind == GST_CUDA_OPS_STEP_OP && family->n_readers == 1;
   }
   self->has_weights |= weight.family != GST_CUDA_OPS_NO_FAMILY;
   self->terms[self->n_terms++] = term;
+}
+
+static gboolean
+reads_floats (const Chain *self)
+{
+  return self->n_bytes < self->n_values && self->n_counts < self->n_values;
 }
 
 /* Floats */
@@ -99,7 +97,7 @@ add_summand (Chain *self, Member weight, Member value)
   const Family *family = &self->all[value.family];
 
   add_term (self, weight, value,
-      is_op (family, GST_CUDA_OPS_OP_ADD) && feeds_only (family, self->last) &&
+      is_op (family, GST_CUDA_OPS_OP_ADD) && gst_cuda_ops_family_feeds_only (family, self->last) &&
           (family->type == self->last->type ||
               (is_bytes (&self->all[family->args[0].family]) &&
                   is_bytes (&self->all[family->args[1].family]))),
@@ -110,7 +108,7 @@ add_summand (Chain *self, Member weight, Member value)
 static gboolean
 add_product (Chain *self, Member link)
 {
-  const Member a = argument_of (self->all, link, 0), b = argument_of (self->all, link, 1);
+  const Member a = argument_of (self, link, 0), b = argument_of (self, link, 1);
 
   if (self->all[a.family].level)
     add_summand (self, a, b);
@@ -126,16 +124,17 @@ follow_sum (Chain *self, Member *link)
   const Family *family = &self->all[link->family];
 
   if (is_op (family, GST_CUDA_OPS_OP_ADD)) {
-    add_summand (self, NONE, argument_of (self->all, *link, 1));
-    *link = argument_of (self->all, *link, 0);
+    add_summand (self, NONE, argument_of (self, *link, 1));
+    *link = argument_of (self, *link, 0);
     return TRUE;
   }
   if (is_op (family, GST_CUDA_OPS_OP_FMA) && add_product (self, *link)) {
-    *link = argument_of (self->all, *link, 2);
+    *link = argument_of (self, *link, 2);
     return TRUE;
   }
   /* A sum starts at -0, to which a product adds just itself. */
-  if (is_op (family, GST_CUDA_OPS_OP_MUL) && self->has_weights && add_product (self, *link)) {
+  if (is_op (family, GST_CUDA_OPS_OP_MUL) && (self->has_weights || self->last->ends_as_bytes) &&
+      add_product (self, *link)) {
     *link = NONE;
     return TRUE;
   }
@@ -176,38 +175,55 @@ follow_extreme (Chain *self, Member *link)
     return FALSE;
   for (guint i = 0; i < 2; i++)
     links[i] = count_links (self, family->args[i].family, 2);
-  value = argument_of (self->all, *link, links[0] >= links[1]);
+  value = argument_of (self, *link, links[0] >= links[1]);
   add_term (self, NONE, value,
       MIN (links[0], links[1]) > 0 && !is_op (&self->all[value.family], family->step.op),
       is_op (family, GST_CUDA_OPS_OP_MAX));
-  *link = argument_of (self->all, *link, links[0] < links[1]);
+  *link = argument_of (self, *link, links[0] < links[1]);
   return TRUE;
 }
 
-/* Of either kind. FALSE if a plain loop does as well. */
-static gboolean
+/* Of either kind. The first operator is @link, unless that cannot be absorbed. */
+static void
 follow_links (Chain *self, Member link)
 {
-  gboolean (*const follow) (Chain *, Member *) =
-      is_bytes (self->last) ? follow_extreme : follow_sum;
+  const gboolean compares = is_bytes (self->last);
 
-  if (!follow (self, &link))
-    return FALSE;
   while (link.family != GST_CUDA_OPS_NO_FAMILY) {
     const Member inner = link;
+    const gboolean is_last = &self->all[link.family] == self->last;
 
     if (self->n_terms + 1 == GST_CUDA_OPS_MAX_CHAIN_TERMS ||
         self->n_computed >= MAX_COMPUTED_TERMS ||
-        !can_absorb (self->last, &self->all[link.family]) || !follow (self, &link)) {
-      if (is_bytes (self->last))
+        (!is_last && !can_absorb (self->last, &self->all[link.family])) ||
+        !(compares ? follow_extreme : follow_sum) (self, &link)) {
+      if (is_last)
+        return;
+      if (compares)
         add_term (self, NONE, link, FALSE, FALSE);
       else
         add_summand (self, NONE, link);
-      break;
+      return;
     }
-    absorb (self, inner);
+    if (!is_last)
+      absorb (self, inner);
   }
-  return self->n_values > (is_bytes (self->last) ? 2 : self->n_floats > 0 ? 3 : 0);
+}
+
+/* FALSE if a plain loop does as well. */
+static gboolean
+follow_floats (Chain *self, Member link)
+{
+  const Member divisor = is_op (self->last, GST_CUDA_OPS_OP_DIV) ? self->last->args[1] : NONE;
+  const gboolean divides =
+      divisor.family != GST_CUDA_OPS_NO_FAMILY && self->all[divisor.family].level;
+
+  if (divides || self->last->ends_as_bytes) {
+    self->terms[self->n_terms++] = (Term){ divides ? divisor : NONE, { NONE, NONE },
+      { .weight = 1, .has_bytes = self->last->ends_as_bytes } };
+  }
+  follow_links (self, divides ? self->last->args[0] : link);
+  return self->n_values > (reads_floats (self) && !self->last->ends_as_bytes ? 3 : 0);
 }
 
 /* Shorts, whose sums are exact in any order */
@@ -249,7 +265,8 @@ expand (Chain *self, Member member, gdouble times)
   if (is_constant (family))
     return fmod (times * family->step.number, 0x1p16);
   if (family != self->last) {
-    if (!gst_cuda_ops_type_is_short (family->type) || !feeds_only (family, self->last) ||
+    if (!gst_cuda_ops_type_is_short (family->type) ||
+        !gst_cuda_ops_family_feeds_only (family, self->last) ||
         self->n_absorbed + 3 == GST_CUDA_OPS_MAX_CHAIN_TERMS) {
       add_multiple (self, member, times);
       return 0;
@@ -257,16 +274,19 @@ expand (Chain *self, Member member, gdouble times)
     absorb (self, member);
   }
   if (is_op (family, GST_CUDA_OPS_OP_ADD) || is_op (family, GST_CUDA_OPS_OP_SUB)) {
-    number = expand (self, argument_of (all, member, 0), times);
+    number = expand (self, argument_of (self, member, 0), times);
     return number +
-        expand (self, argument_of (all, member, 1),
+        expand (self, argument_of (self, member, 1),
             is_op (family, GST_CUDA_OPS_OP_ADD) ? times : -times);
   }
+  if (is_op (family, GST_CUDA_OPS_OP_DIV))
+    return expand (
+        self, argument_of (self, member, 0), times / all[family->args[1].family].step.number);
   factor = is_constant (&all[family->args[1].family]);
-  number = expand (self, argument_of (all, member, !factor),
+  number = expand (self, argument_of (self, member, !factor),
       times * all[family->args[factor].family].step.number);
   return is_op (family, GST_CUDA_OPS_OP_FMA)
-      ? number + expand (self, argument_of (all, member, 2), times)
+      ? number + expand (self, argument_of (self, member, 2), times)
       : number;
 }
 
@@ -288,9 +308,23 @@ kind_of (const Chain *self)
     return GST_CUDA_OPS_CHAIN_EXTREMES;
   if (gst_cuda_ops_type_is_short (self->last->type))
     return GST_CUDA_OPS_CHAIN_SHORTS;
-  if (self->n_floats == 0)
-    return GST_CUDA_OPS_CHAIN_WEIGH_BYTES;
+  if (!reads_floats (self))
+    return self->n_bytes > 0 ? GST_CUDA_OPS_CHAIN_WEIGH_BYTES : GST_CUDA_OPS_CHAIN_WEIGH_SHORTS;
   return self->has_weights ? GST_CUDA_OPS_CHAIN_WEIGH : GST_CUDA_OPS_CHAIN_SUM;
+}
+
+/* FALSE if there is no chain that pays. */
+static gboolean
+follow (Chain *self, Member last)
+{
+  if (gst_cuda_ops_type_is_short (self->last->type)) {
+    follow_shorts (self, last);
+    return TRUE;
+  }
+  if (!is_bytes (self->last))
+    return follow_floats (self, last);
+  follow_links (self, last);
+  return self->n_values > 2;
 }
 
 static void
@@ -301,15 +335,14 @@ find_chain (const Family *all, guint index, GstCudaOpsLoop *loops)
 
   self->all = all;
   self->last = &all[index];
-  self->n_terms = self->n_values = self->n_computed = self->n_floats = self->n_absorbed = 0;
+  self->n_terms = self->n_values = self->n_computed = self->n_bytes = self->n_counts =
+      self->n_absorbed = 0;
   self->has_weights = FALSE;
-  if (gst_cuda_ops_type_is_short (self->last->type))
-    follow_shorts (self, (Member){ index });
-  else if (!follow_links (self, (Member){ index }))
+  if (!follow (self, (Member){ index }))
     return;
 
   loop->routine = kind_of (self);
-  loop->reads_floats &= self->n_floats > 0;
+  loop->reads_floats &= reads_floats (self);
   loop->terms = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsChainTerm));
   g_array_set_size (loop->args, 0);
   for (guint i = self->n_terms; i-- > 0;) {
@@ -319,35 +352,6 @@ find_chain (const Family *all, guint index, GstCudaOpsLoop *loops)
   }
   for (guint i = 0; i < self->n_absorbed; i++)
     loops[self->absorbed[i]].absorbed = TRUE;
-}
-
-static gboolean
-pairs (const Family *family, const GstCudaOpsLoop *loop)
-{
-  return family->step.kind == GST_CUDA_OPS_STEP_OP && gst_cuda_ops_op_pairs (family->step.op) &&
-      !gst_cuda_ops_step_is_word (&family->step) && !loop->terms && !loop->absorbed &&
-      loop->routine == family->step.op;
-}
-
-static void
-find_pair (const Family *all, guint index, GstCudaOpsLoop *loops)
-{
-  const Family *outer = &all[index];
-
-  for (guint side = 2; pairs (outer, &loops[index]) && side-- > 0;) {
-    const Member member = outer->args[side];
-    const Family *inner = &all[member.family];
-
-    if (pairs (inner, &loops[member.family]) && can_absorb (outer, inner)) {
-      Member *args = &g_array_index (loops[index].args, Member, 0);
-
-      loops[member.family].absorbed = TRUE;
-      loops[index].routine = GST_CUDA_OPS_PAIR (outer->step.op, inner->step.op, side);
-      args[0] = argument_of (all, member, 0);
-      args[1] = argument_of (all, member, 1);
-      args[2] = outer->args[!side];
-    }
-  }
 }
 
 static void
@@ -378,7 +382,5 @@ gst_cuda_ops_find_chains (const GstCudaOpsFamilies *families)
         (is_bytes (&all[i]) || all[i].step.type == GST_CUDA_OPS_FLOAT32))
       find_chain (all, i, loops);
   }
-  for (guint i = 0; i < families->count; i++)
-    find_pair (all, i, loops);
   return result;
 }

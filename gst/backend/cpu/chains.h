@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A pass over a block costs more than its arithmetic. So operators that only feed each other go in
- * one: a pair of them, or a chain such as a window is. None of that changes a bit. */
+ * one, as a chain such as a window is. None of that changes a bit. */
 
 #pragma once
 
@@ -17,6 +17,9 @@ typedef struct {
   GArray *args; /* GstCudaOpsMember */
   /* NULL, or a GstCudaOpsChainTerm for each three @args: its weight and its two values, or none. */
   GArray *terms;
+  /* See pairs.h. */
+  guint follower; /* unless 0, the family that gets the other extreme in the same pass */
+  gboolean follows;
 } GstCudaOpsLoop;
 
 /* One for each family. */

@@ -33,6 +33,7 @@ typedef struct {
   GstCudaOpsSampleType type; /* that of its step, or else bytes or shorts */
   guint fraction_bits; /* of shorts */
   gboolean read_as_bytes;
+  gboolean ends_as_bytes; /* and in no other way */
 } GstCudaOpsStepFamily;
 
 typedef struct {
@@ -56,6 +57,33 @@ static inline gboolean
 gst_cuda_ops_member_equal (GstCudaOpsMember a, GstCudaOpsMember b)
 {
   return a.family == b.family && a.shift == b.shift;
+}
+
+/* Argument @index of the family of @member among @all, as seen from what reads that. */
+static inline GstCudaOpsMember
+gst_cuda_ops_member_argument (const GstCudaOpsStepFamily *all, GstCudaOpsMember member, guint index)
+{
+  GstCudaOpsMember arg = all[member.family].args[index];
+
+  arg.shift += all[arg.family].level ? 0 : member.shift;
+  return arg;
+}
+
+/* Whether the operator @inner could be worked out in the pass of its reader @outer. */
+static inline gboolean
+gst_cuda_ops_family_feeds_only (
+    const GstCudaOpsStepFamily *inner, const GstCudaOpsStepFamily *outer)
+{
+  return inner->step.kind == GST_CUDA_OPS_STEP_OP && inner->n_readers == 1 && !inner->kept &&
+      inner->level == outer->level && inner->steady == outer->steady;
+}
+
+/* Whether it makes the same choice all along a row, and so needs one cell of its condition. */
+static inline gboolean
+gst_cuda_ops_family_chooses_row (const GstCudaOpsStepFamily *all, const GstCudaOpsStepFamily *self)
+{
+  return self->step.kind == GST_CUDA_OPS_STEP_OP && self->step.op == GST_CUDA_OPS_OP_SELECT &&
+      !gst_cuda_ops_step_is_word (&self->step) && !self->level && all[self->args[0].family].level;
 }
 
 G_END_DECLS

@@ -8,8 +8,9 @@
 
 #include "fir.h"
 
-#include <math.h>
 #include <string.h>
+
+#include "fma.h"
 
 #if defined(__FMA__)
 #include <immintrin.h>

@@ -174,6 +174,32 @@ mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 
 }
 
 static void
+exchange (const Interpreter *self, const GstCudaOpsInstruction *instruction, gpointer target,
+    gsize n_chunks)
+{
+  const gpointer next = register_at (self, instruction[1].target);
+  const gboolean is_min = instruction->routine == GST_CUDA_OPS_OP_MIN;
+
+  self->cells.routines[GST_CUDA_OPS_UINT8]->exchange (is_min ? target : next,
+      is_min ? next : target, value_of (self->values, instruction->args[0]),
+      value_of (self->values, instruction->args[1]), n_chunks);
+}
+
+static void
+choose (
+    const Interpreter *self, const GstCudaOpsInstruction *instruction, gpointer target, gsize count)
+{
+  const GstCudaOpsArgument *args = instruction->args;
+  const gconstpointer condition = value_of (self->values, args[0]);
+  const gboolean holds = self->program->instructions[args[0].value].type == GST_CUDA_OPS_FLOAT32
+      ? *(const gfloat *) condition != 0
+      : *(const gdouble *) condition != 0;
+
+  memcpy (target, value_of (self->values, args[holds ? 1 : 2]),
+      count * gst_cuda_ops_samples[instruction->type].size);
+}
+
+static void
 merge (const Interpreter *self, guint index, gpointer target, gsize count)
 {
   const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
@@ -256,6 +282,9 @@ run_other (Interpreter *self, guint index, gpointer target, gsize n_chunks)
   const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
 
   switch (instruction->kind) {
+    case GST_CUDA_OPS_INSTRUCTION_CHOOSE:
+      choose (self, instruction, target, n_chunks * CHUNK);
+      return target;
     case GST_CUDA_OPS_INSTRUCTION_MERGE:
       merge (self, index, target, n_chunks * CHUNK);
       return target;
@@ -294,9 +323,11 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
           value_of (values, args[1]), value_of (values, args[2]), n_chunks);
     } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHAIN) {
       run_chain (self, instruction, target, n_chunks);
+    } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_EXCHANGE) {
+      exchange (self, instruction, target, n_chunks);
     } else if (is_load (instruction)) {
       values[i] = find_or_load (self, i, target, n_chunks);
-    } else {
+    } else if (instruction->kind != GST_CUDA_OPS_INSTRUCTION_FOLLOW) {
       values[i] = run_other (self, i, target, n_chunks);
     }
     if (instruction->mends)

@@ -3,6 +3,7 @@
 #include "program.h"
 
 #include "edges.h"
+#include "pairs.h"
 #include "widths.h"
 
 #define NO_ARGUMENT ((Argument){ -1 })
@@ -51,20 +52,23 @@ count_extra_chunks (const Family *family)
   return (family->high - family->low + CHUNK - 1) / CHUNK;
 }
 
-/* A load takes only the first cell of a coordinate that is level, and a chain that of a weight. */
+/* A load takes only the first cell of a coordinate that is level, a chain that of a weight, and a
+ * choice that of such a condition. */
 static void
 find_spread (Assembler *self)
 {
   for (guint i = self->families.count; i-- > 0;) {
     const Family *family = &self->families.all[i];
     const GstCudaOpsLoop *loop = loop_of (self, i);
+    const gboolean takes_one =
+        loop->terms || gst_cuda_ops_family_chooses_row (self->families.all, family);
 
     self->sources[i].spread |= !family->level || family->steady || family->kept;
     self->most_extra_chunks = MAX (self->most_extra_chunks, count_extra_chunks (family));
     for (guint j = 0; family->step.kind == GST_CUDA_OPS_STEP_OP && j < loop->args->len; j++) {
       const guint arg = g_array_index (loop->args, Member, j).family;
 
-      if (arg != GST_CUDA_OPS_NO_FAMILY && !loop->absorbed && !(loop->terms && j % N_ARGS == 0))
+      if (arg != GST_CUDA_OPS_NO_FAMILY && !loop->absorbed && !(takes_one && j % N_ARGS == 0))
         self->sources[arg].spread |= self->sources[i].spread;
     }
   }
@@ -141,14 +145,21 @@ argument_for (Assembler *self, Member member, gint low, Form form)
 }
 
 static GstCudaOpsInstructionKind
-kind_of (const Family *family, const GstCudaOpsLoop *loop)
+kind_of (const Assembler *self, guint index)
 {
+  const Family *family = &self->families.all[index];
+  const GstCudaOpsLoop *loop = loop_of (self, index);
+
   if (family->step.kind == GST_CUDA_OPS_STEP_LOAD)
     return GST_CUDA_OPS_INSTRUCTION_LOAD;
   if (family->step.kind != GST_CUDA_OPS_STEP_OP)
     return GST_CUDA_OPS_INSTRUCTION_STEP;
   if (gst_cuda_ops_step_is_cast (&family->step))
     return GST_CUDA_OPS_INSTRUCTION_CAST;
+  if (gst_cuda_ops_family_chooses_row (self->families.all, family))
+    return GST_CUDA_OPS_INSTRUCTION_CHOOSE;
+  if (loop->follower || loop->follows)
+    return loop->follows ? GST_CUDA_OPS_INSTRUCTION_FOLLOW : GST_CUDA_OPS_INSTRUCTION_EXCHANGE;
   return loop->terms ? GST_CUDA_OPS_INSTRUCTION_CHAIN : GST_CUDA_OPS_INSTRUCTION_APPLY;
 }
 
@@ -167,7 +178,8 @@ add_arguments (
   for (guint i = 0; i < instruction->n_args; i++) {
     const Member member = g_array_index (loop->args, Member, i);
 
-    instruction->args[i] = argument_for (self, member, family->low, form);
+    instruction->args[i] = argument_for (self, member, family->low,
+        i == 0 && instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHOOSE ? AS_FLOATS : form);
     if (step->kind != GST_CUDA_OPS_STEP_OP && member.family != GST_CUDA_OPS_NO_FAMILY) {
       step->at[i].value = instruction->args[i].value;
       instruction->level_args |= self->families.all[member.family].level << i;
@@ -186,9 +198,8 @@ emit (Assembler *self, guint index)
   const GstCudaOpsEnds *ends = &self->ends[index];
   Source *source = &self->sources[index];
   GstCudaOpsStep step = family->step;
-  GstCudaOpsInstruction instruction = { kind_of (family, loop_of (self, index)),
-    loop_of (self, index)->routine, .extra_chunks = extra_chunks_of (self, family), family->low,
-    family->high, !source->spread };
+  GstCudaOpsInstruction instruction = { kind_of (self, index), loop_of (self, index)->routine,
+    .extra_chunks = extra_chunks_of (self, family), family->low, family->high, !source->spread };
 
   add_arguments (self, index, &instruction, &step);
   if (step.kind == GST_CUDA_OPS_STEP_LOAD) {
@@ -199,11 +210,16 @@ emit (Assembler *self, guint index)
   } else if (ends->matter) {
     instruction.mends = ends->column_places;
   }
-  step.type = family->type;
+  /* A chain of floats rounds its own result. */
+  step.type = family->ends_as_bytes && instruction.terms && family->type == step.type
+      ? GST_CUDA_OPS_UINT8
+      : family->type;
   source->own = source->bytes = append (self, &step, instruction);
   source->floats = family->type == family->step.type ? source->own : NEVER;
-  if (family->read_as_bytes && family->type != GST_CUDA_OPS_UINT8)
+  if (family->read_as_bytes && step.type != GST_CUDA_OPS_UINT8)
     source->bytes = append_cast (self, index, GST_CUDA_OPS_UINT8);
+  if (loop_of (self, index)->follower)
+    emit (self, loop_of (self, index)->follower);
 }
 
 /* Of the rows of a window, all but the lowest are in the cache already. */
@@ -267,8 +283,7 @@ static void
 emit_store (Assembler *self, const GstCudaOpsStage *stage, GstCudaOpsStore *store)
 {
   Member members[GST_CUDA_OPS_MAX_STORE_VALUES] = { { 0 } };
-  const Form form =
-      gst_cuda_ops_stores_bytes (&self->families, stage, store) ? AS_BYTES : AS_FLOATS;
+  const Form form = gst_cuda_ops_stores_bytes (stage, store) ? AS_BYTES : AS_FLOATS;
 
   for (guint i = 0; i < store->n_values; i++)
     members[i] = gst_cuda_ops_families_stored (&self->families, store, i);
@@ -435,6 +450,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
   gst_cuda_ops_families_init (&assembler.families, stage);
   gst_cuda_ops_choose_widths (&assembler.families, stage);
   assembler.loops = gst_cuda_ops_find_chains (&assembler.families);
+  gst_cuda_ops_pair_loops (&assembler.families, assembler.loops);
   assembler.ends = gst_cuda_ops_find_ends (&assembler.families, assembler.loops, stage);
   assembler.sources = g_new0 (Source, assembler.families.count);
   find_spread (&assembler);
@@ -445,7 +461,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
       const Family *family = &assembler.families.all[i];
 
       if (family->steady == steady && (family->n_readers > 0 || family->kept) &&
-          !loop_of (&assembler, i)->absorbed)
+          !loop_of (&assembler, i)->absorbed && !loop_of (&assembler, i)->follows)
         emit (&assembler, i);
     }
   }

@@ -12,6 +12,9 @@ G_BEGIN_DECLS
 typedef enum {
   GST_CUDA_OPS_INSTRUCTION_APPLY, /* the @routine for one operator or for two */
   GST_CUDA_OPS_INSTRUCTION_CHAIN, /* the @routine for terms, each of a weight and two values */
+  GST_CUDA_OPS_INSTRUCTION_EXCHANGE, /* the extreme @routine, and the other for the next */
+  GST_CUDA_OPS_INSTRUCTION_FOLLOW, /* is that next one */
+  GST_CUDA_OPS_INSTRUCTION_CHOOSE, /* args[1] or args[2], by the first cell of args[0] */
   GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
   GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0]; if that has shorts, with @routine fraction bits */
   GST_CUDA_OPS_INSTRUCTION_ALIAS, /* args[0], where it is */

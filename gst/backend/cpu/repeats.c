@@ -65,7 +65,11 @@ stage_run (const GstCudaOpsCells *cells, const GstCudaOpsView *view, const guint
   }
   for (gsize taken; count > 0; count -= taken, to += taken * size, from += view->step) {
     if (counter.phase == 0 && counter.divisor <= MAX_INTERLEAVED && view->step == size) {
-      routines->interleave (to, from, 0, counter.divisor, size, count);
+      gconstpointer lanes[MAX_INTERLEAVED];
+
+      for (guint i = 0; i < counter.divisor; i++)
+        lanes[i] = from;
+      routines->interleave (to, lanes, counter.divisor, size, count);
       return;
     }
     taken = MIN (counter.divisor - counter.phase, count);

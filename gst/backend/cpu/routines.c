@@ -9,6 +9,7 @@
 #include <immintrin.h>
 #endif
 
+#include "fma.h"
 #include "half.h"
 
 #if BITS == 64
@@ -347,6 +348,7 @@ copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restr
 }
 
 /* Constant distances let the compiler shuffle whole vectors. */
+#define MOST_CONSTANT 8
 #define WITH_CONSTANT(number, statement) \
   switch (number) { \
     CASE (1, statement) \
@@ -354,7 +356,7 @@ copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restr
     CASE (3, statement) \
     CASE (4, statement) \
     CASE (6, statement) \
-    CASE (8, statement) \
+    CASE (MOST_CONSTANT, statement) \
     default: \
       break; \
   }
@@ -395,49 +397,53 @@ gather (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize
   WITH_SIZE (gather_sized, size, to, from, offsets, count);
 }
 
+#define LANE(index) ((const guint8 *) lanes[index])
+
 SPECIALISED void
-interleave_groups (guint size, guint8 *restrict to, const guint8 *restrict lanes, gsize lane_bytes,
-    guint n_lanes, gsize n_groups)
+interleave_groups (
+    guint size, guint8 *restrict to, const gconstpointer *lanes, guint n_lanes, gsize n_groups)
 {
+  const guint8 *from[MOST_CONSTANT];
+
+  for (guint lane = 0; lane < n_lanes; lane++)
+    from[lane] = lanes[lane];
   for (gsize i = 0; i < n_groups; i++) {
     for (guint lane = 0; lane < n_lanes; lane++)
-      memcpy (to + (i * n_lanes + lane) * size, lanes + lane * lane_bytes + i * size, size);
+      memcpy (to + (i * n_lanes + lane) * size, from[lane] + i * size, size);
   }
 }
 
 /* The compiler shuffles two lanes or three, but not the six of two RGB pixels. */
 static void
-interleave_pairs (guint8 *to, const guint8 *lanes, gsize lane_bytes, gsize n_groups)
+interleave_pairs (guint8 *to, const gconstpointer *lanes, gsize n_groups)
 {
-  guint8 pairs[3][2 * GST_CUDA_OPS_BLOCK];
+  guint8 pairs[3][2 * GST_CUDA_OPS_BLOCK] __attribute__ ((aligned (GST_CUDA_OPS_CACHE_LINE)));
 
   for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
-    interleave_groups (1, pairs[i], lanes + 2 * i * lane_bytes, lane_bytes, 2, n_groups);
-  interleave_groups (2, to, pairs[0], sizeof pairs[0], 3, n_groups);
+    interleave_groups (1, pairs[i], lanes + 2 * i, 2, n_groups);
+  interleave_groups (2, to, (gconstpointer[]){ pairs[0], pairs[1], pairs[2] }, 3, n_groups);
 }
 
 SPECIALISED void
-interleave_sized (
-    guint size, guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, gsize count)
+interleave_sized (guint size, guint8 *to, const gconstpointer *lanes, guint n_lanes, gsize count)
 {
   const gsize n_groups = count / n_lanes;
 
-  copy_spaced (size, to + n_groups * n_lanes * size, size, lanes + n_groups * size, lane_bytes,
-      count % n_lanes);
+  for (gsize lane = 0; lane < count % n_lanes; lane++)
+    memcpy (to + (n_groups * n_lanes + lane) * size, LANE (lane) + n_groups * size, size);
   if (size == 1 && n_lanes == 6) {
-    interleave_pairs (to, lanes, lane_bytes, n_groups);
+    interleave_pairs (to, lanes, n_groups);
     return;
   }
-  WITH_CONSTANT (n_lanes, interleave_groups (size, to, lanes, lane_bytes, constant, n_groups))
+  WITH_CONSTANT (n_lanes, interleave_groups (size, to, lanes, constant, n_groups))
   for (gsize lane = 0; lane < n_lanes; lane++)
-    copy_spaced (size, to + lane * size, n_lanes * size, lanes + lane * lane_bytes, size, n_groups);
+    copy_spaced (size, to + lane * size, n_lanes * size, LANE (lane), size, n_groups);
 }
 
 static void
-interleave (
-    guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count)
+interleave (guint8 *to, const gconstpointer *lanes, guint n_lanes, guint size, gsize count)
 {
-  WITH_SIZE (interleave_sized, size, to, lanes, lane_bytes, n_lanes, count);
+  WITH_SIZE (interleave_sized, size, to, lanes, n_lanes, count);
 }
 
 static void

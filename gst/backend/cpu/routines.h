@@ -54,10 +54,13 @@ gst_cuda_ops_op_pairs (GstCudaOpsOp op)
   return op >= GST_CUDA_OPS_OP_ADD && op <= GST_CUDA_OPS_OP_DIV;
 }
 
+/* Those that give floats may have a last term with no values. It divides by its weight, and if it
+ * has bytes, gives them as a store would. */
 typedef enum {
   GST_CUDA_OPS_CHAIN_SUM, /* of float32, from the first term to the last */
   GST_CUDA_OPS_CHAIN_WEIGH, /* each times its weight, by fma() */
   GST_CUDA_OPS_CHAIN_WEIGH_BYTES,
+  GST_CUDA_OPS_CHAIN_WEIGH_SHORTS, /* which have no sign */
   GST_CUDA_OPS_CHAIN_SHORTS, /* each times its factor, modulo 2^16; the first may have no values */
   GST_CUDA_OPS_CHAIN_EXTREMES, /* of bytes; the first term has one value */
   GST_CUDA_OPS_N_CHAIN_KINDS
@@ -72,7 +75,7 @@ typedef struct {
   gconstpointer values[2];
   gfloat weight;
   guint16 factor;
-  guint8 has_bytes; /* among shorts */
+  guint8 has_bytes;
   guint8 is_max;
 } GstCudaOpsChainTerm;
 
@@ -124,6 +127,7 @@ typedef struct {
   /* Only the table for bytes has these. */
   void (*chain[GST_CUDA_OPS_N_CHAIN_KINDS]) (
       gpointer values, const GstCudaOpsChainTerm *terms, guint n_terms, gsize n_chunks);
+  void (*exchange) (gpointer low, gpointer high, gconstpointer a, gconstpointer b, gsize n_chunks);
   GstCudaOpsFromShortsFunc shorts_to_bytes, shorts_to_floats;
   /* Where the repeating @mask has bits, @to gets those of @b. */
   void (*merge) (guint8 *to, const guint8 *a, const guint8 *b, const guint8 *mask, gsize size);
@@ -146,9 +150,9 @@ typedef struct {
   /* The integers in so many bits of each. All 32 are a float32. */
   void (*unpack) (
       gpointer values, const guint32 *words, guint first_bit, guint n_bits, gsize n_chunks);
-  /* Takes one in turn from each of @n_lanes, which start @lane_bytes apart. */
+  /* Takes one in turn from each of @n_lanes. */
   void (*interleave) (
-      guint8 *to, const guint8 *lanes, gsize lane_bytes, guint n_lanes, guint size, gsize count);
+      guint8 *to, const gconstpointer *lanes, guint n_lanes, guint size, gsize count);
   /* Reverses the bytes of each. It may work in place. */
   void (*swap) (guint8 *to, const guint8 *from, guint size, gsize count);
 

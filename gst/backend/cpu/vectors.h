@@ -4,8 +4,7 @@
 
 #pragma once
 
-#include <math.h>
-
+#include "fma.h"
 #include "routines.h"
 
 #if defined(__AVX512F__)
@@ -88,6 +87,49 @@ integers_of_bytes (const guint8 *bytes)
 #endif
 }
 
+SPECIALISED Integers
+integers_of_shorts (const guint16 *shorts)
+{
+#if defined(__AVX512F__)
+  return (Integers) _mm512_cvtepu16_epi32 (SAMPLE (__m256i, shorts, 0));
+#elif defined(__AVX2__)
+  return (Integers) _mm256_cvtepu16_epi32 (SAMPLE (__m128i, shorts, 0));
+#elif defined(__aarch64__)
+  return (Integers) vmovl_u16 (vld1_u16 (shorts));
+#else
+  RETURN_EACH (Integers, shorts[i]);
+#endif
+}
+
+/* Half goes to even, and NaN to 0. On x86 that and all that is far below become G_MININT. */
+SPECIALISED void
+store_as_bytes (guint8 *bytes, Floats values)
+{
+#ifdef X86
+  const Register whole = X86 (cvtps_epi32) (X86 (min_ps) (255 + (Floats){ 0 }, values));
+#endif
+
+#if defined(__AVX512F__)
+  SAMPLE (__m128i, bytes, 0) = _mm512_cvtepi32_epi8 (_mm512_max_epi32 (whole, (Register){ 0 }));
+#elif defined(__AVX2__)
+  const __m128i shorts =
+      _mm_packs_epi32 (_mm256_castsi256_si128 (whole), _mm256_extracti128_si256 (whole, 1));
+
+  SAMPLE (gint64, bytes, 0) = _mm_packus_epi16 (shorts, shorts)[0];
+#elif defined(__SSE2__)
+  const __m128i shorts = _mm_packs_epi32 (whole, whole);
+
+  SAMPLE (gint32, bytes, 0) = _mm_cvtsi128_si32 (_mm_packus_epi16 (shorts, shorts));
+#elif defined(__aarch64__)
+  const uint16x4_t shorts = vqmovn_u32 (vcvtnq_u32_f32 (values));
+
+  SAMPLE (guint32, bytes, 0) = ((uint32x2_t) vqmovn_u16 (vcombine_u16 (shorts, shorts)))[0];
+#else
+  for (gsize i = 0; i < LANES_OF (Floats); i++)
+    bytes[i] = (guint8) rintf (values[i] > 0 ? MIN (values[i], 255) : 0);
+#endif
+}
+
 SPECIALISED Bytes
 saturate_to_bytes (SignedShorts first, SignedShorts second)
 {
@@ -133,18 +175,19 @@ fused_multiply_add (Floats a, Floats b, Floats c)
 #endif
 }
 
-/* Covers @count places, which fill one @Vector at least, with calls of @function (so many vectors,
+/* Covers @n_chunks, which fill one @Vector at least, with calls of @function (so many vectors,
  * from this place on, ...). A span has @most vectors or one, and the last goes back over the one
  * before. */
-#define IN_SPANS(Vector, most, count, function, ...) \
+#define IN_SPANS(Vector, most, n_chunks, function, ...) \
   G_STMT_START \
   { \
-    const gsize one = LANES_OF (Vector), span = (most) *one; \
+    const gsize one = LANES_OF (Vector), span = (most) *one, \
+                count = (n_chunks) *GST_CUDA_OPS_CHUNK; \
     gsize at = 0; \
 \
-    for (; (count) >= span && at + span / 4 < (count); at += span) \
-      function (most, MIN (at, (count) -span), __VA_ARGS__); \
-    for (; at < (count); at += one) \
-      function (1, MIN (at, (count) -one), __VA_ARGS__); \
+    for (; count >= span && at + span / 4 < count; at += span) \
+      function (most, MIN (at, count - span), __VA_ARGS__); \
+    for (; at < count; at += one) \
+      function (1, MIN (at, count - one), __VA_ARGS__); \
   } \
   G_STMT_END

@@ -62,7 +62,8 @@ static gboolean
 gives_bytes (const GstCudaOpsStep *step, const Family *const *args)
 {
   if (step->op == GST_CUDA_OPS_OP_SELECT)
-    return is_whole_byte (args[0]) && has_bytes (args[1]) && has_bytes (args[2]);
+    return (args[0]->level || is_whole_byte (args[0])) && has_bytes (args[1]) &&
+        has_bytes (args[2]);
   return (step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX) &&
       has_bytes (args[0]) && has_bytes (args[1]);
 }
@@ -75,11 +76,15 @@ find_fraction_bits (const GstCudaOpsStep *step, const Family *const *args)
 {
   const guint first = count_fraction_bits (args[0]), second = count_fraction_bits (args[1]);
   const Family *factor = args[is_number (args[1])];
+  gint exponent;
 
   if (step->op == GST_CUDA_OPS_OP_ADD || step->op == GST_CUDA_OPS_OP_SUB)
     return MAX (first, second);
   if (step->op == GST_CUDA_OPS_OP_MUL && is_number (factor) && factor->step.number > 0)
     return first + second;
+  if (step->op == GST_CUDA_OPS_OP_DIV && is_number (args[1]) &&
+      frexp (args[1]->step.number, &exponent) == 0.5)
+    return first + MAX (exponent - 1, 0);
   if (step->op == GST_CUDA_OPS_OP_FMA && is_number (factor))
     return MAX (first + second, count_fraction_bits (args[2]));
   return NOT_FIXED;
@@ -114,15 +119,29 @@ narrow_op (const Family *all, Family *family)
 /* All together */
 
 gboolean
-gst_cuda_ops_stores_bytes (
-    const GstCudaOpsFamilies *families, const GstCudaOpsStage *stage, const GstCudaOpsStore *store)
+gst_cuda_ops_stores_bytes (const GstCudaOpsStage *stage, const GstCudaOpsStore *store)
 {
-  gboolean has_narrow = FALSE;
+  return !gst_cuda_ops_step_is_word (&stage->steps[store->values[0]]) &&
+      stage->views[store->view].encoding.type == GST_CUDA_OPS_UINT8 && !store->tallies &&
+      stage->turns == 0;
+}
 
-  for (guint i = 0; i < store->n_values; i++)
-    has_narrow |= is_narrow (&families->all[families->of_steps[store->values[i]].family]);
-  return has_narrow && stage->views[store->view].encoding.type == GST_CUDA_OPS_UINT8 &&
-      !store->tallies && stage->turns == 0;
+static void
+follow_stores (GstCudaOpsFamilies *families, const GstCudaOpsStage *stage)
+{
+  gboolean all_bytes = TRUE;
+
+  for (guint i = 0; i < stage->n_stores; i++)
+    all_bytes &= gst_cuda_ops_stores_bytes (stage, &stage->stores[i]);
+  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
+       store++) {
+    for (guint i = 0; gst_cuda_ops_stores_bytes (stage, store) && i < store->n_values; i++) {
+      Family *family = &families->all[families->of_steps[store->values[i]].family];
+
+      family->read_as_bytes = TRUE;
+      family->ends_as_bytes = all_bytes && family->n_readers == 0;
+    }
+  }
 }
 
 static guint
@@ -152,7 +171,8 @@ follow_readers (GstCudaOpsFamilies *families)
 
       if (arg != GST_CUDA_OPS_NO_FAMILY) {
         read_as_shorts[arg] |= gst_cuda_ops_type_is_short (family->type);
-        families->all[arg].read_as_bytes |= family->type == GST_CUDA_OPS_UINT8;
+        families->all[arg].read_as_bytes |= family->type == GST_CUDA_OPS_UINT8 &&
+            (j > 0 || !gst_cuda_ops_family_chooses_row (families->all, family));
       }
     }
   }
@@ -173,12 +193,6 @@ gst_cuda_ops_choose_widths (GstCudaOpsFamilies *families, const GstCudaOpsStage 
         stage->views[step->index].encoding.type == GST_CUDA_OPS_UINT8)
       family->type = GST_CUDA_OPS_UINT8;
   }
-  for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
-       store++) {
-    const gboolean takes_bytes = gst_cuda_ops_stores_bytes (families, stage, store);
-
-    for (guint i = 0; i < store->n_values; i++)
-      families->all[families->of_steps[store->values[i]].family].read_as_bytes |= takes_bytes;
-  }
+  follow_stores (families, stage);
   follow_readers (families);
 }

@@ -9,12 +9,11 @@
 
 G_BEGIN_DECLS
 
-/* Sets the @type, @fraction_bits and @read_as_bytes of each family. */
+/* Sets the @type, @fraction_bits, @read_as_bytes and @ends_as_bytes of each family. */
 void gst_cuda_ops_choose_widths (GstCudaOpsFamilies *families, const GstCudaOpsStage *stage);
 
 /* Whether the values of @store are made bytes before it. */
-gboolean gst_cuda_ops_stores_bytes (
-    const GstCudaOpsFamilies *families, const GstCudaOpsStage *stage, const GstCudaOpsStore *store);
+gboolean gst_cuda_ops_stores_bytes (const GstCudaOpsStage *stage, const GstCudaOpsStore *store);
 
 static inline gboolean
 gst_cuda_ops_type_is_short (GstCudaOpsSampleType type)
