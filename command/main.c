@@ -84,13 +84,11 @@ print_pipeline (const CudaOpsTask *task, const gchar *plugin_folder, GError **er
   return EXIT_SUCCESS;
 }
 
-/* What came from a camera, a pipe or a network may not come again. */
 static void
-keep_recording (const CudaOpsTask *task, CudaOpsStaging *staging)
+keep_files (const CudaOpsTask *task, CudaOpsStaging *staging)
 {
-  g_autofree gchar *folder = task->output.kind == CUDAOPS_OUTPUT_FILE && task->inputs[0]->size == 0
-      ? cudaops_staging_keep (staging)
-      : NULL;
+  g_autofree gchar *folder =
+      task->output.kind == CUDAOPS_OUTPUT_FILE ? cudaops_staging_keep (staging) : NULL;
 
   if (folder)
     cudaops_warn ("What was written before the error is in %s.", folder);
@@ -111,12 +109,15 @@ static gint
 finish (const CudaOpsTask *task, CudaOpsStaging *staging, CudaOpsRunResult result, GError **error)
 {
   if (result == CUDAOPS_RUN_FAILED) {
-    if (staging)
-      keep_recording (task, staging);
+    /* What came from a camera, a pipe or a network may not come again. */
+    if (staging && task->inputs[0]->size == 0)
+      keep_files (task, staging);
     return EXIT_FAILURE;
   }
-  if (staging && !deliver (task, staging, error))
+  if (staging && !deliver (task, staging, error)) {
+    keep_files (task, staging);
     return EXIT_FAILURE;
+  }
   if (result == CUDAOPS_RUN_CUT_SHORT)
     cudaops_warn (
         "Interrupted: the result covers only the start of %s.", task->inputs[0]->options->name);

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The cudaops command on pictures, sound and films, which FFmpeg makes and reads."""
 
+import glob
 import json
 import os
 import signal
@@ -148,6 +149,13 @@ class Pictures(Case):
         self.assertIn("only sound", self.refusal("a + b", "rgb.png", "in.wav", "-o", "out.png"))
         self.cudaops("256 * b(255 - a)", "rgb.png", "in.wav", "-o", "out.png")
         assert_array_equal(self.pixels("out.png"), 255 - RGB.ravel())
+
+    def test_a_result_that_cannot_be_moved_is_kept(self):
+        os.mkdir("out0.png")
+        result = run(COMMAND + ["a", "rgb.png", "-o", "out%d.png"])
+        (kept,) = glob.glob("cudaops-*/out0.png")
+        self.assertEqual((result.status, os.path.dirname(kept) in result.err), (1, True))
+        assert_array_equal(self.pixels(kept), RGB.ravel())
 
     def test_nothing_to_show_it_with(self):
         self.need_version((1, 22), "videoconvertscale")
