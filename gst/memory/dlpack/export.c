@@ -18,7 +18,7 @@
 
 typedef struct {
   GstCudaOpsDlManaged managed;
-  GstCudaOpsGeometry geometry;
+  GstCudaOpsTensorGeometry geometry;
   gboolean write;
 
   GstSample *sample; /* NULL for a copy. Its buffer must not go back to a pool. */
@@ -209,13 +209,13 @@ refuse_to_copy (const gchar *reason, GError **error)
 
 /* Copies what lies at @from, from its @axis inwards, to @to. Only the last padded axis has rows. */
 static gboolean
-copy_rows (const Export *self, const GstCudaOpsGeometry *padded, gint axis, guint8 *to,
+copy_rows (const Export *self, const GstCudaOpsTensorGeometry *padded, gint axis, guint8 *to,
     guint8 *from, GError **error)
 {
   const gsize size = gst_cuda_ops_samples[padded->type].size, count = padded->shape[axis];
   const gsize to_step = self->geometry.strides[axis] * size,
               from_step = padded->strides[axis] * size;
-  const gboolean has_rows = axis + 1 == gst_cuda_ops_geometry_count_padded_axes (padded);
+  const gboolean has_rows = axis + 1 == gst_cuda_ops_tensor_geometry_count_padded_axes (padded);
   const GstCudaOpsCopy2D copy = {
     { .memory_type = GST_CU_MEMORYTYPE_DEVICE, .device = (guintptr) from, .pitch = from_step },
     { .memory_type = GST_CU_MEMORYTYPE_DEVICE, .device = (guintptr) to, .pitch = to_step }, to_step,
@@ -238,7 +238,7 @@ copy_rows (const Export *self, const GstCudaOpsGeometry *padded, gint axis, guin
 static gboolean
 open_dense (Export *self, const Export *padded, GError **error)
 {
-  GstCudaOpsGeometry *geometry = &self->geometry;
+  GstCudaOpsTensorGeometry *geometry = &self->geometry;
   GstCudaOpsDlTensor *tensor = &self->managed.tensor;
   GstCudaOpsAddress address;
   gsize size = 1;
@@ -295,7 +295,7 @@ export_open (
   const gchar *reason;
 
   if (flags & GST_CUDA_OPS_TENSOR_DENSE &&
-      gst_cuda_ops_geometry_count_padded_axes (&self->geometry) > 0)
+      gst_cuda_ops_tensor_geometry_count_padded_axes (&self->geometry) > 0)
     return export_open_dense (self, sample, flags, stream, error);
   if (is_on_device (sample) && !(flags & GST_CUDA_OPS_TENSOR_HOST) &&
       !(home = gst_cuda_ops_handover_home (only_memory (sample), error)))
@@ -321,7 +321,7 @@ gst_cuda_ops_export_new (
   GstCudaOpsDlTensor *tensor = &self->managed.tensor;
 
   self->write = !(flags & GST_CUDA_OPS_TENSOR_READ_ONLY);
-  if (!gst_cuda_ops_geometry_from_sample (&self->geometry, sample, error) ||
+  if (!gst_cuda_ops_tensor_geometry_from_sample (&self->geometry, sample, error) ||
       !export_open (self, sample, flags, stream, error)) {
     export_free (self);
     return NULL;
@@ -351,9 +351,9 @@ gboolean
 gst_cuda_ops_export_locate (GstSample *sample, GstCudaOpsDlDevice *where, GError **error)
 {
   g_autoptr (GstCudaOpsDevice) home = NULL;
-  GstCudaOpsGeometry geometry;
+  GstCudaOpsTensorGeometry geometry;
 
-  if (!gst_cuda_ops_geometry_from_sample (&geometry, sample, error) ||
+  if (!gst_cuda_ops_tensor_geometry_from_sample (&geometry, sample, error) ||
       (is_on_device (sample) && !(home = gst_cuda_ops_handover_home (only_memory (sample), error))))
     return FALSE;
 

@@ -54,20 +54,20 @@ refuse (GError **error, const GstCudaOpsLayout *layout, const gchar *reason)
 
 /* Until finish(), strides are in bytes. */
 static void
-add_axis (GstCudaOpsGeometry *self, guint64 length, gint64 stride)
+add_axis (GstCudaOpsTensorGeometry *self, guint64 length, gint64 stride)
 {
   self->shape[self->rank] = (gint64) length;
   self->strides[self->rank++] = stride;
 }
 
 static gint64
-element_size (const GstCudaOpsGeometry *self)
+element_size (const GstCudaOpsTensorGeometry *self)
 {
   return gst_cuda_ops_samples[self->type].size;
 }
 
 static gboolean
-finish (GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, GError **error)
+finish (GstCudaOpsTensorGeometry *self, const GstCudaOpsLayout *layout, GError **error)
 {
   gint64 size = element_size (self);
 
@@ -96,7 +96,8 @@ count_dimensions (const GstCaps *caps)
 }
 
 static void
-add_tensor_axes (GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, const GstCaps *caps)
+add_tensor_axes (
+    GstCudaOpsTensorGeometry *self, const GstCudaOpsLayout *layout, const GstCaps *caps)
 {
   gint64 stride = (gint64) layout->size;
 
@@ -107,7 +108,7 @@ add_tensor_axes (GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, const
 }
 
 static gboolean
-add_picture_axes (GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, GError **error)
+add_picture_axes (GstCudaOpsTensorGeometry *self, const GstCudaOpsLayout *layout, GError **error)
 {
   const GstVideoFormatInfo *video = layout->video;
   guint n_planes = video ? video->n_planes : 1;
@@ -133,8 +134,8 @@ add_picture_axes (GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, GErr
 }
 
 static gboolean
-add_audio_axes (
-    GstCudaOpsGeometry *self, const GstCudaOpsLayout *layout, GstBuffer *buffer, GError **error)
+add_audio_axes (GstCudaOpsTensorGeometry *self, const GstCudaOpsLayout *layout, GstBuffer *buffer,
+    GError **error)
 {
   guint channels = layout->channels;
   gint64 size = element_size (self), gap = 0;
@@ -185,13 +186,14 @@ read_layout (GstCudaOpsLayout *layout, const GstCaps *caps, GstBuffer *buffer, G
 }
 
 gboolean
-gst_cuda_ops_geometry_from_sample (GstCudaOpsGeometry *self, GstSample *sample, GError **error)
+gst_cuda_ops_tensor_geometry_from_sample (
+    GstCudaOpsTensorGeometry *self, GstSample *sample, GError **error)
 {
   GstBuffer *buffer = gst_sample_get_buffer (sample);
   const GstCaps *caps = gst_sample_get_caps (sample);
   GstCudaOpsLayout layout = { 0 };
 
-  *self = (GstCudaOpsGeometry){ .type = GST_CUDA_OPS_UINT8 };
+  *self = (GstCudaOpsTensorGeometry){ .type = GST_CUDA_OPS_UINT8 };
   if (!buffer || gst_buffer_get_size (buffer) == 0)
     return gst_cuda_ops_handover_refuse (error, "The sample has no data. Pull the next one.");
   if (gst_cuda_ops_caps_are_raw (caps)) {
@@ -212,7 +214,7 @@ gst_cuda_ops_geometry_from_sample (GstCudaOpsGeometry *self, GstSample *sample, 
 }
 
 gint
-gst_cuda_ops_geometry_count_padded_axes (const GstCudaOpsGeometry *self)
+gst_cuda_ops_tensor_geometry_count_padded_axes (const GstCudaOpsTensorGeometry *self)
 {
   gint count = self->rank;
 

@@ -14,13 +14,13 @@ typedef struct {
   gint64 shape[GST_CUDA_OPS_MAX_RANK];
   gint64 strides[GST_CUDA_OPS_MAX_RANK]; /* in elements */
   gsize offset; /* in the buffer, in bytes */
-} GstCudaOpsGeometry;
+} GstCudaOpsTensorGeometry;
 
-gboolean gst_cuda_ops_geometry_from_sample (
-    GstCudaOpsGeometry *self, GstSample *sample, GError **error);
+gboolean gst_cuda_ops_tensor_geometry_from_sample (
+    GstCudaOpsTensorGeometry *self, GstSample *sample, GError **error);
 
 /* How many of the outer axes have gaps within or between them. */
-gint gst_cuda_ops_geometry_count_padded_axes (const GstCudaOpsGeometry *self);
+gint gst_cuda_ops_tensor_geometry_count_padded_axes (const GstCudaOpsTensorGeometry *self);
 
 GstCudaOpsDlType gst_cuda_ops_dl_type (GstCudaOpsSampleType type);
 gboolean gst_cuda_ops_dl_find_type (GstCudaOpsDlType wanted, GstCudaOpsSampleType *type);
