@@ -81,8 +81,8 @@ typedef struct {
 
 /* The argument of any other compiled kernel is this header, then a size for each view, then for
  * each layer of the grid a plane for each view, and then the stage's parameters, as floats or
- * doubles. From a multiple of 8 bytes follow its extents, of 8 bytes each, and its tables of
- * taps. */
+ * doubles. From a multiple of 8 bytes follow its extents, of 8 bytes each, its tables of
+ * taps, and the numbers of each layer's crop. Tables that follow crops come for each layer. */
 
 typedef struct {
   long long columns; /* of cells */

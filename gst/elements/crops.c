@@ -71,6 +71,7 @@ fit (Cutter *self, GstCudaOpsBox box, guint frame)
     const GstCudaOpsExtent extent = axis == 0 ? geometry.x : geometry.y;
     gfloat *numbers = item.numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
 
+    item.extents[axis] = extent;
     numbers[GST_CUDA_OPS_CROP_START] = (gfloat) (extent.start - 0.5);
     numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) (sizes[axis] / extent.length);
     numbers[GST_CUDA_OPS_CROP_FIRST] = (gfloat) box.low[axis];

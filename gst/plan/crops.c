@@ -58,10 +58,6 @@ gst_cuda_ops_request_check_regions (const GstCudaOpsRequest *request, GError **e
     return FAIL ("crop-regions gives every region the same size. Set both output-width and "
                  "output-height.");
   }
-  if (!gst_cuda_ops_filter_is_plain (request->filter)) {
-    return FAIL ("crop-regions resizes bilinearly, with no antialiasing. Leave interpolation and "
-                 "antialias unset.");
-  }
   if (request->report) {
     return FAIL ("report measures whole frames, and crop-regions gives none. Put the report into "
                  "an element in front of this one, or for each crop into one behind it.");

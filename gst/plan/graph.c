@@ -265,6 +265,8 @@ type_resampled (GstCudaOpsValue *value)
   for (guint i = 0; i < G_N_ELEMENTS (value->axes); i++) {
     if (value->axes[i] && value->axes[i]->shared_bit)
       value->traits |= GST_CUDA_OPS_LOCATES;
+    if (value->axes[i] && value->axes[i]->crop_scale > 0)
+      value->traits |= GST_CUDA_OPS_BY_FRAME;
   }
   if (value->index != GST_CUDA_OPS_ENDING_ROUNDED &&
       gst_cuda_ops_resize_filter (value->axes).interpolation !=

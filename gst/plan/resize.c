@@ -24,10 +24,15 @@ axis_of (const GstCudaOpsSampler *self, guint direction, gboolean is_chroma)
   const GstCudaOpsBlockSize wanted = gst_cuda_ops_chroma_block (output);
   const gboolean across = direction == ACROSS, gives_x = across != turn.swaps;
   const GstCudaOpsExtent extent = gives_x ? self->geometry->x : self->geometry->y;
-  GstCudaOpsResizeAxis axis = { extent.start, extent.length, self->geometry->filter,
-    across ? layout->width : layout->height, gives_x ? output->width : output->height,
+  const guint size = across ? layout->width : layout->height;
+  GstCudaOpsResizeAxis axis = { { 0, size }, extent.start, extent.length, 0, gives_x,
+    self->geometry->filter, size, gives_x ? output->width : output->height,
     across ? turn.flips_x : turn.flips_y, across, !across && layout->interlaced && !turn.swaps };
 
+  if (self->geometry->by_region) {
+    axis.crop_scale = size / extent.length;
+    axis.length = axis.output_size;
+  }
   if (is_chroma) {
     axis.is_halved = (across ? own.width : own.height) > 1;
     axis.is_cosited = across ? layout->cosited_x : layout->cosited_y;
@@ -84,8 +89,8 @@ resize_plane (const GstCudaOpsSampler *self, const GstCudaOpsValue *plane, gbool
   const GstCudaOpsPassEnding ending = rounds_each_pass (self->geometry->filter, plane)
       ? GST_CUDA_OPS_ENDING_ROUNDED
       : GST_CUDA_OPS_ENDING_CLIPPED;
-  const gboolean enlarges =
-      down.length > down.size && across.output_size * down.output_size >= MIN_TWO_PASS_PIXELS;
+  const gboolean enlarges = !self->geometry->by_region && down.length > down.size &&
+      across.output_size * down.output_size >= MIN_TWO_PASS_PIXELS;
 
   if (clips && swaps) {
     plane = store (graph, resample (graph, plane, NULL, &down, ending));

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "resize.h"
 #include "crops.h"
+#include "resize.h"
 #include "surface.h"
 
 typedef struct {
@@ -169,24 +169,24 @@ gst_cuda_ops_sample_here (const GstCudaOpsSampler *self)
   const GstCudaOpsExtent down = self->geometry->y;
   const gboolean swaps = gst_cuda_ops_geometry_turn (self->geometry, layout).swaps;
   const gdouble sides[] = { (gdouble) layout->width, layout->height };
+  const gboolean resizes = self->geometry->by_region || self->geometry->x.length != sides[swaps] ||
+      down.length != sides[!swaps];
   const GstCudaOpsValue *u, *y;
   Point at;
 
   if (gst_cuda_ops_geometry_is_identity (self->geometry, layout, self->output))
     return self->pixels;
+  if (!gst_cuda_ops_filter_is_plain (self->geometry->filter) && resizes)
+    return gst_cuda_ops_resize (self);
   if (self->geometry->by_region)
     return sample_region (self, (const gdouble[]){ sides[swaps], sides[!swaps] });
-  if (!gst_cuda_ops_filter_is_plain (self->geometry->filter) &&
-      (self->geometry->x.length != sides[swaps] || down.length != sides[!swaps]))
-    return gst_cuda_ops_resize (self);
 
   u = map_into (graph, axis (self, GST_CUDA_OPS_VALUE_X), self->geometry->x, sides[swaps]);
   y = axis (self, GST_CUDA_OPS_VALUE_Y);
   at = turn (self, u, map_into (graph, y, down, sides[!swaps]));
   if (layout->interlaced && !swaps && (down.length != layout->height || fmod (down.start, 2) != 0))
     at.field = VALUE (MOD, y, CONSTANT (2));
-  return interpolate_planes (
-      self, at, self->geometry->x.length != sides[swaps] || down.length != sides[!swaps]);
+  return interpolate_planes (self, at, resizes);
 }
 
 static const GstCudaOpsValue *

@@ -376,11 +376,18 @@ gst_cuda_ops_step_resamples (const GstCudaOpsStep *self)
   return self->taps[0] || self->taps[1];
 }
 
-/* The table by which @load resizes along @axis, or NULL. */
+/* The table among a stage's @taps by which @load resizes along @axis, or NULL. */
 static inline const GstCudaOpsTaps *
-gst_cuda_ops_stage_taps (const GstCudaOpsStage *self, const GstCudaOpsStep *load, guint axis)
+gst_cuda_ops_step_taps (const GstCudaOpsStep *load, const GstCudaOpsTaps *taps, guint axis)
 {
-  return load->taps[axis] ? &self->taps[load->taps[axis] - 1] : NULL;
+  return load->taps[axis] ? &taps[load->taps[axis] - 1] : NULL;
+}
+
+/* Each crop then has tables of its own, and the stage's are those for the whole picture. */
+static inline gboolean
+gst_cuda_ops_stage_taps_follow_crops (const GstCudaOpsStage *self)
+{
+  return self->n_taps > 0 && self->taps[0].axis.crop_scale > 0;
 }
 
 /* Whether the cells of a row read evenly spaced columns of one row. Other loads are gathers. */

@@ -52,14 +52,24 @@ typedef struct {
   gint first, step, count;
 } Line;
 
+/* Where the part starts in the picture as it is stored. */
+static gdouble
+origin_of (const GstCudaOpsResizeAxis *axis)
+{
+  return axis->flips ? axis->size - axis->part.start - axis->part.length : axis->part.start;
+}
+
 static Line
 line_of (const GstCudaOpsResizeAxis *axis, guint pixel)
 {
-  const gint samples = (gint) (axis->is_halved ? (axis->size + 1) / 2 : axis->size);
+  const gdouble origin = origin_of (axis), unit = axis->is_halved ? 2 : 1;
+  const gint first = (gint) (MAX (origin, 0) / unit);
+  const gint end = (gint) ceil (MIN (origin + axis->part.length, axis->size) / unit);
   const gint field = (gint) (axis->flips ? axis->size - 1 + pixel : pixel) % 2;
+  const gint own = first + (first + field) % 2;
 
-  return axis->by_field && samples > 1 ? (Line){ field, 2, (samples - field + 1) / 2 }
-                                       : (Line){ 0, 1, samples };
+  return axis->by_field && end - first > 1 ? (Line){ own, 2, (end - own + 1) / 2 }
+                                           : (Line){ first, 1, end - first };
 }
 
 /* Where on @line the sample of the output's @pixel lies. */
@@ -71,12 +81,11 @@ centre_of (const GstCudaOpsResizeAxis *axis, Line line, guint pixel)
   /* The chroma of a field lies where it would in a whole frame. */
   if (axis->shared_bit)
     at += (axis->shared_bit > 1 ? pixel % 2 : 0) + (axis->output_is_cosited ? 0 : 0.5);
-  at = (at - axis->start + 0.5) * axis->size / axis->length - 0.5;
-  if (axis->flips)
-    at = axis->size - 1 - at;
+  at = (at - axis->start + 0.5) * axis->part.length / axis->length - 0.5;
+  at = origin_of (axis) + (axis->flips ? axis->part.length - 1 - at : at);
   if (axis->is_halved)
     at = (at - (axis->is_cosited ? 0 : 0.5)) / 2;
-  /* Only for a field can it lie further out, where no sample would have a weight. */
+  /* Only for a field or a part can it lie further out, where no sample would have a weight. */
   return CLAMP ((at - line.first) / line.step, -0.75, line.count - 0.25);
 }
 
@@ -88,12 +97,13 @@ weigh (const GstCudaOpsResizeAxis *axis, guint pixel, GArray *weights)
   const Line line = line_of (axis, pixel);
   const gdouble centre = centre_of (axis, line, pixel);
   const gdouble ratio =
-      axis->size / axis->length * (axis->shared_bit ? 2 : 1) / (axis->is_halved ? 2 : 1);
+      axis->part.length / axis->length * (axis->shared_bit ? 2 : 1) / (axis->is_halved ? 2 : 1);
   const gdouble width = axis->filter.antialias ? MAX (ratio, 1) : 1;
   const gdouble reach = radius_of (axis->filter) * width;
   const gint low = (gint) floor (centre - reach) + 1, high = (gint) floor (centre + reach);
   gint first = MAX (low, 0), count = MIN (high, line.count - 1) - first + 1, skipped = 0;
-  g_autofree gdouble *own = g_new0 (gdouble, count);
+  const guint before = weights->len;
+  gdouble *own = &g_array_index (g_array_set_size (weights, before + count), gdouble, before);
   gdouble sum = 0;
 
   for (gint i = low; i <= high; i++) {
@@ -110,7 +120,8 @@ weigh (const GstCudaOpsResizeAxis *axis, guint pixel, GArray *weights)
   while (!axis->is_across && skipped < count - 1 && own[skipped] == 0)
     skipped++;
   for (gint i = skipped; i < count; i++)
-    g_array_append_vals (weights, &(gdouble){ own[i] / sum }, 1);
+    own[i - skipped] = own[i] / sum;
+  g_array_set_size (weights, before + count - skipped);
   return (GstCudaOpsSpan){ line.first + (first + skipped) * line.step, count - skipped, line.step };
 }
 
@@ -119,18 +130,20 @@ typedef struct {
   gdouble pixel, place;
 } Walk;
 
-/* The pixel of the upright picture for its resized @pixel, which is never below the one before. */
+/* The place in the upright part for its resized @pixel, which is never below the one before. */
 static gdouble
-nearest_pixel (const GstCudaOpsResizeAxis *axis, gdouble pixel, Walk *walk)
+nearest_place (const GstCudaOpsResizeAxis *axis, gdouble pixel, Walk *walk)
 {
+  const gdouble size = axis->part.length;
+
   if (!axis->filter.antialias)
-    return floorf ((gfloat) pixel * ((gfloat) axis->size / (gfloat) axis->length));
+    return (gfloat) pixel * ((gfloat) size / (gfloat) axis->length);
   /* A sliver that is cropped may have been stretched without end. */
   if (axis->length > G_MAXINT / 128)
-    return floor ((pixel + 0.5) * axis->size / axis->length);
+    return (pixel + 0.5) * size / axis->length;
   for (; walk->pixel < pixel; walk->pixel++)
-    walk->place += axis->size / axis->length;
-  return floor (walk->place);
+    walk->place += size / axis->length;
+  return walk->place;
 }
 
 /* A pixel takes its own chroma with it. */
@@ -138,14 +151,17 @@ static GstCudaOpsSpan
 pick (const GstCudaOpsResizeAxis *axis, guint pixel, Walk *walk, GArray *weights)
 {
   const Line line = line_of (axis, pixel);
-  const gdouble nearest =
-      nearest_pixel (axis, CLAMP (pixel - axis->start, 0, axis->length - 1), walk);
-  const gint upright = (gint) MIN (nearest, axis->size - 1);
+  const gdouble place =
+      nearest_place (axis, CLAMP (pixel - axis->start, 0, axis->length - 1), walk);
+  const gdouble whole = floor (axis->part.start);
+  const gint upright =
+      (gint) MIN (whole + floor (axis->part.start - whole + place), axis->size - 1);
   const gint stored = axis->flips ? (gint) axis->size - 1 - upright : upright;
-  const gint sample = stored / line.step / (axis->is_halved ? 2 : 1);
+  const gint sample = stored / line.step / (axis->is_halved ? 2 : 1) - line.first / line.step;
 
   g_array_append_vals (weights, &(gdouble){ 1 }, 1);
-  return (GstCudaOpsSpan){ line.first + MIN (sample, line.count - 1) * line.step, 1, line.step };
+  return (
+      GstCudaOpsSpan){ line.first + CLAMP (sample, 0, line.count - 1) * line.step, 1, line.step };
 }
 
 static gboolean
@@ -160,7 +176,7 @@ static void
 find_spans (GstCudaOpsTaps *self, GArray *weights)
 {
   const GstCudaOpsResizeAxis *axis = &self->axis;
-  Walk walk = { 0, axis->size / axis->length * 0.5 };
+  Walk walk = { 0, axis->part.length / axis->length * 0.5 };
 
   for (guint pixel = 0; pixel < self->n_spans; pixel++) {
     GstCudaOpsSpan *span = &self->spans[pixel];
@@ -220,7 +236,7 @@ void
 gst_cuda_ops_taps_init (
     GstCudaOpsTaps *self, const GstCudaOpsResizeAxis *axis, GstCudaOpsSampleType type)
 {
-  g_autoptr (GArray) weights = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  g_autoptr (GArray) weights = g_array_new (FALSE, TRUE, sizeof (gdouble));
   guint longest = 0;
   gsize bytes;
 

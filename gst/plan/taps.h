@@ -4,14 +4,18 @@
 
 #pragma once
 
+#include "geometry.h"
 #include "kernels/arguments.h"
-#include "request.h"
 
 G_BEGIN_DECLS
 
 /* All that a table follows from. */
 typedef struct {
-  gdouble start, length; /* of the picture, in the output's pixels */
+  GstCudaOpsExtent part; /* of the picture that is resized, in its own pixels before it flips */
+  gdouble start, length; /* of that, in the output's pixels */
+  /* Unless 0, those follow each crop, and the picture has so many pixels for one of sink_0. */
+  gdouble crop_scale;
+  gboolean gives_x; /* of the output */
   GstCudaOpsFilter filter;
   guint size, output_size; /* in pixels */
   gboolean flips;

@@ -2,6 +2,7 @@
 """`roi` and crop-regions against NumPy. tests/element/pictures/region-metas.c has the metas."""
 
 import io
+import itertools
 import math
 import os
 import re
@@ -11,6 +12,7 @@ from collections import namedtuple
 from pathlib import Path
 from unittest import mock
 
+import resizes
 from launch import BACKEND, from_nv12, np, read_seed, yuv_to_rgb
 
 import cudaops
@@ -64,9 +66,9 @@ def fields_of(structure):
     return {name: structure.get_value(name) for name in names}
 
 
-def run(settings, frames, pixel_format="GRAY8", orientation=None):
+def run(settings, frames, pixel_format="GRAY8", orientation=None, size=(WIDTH, HEIGHT)):
     """`frames` are pairs of samples and their regions, or of those and a type."""
-    caps = f"video/x-raw,format={pixel_format},width={WIDTH},height={HEIGHT},framerate=25/1"
+    caps = f"video/x-raw,format={pixel_format},width={size[0]},height={size[1]},framerate=25/1"
     pipeline = Gst.parse_launch(
         f"appsrc name=in format=time caps={caps} ! "
         + (f"taginject tags=image-orientation={orientation} ! " if orientation else "")
@@ -194,6 +196,17 @@ class Quick(Case):
         self.assertEqual(np.from_dlpack(cudaops.tensor(sample)).shape, (32, 3, 20, 28))
         self.assertLessEqual(self.outcome.stats["launches"], len(frames))
         self.assertLessEqual(self.outcome.stats["compiles"], 1)
+
+    def test_each_crop_has_the_weights_of_its_own_box(self):
+        frames = [(noise(HEIGHT, WIDTH, 3), boxes(count, 150)) for count in (3, 0, 90)]
+        for kind in resizes.Filter("bilinear", True), resizes.Filter("bicubic", False):
+            settings = f"expr=a crop-regions=90 {resizes.settings((9, 14), kind)} {TENSOR}"
+            results = self.results(settings, frames, 90, 9, 14, 3, dtype="f4", pixel_format="RGB")
+            for (picture, regions), result in zip(frames, results):
+                for box, found in zip(showing(regions), result):
+                    expected = resizes.resize(kind, cut(picture, box), (9, 14))
+                    np.testing.assert_allclose(found, expected, 0, 1e-3, err_msg=str(box))
+            self.assertLessEqual(self.outcome.stats["compiles"], 1)
 
     def test_each_of_a_thousand_crops_has_its_own_filter_and_statistics(self):
         picture, regions = noise(HEIGHT, WIDTH, 1), boxes(1000, 30)
@@ -342,6 +355,33 @@ class Crops(Case):
                 expected = fitted(cut(picture, box), 24, 16, fit, 114)
                 np.testing.assert_allclose(found, expected, 0, 0.02, err_msg=f"{fit} {box}")
 
+    def test_each_filter_takes_a_region_as_it_would_a_frame(self):
+        regions = [(0, 0, 8, 4), (36, 20, 120, 88), (188, 8, 12, 112)]
+        luma, chroma = noise(HEIGHT, WIDTH), noise(HEIGHT // 2, WIDTH)
+        sources = [
+            ("GRAY8", "stretch", None),
+            ("GRAY8", "letterbox border=9", "rotate-90"),
+            ("NV12", "crop crop-fraction=0.8", "rotate-180"),
+            ("NV12,interlace-mode=interleaved", "letterbox", None),
+        ]
+
+        def samples(pixel_format, x=0, y=0, width=WIDTH, height=HEIGHT):
+            planes = [cut(luma, (x, y, width, height))]
+            planes += [cut(chroma, (x, y // 2, width, height // 2))] * ("NV12" in pixel_format)
+            return np.vstack(planes)
+
+        for kind, (pixel_format, fit, turn) in itertools.product(resizes.FILTERS, sources):
+            if kind == ("bilinear", False):
+                continue
+            settings = f"expr=a {resizes.settings((16, 24), kind)} fit={fit} "
+            options = {"pixel_format": pixel_format, "orientation": turn, "dtype": "f4"}
+            frames = [(samples(pixel_format), regions)]
+            (result,) = self.results(f"{settings} crop-regions=3 {TENSOR}", frames, 3, -1, **options)
+            for box, found in zip(regions, result):
+                frames = [(samples(pixel_format, *box), [])]
+                (expected,) = self.results(settings + TENSOR, frames, size=box[2:], **options)
+                np.testing.assert_allclose(found, expected, 0, 1e-3, err_msg=f"{settings} {box}")
+
     def test_a_fraction_of_each_is_kept(self):
         picture, box = noise(HEIGHT, WIDTH, 1), (30, 20, 96, 64)
         settings = f"expr=a crop-regions=1 {self.SIZE} fit=crop crop-fraction=0.5"
@@ -353,9 +393,15 @@ class Crops(Case):
         settings += "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,width=100,height=30 ! "
         settings += 'cudaexpr backend=cpu expr="x + 4 * y" ! op.sink_1 op.'
         frames = [(noise(HEIGHT, WIDTH), [(40, 20, 96, 64)])]
-        (found,) = self.results(settings, frames, 16, 24, dtype="f4")
         y, x = np.mgrid[:16, :24] * 4 + 2
-        np.testing.assert_allclose(found, (40 + x) / 2 - 0.5 + 4 * ((20 + y) / 4 - 0.5), 0, 1e-3)
+        expected = (40 + x) / 2 - 0.5 + 4 * ((20 + y) / 4 - 0.5)
+        (found,) = self.results(settings, frames, 16, 24, dtype="f4")
+        np.testing.assert_allclose(found, expected, 0, 1e-3)
+
+        # The filter is lopsided at the region's edges.
+        frames = [(noise(HEIGHT, WIDTH), [(41, 23, 96, 64)])]
+        (found,) = self.results("antialias=true " + settings, frames, 16, 24, dtype="f4")
+        np.testing.assert_allclose(found[1:-1, 1:-1], expected[1:-1, 1:-1] + 3.5, 0, 1e-3)
 
     def test_fields_stay_apart(self):
         fields = np.tile(np.uint8([[10], [200]]), (HEIGHT // 2, WIDTH))
@@ -429,7 +475,6 @@ class Crops(Case):
             f'expr="a * roi" {self.SIZE}': "'roi'.*in front",
             f'expr="unresized(blur(a, 2))" {self.SIZE}': "whole frame",
             f'expr=a report="m = mean(a)" {self.SIZE}': "report.*in front",
-            f"expr=a antialias=true {self.SIZE}": "antialias",
             f"expr=a {self.SIZE} ! video/x-raw": "other/tensors",
             f"expr=a {self.SIZE} ! other/tensor,dimension=(string)1:24:16:8": "crop-regions=8",
             f'expr="a(x + 1, y) - a" {self.SIZE}': "line up; filter in one element",

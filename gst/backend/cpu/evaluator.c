@@ -31,7 +31,16 @@ typedef struct {
   GstCudaOpsEvaluation evaluation;
   GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_STAGE_VIEWS];
   gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS];
+  GArray *crop_taps; /* or NULL */
 } Binding;
+
+static void
+binding_clear (Binding *self)
+{
+  g_clear_pointer (&self->crop_taps, g_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Binding, binding_clear)
 
 typedef struct {
   const GstCudaOpsJob *job;
@@ -225,12 +234,14 @@ bind_stage (
   const GstCudaOpsStage *stage = evaluator->program->stage;
   const GstCudaOpsJob *job = item->job;
 
+  self->crop_taps = gst_cuda_ops_job_crop_taps (job, stage, item->index, 1);
   self->evaluation = (GstCudaOpsEvaluation){ evaluator->program, evaluator->routines,
     self->parameters, self->windows,
     gst_cuda_ops_job_bind_stage (
         job, stage, item->storages, item->index, longest_row, self->windows),
     item->statistics, gst_cuda_ops_job_origin (job, stage),
-    job->crops ? job->crops[item->index].numbers : NULL };
+    job->crops ? job->crops[item->index].numbers : NULL,
+    self->crop_taps ? (gconstpointer) self->crop_taps->data : stage->taps };
   gst_cuda_ops_job_stage_parameters (job, stage, self->parameters);
 }
 
@@ -250,7 +261,7 @@ gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob
     const GstCudaOpsStorage *storages, guint item, gdouble *statistics)
 {
   const GstCudaOpsStage *stage = self->program->stage;
-  Binding binding;
+  g_auto (Binding) binding;
   const GstCudaOpsGrid *grid = &binding.evaluation.grid;
   Tasks tasks = { &binding.evaluation };
   GstCudaOpsFloatMode mode;
@@ -350,8 +361,10 @@ run_strip (gsize index, gpointer user_data)
             interpreters[i], evaluation->program->block, FALSE, y, 0, evaluation->grid.columns);
     }
   }
-  for (guint i = 0; i < strips->n_stages; i++)
+  for (guint i = 0; i < strips->n_stages; i++) {
     gst_cuda_ops_interpreter_free (interpreters[i]);
+    binding_clear (&bindings[i]);
+  }
   gst_cuda_ops_float_mode_leave (&mode);
 }
 

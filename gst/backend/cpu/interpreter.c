@@ -90,8 +90,8 @@ load (Interpreter *self, const GstCudaOpsCells *cells, guint index, gpointer tar
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
     args[i] = value_of (self->values, instruction->args[i]);
   if (gst_cuda_ops_step_resamples (step)) {
-    gst_cuda_ops_row_resampler_load (
-        &self->resampler, cells, self->stage, step, args, instruction->level_args, target);
+    gst_cuda_ops_row_resampler_load (&self->resampler, cells, self->stage, self->evaluation->taps,
+        step, args, instruction->level_args, target);
   } else {
     gst_cuda_ops_cells_load (cells, step, cursor, args, instruction->level_args, target);
   }

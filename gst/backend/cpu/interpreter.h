@@ -18,6 +18,7 @@ typedef struct {
   gdouble *statistics; /* of the item */
   guint64 origin; /* see gst_cuda_ops_job_origin() */
   const gfloat *crop; /* its numbers, or NULL */
+  const GstCudaOpsTaps *taps; /* the stage's, or the crop's */
   const guint *rings; /* NULL, or as in strips.h */
 } GstCudaOpsEvaluation;
 

@@ -183,8 +183,8 @@ is_one_run (
 
 void
 gst_cuda_ops_row_resampler_load (GstCudaOpsRowResampler *self, const GstCudaOpsCells *cells,
-    const GstCudaOpsStage *stage, const GstCudaOpsStep *step, const gconstpointer *args,
-    guint level, gpointer target)
+    const GstCudaOpsStage *stage, const GstCudaOpsTaps *taps, const GstCudaOpsStep *step,
+    const gconstpointer *args, guint level, gpointer target)
 {
   const GstCudaOpsView *view = &stage->views[step->index];
   const GstCudaOpsWindow *window = &cells->windows[step->index];
@@ -193,7 +193,7 @@ gst_cuda_ops_row_resampler_load (GstCudaOpsRowResampler *self, const GstCudaOpsC
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     (const guint8 *) (guintptr) window->address + step->offset, (gint64) window->columns,
     window->stride, view->pitch ? view->pitch : window->rows * window->stride,
-    gst_cuda_ops_stage_taps (stage, step, 0), gst_cuda_ops_stage_taps (stage, step, 1) };
+    gst_cuda_ops_step_taps (step, taps, 0), gst_cuda_ops_step_taps (step, taps, 1) };
   const guint64 sizes[] = { load.across ? load.across->n_spans : window->columns,
     load.down ? load.down->n_spans : window->rows, G_MAXINT };
   gint64 at[3][BLOCK];

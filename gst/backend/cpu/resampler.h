@@ -15,9 +15,9 @@ typedef struct {
 
 void gst_cuda_ops_row_resampler_clear (GstCudaOpsRowResampler *self);
 
-/* As gst_cuda_ops_cells_load(), for a @step of @stage. */
+/* As gst_cuda_ops_cells_load(), for a @step of @stage with these @taps. */
 void gst_cuda_ops_row_resampler_load (GstCudaOpsRowResampler *self, const GstCudaOpsCells *cells,
-    const GstCudaOpsStage *stage, const GstCudaOpsStep *step, const gconstpointer *args,
-    guint level, gpointer target);
+    const GstCudaOpsStage *stage, const GstCudaOpsTaps *taps, const GstCudaOpsStep *step,
+    const gconstpointer *args, guint level, gpointer target);
 
 G_END_DECLS

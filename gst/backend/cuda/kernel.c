@@ -11,6 +11,7 @@
 #include "source-reductions.h"
 #include "source-steps.h"
 #include "source.h"
+#include "taps.h"
 
 /* Past this many instructions for each thread, a grid that is paced for the link would be the
  * limit itself. */
@@ -40,7 +41,7 @@ struct _GstCudaOpsKernel {
    * formula. Each is compiled when it is first needed. */
   Variant variants[2];
   GstCudaOpsScratch workspace;
-  GstCudaOpsScratch taps; /* the stage's tables, one after another */
+  GstCudaOpsDeviceTaps taps;
 };
 
 static GBytes *
@@ -128,7 +129,10 @@ taps_offset (const GstCudaOpsKernel *self)
 static gsize
 crops_offset (const GstCudaOpsKernel *self)
 {
-  return taps_offset (self) + self->vectorisation.stage->n_taps * sizeof (GstCudaOpsKernelTaps);
+  const GstCudaOpsStage *stage = self->vectorisation.stage;
+  const gsize copies = gst_cuda_ops_stage_taps_follow_crops (stage) ? self->layers : 1;
+
+  return taps_offset (self) + copies * stage->n_taps * sizeof (GstCudaOpsKernelTaps);
 }
 
 static gsize
@@ -209,35 +213,12 @@ gst_cuda_ops_kernel_precompile (const GstCudaOpsKernel *self, const GstCudaOpsQu
   g_bytes_unref (compile (self, queue, expects_aligned_variant (self), NULL));
 }
 
-/* Any stream may then launch the kernel. */
-static gboolean
-upload_taps (GstCudaOpsKernel *self, GError **error)
-{
-  const GstCudaOpsStage *stage = self->vectorisation.stage;
-  const GstCudaOpsQueue *queue = self->queue;
-  gsize size = 0;
-  gboolean ok;
-
-  if (stage->n_taps == 0)
-    return TRUE;
-  for (guint i = 0; i < stage->n_taps; i++)
-    size += stage->taps[i].size;
-  ok = gst_cuda_ops_scratch_reserve (&self->taps, queue, size, error);
-  for (guint i = stage->n_taps; ok && i-- > 0;) {
-    size -= stage->taps[i].size;
-    ok = GST_CUDA_OPS_CALL (queue->device, error, cuMemcpyHtoDAsync_v2, self->taps.address + size,
-        stage->taps[i].spans, stage->taps[i].size, queue->stream);
-  }
-  return GST_CUDA_OPS_CALL (queue->device, ok ? error : NULL, cuStreamSynchronize, queue->stream) &&
-      ok;
-}
-
 gboolean
 gst_cuda_ops_kernel_load (GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, GError **error)
 {
   self->queue = queue;
   /* For a run of samples, only its first job can tell. */
-  return upload_taps (self, error) &&
+  return gst_cuda_ops_device_taps_load (&self->taps, queue, self->vectorisation.stage, error) &&
       (self->vectorisation.stage->streams || load (self, expects_aligned_variant (self), error));
 }
 
@@ -249,7 +230,7 @@ gst_cuda_ops_kernel_free (GstCudaOpsKernel *self)
       GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->variants[i].module);
   }
   gst_cuda_ops_scratch_clear (&self->workspace);
-  gst_cuda_ops_scratch_clear (&self->taps);
+  gst_cuda_ops_device_taps_clear (&self->taps);
   gst_cuda_ops_vectorisation_clear (&self->vectorisation);
   g_clear_pointer (&self->writer, gst_cuda_ops_kernel_free);
   g_free (self);
@@ -269,20 +250,26 @@ fill_extents (const GstCudaOpsStage *stage, guint64 *extents)
     *extents++ = (guint) MAX (stage->outcomes[i].number, 0);
 }
 
+/* The tables of the crop @item, or with 0 and 0 those that serve all layers. */
+static void
+fill_taps (const GstCudaOpsKernel *self, Argument *argument, guint layer, guint item)
+{
+  const gsize n_taps = self->vectorisation.stage->n_taps;
+
+  memcpy (argument->bytes + taps_offset (self) + layer * n_taps * sizeof *self->taps.tables,
+      self->taps.tables + item * n_taps, n_taps * sizeof *self->taps.tables);
+}
+
 /* What follows the parameters, and is the same in every job. */
 static void
 fill_tail (const GstCudaOpsKernel *self, Argument *argument)
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
-  GstCudaOpsKernelTaps *tables = (gpointer) (argument->bytes + taps_offset (self));
-  GstCudaOpsAddress address = self->taps.address;
 
   if (stage->any_size)
     fill_extents (stage, (gpointer) (argument->bytes + extents_offset (self)));
-  for (const GstCudaOpsTaps *taps = stage->taps; taps < stage->taps + stage->n_taps; taps++) {
-    *tables++ = (GstCudaOpsKernelTaps){ address, taps->n_spans, taps->n_slots };
-    address += taps->size;
-  }
+  if (stage->n_taps > 0 && !gst_cuda_ops_stage_taps_follow_crops (stage))
+    fill_taps (self, argument, 0, 0);
 }
 
 static void
@@ -353,6 +340,8 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
       job, stage, storages, item, alike ? GST_CUDA_OPS_SHORT_ROW_BYTES : 0, windows);
   gboolean aligned = TRUE;
 
+  if (gst_cuda_ops_stage_taps_follow_crops (stage))
+    fill_taps (self, argument, layer, item);
   if (self->crop_bytes > 0) {
     memcpy (argument->bytes + crops_offset (self) + layer * self->crop_bytes,
         job->crops[item].numbers, self->crop_bytes);
@@ -465,6 +454,8 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
   if (stage->n_reductions > 0 &&
       !gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
           MIN (n_items, self->layers) * gst_cuda_ops_workspace_size (stage), error))
+    return FALSE;
+  if (!gst_cuda_ops_device_taps_follow (&self->taps, self->queue, stage, job, error))
     return FALSE;
   begin_argument (self, &argument, job);
 

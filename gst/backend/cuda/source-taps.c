@@ -70,14 +70,15 @@ static guint
 count_runs (const GstCudaOpsStage *stage, const GstCudaOpsStep *load, guint channels)
 {
   const GstCudaOpsView *view = &stage->views[load->index];
-  const GstCudaOpsTaps *across = gst_cuda_ops_stage_taps (stage, load, 0);
+  const GstCudaOpsTaps *across = gst_cuda_ops_step_taps (load, stage->taps, 0);
   const guint column_bytes = MAX (channels * gst_cuda_ops_samples[load->type].size, view->step);
   const guint most = MAX (MAX_SUM_BYTES / LANES / column_bytes, 1);
   guint runs, parts;
 
   if (!across || !reads_whole_columns (view, load))
     return 0;
-  runs = stage->any_size ? USUAL_RUNS : across->longest / LANES;
+  runs = stage->any_size || gst_cuda_ops_stage_taps_follow_crops (stage) ? USUAL_RUNS
+                                                                         : across->longest / LANES;
   parts = (runs + most - 1) / most;
   return (runs + parts - 1) / parts;
 }
@@ -94,8 +95,8 @@ print_call (GstCudaOpsPrinter *self, Pixel pixel, guint cell)
       pixel.first_offset, channels, count_runs (self->stage, load, channels), load->index);
   for (guint i = 0; i < G_N_ELEMENTS (load->at); i++) {
     if (i < G_N_ELEMENTS (load->taps) && load->taps[i]) {
-      PRINT (", Taps<%s>{ arguments.taps[%u] }", gst_cuda_ops_number_type_name (load->type),
-          load->taps[i] - 1);
+      PRINT (", Taps<%s>{ arguments.taps[%s][%u] }", gst_cuda_ops_number_type_name (load->type),
+          gst_cuda_ops_stage_taps_follow_crops (self->stage) ? "layer" : "0", load->taps[i] - 1);
     } else if (i < G_N_ELEMENTS (load->taps)) {
       PRINT (", NoTaps{}");
     }

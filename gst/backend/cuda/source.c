@@ -279,8 +279,10 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
       gst_cuda_ops_stage_n_parameters (stage));
   if (gst_cuda_ops_stage_n_extents (stage) > 0)
     PRINT ("  u64 extents[%u];\n", gst_cuda_ops_stage_n_extents (stage));
-  if (stage->n_taps > 0)
-    PRINT ("  GstCudaOpsKernelTaps taps[%u];\n", stage->n_taps);
+  if (stage->n_taps > 0) {
+    PRINT ("  GstCudaOpsKernelTaps taps[%u][%u];\n",
+        gst_cuda_ops_stage_taps_follow_crops (stage) ? layers : 1, stage->n_taps);
+  }
   if (gst_cuda_ops_stage_n_crop_numbers (stage) > 0)
     PRINT ("  alignas (8) float crops[%u][%u];\n", layers, GST_CUDA_OPS_N_CROP_NUMBERS);
   PRINT ("};\n");
