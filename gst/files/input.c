@@ -131,6 +131,8 @@ find_quirks (CudaOpsInput *self, gint fd, GBytes *opening, GError **error)
   g_autoptr (GBytes) whole = file ? g_mapped_file_get_bytes (file) : NULL;
 
   self->quirks = cudaops_find_quirks (self->type, whole ? whole : opening, whole != NULL);
+  if (self->quirks.ends_in_header)
+    return fail (error, "It ends within its header.");
   if (self->quirks.is_cut_short) {
     self->warning = "is cut short, and is read as far as it goes.";
   } else if (self->quirks.has_deep_colour) {

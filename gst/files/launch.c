@@ -78,7 +78,8 @@ cudaops_launch_add (CudaOpsLaunch *self, const gchar *format, ...)
 }
 
 /* gst-launch-1.0 protects spaces itself. All else passes its lexer, which removes one level of
- * backslashes, and then gst_value_deserialize(), which removes another between quotes. */
+ * backslashes, and then gst_value_deserialize(), which removes another between quotes.
+ * There, version 1.14 takes few other characters. */
 static gchar *
 escape_for_parser (const gchar *value)
 {
@@ -92,7 +93,7 @@ escape_for_parser (const gchar *value)
 
   text = g_string_new ("\\\"");
   for (const gchar *at = value; *at; at++) {
-    if (g_ascii_isgraph (*at) && !strchr ("\"\\", *at))
+    if (g_ascii_isalnum (*at) || strchr ("_-+/:.", *at))
       g_string_append_c (text, *at);
     else
       g_string_append_printf (text, "\\\\%03o", (guchar) *at);

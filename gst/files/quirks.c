@@ -199,6 +199,13 @@ examine_riff (CudaOpsQuirks *self, const guint8 *data, gsize size)
   self->is_cut_short = length > size && length < RIFF_UNKNOWN_SIZE;
 }
 
+static void
+examine_wav (CudaOpsQuirks *self, const guint8 *data, gsize size)
+{
+  examine_riff (self, data, size);
+  self->ends_in_header = !memmem (data, size, "data", 4);
+}
+
 /* Where the element at @at ends, or 0 if it does not say. */
 static guint64
 ebml_end_of (const guint8 *data, gsize size, guint64 at)
@@ -234,7 +241,8 @@ cudaops_find_quirks (const gchar *type, GBytes *bytes, gboolean is_whole)
     { examine_gif, { "image/gif" } },
     { examine_tiff, { "image/tiff" } },
     { examine_mp4, { "video/quicktime", "audio/x-m4a" } },
-    { examine_riff, { "audio/x-wav", "video/x-msvideo" } },
+    { examine_riff, { "video/x-msvideo" } },
+    { examine_wav, { "audio/x-wav" } },
     { examine_matroska, { "video/x-matroska", "audio/x-matroska", "video/webm", "audio/webm" } },
   };
   CudaOpsQuirks quirks = { NULL };
@@ -246,5 +254,6 @@ cudaops_find_quirks (const gchar *type, GBytes *bytes, gboolean is_whole)
       kinds[i].examine (&quirks, data, size);
   }
   quirks.is_cut_short &= is_whole;
+  quirks.ends_in_header &= is_whole;
   return quirks;
 }

@@ -14,6 +14,7 @@ typedef struct {
   gboolean has_more_pictures; /* than the first, which is all that a decoder gives */
   gboolean is_full_range; /* which qtdemux may label as limited */
   gboolean is_cut_short; /* where it ends with no complaint */
+  gboolean ends_in_header; /* which wavparse 1.14 plays as samples */
 } CudaOpsQuirks;
 
 /* @bytes are a file of the media @type, or with no @is_whole only its opening. */

@@ -249,13 +249,9 @@ class Streams(Arrays):
         self.cudaops("a + b", "x.npy", "pipe", "-o", "z.npy")
         assert_array_equal(np.load("z.npy"), X + Y)
 
-    def test_uris(self):
-        site = self.serve()
-        self.both_ways(
-            "a + b", site + "x.npy?v=1", "file://" + os.path.abspath("y.npy"), "-o", "z.npy"
-        )
+    def test_the_uri_of_a_file(self):
+        self.both_ways("a + b", "x.npy", "file://" + os.path.abspath("y.npy"), "-o", "z.npy")
         assert_array_equal(np.load("z.npy"), X + Y)
-        self.assertIn("none.mp4: ", self.refusal("a", site + "none.mp4", "-o", "z.npy"))
 
     def start_recording(self, **options):
         """A run that has written some of an endless input."""

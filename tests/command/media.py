@@ -239,6 +239,17 @@ class Sound(Case):
         assert_array_equal(heard, samples.ravel())
 
 
+class Server(Case):
+    """Here and not among the arrays, since GLib leaks as souphttpsrc's session ends."""
+
+    def test_an_array(self):
+        site = self.serve()
+        np.save("x.npy", RGB)
+        self.both_ways("255 - a", site + "x.npy?v=1", "-o", "z.npy")
+        assert_array_equal(np.load("z.npy"), 255 - RGB)
+        self.assertIn("none.mp4: ", self.refusal("a", site + "none.mp4", "-o", "z.npy"))
+
+
 class Films(Case):
     def setUp(self):
         super().setUp()
