@@ -193,22 +193,6 @@ template <class Index, int STEP, bool ALIGNED> struct Row {
     return clamped;
   }
 
-  /* Neighbours often count in the same entry, and then take one addition between them. */
-  template <class W, int N> GST_CUDA_OPS_INLINE void tally (const W (&entries)[N]) const
-  {
-    u32 run = 0;
-
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-      run++;
-      if (i + 1 < N && entries[i] == entries[i + 1 < N ? i + 1 : i])
-        continue;
-      if (entries[i] >= 0)
-        add_global (address + 4 * (int) entries[i], run);
-      run = 0;
-    }
-  }
-
   /* What lies beyond the row's end is left out. ALONE says that the warp's other threads may not
    * come here. */
   template <int N, bool INSIDE, bool ALONE = false, int K>

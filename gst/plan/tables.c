@@ -39,27 +39,27 @@ const GstCudaOpsValue *
 gst_cuda_ops_table_tally (GstCudaOpsGraph *graph, const GstCudaOpsValue *u,
     const GstCudaOpsValue *v, GstCudaOpsValueGrid domain, GstCudaOpsValueGrid size)
 {
-  const GstCudaOpsValue *at[] = { u, v }, *counts = CONSTANT (1), *entry;
+  const GstCudaOpsValue *at[] = { u, v }, *in_grid = CONSTANT (1), *in_table = in_grid, *entry;
 
   for (guint i = 0; i < G_N_ELEMENTS (at); i++) {
     /* The index keeps it apart from the formula's own, which may be stored and so clamped. */
     const GstCudaOpsValue *axis = gst_cuda_ops_graph_add (graph,
         (GstCudaOpsValue){
             i ? GST_CUDA_OPS_VALUE_Y : GST_CUDA_OPS_VALUE_X, .index = 1, .grid = domain });
-    const GstCudaOpsValue *in_table = VALUE (GE, at[i], CONSTANT (0));
 
+    in_table = VALUE (AND, in_table, VALUE (GE, at[i], CONSTANT (0)));
     in_table = VALUE (AND, in_table, is_below (graph, at[i], i ? size.height : size.width));
     /* The last cells reach beyond their grid. */
-    counts = VALUE (AND,
+    in_grid = VALUE (AND,
         VALUE (LT, axis,
             EXTENT (i ? GST_CUDA_OPS_AXIS_Y : GST_CUDA_OPS_AXIS_X,
                 i ? domain.height : (gdouble) domain.width)),
-        counts);
-    counts = VALUE (AND, counts, in_table);
+        in_grid);
   }
   entry = VALUE (MUL, VALUE (FLOOR, v), CONSTANT ((gdouble) size.width));
   entry = VALUE (ADD, entry, VALUE (FLOOR, u));
-  entry = VALUE (SELECT, counts, entry, CONSTANT (-1));
+  /* The place comes last, so that all before it can be a function of one sample. */
+  entry = VALUE (SELECT, in_grid, VALUE (SELECT, in_table, entry, CONSTANT (-1)), CONSTANT (-1));
   return gst_cuda_ops_graph_add (
       graph, (GstCudaOpsValue){ GST_CUDA_OPS_VALUE_TALLY, 1, &entry, .grid = size });
 }

@@ -168,6 +168,20 @@ as_block (F work)
   threadIdx = {};
 }
 
+/* Likewise the last. */
+template <class F>
+static inline void
+after_block (F work)
+{
+  const auto last = threadIdx;
+
+  if (last.x + 1 < blockDim.x || last.y + 1 < blockDim.y)
+    return;
+  threadIdx = {};
+  as_block (work);
+  threadIdx = last;
+}
+
 /* A kernel whose threads work together runs each block as its first thread. */
 enum {
   THREADS = 1
@@ -193,6 +207,15 @@ static inline void
 atomicAdd (unsigned *shared, unsigned value)
 {
   *shared += value;
+}
+
+static inline unsigned
+atomicCAS (unsigned *shared, unsigned expected, unsigned value)
+{
+  const unsigned before = *shared;
+
+  *shared = before == expected ? value : before;
+  return before;
 }
 
 template <class Totals, class F>

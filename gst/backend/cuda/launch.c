@@ -6,7 +6,7 @@
 #define MAX_GRID_ROWS 65535
 
 /* A warp then writes runs of 64 bytes, and reads runs of 8 pixels. */
-#define TRANSPOSING_COLUMNS (g_getenv ("TC") ? atoi (g_getenv ("TC")) : 4)
+#define TRANSPOSING_COLUMNS 4
 
 /* A full grid asks for megabytes at once, and so uses PCIe first one way and then the other. With
  * only this much being read at a time, results go back while the inputs still come in. */

@@ -211,9 +211,9 @@ print_tally (GstCudaOpsPrinter *self, guint index)
   PRINT ("    const W w%u[] = {", index);
   for (guint i = 0; i < self->vectorisation->cells * store->n_values; i++)
     PRINT (" s%u_%u,", store->values[i % store->n_values], i / store->n_values);
-  PRINT (" };\n    ");
+  PRINT (" };\n    tally.take (v%u.address, ", store->view);
   gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
-  PRINT (".tally (w%u);\n", index);
+  PRINT (".address, w%u);\n", index);
 }
 
 /* The functions that steps call. */
@@ -301,6 +301,10 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
   print_calls (self);
   print_numbers (self);
   gst_cuda_ops_print_luts (self);
+  if (vectorisation->tally_slots > 0) {
+    PRINT ("__shared__ Tally<%u, %d> tally;\n", vectorisation->tally_slots,
+        vectorisation->tally_is_keyed);
+  }
   PRINT ("struct Stage {\n  typedef %s Index;\n  enum { V = %u };\n",
       vectorisation->long_rows ? "long long" : "int", vectorisation->cells);
   if (reduces)
@@ -337,6 +341,8 @@ gst_cuda_ops_print_kernel (
 
   if (stage->n_taps > 0)
     PRINT ("#include \"taps.cuh\"\n");
+  if (vectorisation->tally_slots > 0)
+    PRINT ("#include \"tallies.cuh\"\n");
   if (vectorisation->pairings)
     PRINT ("#include \"pairs.cuh\"\n");
   PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\n", reduces ? "groups" : "cells");
@@ -344,10 +350,15 @@ gst_cuda_ops_print_kernel (
   PRINT ("}\n\nextern \"C\" __global__ void __launch_bounds__ "
          "(GST_CUDA_OPS_BLOCK_THREADS%s) " GST_CUDA_OPS_KERNEL_NAME
          " (const cudaops::StageArguments arguments)\n"
-         "{\n%s  cudaops::%s<cudaops::Stage> (arguments);\n}\n",
+         "{\n%s",
       wants_two_blocks (vectorisation) ? ", 2" : "",
-      vectorisation->luts->n_tables > 0 ? "  cudaops::fill_luts<cudaops::Luts> (arguments);\n" : "",
-      reduces ? "reduce_cells" : "for_each_cell");
+      vectorisation->luts->n_tables > 0 ? "  cudaops::fill_luts<cudaops::Luts> (arguments);\n"
+                                        : "");
+  if (vectorisation->tally_slots > 0)
+    PRINT ("  cudaops::tally.count_cells<cudaops::Stage, %u>", stage->stores[0].view);
+  else
+    PRINT ("  cudaops::%s<cudaops::Stage>", reduces ? "reduce_cells" : "for_each_cell");
+  PRINT (" (arguments);\n}\n");
   return g_string_free (self->text, FALSE);
 }
 

@@ -28,6 +28,12 @@
 #define MAX_TURNS 4
 #define WANTED_BLOCKS 1024
 
+/* Up to this size a table is counted whole in each block, and these then wait for each other as
+ * they add to it. Of a larger one, a block that takes a small patch meets only a few rows. */
+#define MAX_TALLY_SLOTS 8192
+#define MAX_TALLY_BLOCKS 528
+#define KEYED_TALLY_SLOTS 2048
+
 static guint64
 cell_bytes_of (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
 {
@@ -251,6 +257,23 @@ is_very_long (const GstCudaOpsStage *stage)
   return size > MAX_STEPS && (stage->n_reductions == 0 || stage->lane_columns == 1);
 }
 
+/* All that a stage tallies goes to one table. */
+static void
+choose_tally_slots (GstCudaOpsVectorisation *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  guint64 entries = 0;
+
+  for (const GstCudaOpsStore *store = stage->stores;
+       store < stage->stores + stage->n_stores && store->tallies; store++) {
+    const GstCudaOpsView *view = &stage->views[store->view];
+
+    entries = MAX (entries, view->columns * view->rows * (store->channel.offset + 1));
+  }
+  self->tally_is_keyed = entries > MAX_TALLY_SLOTS;
+  self->tally_slots = self->tally_is_keyed ? KEYED_TALLY_SLOTS : entries;
+}
+
 void
 gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOpsStage *stage)
 {
@@ -281,6 +304,7 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
       add_sample (self, i, cell);
   }
   find_alignments (self);
+  choose_tally_slots (self);
 }
 
 void
@@ -303,9 +327,12 @@ gst_cuda_ops_vectorisation_spread (
     const GstCudaOpsVectorisation *self, guint layers, guint64 *threads, guint *rows)
 {
   const guint block = GST_CUDA_OPS_BLOCK_THREADS, warp = GST_CUDA_OPS_WARP_THREADS;
-  const guint64 turns = MIN (*threads * *rows * layers / block / WANTED_BLOCKS + 1, MAX_TURNS);
+  const guint64 blocks = *threads * *rows * layers / block;
+  const guint64 turns = self->tally_is_keyed ? 1
+      : self->tally_slots > 0                ? blocks / MAX_TALLY_BLOCKS + 1
+                                             : MIN (blocks / WANTED_BLOCKS + 1, MAX_TURNS);
 
-  if (self->luts->n_tables == 0)
+  if (self->luts->n_tables == 0 && self->tally_slots == 0)
     return;
   if (*rows > 1) {
     *threads = MAX (*threads, warp);

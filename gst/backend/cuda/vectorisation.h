@@ -29,6 +29,8 @@ typedef struct {
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
   GstCudaOpsLuts *luts;
+  guint tally_slots; /* of each block, or 0 if the stage does not tally */
+  gboolean tally_is_keyed; /* its table has more entries than that */
   GstCudaOpsPairing *pairings; /* by step, or NULL */
   gboolean outlines; /* long operators are functions of their own, which compiles far sooner */
   gboolean in_pieces; /* so are runs of steps, with one cell, no tables and no shared reads */
@@ -88,7 +90,8 @@ guint gst_cuda_ops_vectorisation_chunk (const GstCudaOpsVectorisation *self, gui
 gboolean gst_cuda_ops_vectorisation_outlines (const GstCudaOpsVectorisation *self, GstCudaOpsOp op);
 
 /* Turns the @threads and @rows that each of so many @layers has work for into those to launch. They
- * differ where blocks fill tables, which pays only if each does more than its usual share. */
+ * differ where blocks fill tables or tally, which pays only if each does more than its usual share.
+ */
 void gst_cuda_ops_vectorisation_spread (
     const GstCudaOpsVectorisation *self, guint layers, guint64 *threads, guint *rows);
 
