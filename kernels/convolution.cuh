@@ -98,6 +98,24 @@ template <class Filter> struct Convolution {
     }
   }
 
+  /* N taps from TAP on, of COUNT. NVRTC does not unroll a loop over them all, whatever it is told,
+   * and rolled it is five times slower. */
+  template <int COUNT, int TAP, int N>
+  static GST_CUDA_OPS_INLINE void add_taps (const W *taps, const W *row, W *sums)
+  {
+    if (N > 1) {
+      add_taps<COUNT, TAP, (N + 1) / 2> (taps, row, sums);
+      add_taps<COUNT, TAP + (N > 1 ? (N + 1) / 2 : 0), (N > 1 ? N / 2 : 1)> (taps, row, sums);
+    } else {
+#pragma unroll
+      for (int i = 0; i < RESULTS; i++) {
+        const int place = i * Filter::DECIMATION + COUNT - 1 - TAP;
+
+        sums[i] = op_FMA (taps[TAP], row[place / WIDTH * PITCH + place % WIDTH], sums[i]);
+      }
+    }
+  }
+
   /* -0 leaves the first product as it is. */
   template <int COUNT> GST_CUDA_OPS_INLINE void add (Shared &shared, bool goes_on) const
   {
@@ -110,15 +128,7 @@ template <class Filter> struct Convolution {
 #pragma unroll
     for (int i = 0; i < RESULTS; i++)
       sums[i] = goes_on ? kept[i] : -(W) 0;
-#pragma unroll
-    for (int tap = 0; tap < COUNT; tap++) {
-#pragma unroll
-      for (int i = 0; i < RESULTS; i++) {
-        const int place = i * Filter::DECIMATION + COUNT - 1 - tap;
-
-        sums[i] = op_FMA (shared.taps[tap], row[place / WIDTH * PITCH + place % WIDTH], sums[i]);
-      }
-    }
+    add_taps<COUNT, 0, COUNT> (shared.taps, row, sums);
 #pragma unroll
     for (int i = 0; i < RESULTS; i++)
       kept[i] = sums[i];

@@ -4,10 +4,9 @@
 
 #include "source.h"
 
-/* The more results a thread has, the less often it reads shared memory for each. With these, a
- * block has room in the 48 KiB that every GPU has. */
+/* Longer rows gain nothing on an H200, and take longer to compile. */
 #define BLOCK_THREADS 128
-#define MAX_ROW_BYTES 256
+#define MAX_ROW_BYTES 128
 #define MAX_RESULTS 8
 #define MAX_CHUNK_TAPS 256
 
@@ -46,7 +45,7 @@ gst_cuda_ops_print_convolution (const GstCudaOpsStage *stage)
       "#include \"convolution.cuh\"\n\nstruct Filter {\n  typedef %s W;\n"
       "  enum { THREADS = %u, TAPS = %u, DECIMATION = %u, RESULTS = %u, CHUNK = %u,\n"
       "    CHANNELS = %u, STEP = %u, SIGNAL_PITCH = %u, TAPS_PITCH = %u };\n};\n\n"
-      "extern \"C\" __global__ void __launch_bounds__ (Filter::THREADS, 4)"
+      "extern \"C\" __global__ void __launch_bounds__ (Filter::THREADS, 8)"
       " " GST_CUDA_OPS_KERNEL_NAME " (const GstCudaOpsConvolutionArguments arguments)\n"
       "{\n  cudaops::convolve<Filter> (arguments);\n}\n",
       signal->encoding.type == GST_CUDA_OPS_FLOAT64 ? "double" : "float", BLOCK_THREADS,
