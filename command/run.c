@@ -9,9 +9,9 @@
 #include "messages.h"
 #include "gst/files/edit-lists.h"
 #include "gst/files/packages.h"
-#include "pipe.h"
 #include "progress.h"
 #include "report.h"
+#include "writers.h"
 
 #define DRAW_MILLISECONDS 200
 /* timeout(1) sends each signal twice. */
@@ -303,7 +303,7 @@ cudaops_run (
   if (cudaops_output_is_one_picture (output))
     gst_pad_add_probe (src, GST_PAD_PROBE_TYPE_BUFFER, count_picture, &self, NULL);
   if (output->kind == CUDAOPS_OUTPUT_FILE)
-    cudaops_pipe_guard (pipeline);
+    cudaops_guard_writers (pipeline);
   cudaops_mend_edit_lists (pipeline);
   gst_element_foreach_sink_pad (element, watch_input, &self);
   g_signal_connect (element, "pad-added", G_CALLBACK (watch_input), &self);

@@ -227,6 +227,11 @@ class Sound(Case):
                 "cut.wav", self.refusal("a + b", *inputs, "-o", "out.wav").splitlines()[-1]
             )
 
+    def test_an_error_before_any_samples_stands_alone(self):
+        wav("in.wav", np.zeros((80, 1)), 16)
+        for _ in range(5):
+            self.assertNotIn("WARNING", self.refusal("a & 1", "in.wav", "-o", "out.wav"))
+
     def test_wav_through_a_pipe(self):
         samples = launch.noise((3001, 1), 16)
         wav("in.wav", samples, 16)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "pipe.h"
+#include "writers.h"
 
 static gboolean
 is_pipe (GstPad *sink)
@@ -36,16 +36,28 @@ on_first_bytes (GstPad *sink, GstPadProbeInfo *info, gpointer unused)
   return GST_PAD_PROBE_REMOVE;
 }
 
-/* wavenc would put them after the samples, among which a header with no length counts them. */
-static GstPadProbeReturn
-drop_tags (GstPad *pad, GstPadProbeInfo *info, gpointer sink)
+static gboolean
+has_begun (GstPad *sink)
 {
+  g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (sink, GST_EVENT_SEGMENT, 0);
+
+  return segment != NULL;
+}
+
+/* Tags would follow the samples, among which a header with no length counts them. */
+static GstPadProbeReturn
+on_wav_event (GstPad *pad, GstPadProbeInfo *info, gpointer sink)
+{
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_EOS && !has_begun (sink)) {
+    gst_pad_send_event (sink, info->data);
+    return GST_PAD_PROBE_HANDLED;
+  }
   return GST_EVENT_TYPE (info->data) == GST_EVENT_TAG && is_pipe (sink) ? GST_PAD_PROBE_DROP
                                                                         : GST_PAD_PROBE_OK;
 }
 
 void
-cudaops_pipe_guard (GstElement *pipeline)
+cudaops_guard_writers (GstElement *pipeline)
 {
   g_autoptr (GstElement) output = gst_bin_get_by_name (GST_BIN (pipeline), CUDAOPS_SINK);
   g_autoptr (GstElement) wav = gst_bin_get_by_name (GST_BIN (pipeline), CUDAOPS_WAV_WRITER);
@@ -54,5 +66,5 @@ cudaops_pipe_guard (GstElement *pipeline)
 
   gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, on_first_bytes, NULL, NULL);
   if (samples)
-    gst_pad_add_probe (samples, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_tags, sink, NULL);
+    gst_pad_add_probe (samples, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, on_wav_event, sink, NULL);
 }
