@@ -159,9 +159,7 @@ static Temporary *
 add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
 {
   const gboolean is_kept = value->kind == GST_CUDA_OPS_VALUE_KEPT;
-  const GstCudaOpsValue *computed =
-      value->kind == GST_CUDA_OPS_VALUE_TALLY ? value->args[0] : value;
-  const gboolean wide = self->wide || !(computed->traits & GST_CUDA_OPS_BY_PIXEL);
+  const gboolean wide = self->wide || !(value->traits & GST_CUDA_OPS_BY_PIXEL);
   const guint channels = value->traits & GST_CUDA_OPS_BY_CHANNEL && value->channels == 1
       ? self->most_channels
       : value->channels;

@@ -77,6 +77,8 @@ choose_cells (const GstCudaOpsVectorisation *self)
     const guint size = gst_cuda_ops_encoding_size (&stage->views[stage->stores[i].view].encoding);
 
     samples += stage->stores[i].n_values;
+    if (stage->stores[i].tallies)
+      continue;
     widest = MAX (widest,
         gst_cuda_ops_vectorisation_chunk (&single, (guint64) stage->stores[i].n_values * size));
   }
