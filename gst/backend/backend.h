@@ -74,6 +74,9 @@ struct _GstCudaOpsBackend {
       GstCudaOpsBackend *self, const GstCudaOpsPlan *plan, gboolean batches, GError **error);
   void (*release) (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable);
 
+  /* A bit for each temporary whose frame @executable never touches. NULL if it touches all. */
+  guint64 (*spares) (const GstCudaOpsExecutable *executable);
+
   /* Compiles what prepare() would, on any thread, and returns how many kernels that took. NULL if
    * prepare() is quick. */
   guint64 (*precompile) (

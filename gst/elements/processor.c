@@ -488,6 +488,11 @@ bind_temporaries (Prepared *self, GstCudaOpsBackend *backend, GstCudaOpsJob *job
     if (!*frame) {
       GstCudaOpsLayout layout = gst_cuda_ops_buffers_at (buffers, i)->layout;
 
+      /* One row stands in for a frame that the back end does without. */
+      if (backend->spares && backend->spares (self->executable) >> i & 1) {
+        layout.channels = layout.height = 1;
+        layout.size = layout.strides[0];
+      }
       layout.size *= MAX (self->request.crop_regions, 1);
       *frame = gst_cuda_ops_backend_new_frame (backend, &layout, result, FALSE, error);
     }

@@ -11,6 +11,8 @@
 
 /* To store a float and load it again. A GPU does so much arithmetic in that time. */
 #define GPU_TEMPORARY_COST 32
+/* The same in shared memory, where the stages on either side of it are one kernel. */
+#define FUSED_TEMPORARY_COST 8
 #define CPU_TEMPORARY_COST 6
 /* The CPU shares a value along a row, though it is written out for each of its places. */
 #define CPU_ROW ((GstCudaOpsBlockSize){ G_MAXUINT16, 1 })
@@ -260,7 +262,9 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
     if (value->traits & GST_CUDA_OPS_BY_PIXEL && !gst_cuda_ops_value_is_computed (value))
       self->loaded_bytes +=
           samples * count_places (&need, tile) * (value->range.whole ? 1 : sizeof (gfloat));
-    cost += self->stored[value->id] ? samples * GPU_TEMPORARY_COST : 0;
+    cost += self->stored[value->id]
+        ? samples * CLAMP (self->temporary_cost, FUSED_TEMPORARY_COST, GPU_TEMPORARY_COST)
+        : 0;
     if (self->stored[value->id] || gst_cuda_ops_value_starts_stage (value))
       need = value->turns > 0 ? (Footprint){ .gathers = value->turns } : own_pixel;
     if (!decides && gst_cuda_ops_value_starts_stage (value))
@@ -403,6 +407,50 @@ store_columns (Scheduler *self, GstCudaOpsGraph *graph, GPtrArray *roots)
   add_temporaries (self, graph, roots);
 }
 
+static void
+choose_stored (Scheduler *self, const GPtrArray *roots, guint most_columns)
+{
+  const GstCudaOpsBlockSize tile = choose_tile (self, (gconstpointer) roots->pdata, roots->len,
+      most_columns ? most_columns : G_MAXUINT, TRUE);
+
+  survey (self, (gconstpointer) roots->pdata, roots->len, tile, TRUE);
+}
+
+/* Whether the one value that is now stored is all that comes between the inputs and the result, and
+ * is read only along its rows. Regions and resizing would keep the two stages apart. */
+static gboolean
+will_fuse (const Scheduler *self, const GstCudaOpsGraph *graph)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < self->values->len; i++) {
+    const GstCudaOpsValue *value = self->values->pdata[i];
+    const Footprint *need = &self->footprints[value->id];
+
+    if (gst_cuda_ops_value_starts_stage (value) || value->kind == GST_CUDA_OPS_VALUE_RESAMPLED ||
+        value->kind == GST_CUDA_OPS_VALUE_CROP ||
+        (self->stored[value->id] && (need->gathers > 0 || need->top != need->bottom)))
+      return FALSE;
+    count += self->stored[value->id];
+  }
+  return count == 1 &&
+      !gst_cuda_ops_buffers_with_role (
+          gst_cuda_ops_graph_buffers (graph), GST_CUDA_OPS_BUFFER_MASK);
+}
+
+static void
+decide (Scheduler *self, const GstCudaOpsGraph *graph, const GPtrArray *roots, guint most_columns)
+{
+  if (self->temporary_cost == GPU_TEMPORARY_COST) {
+    self->temporary_cost = FUSED_TEMPORARY_COST;
+    choose_stored (self, roots, most_columns);
+    if (will_fuse (self, graph))
+      return;
+    self->temporary_cost = GPU_TEMPORARY_COST;
+  }
+  choose_stored (self, roots, most_columns);
+}
+
 GstCudaOpsBlockSize
 gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaOpsBlockSize cell,
     guint most_columns, gboolean has_registers)
@@ -426,9 +474,7 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
   if (!has_tiles && isfinite (self.temporary_cost))
     store_columns (&self, graph, roots);
   follow (&self, graph, roots);
-  tile = choose_tile (&self, (gconstpointer) roots->pdata, roots->len,
-      most_columns ? most_columns : G_MAXUINT, TRUE);
-  survey (&self, (gconstpointer) roots->pdata, roots->len, tile, TRUE);
+  decide (&self, graph, roots, most_columns);
   add_temporaries (&self, graph, roots);
 
   follow (&self, graph, roots);

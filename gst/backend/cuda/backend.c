@@ -69,6 +69,12 @@ cuda_prepare (
 }
 
 static guint64
+cuda_spares (const GstCudaOpsExecutable *executable)
+{
+  return gst_cuda_ops_sequence_panels ((const GstCudaOpsSequence *) executable);
+}
+
+static guint64
 cuda_precompile (const GstCudaOpsBackend *backend, const GstCudaOpsPlan *plan, gboolean batches)
 {
   return gst_cuda_ops_sequence_precompile (backend->device, plan, batches);
@@ -277,6 +283,7 @@ cuda_new (GstCudaOpsDevice *device)
     .keep = cuda_keep,
     .prepare = cuda_prepare,
     .release = cuda_release,
+    .spares = cuda_spares,
     .precompile = cuda_precompile,
     .run = cuda_run,
     .launch = cuda_launch,

@@ -2,9 +2,14 @@
 
 #include "fusion.h"
 
+#include <math.h>
+
 #include "gst/plan/schedule.h"
 
-#define THREADS 128
+/* Few enough that a GPU has room for as many threads as their registers allow. */
+#define MAX_THREAD_BYTES 384
+/* A later size of block must be so much cheaper. */
+#define THREADS_GAIN 0.9
 /* The look-up tables of both stages take the rest of 48 KiB. */
 #define MAX_PANEL_BYTES 32768
 /* In columns. A wider block would leave much of itself idle on a small frame. */
@@ -187,37 +192,57 @@ cost_of (const GstCudaOpsFusion *self)
       self->x.advance / self->y.advance;
 }
 
-gboolean
-gst_cuda_ops_fusion_init (GstCudaOpsFusion *self, const GstCudaOpsVectorisation *writer,
-    const GstCudaOpsVectorisation *reader)
+/* Gives @self the panel that costs least for its threads, and returns that cost. */
+static gdouble
+choose_panel (GstCudaOpsFusion *self, const Reach *x, const Reach *y)
 {
-  GstCudaOpsFusion trial = { writer, reader, .threads = THREADS };
-  gdouble least, limit;
-  guint step, count;
-  Reach x, y;
+  const guint step = self->reader->stage->views[self->view].step;
+  const guint most_bytes = MIN (MAX_PANEL_BYTES, MAX_THREAD_BYTES * self->threads);
+  const gint64 across = MAX (x->unit, x->read), down = MAX (y->unit, y->read);
+  GstCudaOpsFusion trial = *self;
+  gdouble least = INFINITY;
 
-  trial.view = find_view (reader->stage, stored_buffer (writer->stage), &count);
-  trial.planes = writer->stage->n_stores / writer->stage->cell_height;
-  step = reader->stage->views[trial.view].step;
-  if (writer->in_pieces || writer->long_rows || reader->long_rows || !find_reaches (&trial, &x, &y))
-    return FALSE;
-
-  least = limit = thread_cost (writer) / (gdouble) (x.written * y.written) +
-      thread_cost (reader) / (gdouble) (x.read * y.read) + BYTE_COST * step * trial.planes;
-  for (gint64 width = MAX (x.unit, x.read); width <= MAX_ADVANCE; width += MAX (x.unit, x.read)) {
-    trial.x = lay_out (&x, width);
+  for (gint64 width = across; width <= MAX_ADVANCE; width += across) {
+    trial.x = lay_out (x, width);
     trial.stride = GST_ROUND_UP_N (trial.x.size * step, LINE_BYTES);
-    for (gint64 height = MAX (y.unit, y.read);; height += MAX (y.unit, y.read)) {
-      trial.y = lay_out (&y, height);
-      if ((guint64) trial.stride * trial.y.size * trial.planes > MAX_PANEL_BYTES)
-        break;
+    for (trial.y = lay_out (y, down);
+         (guint64) trial.stride * trial.y.size * trial.planes <= most_bytes;
+         trial.y = lay_out (y, trial.y.advance + down)) {
       if (cost_of (&trial) < least) {
         least = cost_of (&trial);
         *self = trial;
       }
     }
   }
-  return least < limit;
+  return least;
+}
+
+gboolean
+gst_cuda_ops_fusion_init (GstCudaOpsFusion *self, const GstCudaOpsVectorisation *writer,
+    const GstCudaOpsVectorisation *reader)
+{
+  static const guint threads[] = { 128, 64, 256 };
+  GstCudaOpsFusion trial = { writer, reader };
+  gdouble least = INFINITY, cost;
+  guint count;
+  Reach x, y;
+
+  trial.view = find_view (reader->stage, stored_buffer (writer->stage), &count);
+  trial.planes = writer->stage->n_stores / writer->stage->cell_height;
+  if (writer->in_pieces || writer->long_rows || reader->long_rows || !find_reaches (&trial, &x, &y))
+    return FALSE;
+
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++) {
+    trial.threads = threads[i];
+    cost = choose_panel (&trial, &x, &y);
+    if (cost < least * THREADS_GAIN) {
+      least = cost;
+      *self = trial;
+    }
+  }
+  return least < thread_cost (writer) / (gdouble) (x.written * y.written) +
+      thread_cost (reader) / (gdouble) (x.read * y.read) +
+      BYTE_COST * reader->stage->views[trial.view].step * trial.planes;
 }
 
 /* A block is a few warps, one above the other. */

@@ -194,10 +194,10 @@ gst_cuda_ops_kernel_stage (const GstCudaOpsKernel *self)
   return self->vectorisation.stage;
 }
 
-gboolean
-gst_cuda_ops_kernel_is_fused (const GstCudaOpsKernel *self)
+guint64
+gst_cuda_ops_kernel_panels (const GstCudaOpsKernel *self)
 {
-  return self->writer != NULL;
+  return self->writer ? GST_CUDA_OPS_BIT (gst_cuda_ops_fusion_buffer (&self->fusion)) : 0;
 }
 
 static gboolean

@@ -18,8 +18,8 @@ GstCudaOpsKernel *gst_cuda_ops_kernel_new (
 /* Its last stage. */
 const GstCudaOpsStage *gst_cuda_ops_kernel_stage (const GstCudaOpsKernel *self);
 
-/* Whether it has the stage before that too, whose temporary then never reaches memory. */
-gboolean gst_cuda_ops_kernel_is_fused (const GstCudaOpsKernel *self);
+/* If it has the stage before that too, the bit of the temporary between them; or else 0. */
+guint64 gst_cuda_ops_kernel_panels (const GstCudaOpsKernel *self);
 
 /* Puts the code that it is likely to need into the compiler's cache. It makes no call of the
  * driver. */

@@ -13,6 +13,7 @@ struct _GstCudaOpsSequence {
   GstCudaOpsBuiltin *builtin;
   GPtrArray *kernels; /* in order, or none for the flat schedule */
   gboolean is_shareable;
+  guint64 panels;
   GstCudaOpsScratch statistics; /* item by item */
   GstCudaOpsStills stills;
 };
@@ -26,7 +27,7 @@ list_kernels (const GstCudaOpsPlan *plan, gboolean batches)
     GstCudaOpsKernel *kernel = gst_cuda_ops_kernel_new (plan, i, batches);
 
     g_ptr_array_add (kernels, kernel);
-    i += gst_cuda_ops_kernel_is_fused (kernel);
+    i += gst_cuda_ops_kernel_panels (kernel) != 0;
   }
   return kernels;
 }
@@ -112,6 +113,7 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
       gst_cuda_ops_sequence_free (self);
       return NULL;
     }
+    self->panels |= gst_cuda_ops_kernel_panels (kernel);
     self->is_shareable &= may_share (plan, gst_cuda_ops_kernel_stage (kernel));
   }
   return self;
@@ -121,6 +123,12 @@ gboolean
 gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self)
 {
   return self->is_shareable;
+}
+
+guint64
+gst_cuda_ops_sequence_panels (const GstCudaOpsSequence *self)
+{
+  return self->panels;
 }
 
 void

@@ -22,6 +22,9 @@ GstCudaOpsSequence *gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue,
  * reads or writes. */
 gboolean gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self);
 
+/* A bit for each temporary that stays in shared memory. */
+guint64 gst_cuda_ops_sequence_panels (const GstCudaOpsSequence *self);
+
 /* Waits for its launches. */
 void gst_cuda_ops_sequence_free (GstCudaOpsSequence *self);
 

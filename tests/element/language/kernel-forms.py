@@ -54,7 +54,7 @@ class Thorough(Forms):
     def test_paired(self):
         for name, text in (
             ("gray8", "median_blur(a, 2)"),
-            ("gray8", "box(a, 5) + x"),
+            ("gray8", "box(a, 3) + x"),
             ("rgba", "max(erode(a, 2), 20)"),
             ("gray8", "a - dilate(erode(a, 1), 1)"),
         ):
