@@ -196,38 +196,39 @@ add("perspective", "`perspective`", expr(f"perspective(a, {HOMOGRAPHY})"), [RGB]
 
 # The rest of the recipes
 recipe("flat-mean", "Flat field from calibration frames", CALIBRATED, "4K", torch=True)
-recipe("master-dark", "Master dark", [SENSOR], "1080p", {"emit": "all"}, history=True, state=8)
-recipe("thermal", "Thermal auto-contrast", [SENSOR, still("RGB", size=(256, 1))], "VGA")
+recipe("master-dark", "Master dark", [SENSOR], "1080p", {"emit": "all"}, history=True, state=8,
+       torch=True)
+recipe("thermal", "Thermal auto-contrast", [SENSOR, still("RGB", size=(256, 1))], "VGA", torch=True)
 recipe("grey-world", "Grey-world white balance", [BGRX], "4K", torch=True)
 recipe("motion-alarm", "Motion alarm", [GRAY8], "1080p", reported="motion", state=1,
        torch=True)
 recipe("quality", "Picture quality", [MUTED, MUTED], "1080p", reported="score decibels",
        tolerance=1e-5, samples="float64", operations=300, torch=True)
 recipe("gain-nv12", "Brighter", [NV12], "4K", torch=True)
-recipe("steady-gain", "Steady gain", [RGB], "1080p", history=True)
-recipe("clahe", "Local contrast", [GRAY8], "4K")
+recipe("steady-gain", "Steady gain", [RGB], "1080p", history=True, torch=True)
+recipe("clahe", "Local contrast", [GRAY8], "4K", torch=True)
 recipe("unsharp-nv12", "Sharpen", [WAVES], "4K", operations=39, torch=True)
-recipe("look", "A look", [RGB, CUBE], "4K")
+recipe("look", "A look", [RGB, CUBE], "4K", torch=True)
 recipe("motion-difference", "Motion difference", [GRAY8], "720p", state=1, torch=True)
-recipe("running-average", "Running average", [GRAY8], "1080p", history=True, state=8)
+recipe("running-average", "Running average", [GRAY8], "1080p", history=True, state=8, torch=True)
 recipe("temporal-median", "Temporal median", [RGB], "1080p", history=True, state=12, torch=True)
 recipe("local-threshold", "Local threshold", [GRAY8], "4K", torch=True)
 recipe("open", "Open a mask", [GRAY8], "1080p", npp="open", window=(2, 0))
 recipe("logo", "Logo with alpha", [MUTED, still("RGBA")], "1080p", torch=True)
-recipe("cross-fade", "Cross-fade", [NV12, NV12], "4K", history=True)
+recipe("cross-fade", "Cross-fade", [NV12, NV12], "4K", history=True, torch=True)
 recipe("edges", "Edges", [GRAY8], LAPTOP, tolerance=1, torch=True)
 recipe("hot-pixels", "Hot pixels", [GRAY8], "720p", operations=14, torch=True)
 recipe("undistort", "Lens", [GRAY8], "1080p",
-       {"params": "fx = {width}; fy = {width}; cx = {x}; cy = {y}"})
+       {"params": "fx = {width}; fy = {width}; cx = {x}; cy = {y}"}, torch=True)
 recipe("remap", "Remap", [GRAY8, still("float32", "columns"), still("float32", "rows")], "4K",
        npp="remap", torch=True)
 recipe("develop", "Raw camera", [stream("Bayer 10", "10-bit")], "4K", output=TO_NV12, history=True,
-       tolerance=1, operations=70)
+       tolerance=1, operations=70, torch=True)
 recipe("decompand", "Decompanding", [stream("Bayer 12", "12-bit")], "1080p",
-       output="video/x-raw,format=RGB", tolerance=1)
+       output="video/x-raw,format=RGB", tolerance=1, torch=True)
 recipe("ndvi", "NDVI", [SENSOR, SENSOR], "1080p", torch=True)
 recipe("ndvi-rgb", "NDVI from one camera", [RGB], "4K", torch=True)
-recipe("normalise", "Per-channel normalisation", [BGRX], "720p")
+recipe("normalise-bgrx", "Per-channel normalisation", [BGRX], "720p", torch=True)
 recipe("letterbox", "Model input", [MUTED], "1080p", needed=rows_for(360))
 recipe("centre-crop", "Classifier input", [WAVES], "4K", needed=lambda w, h: 0.875**2 * h / w)
 recipe("blur-faces", "Blurred faces", [NV12], "4K", regions=4)
@@ -235,19 +236,19 @@ recipe("face-crops", "Crops for a second model", [MUTED], "720p", regions=4,
        needed=share_in_boxes(4))
 recipe("classes", "Classes over video",
        [RGB, stream("scores", "float32", (160, 90)), still("RGB", size=(CLASSES, 1))], "720p",
-       operations=2 * CLASSES)
-recipe("mix", "Mix-minus audio", [STEREO] * 3, TENTH_OF_A_SECOND)
-recipe("audio-fade", "Audio fade", [STEREO] * 2, TENTH_OF_A_SECOND, history=True)
-recipe("swap", "Swapped stereo", [STEREO], "VGA")
+       operations=2 * CLASSES, torch=True)
+recipe("mix", "Mix-minus audio", [STEREO] * 3, TENTH_OF_A_SECOND, torch=True)
+recipe("audio-fade", "Audio fade", [STEREO] * 2, TENTH_OF_A_SECOND, history=True, torch=True)
+recipe("swap", "Swapped stereo", [STEREO], "VGA", torch=True)
 recipe("iq", "IQ product", [stream("complex64", "float32")] * 2, "1080p", torch=True)
 recipe("low-pass", "Low-pass", [stream("mono", "sound"), FIR_TAPS], "VGA", FLOAT_TAPS,
-       operations=TAPS / 2)
+       operations=TAPS / 2, torch=True)
 recipe("fm-radio", "FM radio", [stream("pairs of uint8"), FIR_TAPS], "720p", FLOAT_TAPS,
-       tolerance=1e-5, samples="float32", operations=TAPS / 5)
-recipe("delay-and-sum", "Delay and sum", [stream("16 channels", "sound")], "VGA")
-recipe("rms", "RMS meter", [STEREO], TENTH_OF_A_SECOND, reported="rms peak")
+       tolerance=1e-5, samples="float32", operations=TAPS / 5, torch=True)
+recipe("delay-and-sum", "Delay and sum", [stream("16 channels", "sound")], "VGA", torch=True)
+recipe("rms", "RMS meter", [STEREO], TENTH_OF_A_SECOND, reported="rms peak", torch=True)
 recipe("check", "Check a sum", [FLOATS, FLOATS], "1080p", {"window": "{pixels}"},
-       reported="worst wrong")
+       reported="worst wrong", torch=True)
 
 # Statistics
 add("min-max", "report of min and max", 'cudaexpr report="lo = min(a); hi = max(a)"', [SENSOR],
@@ -255,7 +256,7 @@ add("min-max", "report of min and max", 'cudaexpr report="lo = min(a); hi = max(
 add("auto-contrast", "stretch by min and max",
     expr("lo = min(a); 255 * (a - lo) / (max(a) - lo)", "output-type=uint8"), [SENSOR], "4K",
     torch=True)
-formula("flat-number", "(a - b) / (c - b) * 30000", CALIBRATED, "4K")
+formula("flat-number", "(a - b) / (c - b) * 30000", CALIBRATED, "4K", torch=True)
 
 # Other formats and sizes
 add("raw-camera", "balance, demosaic, matrix and gamma to NV12",
@@ -265,17 +266,18 @@ formula("demosaic", "demosaic(a)", [stream("Bayer 8")], "1080p", torch=True)
 formula("gain-yuy2", "a * 1.3", [YUY2], "1080p")
 formula("gain-p010", "a * 1.3", [P010], "4K")
 formula("gain-i420", "a * 1.3", [I420], ODD)
-formula("blend-nv12", "mix(a, b, k0)", [NV12, NV12], f"{LAPTOP} 4K", "k0=0.3")
-formula("flip-nv12", "a(width - 1 - x, y)", [NV12], "4K")
-add("resize-nv12", "to 1280 × 720", expr("a", "output-width=1280 output-height=720"), [NV12], "4K",
-    needed=rows_for(720))
+formula("blend-nv12", "mix(a, b, k0)", [NV12, NV12], f"{LAPTOP} 4K", "k0=0.3", torch=True)
+formula("flip-nv12", "a(width - 1 - x, y)", [NV12], "4K", torch=True)
+add("resize-nv12", "to 1280 × 720", expr("a", "output-width=1280 output-height=720"), [WAVES], "4K",
+    needed=rows_for(720), torch=True)
 formula("blur-rgb", "blur(a, 2)", [RGB], f"{ODD} 4K", operations=78, torch="blur",
         window=(6, 2))
 formula("blur-yuy2", "blur(a, 1)", [YUY2], "VGA", operations=28)
 formula("box-gray16", "box(a, 7)", [SENSOR], "1080p", torch="box", window=(7, 0))
-formula("median-nv12", "median_blur(a, 1)", [NV12], "1080p", operations=36)
-formula("bilateral-rgb", "bilateral(a, 2, 60, 2)", [RGB], "720p", tolerance=1, operations=84)
-add("lens-nv12", "lens by formula", expr(LENS), [NV12], "4K")
+formula("median-nv12", "median_blur(a, 1)", [NV12], "1080p", operations=36, torch=True)
+formula("bilateral-rgb", "bilateral(a, 2, 60, 2)", [RGB], "720p", tolerance=1, operations=84,
+        torch=True)
+add("lens-nv12", "lens by formula", expr(LENS), [WAVES], "4K", torch=True)
 # fmt: on
 
 # One frame of this is the least that any job takes.

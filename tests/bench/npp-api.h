@@ -90,6 +90,7 @@ typedef struct {
   X (ig, nppiResizeBatch_8u_C1R_Advanced_Ctx, (int most_width, int most_height, const NppImage *from, const NppImage *to, const NppAreas *areas, unsigned count, int interpolation, NppContext context)) \
   X (ig, nppiResizeBatch_8u_C3R_Advanced_Ctx, (int most_width, int most_height, const NppImage *from, const NppImage *to, const NppAreas *areas, unsigned count, int interpolation, NppContext context)) \
   X (idei, nppiConvert_8u32f_C3R_Ctx, (const guint8 *from, int from_step, gfloat *to, int to_step, NppSize size, NppContext context)) \
+  X (ial, nppiAdd_32f_C1IR_Ctx, (const gfloat *from, int from_step, gfloat *data, int step, NppSize size, NppContext context)) \
   X (ial, nppiSubC_32f_C3IR_Ctx, (const gfloat constants[3], gfloat *data, int step, NppSize size, NppContext context)) \
   X (ial, nppiDivC_32f_C3IR_Ctx, (const gfloat constants[3], gfloat *data, int step, NppSize size, NppContext context)) \
   X (idei, nppiCopy_32f_C3P3R_Ctx, (const gfloat *from, int from_step, gfloat *const to[3], int to_step, NppSize size, NppContext context))

@@ -92,7 +92,7 @@ struct Loop {
   GArray *boxes;
   GBytes *reference; /* NULL if the form draws */
   /* On the device. A second input's frames follow those of the first. */
-  guint8 *frames, *result, *scratch, *between, *resized, *floats, *weights;
+  guint8 *frames, *result, *scratch, *between, *resized, *floats, *offsets, *weights;
 };
 
 /* What Loop.weights holds */
@@ -284,15 +284,39 @@ step_model_input (Loop *loop, const guint8 *frame)
   NPP (nppiCopy_32f_C3P3R_Ctx, floats, 3 * step, planes, step, model);
 }
 
-/* From Y, U and V to normalised R, G and B. */
+/* From planes of Y, U and V in Loop.floats to those of @count normalised pictures. NPP's twist of
+ * floats drops the fractions of its offsets, so those are added apart. */
 static void
-find_twist (gfloat twist[3][4])
+twist_planes (Loop *loop, int count)
 {
-  for (int i = 0; i < 3; i++) {
-    for (int j = 0; j < 3; j++)
-      twist[i][j] = bt709[i][j] / deviations[i];
-    twist[i][3] = -16 * twist[i][0] - 128 * (twist[i][1] + twist[i][2]) - means[i] / deviations[i];
+  const int pixels = loop->form->side * loop->form->side, step = 3 * pixels * sizeof (gfloat);
+  gfloat *floats = (gfloat *) loop->floats, *result = (gfloat *) loop->result;
+  const gfloat *yuv[] = { floats, floats + pixels, floats + 2 * pixels };
+  gfloat *rgb[] = { result, result + pixels, result + 2 * pixels }, twist[3][4] = { { 0 } };
+
+  for (int i = 0; i < 9; i++)
+    twist[i / 3][i % 3] = bt709[i / 3][i % 3] / deviations[i / 3];
+  NPP (nppiConvert_8u32f_C1R_Ctx, loop->resized, 3 * pixels, floats, step,
+      (NppSize){ 3 * pixels, count });
+  NPP (nppiColorTwist_32f_P3R_Ctx, yuv, step, rgb, step, (NppSize){ pixels, count },
+      (gconstpointer) twist);
+  NPP (nppiAdd_32f_C1IR_Ctx, (gfloat *) loop->offsets, step, result, step,
+      (NppSize){ 3 * pixels, count });
+}
+
+static void
+upload_offsets (Loop *loop)
+{
+  const gsize pixels = (gsize) loop->form->side * loop->form->side;
+  g_autofree gfloat *offsets = g_malloc (MODEL_BYTES);
+
+  for (gsize i = 0; i < MODEL_BYTES / sizeof *offsets; i++) {
+    const gsize channel = i / pixels % 3;
+    const gfloat *row = bt709[channel];
+
+    offsets[i] = -(16 * row[0] + 128 * (row[1] + row[2]) + means[channel]) / deviations[channel];
   }
+  bench_gpu_upload (loop->offsets, offsets, MODEL_BYTES);
 }
 
 /* Resizes first, and then converts and normalises by one matrix. It does not clamp to the gamut. */
@@ -304,8 +328,6 @@ step_model_input_by_planes (Loop *loop, const guint8 *frame)
   const guint8 *const nv12[] = { frame, frame + pixels };
   guint8 *split[] = { loop->between, loop->between + pixels, loop->between + pixels / 4 * 5 };
   int steps[] = { width, width / 2, width / 2 };
-  const gfloat *yuv[3];
-  gfloat *rgb[3], twist[3][4];
 
   NPP (nppiNV12ToYUV420_8u_P2P3R_Ctx, nv12, width, split, steps, loop->size);
   for (int i = 0; i < 3; i++) {
@@ -314,13 +336,8 @@ step_model_input_by_planes (Loop *loop, const guint8 *frame)
     NPP (nppiResize_8u_C1R_Ctx, split[i], steps[i], size,
         (NppRect){ 0, 0, size.width, size.height }, loop->resized + i * side * side, side, model,
         (NppRect){ 0, 0, side, side }, loop->form->interpolation);
-    yuv[i] = (const gfloat *) loop->floats + i * side * side;
-    rgb[i] = (gfloat *) loop->result + i * side * side;
   }
-  find_twist (twist);
-  NPP (nppiConvert_8u32f_C1R_Ctx, loop->resized, side, (gfloat *) loop->floats, 4 * side,
-      (NppSize){ side, 3 * side });
-  NPP (nppiColorTwist_32f_P3R_Ctx, yuv, 4 * side, rgb, 4 * side, model, (gconstpointer) twist);
+  twist_planes (loop, 1);
 }
 
 /* What Loop.scratch holds for crops. The boxes are on the device already, as a detector may leave
@@ -373,6 +390,7 @@ static void
 upload_planar_batch (Loop *loop)
 {
   upload_batch (loop, 3);
+  upload_offsets (loop);
 }
 
 /* Once they are resized, each crop counts as one long row, so that one call serves them all. */
@@ -400,19 +418,12 @@ step_crops_by_planes (Loop *loop, const guint8 *frame)
   const int width = loop->size.width, pixels = width * loop->size.height, count = loop->boxes->len;
   const guint8 *const nv12[] = { frame, frame + pixels };
   guint8 *split[] = { loop->between, loop->between + pixels, loop->between + pixels / 4 * 5 };
-  gfloat *floats = (gfloat *) loop->floats, *result = (gfloat *) loop->result, twist[3][4];
-  const gfloat *yuv[] = { floats, floats + CROP_PIXELS, floats + 2 * CROP_PIXELS };
-  gfloat *rgb[] = { result, result + CROP_PIXELS, result + 2 * CROP_PIXELS };
-  int steps[] = { width, width / 2, width / 2 }, step = 3 * CROP_PIXELS * sizeof (gfloat);
+  int steps[] = { width, width / 2, width / 2 };
 
-  find_twist (twist);
   NPP (nppiNV12ToYUV420_8u_P2P3R_Ctx, nv12, width, split, steps, loop->size);
   NPP (nppiResizeBatch_8u_C1R_Advanced_Ctx, CROP, CROP, BATCH (from), BATCH (to), BATCH (areas),
       3 * count, NPP_INTER_LINEAR);
-  NPP (nppiConvert_8u32f_C1R_Ctx, loop->resized, 3 * CROP_PIXELS, floats, step,
-      (NppSize){ 3 * CROP_PIXELS, count });
-  NPP (nppiColorTwist_32f_P3R_Ctx, yuv, step, rgb, step, (NppSize){ CROP_PIXELS, count },
-      (gconstpointer) twist);
+  twist_planes (loop, count);
 }
 
 static void
@@ -680,8 +691,8 @@ find_form (const gchar *name)
         NPP_INTER_LINEAR },
     { "classifier", step_model_input, check_model_input, 4, .draw = draw_ramps, CLASSIFIER,
         NPP_INTER_SUPER },
-    { "classifier-by-planes", step_model_input_by_planes, check_model_input, 4, .draw = draw_ramps,
-        CLASSIFIER, NPP_INTER_SUPER },
+    { "classifier-by-planes", step_model_input_by_planes, check_model_input, 4, NULL,
+        upload_offsets, draw_ramps, CLASSIFIER, NPP_INTER_SUPER },
     { "crops", step_crops, check_model_input, 4, batch_scratch, upload_rgb_batch, draw_ramps,
         CROP },
     { "crops-by-planes", step_crops_by_planes, check_model_input, 4, batch_scratch,
@@ -853,6 +864,7 @@ bench_measure_npp (void)
     { &loop->between, 2 * loop->frame_bytes },
     { &loop->resized, 3 * MODEL_PIXELS },
     { &loop->floats, MODEL_BYTES },
+    { &loop->offsets, MODEL_BYTES },
     { &loop->weights, sizeof (Weights) },
   };
 

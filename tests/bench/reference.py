@@ -43,7 +43,8 @@ class Reference:
         ]
 
     def samples(self, source, data):
-        data = without_padding(data, streams.frame_bytes(source, self.size), self.size[1])
+        rows = (source.size or self.size)[1]
+        data = without_padding(data, streams.frame_bytes(source, self.size), rows)
         return data.view(streams.FORMATS[source.format].samples)
 
     def check(self, found):

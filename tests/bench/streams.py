@@ -66,6 +66,10 @@ def media_type(source):
     return (FORMATS[source.format].caps or "").partition(",")[0]
 
 
+def is_audio(sources):
+    return media_type(sources[0]) == "audio/x-raw"
+
+
 def frame_bytes(source, size):
     """Without the padding of rows."""
     width, height = source.size or size
@@ -83,8 +87,8 @@ def caps(source, size):
 
 def options(sources, size):
     """Yields (key, value)."""
-    is_audio = media_type(sources[0]) == "audio/x-raw"
-    yield "duration", 10**9 * size[0] * size[1] // AUDIO_RATE if is_audio else 10**9 // FRAME_RATE
+    count, rate = (size[0] * size[1], AUDIO_RATE) if is_audio(sources) else (1, FRAME_RATE)
+    yield "duration", 10**9 * count // rate
     for number, source in enumerate(sources):
         yield f"data{number}", source.data
         yield f"caps{number}", caps(source, size)

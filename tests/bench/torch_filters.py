@@ -6,7 +6,7 @@ import math
 
 import torch
 from jobs import MATRIX
-from torch_jobs import times, to_srgb
+from torch_jobs import places, times, to_srgb
 from torch_pictures import count_to, decode, interleaved, on_pictures, planes, shifts, to_uint8
 
 
@@ -94,12 +94,28 @@ def temporal_median(job, size, a, *before):
 
 
 @on_pictures()
-def bilateral5(job, a):
+def median_nv12(job, a):
+    return median_of_square(a, 1)
+
+
+def bilateral(a, radius, sigma):
     at, total, area = shifts(a, 2), 0, 0
     for p, q in square(2):
-        weight = torch.exp((at(p, q) - a) ** 2 * (-0.5 / 30**2) - (p * p + q * q) / 8)
-        total, area = total + weight * at(p, q), area + weight
+        if math.hypot(p, q) <= radius:
+            distance = sum((at(p, q) - a).abs())
+            weight = torch.exp(distance**2 * (-0.5 / sigma**2) - (p * p + q * q) / 8)
+            total, area = total + weight * at(p, q), area + weight
     return total / area
+
+
+@on_pictures()
+def bilateral5(job, a):
+    return bilateral(a, 2.9, 30)
+
+
+@on_pictures()
+def bilateral_rgb(job, a):
+    return bilateral(a, 2, 60)
 
 
 def gradients(a):
@@ -174,3 +190,23 @@ def demosaic(job, a):
 @on_pictures("NV12")
 def raw16(job, a):
     return to_srgb(times(MATRIX, malvar(a)) / 65535)
+
+
+@on_pictures("RGB")
+def decompand(job, a):
+    light = torch.maximum(a, torch.maximum(2048 + 64 * (a - 2048), 65536 + 1024 * (a - 3040)))
+    rgb = torch.stack(malvar(light)).clamp(min=0)
+    return to_srgb(rgb / (rgb + 40000))
+
+
+@on_pictures("NV12")
+def develop(job, a):
+    """Each frame is balanced by itself, which for these frames is the same."""
+    (x, y), (height, width) = places(a), a.shape[1:]
+    square = ((x - width / 2) ** 2 + (y - height / 2) ** 2) / ((width**2 + height**2) / 4)
+    light = (a - 64).clamp(min=0) / 959 * (1 + 0.8 * square)
+    red, first, second, blue = [light[:, p::2, q::2].mean() for p in (0, 1) for q in (0, 1)]
+    green, odd = (first + second) / 2, x % 2 + y % 2
+    gains = torch.where(odd == 0, green / red, torch.where(odd == 2, green / blue, 1))
+    shown = to_srgb(times(MATRIX, malvar((light * gains).clamp(max=1))))
+    return shown + 0.5 * (shown - gaussian(shown, 3, 1))

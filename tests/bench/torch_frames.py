@@ -6,6 +6,7 @@ Options: job, width, height, backend, and lone and prepare as in frames.c."""
 import functools
 
 import jobs
+import streams
 from peers import Skip, frame_slots, serve, time_frames
 from reference import Reference
 
@@ -38,17 +39,24 @@ def compile_job(job, size):
     return torch.compile(run, fullgraph=True, dynamic=False, options=options)
 
 
-def upload(array, device):
+def upload(array, source, device):
+    import numpy
     import torch
 
+    if source.format == "cube":
+        array = numpy.array(array.tobytes().split()[2:], "float32")
     return torch.tensor(array.view("int16") if array.dtype == "uint16" else array, device=device)
 
 
-def download(planes):
+def download(planes, job):
     import numpy
 
     found = numpy.concatenate([plane.cpu().numpy().ravel() for plane in planes])
-    return found.view("uint16") if found.dtype == "int16" else found
+    return (
+        found.view("uint16")
+        if found.dtype == "int16" and not streams.is_audio(job.inputs)
+        else found
+    )
 
 
 class Compiled:
@@ -60,16 +68,21 @@ class Compiled:
 
         if device == "cuda" and not torch.cuda.is_available():
             raise Skip("PyTorch finds no GPU")
+        # With TF32 a convolution has 11 bits.
+        torch.backends.cudnn.allow_tf32 = False
         self.job = jobs.JOBS[name]
         self.function = compile_job(self.job, (width, height))
         self.finish = torch.cuda.synchronize if device == "cuda" else lambda: None
 
         reference = Reference(self.job, (width, height))
-        frames = [[upload(a, device) for a in frame] for frame in reference.frames]
+        frames = [
+            [upload(*pair, device) for pair in zip(frame, self.job.inputs)]
+            for frame in reference.frames
+        ]
         self.first = frames[0]
         self.state = torch_jobs.FIRST_STATES.get(name, lambda a: [])(self.first[0])
         results = [self.step(*frame) for frame in frames]
-        reference.check(download(results[-1]))
+        reference.check(download(results[-1], self.job))
 
     def step(self, *frame):
         result, kept = self.function(*frame, *self.state), len(self.state)

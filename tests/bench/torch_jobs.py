@@ -4,8 +4,12 @@
 Each takes its row of jobs.py, the frame's size, a frame of each input as a flat tensor, and then
 its state. It returns the planes of the result, and then the new state."""
 
+import math
+
 import torch
-from jobs import CLASSIFIER, CROP, CROPS, DEVIATIONS, HOMOGRAPHY, MEANS, MODEL, boxes
+import torch.nn.functional as F
+from jobs import CLASSIFIER, CROP, CROPS, DEVIATIONS, HOMOGRAPHY, MEANS, MODEL, TAPS, boxes
+from streams import AUDIO_RATE, CLASSES, CUBE_SIDE, FRAME_RATE
 from torch_pictures import (
     CHROMA_SCALE,
     KB,
@@ -21,6 +25,7 @@ from torch_pictures import (
     luminance,
     on_pictures,
     planes,
+    taps,
     to_rgb,
     to_uint8,
     to_uint16,
@@ -35,8 +40,14 @@ TO_BT709 = [
 # From the first frame to the state before it.
 FIRST_STATES = {
     "average": lambda a: [torch.zeros_like(a, dtype=torch.float32)],
+    "master-dark": lambda a: [torch.zeros_like(a, dtype=torch.float32), a.new_zeros(()).float()],
+    "running-average": lambda a: [a.float()],
+    "cross-fade": lambda a: [a.new_zeros(()).float()],
+    "audio-fade": lambda a: [a.new_zeros(()).float()],
+    "steady-gain": lambda a: [luminance(*a.view(-1, 3).float().unbind(1)).mean()],
     "motion-alarm": lambda a: [a],
     "motion-difference": lambda a: [a],
+    **dict.fromkeys(["low-pass", "fm-radio", "delay-and-sum"], lambda a: [a]),
     "temporal-median": lambda a: [a.clone() for _ in range(4)],
 }
 
@@ -178,7 +189,7 @@ def classifier_input(job, size, a):
     """Resizes each plane, which is half the work of resizing RGB."""
     luma, chroma = planes(a, *size)
     (y,), (u, v) = [
-        torch.nn.functional.interpolate(
+        F.interpolate(
             plane[None].float(), (CLASSIFIER, CLASSIFIER), mode="bilinear", antialias=True
         )[0]
         for plane in (luma[None], chroma.permute(2, 0, 1))
@@ -249,21 +260,17 @@ def planar_float16(job, size, a):
 
 
 def enlarge(job, size, a):
-    luma, chroma = planes(a, *size)
-    return [
-        to_uint8(interleaved(torch.nn.functional.interpolate(plane, None, 2.0, "bilinear")[0]))
-        for plane in (luma[None, None].float(), chroma.permute(2, 0, 1)[None].float())
-    ]
+    return by_planes(a, size, lambda plane: F.interpolate(plane[None], None, 2.0, "bilinear")[0])
 
 
-def cumulative_counts(samples, levels):
+def tally(samples, levels):
     ones = torch.ones_like(samples, dtype=torch.int32)
-    return ones.new_zeros(levels).index_add(0, samples.int(), ones).cumsum(0)
+    return ones.new_zeros(levels).index_add(0, samples.int(), ones)
 
 
 def stretched(a):
     values = from_uint16(a)
-    counts = cumulative_counts(values, 65536)
+    counts = tally(values, 65536).cumsum(0)
     low, high = [(counts <= (a.numel() - 1) * q // 100).sum() for q in (1, 99)]
     return 255 * (values - low) / (high - low)
 
@@ -273,7 +280,7 @@ def stretch(job, size, a):
 
 
 def equalize(job, size, a):
-    counts = cumulative_counts(a, 256)
+    counts = tally(a, 256).cumsum(0)
     darkest = torch.where(counts > 0, counts, a.numel()).min()
     return (to_uint8((counts - darkest) * 255.0 / (a.numel() - darkest))[a.int()],)
 
@@ -346,7 +353,7 @@ def warp(picture, columns, rows):
     """Black beyond the edges."""
     height, width = picture.shape[1:]
     grid = torch.stack([columns * (2 / (width - 1)) - 1, rows * (2 / (height - 1)) - 1], -1)
-    return torch.nn.functional.grid_sample(picture[None], grid[None], align_corners=True)[0]
+    return F.grid_sample(picture[None], grid[None], align_corners=True)[0]
 
 
 def places(picture):
@@ -354,12 +361,16 @@ def places(picture):
     return count_to(width, picture).float(), count_to(height, picture).float()[:, None]
 
 
-@on_pictures()
-def lens(job, a):
+def bend(a):
     (x, y), (height, width) = places(a), a.shape[1:]
     u, v = x - (width - 1) / 2, y - (height - 1) / 2
     growth = -0.2 * (u * u + v * v) / width**2
     return warp(a, x + u * growth, y + v * growth)
+
+
+@on_pictures()
+def lens(job, a):
+    return bend(a)
 
 
 @on_pictures()
@@ -372,3 +383,154 @@ def perspective(job, a):
     x, y = places(a)
     u, v, w = [p * x + q * y + r for p, q, r in INVERSE_HOMOGRAPHY]
     return warp(a, u / w, v / w)
+
+
+@on_pictures()
+def undistort(job, a):
+    (x, y), (height, width) = places(a), a.shape[1:]
+    u, v = x - (width - 1) / 2, y - (height - 1) / 2
+    square = (u * u + v * v) / width**2
+    growth = square * (-0.555 + square * (0.399 - 0.176 * square))
+    return warp(a, x + u * growth, y + v * growth)
+
+
+def by_planes(a, size, function):
+    """Applies function() to the stored samples of NV12, as pictures."""
+    luma, chroma = planes(a, *size)
+    return [
+        to_uint8(interleaved(function(plane.float())))
+        for plane in (luma[None], chroma.permute(2, 0, 1))
+    ]
+
+
+def lens_nv12(job, size, a):
+    return by_planes(a, size, bend)
+
+
+def flip_nv12(job, size, a):
+    return [plane.flip(1) for plane in planes(a, *size)]
+
+
+def resize_nv12(job, size, a):
+    scale = 1280 / size[0]
+    return by_planes(a, size, lambda plane: F.interpolate(plane[None], None, scale, "bilinear")[0])
+
+
+def blend_nv12(job, size, a, b):
+    return (to_uint8(a * 0.7 + b * 0.3),)
+
+
+def cross_fade(job, size, a, b, t):
+    return to_uint8(torch.lerp(a.float(), b.float(), (t / 2).clamp(max=1))), t + 1 / FRAME_RATE
+
+
+def flat_number(job, size, a, b, c):
+    a, b, c = map(from_uint16, (a, b, c))
+    return (to_uint16((a - b) / (c - b) * 30000),)
+
+
+def master_dark(job, size, a, last, n):
+    value = last + (from_uint16(a) - last) / (n + 1)
+    return to_uint16(value), value, n + 1
+
+
+def running_average(job, size, a, last):
+    value = last * 0.95 + a * 0.05
+    return to_uint8(value), value
+
+
+def steady_gain(job, size, a, level):
+    level = level * 0.9 + luminance(*a.view(-1, 3).float().unbind(1)).mean() * 0.1
+    return to_uint8(a * 110.0 / level), level
+
+
+def thermal(job, size, a, b):
+    before, after, fraction = taps(stretched(a), 256)
+    palette = b.view(256, 3).float()
+    return (to_uint8(torch.lerp(palette[before], palette[after], fraction[:, None])),)
+
+
+def clahe(job, size, a):
+    """Of 8 × 8 whole tiles."""
+    (width, height), levels = size, a.view(size[::-1]).long()
+    area, rows, columns = width * height // 64, count_to(height, a)[:, None], count_to(width, a)
+    entries = (rows // (height // 8) * 8 + columns // (width // 8)) * 256 + levels
+    counts = tally(entries.flatten(), 64 * 256).view(64, 256).clamp(max=2 * area // 256)
+    excess, ends = area - counts.sum(1, keepdim=True), count_to(256, a)
+    rest = excess % 256
+    refill = excess // 256 * (ends + 1) + torch.minimum(
+        rest, ends // (256 // rest.clamp(min=1)) + 1
+    )
+    curves = ((counts.cumsum(1) + refill) * (255 / area)).round().view(8, 8, 256)
+    top, bottom, down = taps(rows / (height // 8) - 0.5, 8)
+    left, right, across = taps(columns / (width // 8) - 0.5, 8)
+    upper, lower = [
+        torch.lerp(curves[row, left, levels], curves[row, right, levels], across)
+        for row in (top, bottom)
+    ]
+    return (to_uint8(torch.lerp(upper, lower, down)),)
+
+
+def look(job, size, a, cube):
+    """Trilinear, which for this table is the same."""
+    table = cube.view(1, *[CUBE_SIDE] * 3, 3).permute(0, 4, 1, 2, 3)
+    grid = a.view(1, 1, *size[::-1], 3) * (2 / 255) - 1
+    return (to_uint8(255 * interleaved(F.grid_sample(table, grid, align_corners=True)[0, :, 0])),)
+
+
+@on_pictures("float32")
+def normalise_bgrx(job, a):
+    channel = count_to(3, a).view(3, 1, 1)
+    return (a / 255 - by_channel(channel, [0.62, 0.4, 0.21])) / by_channel(
+        channel, [0.13, 0.1, 0.1]
+    )
+
+
+def classes(job, size, a, scores, colours):
+    small = scores.view(1, *job.inputs[1].size[::-1], CLASSES).permute(0, 3, 1, 2)
+    best = F.interpolate(small, size[::-1], mode="bilinear")[0].argmax(0)
+    return (to_uint8((a.view(*best.shape, 3).float() + colours.view(CLASSES, 3)[best]) / 2),)
+
+
+def check(job, size, a, b):
+    return (a - b).abs().max().double(), (a != b).sum().double()
+
+
+def mix(job, size, a, b, c):
+    return ((a.float() + b + c) / 32768,)
+
+
+def audio_fade(job, size, a, b, start):
+    t = start + count_to(a.numel(), a) // 2 / AUDIO_RATE
+    value = torch.lerp(a.float(), b.float(), (t / 2).clamp(max=1))
+    return value.round().short(), start + a.numel() / 2 / AUDIO_RATE
+
+
+def swap(job, size, a):
+    return (a.view(-1, 2).flip(1),)
+
+
+def rms(job, size, a):
+    """Of each window, though only the last is checked."""
+    windows = a.view(-1, 1600, 2) / 32768
+    return (windows * windows).mean(1).sqrt()[-1].double(), windows.abs().amax(1)[-1].double()
+
+
+def fir(samples, weights, decimation):
+    return F.conv1d(samples[None, None], weights.flip(0)[None, None], stride=decimation).flatten()
+
+
+def low_pass(job, size, a, b, before):
+    return fir(torch.cat([before[1 - TAPS :], a]).float(), b, 2).round().short(), a
+
+
+def fm_radio(job, size, a, b, before):
+    pairs = (torch.cat([before[-2 * TAPS :], a]) - 127.5).view(-1, 2)
+    (p, q), (r, s) = pairs[1:].unbind(1), pairs[:-1].unbind(1)
+    return fir(torch.atan2(q * r - p * s, p * r + q * s) / math.pi, b, 5), a
+
+
+def delay_and_sum(job, size, a, before):
+    samples, count = torch.cat([before[-45 * 16 :], a]).view(-1, 16), a.numel() // 16
+    total = sum(samples[45 - 3 * channel :, channel][:count].float() for channel in range(16))
+    return (total / 16).round().short(), a
