@@ -395,6 +395,31 @@ combine (GstCudaOpsEmitter *emitter, const Neighbours *axis, const guint *steps,
   return step;
 }
 
+static gboolean
+is_regular (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis)
+{
+  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
+  const GstCudaOpsLine *line = gst_cuda_ops_emitter_line (emitter, coordinate);
+
+  return step->kind == GST_CUDA_OPS_STEP_COORDINATE && line && line->high > line->low &&
+      gst_cuda_ops_coordinate_is_linear (&step->at[0], axis);
+}
+
+/* To the CPU a choice at an edge is a pass over the whole row, so its loads mirror by themselves.
+ */
+static gboolean
+loads_mirrored (const GstCudaOpsLowering *self, const GstCudaOpsValue *value, guint u, guint v)
+{
+  const GstCudaOpsValue *pixels = value->args[0];
+
+  return !self->context.has_registers && value->index == GST_CUDA_OPS_EDGES_MIRRORED &&
+      pixels->kind == GST_CUDA_OPS_VALUE_READ && pixels->channels == 1 &&
+      MIN (pixels->grid.width, pixels->grid.height) > 2 &&
+      !gst_cuda_ops_buffers_at (self->context.buffers, pixels->index)->layout.group &&
+      is_regular (self->emitter, u, GST_CUDA_OPS_AXIS_X) &&
+      is_regular (self->emitter, v, GST_CUDA_OPS_AXIS_Y);
+}
+
 static guint
 lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsPlace place)
 {
@@ -406,6 +431,12 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
 
   if (must_wait (self))
     return NO_STEP;
+  if (loads_mirrored (self, value, u, v)) {
+    place.x = gst_cuda_ops_emitter_step (self->emitter, u)->at[0];
+    place.y = gst_cuda_ops_emitter_step (self->emitter, v)->at[0];
+    place.x.mirrors = place.y.mirrors = TRUE;
+    return need (self, pixels, place);
+  }
   x = find_neighbours (self->emitter, u, GST_CUDA_OPS_AXIS_X, pixels->grid.width, value->index,
       !(pixels->traits & GST_CUDA_OPS_LOCATES_X));
   y = find_neighbours (self->emitter, v, GST_CUDA_OPS_AXIS_Y, pixels->grid.height, value->index,

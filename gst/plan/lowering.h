@@ -35,7 +35,7 @@ typedef struct {
   GstCudaOpsLoadLineFunc load_line; /* NULL unless it is over samples */
   gpointer lines;
   guint decimation; /* cell x of a stage over those has the sample at so many times x */
-  gboolean any_size; /* as in a request */
+  gboolean any_size, has_registers; /* as in a request */
   gboolean
       interleaves; /* a temporary with the output's channels has them side by side, as that has */
 } GstCudaOpsLoweringContext;

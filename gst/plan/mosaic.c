@@ -93,7 +93,7 @@ static Estimates
 estimate (const Mosaic *self)
 {
   GstCudaOpsGraph *graph = self->graph;
-  const GstCudaOpsValue *own = self->samples, *left = pair_in_column (self, -1, 1);
+  const GstCudaOpsValue *own = tap (self, 0, 0), *left = pair_in_column (self, -1, 1);
   const GstCudaOpsValue *corners = VALUE (ADD, left, pair_in_column (self, 1, 1));
   const GstCudaOpsValue *near[] = { pair_in_row (self, 1), pair_in_column (self, 0, 1) };
   const GstCudaOpsValue *far[] = { pair_in_row (self, 2), pair_in_column (self, 0, 2) };

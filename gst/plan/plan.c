@@ -298,6 +298,7 @@ part_compile (Part *self, GstCudaOpsPlan *plan, GstCudaOpsGraph *graph, const Pa
     self->context = (GstCudaOpsLoweringContext){ plan->buffers, &self->output,
       gst_cuda_ops_scope_cell (self->scope, 1) };
     self->context.any_size = self->request.any_size;
+    self->context.has_registers = self->request.has_registers;
     self->passes = gst_cuda_ops_passes_new ();
     self->statistics = gst_cuda_ops_statistics_new (
         self->scope, &self->context, self->passes, earlier->statistics);

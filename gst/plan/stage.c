@@ -186,6 +186,8 @@ describe_coordinate (GString *text, const GstCudaOpsCoordinate *at)
     g_string_append_printf (text, "%%%u", at->modulus);
   if (at->offset)
     g_string_append_printf (text, "%+d", at->offset);
+  if (at->mirrors)
+    g_string_append (text, " mirrored");
 }
 
 static void

@@ -97,6 +97,9 @@ typedef struct {
   guint modulus; /* 0 for none */
   gint offset;
   guint value; /* the step, for GST_CUDA_OPS_AXIS_VALUE */
+  /* A regular load of one channel goes back into its view, about the last column or row, for two
+   * of them beyond that. Only the CPU's plans have it. */
+  gboolean mirrors;
 } GstCudaOpsCoordinate;
 
 /* What is certain about a value in the cells of the grid. */

@@ -460,6 +460,16 @@ GST_START_TEST (chains_round_early_where_they_may)
 }
 GST_END_TEST
 
+static guint8 *
+roll_bytes (GRand *dice, gsize size)
+{
+  guint8 *bytes = g_malloc (size);
+
+  for (gsize i = 0; i < size; i++)
+    bytes[i] = g_rand_int (dice);
+  return bytes;
+}
+
 static const gchar *const staged_formulas[] = {
   "erode(blur(median_blur(a, 1), 0.66), 2)",
   "v = blur(a, 0.3); w = box(v, 2); 128 + v(x, y + 3) - v(x - 1, y - 4) + box(w, 1) - w",
@@ -481,13 +491,38 @@ GST_START_TEST (stages_take_turns)
       g_strconcat (text, layout.video->n_planes > 1 ? "" : " + 0 * ch", NULL);
   g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &layout, &layout);
   g_autoptr (GstCudaOpsPlan) plain = plan_for (by_channel, &layout, &layout);
-  g_autofree guint8 *input = g_malloc (layout.size), *wanted = NULL, *found = NULL;
+  g_autofree guint8 *input = roll_bytes (dice, layout.size);
+  g_autofree guint8 *wanted = run (plain, gst_cuda_ops_best_isa (), input, FALSE);
+  g_autofree guint8 *found = run (plan, gst_cuda_ops_best_isa (), input, TRUE);
 
-  for (gsize i = 0; i < layout.size; i++)
-    input[i] = g_rand_int (dice);
-  wanted = run (plain, gst_cuda_ops_best_isa (), input, FALSE);
-  found = run (plan, gst_cuda_ops_best_isa (), input, TRUE);
   fail_unless (memcmp (found, wanted, layout.size) == 0, "%s on %s", text, caps);
+}
+GST_END_TEST
+
+/* A GPU's plan chooses among loads at the edges, where the CPU's loads mirror by themselves. */
+GST_START_TEST (mosaics_mirror)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  const gint width = widths[__i__ % G_N_ELEMENTS (widths)] + __i__ % 2, height = 2 + __i__ % 5;
+  g_autofree gchar *from =
+      g_strdup_printf ("video/x-bayer,format=grbg,width=%d,height=%d", width, height);
+  g_autofree gchar *to = g_strdup_printf (formats[1].caps, width, height);
+  const GstCudaOpsLayout mosaic = layout_of_caps (from), colour = layout_of_caps (to);
+  const gchar *text =
+      __i__ % 3 ? "demosaic(a)" : "v = demosaic(a); v(x - 1, y) / 2 + v(x + 2, y) / 2";
+  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
+  const GstCudaOpsRequest request = { formula, { &mosaic }, .output_type = -1,
+    .has_registers = TRUE };
+  g_autoptr (GstCudaOpsPlan) plain = gst_cuda_ops_plan_new (&request, &colour, NULL, NULL);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &mosaic, &colour);
+  g_autofree guint8 *input = roll_bytes (dice, mosaic.size);
+  g_autofree guint8 *wanted = run (plain, GST_CUDA_OPS_ISA_BASELINE, input, FALSE);
+
+  for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
+    g_autofree guint8 *found = run (plan, isa, input, FALSE);
+
+    fail_unless (memcmp (found, wanted, colour.size) == 0, "%s on %s, set %u", text, from, isa);
+  }
 }
 GST_END_TEST
 
@@ -549,6 +584,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
   tcase_add_loop_test (test_case, stages_take_turns, 0, 20);
+  tcase_add_loop_test (test_case, mosaics_mirror, 0, 35);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);
   return suite;

@@ -10,6 +10,7 @@
 #define CHUNK GST_CUDA_OPS_CHUNK
 /* For so few columns a call of memcpy() does not pay. */
 #define SHORT_REPEAT 4
+#define MIRRORED 2
 #define LANE_BYTES ((BLOCK + CHUNK) * sizeof (gdouble))
 
 gsize
@@ -41,6 +42,15 @@ clamp_to (gint64 index, guint64 size)
   return CLAMP (index, 0, (gint64) size - 1);
 }
 
+/* Where @at is in the cell at @index, within @size. */
+static gint64
+place_in_view (const GstCudaOpsCoordinate *at, guint64 index, guint64 size)
+{
+  const gint64 place = gst_cuda_ops_coordinate_at (at, index), last = (gint64) size - 1;
+
+  return clamp_to (at->mirrors ? last - ABS (last - ABS (place)) : place, size);
+}
+
 static gint64
 pitch_of (const GstCudaOpsView *view, const GstCudaOpsWindow *window)
 {
@@ -60,7 +70,7 @@ locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate 
 {
   const GstCudaOpsWindow *window = &self->windows[view];
   const guint ring = self->rings ? self->rings[self->views[view].buffer] : 0;
-  const guint y = clamp_to (gst_cuda_ops_coordinate_at (row, self->row), window->rows);
+  const guint y = place_in_view (row, self->row, window->rows);
 
   return address_of (window,
       (ring ? y % ring : y) * window->stride +
@@ -156,7 +166,7 @@ decode (const GstCudaOpsCells *self, gconstpointer samples, const GstCudaOpsEnco
   }
   if (samples != target)
     self->routines[type]->load[encoding->type](target, samples, self->count, encoding);
-  if (self->count % CHUNK != 0)
+  if (self->count < self->n_chunks * CHUNK)
     memset (target + self->count * size, 0, (self->n_chunks * CHUNK - self->count) * size);
 }
 
@@ -210,6 +220,17 @@ stage_regular (const GstCudaOpsCells *self, const GstCudaOpsStep *load,
   if (count > end) {
     repeat_edge (self, view, row + (self->windows[load->index].columns - 1) * view->step,
         place + (gint64) end, to + end * size, count - end);
+  }
+  for (gint64 i = -MIRRORED; load->at[0].mirrors && i < MIRRORED; i++) {
+    const gsize cell = (i < 0 ? start : end) + i;
+
+    if (cell < count) {
+      memcpy (to + cell * size,
+          row +
+              place_in_view (&load->at[0], self->first + cell, self->windows[load->index].columns) *
+                  step,
+          size);
+    }
   }
 }
 

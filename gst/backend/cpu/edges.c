@@ -13,7 +13,8 @@ count_load_places (const GstCudaOpsStage *stage, const GstCudaOpsStep *load, gui
   const guint places = lanes > 1 ? view->step / gst_cuda_ops_encoding_size (&view->encoding) : 1;
 
   return gst_cuda_ops_load_is_regular (load) && load->at[0].scale == 1 && load->at[0].offset == 0 &&
-          !stage->streams && !view->streams && view->columns * places == stage->columns * lanes
+          !load->at[0].mirrors && !stage->streams && !view->streams &&
+          view->columns * places == stage->columns * lanes
       ? places
       : 0;
 }

@@ -77,7 +77,7 @@ unshift_load (const GstCudaOpsStage *stage, GstCudaOpsStep *load, guint lanes)
   }
   shift = (offset * (gint) view->step + (gint) load->offset) /
       (gint) gst_cuda_ops_encoding_size (&view->encoding);
-  load->at[0] = (GstCudaOpsCoordinate){ GST_CUDA_OPS_AXIS_X, 1 };
+  load->at[0] = (GstCudaOpsCoordinate){ GST_CUDA_OPS_AXIS_X, 1, .mirrors = load->at[0].mirrors };
   load->offset = 0;
   return shift;
 }

@@ -235,6 +235,8 @@ run_step (Interpreter *self, guint index, gpointer target)
     set_count (&cells, 1);
   else if (instruction->extra_chunks > 0)
     set_count (&cells, (cells.n_chunks + instruction->extra_chunks) * CHUNK);
+  if (step->kind == GST_CUDA_OPS_STEP_LOAD && instruction->high > instruction->low)
+    cells.count = self->cells.count + instruction->high - instruction->low;
 
   if (step->kind == GST_CUDA_OPS_STEP_CARRY && cells.turn > 0)
     return carry_of (self, step->index);
