@@ -16,8 +16,21 @@ pair_of (const Bytes &low, int i, const Bytes &high, int j)
   /* Bytes that lie side by side share this. */
   const u32 halves = __byte_perm (low.words[i * SIZE / 4], high.words[j * SIZE / 4],
       0x5410 + (one & 2) * 0x11 + (other & 2) * 0x1100);
+  const u32 odd = __byte_perm (halves, 0, 0x4341);
 
+  /* Products run beside extremes and permutations, which wait for one another. */
+  if (SIZE == 1 && one % 2 == 0 && other % 2 == 0)
+    return halves - odd * 256;
   return SIZE == 2 ? halves : __byte_perm (halves, 0, 0x4240 + (one & 1) + (other & 1) * 0x100);
+}
+
+/* A word of the bytes that four pairs have in their upper halves if HIGH, and else in their lower.
+ */
+template <bool HIGH>
+GST_CUDA_OPS_INLINE u32
+join_halves (u32 a, u32 b, u32 c, u32 d)
+{
+  return __byte_perm (a + b * 256, c + d * 256, HIGH ? 0x7632 : 0x5410);
 }
 
 GST_CUDA_OPS_INLINE Bytes

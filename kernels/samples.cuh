@@ -379,6 +379,30 @@ typedef Integer<4, true> int32;
 typedef LongInteger<false> uint64;
 typedef LongInteger<true> int64;
 
+/* A word of four uint8, which need no saturating if they FIT. Orin and later GPUs round, saturate
+ * and join two in one instruction. */
+template <bool FIT>
+GST_CUDA_OPS_INLINE u32
+join_rounded (float a, float b, float c, float d)
+{
+  const float values[] = { a, b, c, d };
+  Bytes bytes = {};
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 860
+#pragma unroll
+  for (int i = 2; i >= 0; i -= 2) {
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;"
+        : "+r"(bytes.words[0])
+        : "r"(__float2int_rn (values[i + 1])), "r"(__float2int_rn (values[i])));
+  }
+#else
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    bytes.set_sample<1> (i, uint8::encode (FIT ? values[i] : uint8::saturate (values[i], 255.0f)));
+#endif
+  return bytes.words[0];
+}
+
 /* Memory */
 
 GST_CUDA_OPS_INLINE Bytes

@@ -128,6 +128,23 @@ gst_cuda_ops_moves_zero (const GstCudaOpsStage *stage, const GstCudaOpsStep *ste
   return gst_cuda_ops_view_has_short_integers (&stage->views[load->index]);
 }
 
+gboolean
+gst_cuda_ops_adds_exact_product (
+    const GstCudaOpsStage *stage, const GstCudaOpsStep *step, guint *side)
+{
+  if (step->op != GST_CUDA_OPS_OP_ADD && step->op != GST_CUDA_OPS_OP_SUB)
+    return FALSE;
+  for (*side = 2; (*side)-- > 0;) {
+    const GstCudaOpsStep *product = &stage->steps[step->args[*side]];
+
+    if (product->op == GST_CUDA_OPS_OP_MUL && product->range.bounded &&
+        stage->steps[product->args[0]].range.whole && stage->steps[product->args[1]].range.whole &&
+        MAX (-product->range.low, product->range.high) < GST_CUDA_OPS_FLOAT32_INTEGERS)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static gboolean
 iterates (const GstCudaOpsStage *stage, const GstCudaOpsStep *step)
 {

@@ -34,6 +34,11 @@ gboolean gst_cuda_ops_limits_finite (const GstCudaOpsStage *stage, const GstCuda
 gboolean gst_cuda_ops_moves_zero (
     const GstCudaOpsStage *stage, const GstCudaOpsStep *step, gint *zero);
 
+/* Whether @step is a sum or a difference whose argument at @side is a product that never rounds, so
+ * that one instruction does both. */
+gboolean gst_cuda_ops_adds_exact_product (
+    const GstCudaOpsStage *stage, const GstCudaOpsStep *step, guint *side);
+
 /* Whether @step is a call, a square root or any other division. Those branch to a slow way. */
 gboolean gst_cuda_ops_step_is_long (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
 

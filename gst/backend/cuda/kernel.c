@@ -396,6 +396,7 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
   } else {
     launch->threads = (header->columns + vectorisation->cells - 1) / vectorisation->cells;
     launch->rows = header->rows;
+    launch->block_threads = gst_cuda_ops_vectorisation_block_threads (vectorisation);
     launch->transposes = vectorisation->transposes;
     launch->host_bytes = count_host_bytes (self, storages);
     gst_cuda_ops_vectorisation_spread (

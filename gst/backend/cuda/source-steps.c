@@ -150,6 +150,7 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
 {
   const GstCudaOpsStep *first = &self->stage->steps[step->args[0]];
   gint zero;
+  guint product;
 
   if (self->has_reads && gst_cuda_ops_vectorisation_covers (self->vectorisation, first) &&
       gst_cuda_ops_moves_zero (self->stage, step, &zero)) {
@@ -157,6 +158,13 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
     PRINT (" (");
     gst_cuda_ops_print_bytes (self, first, cell, ", ");
     PRINT (", %d", zero);
+  } else if (self->has_reads && gst_cuda_ops_adds_exact_product (self->stage, step, &product) &&
+      self->vectorisation->luts->fates[step->args[product]].computed) {
+    const guint *factors = self->stage->steps[step->args[product]].args;
+
+    PRINT ("op_FMA (%ss%u_%u, s%u_%u, %ss%u_%u",
+        step->op == GST_CUDA_OPS_OP_SUB && product ? "-" : "", factors[0], cell, factors[1], cell,
+        step->op == GST_CUDA_OPS_OP_SUB && !product ? "-" : "", step->args[!product], cell);
   } else if (gst_cuda_ops_limits_finite (self->stage, step)) {
     PRINT ("limit_finite (s%u_%u, s%u_%u", step->args[0], cell, step->args[1], cell);
   } else if (gst_cuda_ops_step_is_cast (step)) {
@@ -234,13 +242,12 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
   PRINT (";\n");
 }
 
-/* Whether @step is a byte that goes to @view as it is. */
-static gboolean
-is_moved (const GstCudaOpsPrinter *self, const GstCudaOpsStep *step, const GstCudaOpsView *view)
+gboolean
+gst_cuda_ops_step_fits (const GstCudaOpsStep *step, const GstCudaOpsEncoding *encoding)
 {
-  return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step) &&
-      self->stage->turns == 0 && view->encoding.type == GST_CUDA_OPS_UINT8 &&
-      self->stage->views[step->index].encoding.type == GST_CUDA_OPS_UINT8;
+  return !encoding->scaled && step->range.bounded &&
+      step->range.low > gst_cuda_ops_samples[encoding->type].lowest - 0.5 &&
+      step->range.high < gst_cuda_ops_encoding_highest (encoding) + 0.5;
 }
 
 void
@@ -251,20 +258,13 @@ gst_cuda_ops_print_sample (
   const GstCudaOpsStep *step = &self->stage->steps[index];
   const GstCudaOpsRange *range = &step->range;
   const gdouble highest = gst_cuda_ops_encoding_highest (encoding);
-  const gboolean fits = !encoding->scaled && range->bounded &&
-      range->low > gst_cuda_ops_samples[encoding->type].lowest - 0.5 && range->high < highest + 0.5;
 
   if (gst_cuda_ops_step_is_word (step)) {
     PRINT ("(u64) s%u_%u", index, cell);
     return;
   }
-  if (self->has_reads && fits && is_moved (self, step, view)) {
-    gst_cuda_ops_print_bytes (self, step, cell, ".sample<1> (");
-    PRINT (")");
-    return;
-  }
   PRINT ("%s::encode (", gst_cuda_ops_type_name (view));
-  if (fits) {
+  if (gst_cuda_ops_step_fits (step, encoding)) {
     PRINT ("s%u_%u)", index, cell);
     return;
   }

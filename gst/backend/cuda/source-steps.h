@@ -64,6 +64,9 @@ void gst_cuda_ops_print_bytes (
 /* The statement that computes the step at @index. */
 void gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell);
 
+/* Whether the value of @step rounds to a sample of @encoding with no need to saturate. */
+gboolean gst_cuda_ops_step_fits (const GstCudaOpsStep *step, const GstCudaOpsEncoding *encoding);
+
 /* The bits of a sample of @view with the value of the step at @index. */
 void gst_cuda_ops_print_sample (
     GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint index, guint cell);

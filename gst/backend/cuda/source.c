@@ -4,7 +4,7 @@
 
 #include "source.h"
 
-#include "pairs.h"
+#include "source-chunks.h"
 #include "source-luts.h"
 #include "source-pairs.h"
 #include "source-pieces.h"
@@ -164,32 +164,10 @@ print_store (GstCudaOpsPrinter *self, guint index)
 {
   const GstCudaOpsStore *store = &self->stage->stores[index];
   const GstCudaOpsView *view = &self->stage->views[store->view];
-  const guint size = gst_cuda_ops_encoding_size (&view->encoding),
-              cell_bytes = store->n_values * size;
-  const guint chunk = gst_cuda_ops_vectorisation_chunk (self->vectorisation, cell_bytes),
-              in_chunk = chunk / size;
-  const guint n_samples = self->vectorisation->cells * store->n_values;
+  const guint cell_bytes = store->n_values * gst_cuda_ops_encoding_size (&view->encoding);
+  const guint chunk = gst_cuda_ops_vectorisation_chunk (self->vectorisation, cell_bytes);
 
-  PRINT ("    Bytes w%u[%u] = {};\n", index, n_samples / in_chunk);
-  for (guint i = 0; i < n_samples; i++) {
-    const guint value = store->values[i % store->n_values], cell = i / store->n_values;
-    const GstCudaOpsLut *lut = self->vectorisation->luts->fates[value].lut;
-
-    PRINT ("    w%u[%u].set_sample<%u> (%u, ", index, i / in_chunk, size, i % in_chunk);
-    if (lut && lut->samples)
-      gst_cuda_ops_print_entry (self, value, cell);
-    else if (gst_cuda_ops_stores_pair (self->vectorisation, view, value))
-      gst_cuda_ops_print_half (self, value, cell);
-    else
-      gst_cuda_ops_print_sample (self, view, value, cell);
-    PRINT (");\n");
-  }
-  for (guint i = 0; i < n_samples / in_chunk; i++) {
-    PRINT ("    w%u[%u] = pack<%s> (w%u[%u], ", index, i, gst_cuda_ops_type_name (view), index, i);
-    gst_cuda_ops_print_encoding (self, view);
-    PRINT (");\n");
-  }
-
+  gst_cuda_ops_print_chunks (self, index, chunk);
   /* A panel has room for all rows of a cell. */
   if (!is_panel (self, view)) {
     PRINT ("    if (");
@@ -199,7 +177,7 @@ print_store (GstCudaOpsPrinter *self, guint index)
   PRINT ("    ");
   gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
   PRINT (".write<%u, %d, %d> (x * %u, w%u);\n", chunk,
-      is_inside (self, view, cell_bytes, 0, n_samples * size),
+      is_inside (self, view, cell_bytes, 0, self->vectorisation->cells * cell_bytes),
       self->stage->has_guard || self->fusion, cell_bytes, index);
 }
 

@@ -19,6 +19,7 @@
 /* The compiler makes one of all the reads that have the same address and no more bytes than this.
  */
 #define MAX_GATHER_BYTES 8
+#define MIN_HEAVY_COST 768
 #define LUT_COST 2
 /* A resize loops, so a thread gains nothing by a second cell. This is for its code alone. */
 #define RESAMPLING_STEPS 100
@@ -321,6 +322,19 @@ gboolean
 gst_cuda_ops_vectorisation_outlines (const GstCudaOpsVectorisation *self, GstCudaOpsOp op)
 {
   return self->outlines && gst_cuda_ops_op_is_long (op);
+}
+
+/* Threads with much to do take many registers, and of those small blocks leave fewer unused. */
+guint
+gst_cuda_ops_vectorisation_block_threads (const GstCudaOpsVectorisation *self)
+{
+  const gboolean is_heavy = self->cells * self->cost >= MIN_HEAVY_COST;
+
+  return GST_CUDA_OPS_BLOCK_THREADS /
+      (is_heavy && self->stage->rows > 1 && !self->stage->seamless && !self->transposes &&
+                  self->stage->n_taps == 0 && self->luts->n_tables == 0 && self->tally_slots == 0
+              ? 2
+              : 1);
 }
 
 /* Blocks are whole however little there is to do, or a few threads would fill all entries. */

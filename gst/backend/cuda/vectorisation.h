@@ -89,6 +89,9 @@ guint gst_cuda_ops_vectorisation_chunk (const GstCudaOpsVectorisation *self, gui
 /* Whether @op is a function of its own in the kernel. */
 gboolean gst_cuda_ops_vectorisation_outlines (const GstCudaOpsVectorisation *self, GstCudaOpsOp op);
 
+/* For a stage that does not reduce. */
+guint gst_cuda_ops_vectorisation_block_threads (const GstCudaOpsVectorisation *self);
+
 /* Turns the @threads and @rows that each of so many @layers has work for into those to launch. They
  * differ where blocks fill tables or tally, which pays only if each does more than its usual share.
  */
