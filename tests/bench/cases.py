@@ -263,6 +263,8 @@ signal_peer("fm-torch", "`torch.compile`, FM", "torch,form=fm")
 signal("fir-cpu", "`cudaexpr`, one CPU thread", FIR, ",backend=cpu", threads=1)
 signal_peer("fir-scipy", "SciPy `upfirdn`", "scipy")
 
+# OpenCV's fastest, and its nearest in quality.
+DEMOSAICS = {"demosaic": " against bilinear", "demosaic-vng": " against VNG"}
 # Each has a line in peers.py too.
 CPU_FILTERS = OrderedDict()
 for name, formula in (
@@ -275,15 +277,18 @@ for name, formula in (
     ("median5", "median_blur(a, 2)"),
     ("undistort", "undistort(a, [1400, 1400, 960, 540], [-0.2, 0.05, 0, 0, 0])"),
     ("demosaic", "demosaic(a)"),
+    ("demosaic-vng", "demosaic(a)"),
     ("chain", "erode(blur(median_blur(a, 1), 0.66), 2)"),
 ):
-    for pixels in ["RAW8"] if name == "demosaic" else ["GRAY8", "RGB"]:
+    is_raw = name in DEMOSAICS
+    for pixels in ["RAW8"] if is_raw else ["GRAY8", "RGB"]:
         key = f"{name}-{pixels.lower()}"
         label = "`{}`".format(formula.split(", [")[0] + ", …)" * ("[" in formula))
-        # OpenCV's demosaic is another filter, which agrees on smooth pictures. Its lens rounds
+        label += DEMOSAICS.get(name, "")
+        # OpenCV's demosaics are other filters, which agree on smooth pictures. Its lens rounds
         # places to 1/32 of a pixel.
-        source = jobs.stream("Bayer 8", "waves") if name == "demosaic" else jobs.stream(pixels)
-        checks = {"slack": 8 if name == "undistort" else 2, "ties": 0.01 * (name == "demosaic")}
+        source = jobs.stream("Bayer 8", "waves") if is_raw else jobs.stream(pixels)
+        checks = {"slack": 8 if name == "undistort" else 2, "ties": 0.01 * is_raw}
         job = CPU_FILTERS[key] = jobs.new(jobs.expr(formula), [source], **checks)._replace(
             label=label
         )

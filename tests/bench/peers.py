@@ -276,6 +276,15 @@ def opencv(case):
     return resizing(case, lambda frame, size: cv2.resize(frame, size, interpolation=kind))
 
 
+def find_rise(demosaic):
+    """By how many rows it moves the picture up, as some versions of OpenCV's VNG do."""
+    import numpy
+
+    mosaic = numpy.zeros((32, 32), "uint8")
+    mosaic[16] = 255
+    return 16 - demosaic(mosaic, None).sum((1, 2)).argmax()
+
+
 def opencv_filter(case):
     """On 1080p, into a frame that it keeps. The lens has its maps beforehand, in fixed point."""
     import cv2
@@ -296,7 +305,8 @@ def opencv_filter(case):
         "median3": lambda a, to: cv2.medianBlur(a, 3, to),
         "median5": lambda a, to: cv2.medianBlur(a, 5, to),
         "undistort": lambda a, to: cv2.remap(a, maps[0], maps[1], cv2.INTER_LINEAR, to),
-        "demosaic": lambda a, to: cv2.cvtColor(a, cv2.COLOR_BayerBG2RGB_EA, to),
+        "demosaic": lambda a, to: cv2.cvtColor(a, cv2.COLOR_BayerBG2RGB, to),
+        "demosaic-vng": lambda a, to: cv2.cvtColor(a, cv2.COLOR_BayerBG2RGB_VNG, to),
         "chain": lambda a, to: cv2.erode(
             filters["blur5"](cv2.medianBlur(a, 3, to), spare), square, to
         ),
@@ -305,7 +315,8 @@ def opencv_filter(case):
     frame = reference.frames[-1][0].reshape(1080, 1920, -1)
     spare = frame.copy()
     result = filters[case["filter"]](frame, None)
-    reference.check(result)
+    rise = find_rise(filters["demosaic-vng"]) if case["filter"] == "demosaic-vng" else 0
+    reference.check(numpy.roll(result, rise, 0))
     slots = [(frame.copy(), result) for _ in range(frame_slots(case, frame.nbytes))]
     return throughput(dict(case, size=frame.nbytes), filters[case["filter"]], slots, lambda: None)
 
