@@ -25,9 +25,9 @@ OPTIONAL = {
     "needed": None,  # from the frame's size to the share of sink_0 that must be read
     "copy": 0,  # the bytes for each pixel of a copy kernel that runs beside it
     # The peers. Of several forms, the fastest counts.
-    "torch": False,  # its function in torch_jobs.py or torch_filters.py, or True for its own name
+    "torch": False,  # its function (see torch_jobs.py), or True for its own name
     "halide": "",  # schedules in halide_jobs.py
-    "npp": "",  # forms in npp.c
+    "npp": "",  # forms (see npp-form.h)
     "window": (0, 0),  # a filter's radius and sigma
 }
 # filter: may have {width} and {height}, and their middles {x} and {y}.

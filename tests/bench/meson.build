@@ -10,7 +10,7 @@ bench_common = static_library('bench', 'case.c', 'cupti.c', 'data.c', 'gpu.c',
 
 # The flags are the hand-fused loop's.
 bench_baseline = executable('bench-baseline',
-  'baseline.c', 'card.c', 'formula.c', 'npp.c',
+  'baseline.c', 'card.c', 'formula.c', 'npp.c', 'npp-pictures.c', 'npp-tensors.c',
   c_args : ['-O3', '-fno-trapping-math'],
   link_with : bench_common,
   dependencies : [bench_deps, compute_dep])

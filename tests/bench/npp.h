@@ -3,7 +3,7 @@
 
 #pragma once
 
-/* Options: form (a row of npp.c), width, height, bits (of a pixel), data (a row of data.c), a
+/* Options: form (see npp-form.h), width, height, bits (of a pixel), data (a row of data.c), a
  * filter's radius and sigma, and lone and prepare as in frames.c. `reference` is the case of
  * bench-pipeline that gives the result. `library` is the path of libnppc, beside which the others
  * lie. */

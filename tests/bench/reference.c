@@ -26,7 +26,7 @@ READER (gfloat)
 READER (gdouble)
 
 GBytes *
-bench_reference_get (GBytes *(*compute) (void) )
+bench_reference_get (BenchCompute compute)
 {
   static GData *known;
   const gchar *job = bench_text ("job", NULL);

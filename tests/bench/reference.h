@@ -8,8 +8,10 @@
 /* A result is compared with the reference after this many frames. */
 #define BENCH_CHECKED_FRAMES 2
 
+typedef GBytes *(*BenchCompute) (void);
+
 /* Calls @compute once for each value of the option `job`, and each time if there is none. */
-GBytes *bench_reference_get (GBytes *(*compute) (void) );
+GBytes *bench_reference_get (BenchCompute compute);
 
 /* Fails the case unless @found is within @tolerance of @wanted. */
 void bench_expect (gdouble found, gdouble wanted, gdouble tolerance, gsize index);

@@ -6,7 +6,8 @@ import math
 
 import torch
 from jobs import MATRIX
-from torch_jobs import places, times, to_srgb
+from torch_geometry import places
+from torch_jobs import times, to_srgb
 from torch_pictures import count_to, decode, interleaved, on_pictures, planes, shifts, to_uint8
 
 

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Times the jobs of torch_jobs.py under torch.compile. Speaks as case.h says.
+"""Times the jobs of torch_jobs.py and its kin under torch.compile. Speaks as case.h says.
 
 Options: job, width, height, backend, and lone and prepare as in frames.c."""
 
 import functools
+import importlib
 
 import jobs
 import streams
 from peers import Skip, frame_slots, serve, time_frames
 from reference import Reference
 
+MODULES = "torch_jobs", "torch_geometry", "torch_signals", "torch_filters"
 MIN_GRAPH_FRAMES = 128
 # No checks at each call.
 OPTIONS = {"size_asserts": False, "assert_indirect_indexing": False}
@@ -23,11 +25,9 @@ RECOMPUTE = {
 
 def compile_job(job, size):
     import torch
-    import torch_filters
-    import torch_jobs
 
     name = (job.name if job.torch is True else job.torch).replace("-", "_")
-    module = torch_jobs if hasattr(torch_jobs, name) else torch_filters
+    module = next(one for one in map(importlib.import_module, MODULES) if hasattr(one, name))
     function = getattr(module, name)
 
     def run(*tensors):
@@ -35,7 +35,7 @@ def compile_job(job, size):
 
     # PyTorch keeps what it has compiled with the code, and would search all jobs at each call.
     run.__code__ = run.__code__.replace()
-    options = dict(OPTIONS, **(RECOMPUTE if module is torch_jobs else {}))
+    options = dict(OPTIONS, **({} if module.__name__ == "torch_filters" else RECOMPUTE))
     return torch.compile(run, fullgraph=True, dynamic=False, options=options)
 
 

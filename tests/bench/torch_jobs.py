@@ -4,12 +4,10 @@
 Each takes its row of jobs.py, the frame's size, a frame of each input as a flat tensor, and then
 its state. It returns the planes of the result, and then the new state."""
 
-import math
-
 import torch
 import torch.nn.functional as F
-from jobs import CLASSIFIER, CROP, CROPS, DEVIATIONS, HOMOGRAPHY, MEANS, MODEL, TAPS, boxes
-from streams import AUDIO_RATE, CLASSES, CUBE_SIDE, FRAME_RATE
+from jobs import DEVIATIONS, MEANS
+from streams import CUBE_SIDE, FRAME_RATE
 from torch_pictures import (
     CHROMA_SCALE,
     KB,
@@ -19,7 +17,6 @@ from torch_pictures import (
     decode,
     encode_nv12,
     from_uint16,
-    gather,
     in_pixels,
     interleaved,
     luminance,
@@ -31,7 +28,6 @@ from torch_pictures import (
     to_uint16,
 )
 
-INVERSE_HOMOGRAPHY = torch.tensor(HOMOGRAPHY, dtype=torch.float64).inverse().tolist()
 TO_BT709 = [
     [1.660491, -0.587641, -0.07285],
     [-0.12455, 1.1329, -0.008349],
@@ -164,63 +160,8 @@ def auto_contrast(job, size, a):
     return (to_uint8(255 * (from_uint16(a) - low) / (high - low)),)
 
 
-def interpolate(plane, rows, columns):
-    return gather(plane, rows[:, None], columns)
-
-
-def model_input(job, size, a):
-    """Resizes each plane, with chroma where MPEG-2 has it, and converts the result."""
-    width, height = size
-    luma, chroma = planes(a, *size)
-    channel = count_to(3, a).view(3, 1, 1)
-    rows, columns = [(count_to(MODEL, a) + 0.5) * (side / MODEL) - 0.5 for side in size[::-1]]
-    # At an odd ratio the places are whole, and chroma moves with its pixel.
-    sites = [
-        (places / 2).floor() if side / MODEL % 2 == 1 else (places - site) / 2
-        for places, side, site in ((rows, height, 0.5), (columns, width, 0))
-    ]
-    u, v = [interpolate(chroma[..., i], *sites) for i in (0, 1)]
-    return (
-        normalise(by_channel(channel, to_rgb(interpolate(luma, rows, columns), u, v)), channel),
-    )
-
-
-def classifier_input(job, size, a):
-    """Resizes each plane, which is half the work of resizing RGB."""
-    luma, chroma = planes(a, *size)
-    (y,), (u, v) = [
-        F.interpolate(
-            plane[None].float(), (CLASSIFIER, CLASSIFIER), mode="bilinear", antialias=True
-        )[0]
-        for plane in (luma[None], chroma.permute(2, 0, 1))
-    ]
-    channel = count_to(3, a).view(3, 1, 1)
-    return (normalise(by_channel(channel, to_rgb(y, u, v)), channel),)
-
-
-def crops(job, size, a):
-    """One gather for all boxes. Those are on the device already, as a detector may leave them."""
-    luma, chroma = planes(a, *size)
-    corners = torch.tensor(boxes(CROPS, *size), dtype=torch.float32, device=a.device)
-    left, top, across, down = corners.view(CROPS, 4, 1, 1, 1).unbind(1)
-    centres = count_to(CROP, a) + 0.5
-    columns = left + torch.minimum((centres * (across / CROP) - 0.5).clamp(min=0), across - 1)
-    rows = top + torch.minimum((centres[:, None] * (down / CROP) - 0.5).clamp(min=0), down - 1)
-    u, v = [gather(chroma[..., i], (rows - 0.5) / 2, columns / 2) for i in (0, 1)]
-    channel = count_to(3, a).view(3, 1, 1)
-    return (normalise(by_channel(channel, to_rgb(gather(luma, rows, columns), u, v)), channel),)
-
-
 def sub_gray16(job, size, a, b):
     return (to_uint16(from_uint16(a) - from_uint16(b)),)
-
-
-def mul_float32(job, size, a, b):
-    return (a * b,)
-
-
-def div_float32(job, size, a, b):
-    return (a / b,)
 
 
 def max_bgrx(job, size, a, b):
@@ -237,12 +178,6 @@ def ndvi(job, size, a, b):
     return ((a - b) / (a + b).clamp(min=1),)
 
 
-def iq(job, size, a, b):
-    """The compiler does not fuse complex tensors."""
-    (p, q), (r, s) = a.view(-1, 2).unbind(1), b.view(-1, 2).unbind(1)
-    return (torch.stack([p * r - q * s, p * s + q * r], 1),)
-
-
 def motion_alarm(job, size, a, before):
     return ((a.short() - before).abs() > 20).float().mean().double(), a
 
@@ -251,16 +186,8 @@ def motion_difference(job, size, a, before):
     return ((a.short() - before).abs() > 12).to(torch.uint8) * 255, a
 
 
-def transpose(job, size, a):
-    return (a.view(torch.int32).view(size[::-1]).t().contiguous().view(torch.uint8),)
-
-
 def planar_float16(job, size, a):
     return ((decode(a, job.inputs[0], size) / 255).half(),)
-
-
-def enlarge(job, size, a):
-    return by_planes(a, size, lambda plane: F.interpolate(plane[None], None, 2.0, "bilinear")[0])
 
 
 def tally(samples, levels):
@@ -349,73 +276,6 @@ def tonemap(job, size, a):
     return encode_nv12(255 * times(TO_BT709, light).clamp(0, 1) ** (1 / 2.4))
 
 
-def warp(picture, columns, rows):
-    """Black beyond the edges."""
-    height, width = picture.shape[1:]
-    grid = torch.stack([columns * (2 / (width - 1)) - 1, rows * (2 / (height - 1)) - 1], -1)
-    return F.grid_sample(picture[None], grid[None], align_corners=True)[0]
-
-
-def places(picture):
-    height, width = picture.shape[1:]
-    return count_to(width, picture).float(), count_to(height, picture).float()[:, None]
-
-
-def bend(a):
-    (x, y), (height, width) = places(a), a.shape[1:]
-    u, v = x - (width - 1) / 2, y - (height - 1) / 2
-    growth = -0.2 * (u * u + v * v) / width**2
-    return warp(a, x + u * growth, y + v * growth)
-
-
-@on_pictures()
-def lens(job, a):
-    return bend(a)
-
-
-@on_pictures()
-def remap(job, a, b, c):
-    return gather(a[0], c, b)
-
-
-@on_pictures()
-def perspective(job, a):
-    x, y = places(a)
-    u, v, w = [p * x + q * y + r for p, q, r in INVERSE_HOMOGRAPHY]
-    return warp(a, u / w, v / w)
-
-
-@on_pictures()
-def undistort(job, a):
-    (x, y), (height, width) = places(a), a.shape[1:]
-    u, v = x - (width - 1) / 2, y - (height - 1) / 2
-    square = (u * u + v * v) / width**2
-    growth = square * (-0.555 + square * (0.399 - 0.176 * square))
-    return warp(a, x + u * growth, y + v * growth)
-
-
-def by_planes(a, size, function):
-    """Applies function() to the stored samples of NV12, as pictures."""
-    luma, chroma = planes(a, *size)
-    return [
-        to_uint8(interleaved(function(plane.float())))
-        for plane in (luma[None], chroma.permute(2, 0, 1))
-    ]
-
-
-def lens_nv12(job, size, a):
-    return by_planes(a, size, bend)
-
-
-def flip_nv12(job, size, a):
-    return [plane.flip(1) for plane in planes(a, *size)]
-
-
-def resize_nv12(job, size, a):
-    scale = 1280 / size[0]
-    return by_planes(a, size, lambda plane: F.interpolate(plane[None], None, scale, "bilinear")[0])
-
-
 def blend_nv12(job, size, a, b):
     return (to_uint8(a * 0.7 + b * 0.3),)
 
@@ -484,53 +344,3 @@ def normalise_bgrx(job, a):
     return (a / 255 - by_channel(channel, [0.62, 0.4, 0.21])) / by_channel(
         channel, [0.13, 0.1, 0.1]
     )
-
-
-def classes(job, size, a, scores, colours):
-    small = scores.view(1, *job.inputs[1].size[::-1], CLASSES).permute(0, 3, 1, 2)
-    best = F.interpolate(small, size[::-1], mode="bilinear")[0].argmax(0)
-    return (to_uint8((a.view(*best.shape, 3).float() + colours.view(CLASSES, 3)[best]) / 2),)
-
-
-def check(job, size, a, b):
-    return (a - b).abs().max().double(), (a != b).sum().double()
-
-
-def mix(job, size, a, b, c):
-    return ((a.float() + b + c) / 32768,)
-
-
-def audio_fade(job, size, a, b, start):
-    t = start + count_to(a.numel(), a) // 2 / AUDIO_RATE
-    value = torch.lerp(a.float(), b.float(), (t / 2).clamp(max=1))
-    return value.round().short(), start + a.numel() / 2 / AUDIO_RATE
-
-
-def swap(job, size, a):
-    return (a.view(-1, 2).flip(1),)
-
-
-def rms(job, size, a):
-    """Of each window, though only the last is checked."""
-    windows = a.view(-1, 1600, 2) / 32768
-    return (windows * windows).mean(1).sqrt()[-1].double(), windows.abs().amax(1)[-1].double()
-
-
-def fir(samples, weights, decimation):
-    return F.conv1d(samples[None, None], weights.flip(0)[None, None], stride=decimation).flatten()
-
-
-def low_pass(job, size, a, b, before):
-    return fir(torch.cat([before[1 - TAPS :], a]).float(), b, 2).round().short(), a
-
-
-def fm_radio(job, size, a, b, before):
-    pairs = (torch.cat([before[-2 * TAPS :], a]) - 127.5).view(-1, 2)
-    (p, q), (r, s) = pairs[1:].unbind(1), pairs[:-1].unbind(1)
-    return fir(torch.atan2(q * r - p * s, p * r + q * s) / math.pi, b, 5), a
-
-
-def delay_and_sum(job, size, a, before):
-    samples, count = torch.cat([before[-45 * 16 :], a]).view(-1, 16), a.numel() // 16
-    total = sum(samples[45 - 3 * channel :, channel][:count].float() for channel in range(16))
-    return (total / 16).round().short(), a
