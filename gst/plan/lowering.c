@@ -312,10 +312,19 @@ is_on_pixels (GstCudaOpsEmitter *emitter, guint coordinate, guint64 size)
       step->range.high < (gdouble) size && !gst_cuda_ops_emitter_varies_sizes (emitter);
 }
 
-/* A load clamps its own coordinates, so a value that only @loads needs nothing for that. */
+/* Whether two equal @pixels, mixed by the fractions of two lines, are sure to give the same. */
+static gboolean
+mixes_exactly (const GstCudaOpsValue *pixels)
+{
+  return pixels->kind == GST_CUDA_OPS_VALUE_READ &&
+      gst_cuda_ops_range_fits (&pixels->range, &(GstCudaOpsEncoding){ GST_CUDA_OPS_UINT16 });
+}
+
+/* A load clamps its own coordinates, so a value that only @loads needs nothing for that, unless it
+ * is then mixed with itself and that is not @exact. */
 static Neighbours
 find_neighbours (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, guint64 size,
-    GstCudaOpsEdges edges, gboolean loads)
+    GstCudaOpsEdges edges, gboolean loads, gboolean exact)
 {
   const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
   const GstCudaOpsLine *line = gst_cuda_ops_emitter_line (emitter, coordinate);
@@ -332,10 +341,11 @@ find_neighbours (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis ax
   }
 
   /* In many resizes all cells have the same fraction, and so their loads are regular. */
-  if (line && line->low >= 0 && line->high <= (gdouble) size - 1 && line->slope >= 1 &&
-      line->slope <= GST_CUDA_OPS_MAX_SCALE && line->slope == floor (line->slope)) {
-    self.pixels[0] = self.pixels[1] =
-        (GstCudaOpsCoordinate){ line->axis, (guint) line->slope, .offset = (gint) line->offset };
+  if (line && ((loads && exact) || (line->low >= 0 && line->high <= (gdouble) size - 1)) &&
+      line->slope >= 1 && line->slope <= GST_CUDA_OPS_MAX_SCALE &&
+      line->slope == floor (line->slope)) {
+    self.pixels[0] = self.pixels[1] = (GstCudaOpsCoordinate){ line->axis, (guint) line->slope,
+      .offset = (gint) floor (line->offset) };
     self.pixels[1].offset++;
     if (line->offset > self.pixels[0].offset)
       self.fraction = NUMBER (line->offset - self.pixels[0].offset);
@@ -426,7 +436,7 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
   const GstCudaOpsValue *pixels = value->args[0];
   const guint u = need (self, value->args[1], place), v = need (self, value->args[2], place);
   guint taps[1 + MAX_EDGE_CELLS][1 + MAX_EDGE_CELLS] = { { 0 } }, rows[1 + MAX_EDGE_CELLS] = { 0 };
-  gboolean tame = TRUE;
+  gboolean exact, tame = TRUE;
   Neighbours x, y;
 
   if (must_wait (self))
@@ -437,10 +447,12 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
     place.x.mirrors = place.y.mirrors = TRUE;
     return need (self, pixels, place);
   }
+  exact = mixes_exactly (pixels) && gst_cuda_ops_emitter_line (self->emitter, u) &&
+      gst_cuda_ops_emitter_line (self->emitter, v);
   x = find_neighbours (self->emitter, u, GST_CUDA_OPS_AXIS_X, pixels->grid.width, value->index,
-      !(pixels->traits & GST_CUDA_OPS_LOCATES_X));
+      !(pixels->traits & GST_CUDA_OPS_LOCATES_X), exact);
   y = find_neighbours (self->emitter, v, GST_CUDA_OPS_AXIS_Y, pixels->grid.height, value->index,
-      !(pixels->traits & GST_CUDA_OPS_LOCATES_Y));
+      !(pixels->traits & GST_CUDA_OPS_LOCATES_Y), exact);
   if (value->is_integer) {
     stay_on_pixel (&x);
     stay_on_pixel (&y);
