@@ -163,9 +163,8 @@ gst_cuda_ops_job_bind_stage (const GstCudaOpsJob *self, const GstCudaOpsStage *s
   const GstCudaOpsGrid grid = gst_cuda_ops_stage_bind (stage, storages,
       self->crops ? self->crops[item].frame : item, self->length, longest_row, windows);
 
-  for (guint i = 0; self->crops && i < stage->n_views; i++) {
-    if (self->plan->writes >> stage->views[i].buffer & 1)
-      windows[i].address += item * stage->views[i].frame_size;
-  }
+  for (guint i = 0; self->crops && i < stage->n_views; i++)
+    windows[i].address +=
+        self->crops[item].slot * gst_cuda_ops_job_slot_bytes (self, &stage->views[i]);
   return grid;
 }

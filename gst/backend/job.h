@@ -22,7 +22,8 @@ typedef struct {
 
 /* One region that crop-regions cuts out. */
 typedef struct {
-  guint frame; /* the item of the inputs that it lies in */
+  guint frame; /* the item of each storage that it belongs to */
+  guint slot; /* its place among the pictures of a frame that is written */
   gfloat numbers[GST_CUDA_OPS_N_CROP_NUMBERS];
   GstCudaOpsExtent extents[2]; /* in the output, along x and y */
 } GstCudaOpsCropItem;
@@ -95,6 +96,13 @@ typedef struct {
 GstCudaOpsGrid gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage,
     const GstCudaOpsStorage *storages, guint item, guint64 length, guint64 longest_row,
     GstCudaOpsWindow *windows);
+
+/* How far apart the slots of crops lie in @view. */
+static inline guint64
+gst_cuda_ops_job_slot_bytes (const GstCudaOpsJob *self, const GstCudaOpsView *view)
+{
+  return self->plan->writes >> view->buffer & 1 ? view->frame_size : 0;
+}
 
 /* The same for an @item of the job, which may be a crop. */
 GstCudaOpsGrid gst_cuda_ops_job_bind_stage (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,

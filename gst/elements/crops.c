@@ -16,10 +16,10 @@ struct _GstCudaOpsCrops {
 typedef struct {
   const GstCudaOpsFrame *main;
   const GstCudaOpsLayout *output;
-  guint room;
   GstCudaOpsLayout upright, region;
   GstCudaOpsMapping to_upright;
   GstCudaOpsRequest request; /* to resize @region, as if that were sink_0 */
+  GstCudaOpsGeometry geometry; /* of the latest */
   const gchar *name; /* of the latest type, since to look one up takes a lock */
   GQuark type;
 } Cutter;
@@ -49,45 +49,62 @@ cutter_init (Cutter *self, const GstCudaOpsRequest *request, const GstCudaOpsFra
   const GstCudaOpsLayout upright = gst_cuda_ops_layout_upright (&main->layout);
   const GstCudaOpsGeometry whole = { { 0, (gdouble) upright.width }, { 0, upright.height } };
 
-  *self = (Cutter){ main, output, request->crop_regions, upright, main->layout,
+  *self = (Cutter){ main, output, upright, main->layout,
     gst_cuda_ops_mapping_of (main->source, &main->layout, &whole), *request, .name = "" };
   self->request.inputs[0] = &self->region;
   self->request.crop_regions = 0;
 }
 
-/* Of @box, which is upright and within the picture. */
-static GstCudaOpsCropItem
-fit (Cutter *self, GstCudaOpsBox box, guint frame)
+/* The part of @roi that shows, in the upright picture. */
+static gboolean
+find_box (const Cutter *self, const GstCudaOpsRoi *roi, GstCudaOpsBox *box)
+{
+  *box = gst_cuda_ops_box_clip (gst_cuda_ops_mapping_apply (&self->to_upright, roi->box),
+      (gdouble) self->upright.width, self->upright.height);
+  return gst_cuda_ops_box_has_area (box);
+}
+
+static void
+fit_axis (GstCudaOpsCropItem *item, const GstCudaOpsBox *box, guint axis, GstCudaOpsExtent extent)
+{
+  const gdouble size = box->high[axis] - box->low[axis];
+  gfloat *numbers = item->numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
+
+  item->extents[axis] = extent;
+  numbers[GST_CUDA_OPS_CROP_START] = (gfloat) (extent.start - 0.5);
+  numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) (size / extent.length);
+  numbers[GST_CUDA_OPS_CROP_FIRST] = (gfloat) box->low[axis];
+  numbers[GST_CUDA_OPS_CROP_SIZE] = (gfloat) size;
+}
+
+static void
+fit (Cutter *self, const GstCudaOpsBox *box, GstCudaOpsCropItem *item)
 {
   const gboolean swaps = gst_cuda_ops_orientation_swaps_axes (self->region.orientation);
-  const gdouble sizes[] = { box.high[0] - box.low[0], box.high[1] - box.low[1] };
-  GstCudaOpsCropItem item = { frame };
-  GstCudaOpsGeometry geometry;
 
-  self->region.width = (guint64) sizes[swaps];
-  self->region.height = (guint) sizes[!swaps];
-  geometry = gst_cuda_ops_geometry_of (&self->request, self->output);
-  for (guint axis = 0; axis < 2; axis++) {
-    const GstCudaOpsExtent extent = axis == 0 ? geometry.x : geometry.y;
-    gfloat *numbers = item.numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
-
-    item.extents[axis] = extent;
-    numbers[GST_CUDA_OPS_CROP_START] = (gfloat) (extent.start - 0.5);
-    numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) (sizes[axis] / extent.length);
-    numbers[GST_CUDA_OPS_CROP_FIRST] = (gfloat) box.low[axis];
-    numbers[GST_CUDA_OPS_CROP_SIZE] = (gfloat) sizes[axis];
+  /* A stretch fills the output whatever the box. */
+  if (item->slot == 0 || self->request.fit != GST_CUDA_OPS_FIT_STRETCH) {
+    self->region.width = (guint64) (box->high[swaps] - box->low[swaps]);
+    self->region.height = (guint) (box->high[!swaps] - box->low[!swaps]);
+    self->geometry = gst_cuda_ops_geometry_of (&self->request, self->output);
   }
-  return item;
+  fit_axis (item, box, 0, self->geometry.x);
+  fit_axis (item, box, 1, self->geometry.y);
 }
 
 /* Goes back from the upright picture to the buffer, which only shifts, flips and swaps axes. */
-static GstCudaOpsCrop
-describe (const Cutter *self, const GstCudaOpsRoi *roi, const GstCudaOpsCropItem *item)
+static void
+describe (
+    Cutter *self, const GstCudaOpsRoi *roi, const GstCudaOpsCropItem *item, GstCudaOpsCrop *crop)
 {
-  GstCudaOpsCrop crop = { .frame = roi->item,
-    .source_id = (guint) gst_cuda_ops_frame_item (self->main, roi->item)->source_id,
-    .type = self->type,
-    .id = roi->id };
+  if (roi->type != self->name && strcmp (roi->type, self->name) != 0) {
+    self->name = roi->type;
+    self->type = *roi->type ? g_quark_from_string (roi->type) : 0;
+  }
+  crop->frame = roi->item;
+  crop->source_id = (guint) gst_cuda_ops_frame_item (self->main, roi->item)->source_id;
+  crop->type = self->type;
+  crop->id = roi->id;
 
   for (guint axis = 0; axis < 2; axis++) {
     const gfloat *numbers = item->numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
@@ -97,55 +114,47 @@ describe (const Cutter *self, const GstCudaOpsRoi *roi, const GstCudaOpsCropItem
     const gdouble edge = (numbers[GST_CUDA_OPS_CROP_FIRST] - row[2]) * sign;
     const gdouble slope = numbers[GST_CUDA_OPS_CROP_RATIO] * sign;
 
-    *(stored ? &crop.y : &crop.x) = (guint) (sign > 0 ? edge : edge - size);
-    *(stored ? &crop.height : &crop.width) = (guint) size;
-    crop.matrix[stored][axis] = slope;
-    crop.matrix[stored][2] = edge - (numbers[GST_CUDA_OPS_CROP_START] + 0.5) * slope;
-  }
-  return crop;
-}
-
-static void
-cut (GstCudaOpsCrops *self, Cutter *cutter, const GstCudaOpsRoi *roi)
-{
-  const GstCudaOpsBox box =
-      gst_cuda_ops_box_clip (gst_cuda_ops_mapping_apply (&cutter->to_upright, roi->box),
-          (gdouble) cutter->upright.width, cutter->upright.height);
-
-  if (!gst_cuda_ops_box_has_area (&box))
-    return;
-  if (strcmp (roi->type, cutter->name) != 0) {
-    cutter->name = roi->type;
-    cutter->type = *roi->type ? g_quark_from_string (roi->type) : 0;
-  }
-  if (self->items->len < cutter->room) {
-    const GstCudaOpsCropItem item = fit (cutter, box, roi->item);
-    const GstCudaOpsCrop crop = describe (cutter, roi, &item);
-
-    g_array_append_val (self->items, item);
-    g_array_append_val (self->crops, crop);
-  } else {
-    self->n_dropped++;
+    *(stored ? &crop->y : &crop->x) = (guint) (sign > 0 ? edge : edge - size);
+    *(stored ? &crop->height : &crop->width) = (guint) size;
+    crop->matrix[stored][axis] = slope;
+    crop->matrix[stored][!axis] = 0;
+    crop->matrix[stored][2] = edge - (numbers[GST_CUDA_OPS_CROP_START] + 0.5) * slope;
   }
 }
 
+/* Each is filled in where it stays, since a frame's crops must take the host about a microsecond.
+ */
 guint
 gst_cuda_ops_crops_bind (GstCudaOpsCrops *self, GstCudaOpsJob *job,
     const GstCudaOpsRequest *request, const GstCudaOpsFrame *main, const GArray *rois)
 {
+  const guint room = MIN (rois->len, request->crop_regions);
+  GstCudaOpsCropItem *items = (gpointer) g_array_set_size (self->items, room)->data;
+  GstCudaOpsCrop *crops = (gpointer) g_array_set_size (self->crops, room)->data;
+  guint count = 0;
   Cutter cutter;
 
-  g_array_set_size (self->items, 0);
-  g_array_set_size (self->crops, 0);
-  self->n_dropped = 0;
   if (rois->len > 0)
     cutter_init (&cutter, request, main, &job->frames[GST_CUDA_OPS_RESULT_BUFFER]->layout);
-  for (guint i = 0; i < rois->len; i++)
-    cut (self, &cutter, &g_array_index (rois, GstCudaOpsRoi, i));
+  for (guint i = 0; i < rois->len; i++) {
+    const GstCudaOpsRoi *roi = &g_array_index (rois, GstCudaOpsRoi, i);
+    GstCudaOpsBox box;
 
-  job->crops = (gconstpointer) self->items->data;
-  job->n_crops = self->items->len;
-  return self->n_dropped;
+    if (!find_box (&cutter, roi, &box))
+      continue;
+    if (count < room) {
+      items[count].frame = roi->item;
+      items[count].slot = count;
+      fit (&cutter, &box, &items[count]);
+      describe (&cutter, roi, &items[count], &crops[count]);
+    }
+    count++;
+  }
+
+  job->crops = items;
+  job->n_crops = MIN (count, room);
+  g_array_set_size (self->crops, job->n_crops);
+  return self->n_dropped = count - job->n_crops;
 }
 
 /* The meta */

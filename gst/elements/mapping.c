@@ -35,18 +35,6 @@ gst_cuda_ops_box_enclose (gdouble x, gdouble y, gdouble width, gdouble height, g
   return width > 0 && height > 0 ? gst_cuda_ops_box_round_out (box) : (GstCudaOpsBox){ { 0 } };
 }
 
-GstCudaOpsBox
-gst_cuda_ops_box_clip (GstCudaOpsBox box, gdouble width, gdouble height)
-{
-  const gdouble sides[] = { width, height };
-
-  for (guint i = 0; i < 2; i++) {
-    box.low[i] = box.low[i] > 0 ? MIN (box.low[i], sides[i]) : 0;
-    box.high[i] = box.high[i] > 0 ? MIN (box.high[i], sides[i]) : 0;
-  }
-  return box;
-}
-
 /* Lays the @length pixels from @start, on the input's @axis, over @extent of the output. */
 static void
 map_axis (gdouble row[3], guint axis, gdouble start, gdouble length, gboolean flips,
@@ -78,21 +66,4 @@ gst_cuda_ops_mapping_of (
   map_axis (self.matrix[!turn.swaps], 1, self.crop ? self.crop->y : 0, main->height, turn.flips_y,
       extents[!turn.swaps]);
   return self;
-}
-
-GstCudaOpsBox
-gst_cuda_ops_mapping_apply (const GstCudaOpsMapping *self, GstCudaOpsBox box)
-{
-  GstCudaOpsBox moved;
-
-  for (guint i = 0; i < 2; i++) {
-    const gdouble *row = self->matrix[i];
-    const guint axis = row[0] == 0;
-    const gdouble first = row[axis] * box.low[axis] + row[2];
-    const gdouble last = row[axis] * box.high[axis] + row[2];
-
-    moved.low[i] = MIN (first, last);
-    moved.high[i] = MAX (first, last);
-  }
-  return moved;
 }

@@ -42,7 +42,12 @@ GstCudaOpsBox gst_cuda_ops_box_enclose (
 GstCudaOpsBox gst_cuda_ops_box_round_out (GstCudaOpsBox box);
 
 /* The part of @box within the first @width by @height pixels. */
-GstCudaOpsBox gst_cuda_ops_box_clip (GstCudaOpsBox box, gdouble width, gdouble height);
+static inline GstCudaOpsBox
+gst_cuda_ops_box_clip (GstCudaOpsBox box, gdouble width, gdouble height)
+{
+  return (GstCudaOpsBox){ { CLAMP (box.low[0], 0, width), CLAMP (box.low[1], 0, height) },
+    { CLAMP (box.high[0], 0, width), CLAMP (box.high[1], 0, height) } };
+}
 
 typedef struct {
   const GstVideoCropMeta *crop; /* that has been applied, or NULL */
@@ -53,6 +58,23 @@ typedef struct {
 GstCudaOpsMapping gst_cuda_ops_mapping_of (
     GstBuffer *source, const GstCudaOpsLayout *main, const GstCudaOpsGeometry *geometry);
 
-GstCudaOpsBox gst_cuda_ops_mapping_apply (const GstCudaOpsMapping *self, GstCudaOpsBox box);
+/* One @row of a matrix takes only x or only y, so the other may be infinite. */
+static inline gdouble
+gst_cuda_ops_mapping_place (const gdouble row[3], gdouble x, gdouble y)
+{
+  return (row[0] == 0 ? row[1] * y : row[0] * x) + row[2];
+}
+
+static inline GstCudaOpsBox
+gst_cuda_ops_mapping_apply (const GstCudaOpsMapping *self, GstCudaOpsBox box)
+{
+  const gdouble left = gst_cuda_ops_mapping_place (self->matrix[0], box.low[0], box.low[1]);
+  const gdouble top = gst_cuda_ops_mapping_place (self->matrix[1], box.low[0], box.low[1]);
+  const gdouble right = gst_cuda_ops_mapping_place (self->matrix[0], box.high[0], box.high[1]);
+  const gdouble bottom = gst_cuda_ops_mapping_place (self->matrix[1], box.high[0], box.high[1]);
+
+  return (GstCudaOpsBox){ { MIN (left, right), MIN (top, bottom) },
+    { MAX (left, right), MAX (top, bottom) } };
+}
 
 G_END_DECLS

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Device buffers that are already waiting share launches, with the results that each has alone. */
 
+#include <gst/video/video.h>
+
 #include "application.h"
 #include "gst/memory/cudaops.h"
 #include "tests/support/streams.h"
@@ -8,6 +10,7 @@
 #define N_BUFFERS 100
 #define FRAME_BYTES (32 * 4)
 #define FRAME_CAPS "video/x-raw,format=GRAY8,width=32,height=4,framerate=25/1"
+#define CROPS "crop-regions=4 output-width=32 output-height=1 output-type=uint8"
 
 /* Takes @bytes, and gives them in device memory. */
 static GstBuffer *
@@ -79,6 +82,21 @@ with_last (gint i)
   return (sum_with_still (i) + (i < FRAME_BYTES ? 0 : with_last (i - FRAME_BYTES))) % 251;
 }
 
+/* Crops of the frame's own rows, from the last one up. Frames have from none to all four. */
+static gint
+count_regions (gint frame)
+{
+  return frame * 3 % 5;
+}
+
+static gint
+cropped (gint i)
+{
+  const gint slot = i % FRAME_BYTES / 32;
+
+  return slot < count_regions (i / FRAME_BYTES) ? sum_with_still (i + (3 - 2 * slot) * 32) : 0;
+}
+
 static gint
 with_echo (gint i)
 {
@@ -101,6 +119,8 @@ static const struct {
   { "cudaexpr expr=max(a)-a+min(b)+prev(a)", FRAME_CAPS, FRAME_BYTES, 0, with_statistics, TRUE },
   { "cudaexpr expr=\"a + tabulate(p for p in 0..255)(b)\"", FRAME_CAPS, FRAME_BYTES, 0,
       sum_with_still, TRUE },
+  { "cudaexpr expr=a+b " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
+  { "cudaexpr expr=a+b antialias=true " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
   { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },
   { "cudaexpr expr=(a+b+last)%251", FRAME_CAPS, FRAME_BYTES, 0, with_last },
 };
@@ -112,8 +132,13 @@ feed_case (Rig *rig, guint index)
   gint total = 0, size;
 
   for (gint i = 0; i < N_BUFFERS; i++, total += size) {
+    GstBuffer *buffer;
+
     size = cases[index].size + i / 10 * cases[index].growth;
-    feed_buffer (rig->feeds[0], new_device_buffer (new_bytes (a_at, total, size), size));
+    buffer = new_device_buffer (new_bytes (a_at, total, size), size);
+    for (gint slot = 0; cases[index].expected == cropped && slot < count_regions (i); slot++)
+      gst_buffer_add_video_region_of_interest_meta (buffer, "row", 0, 3 - slot, 32, 1);
+    feed_buffer (rig->feeds[0], buffer);
   }
   feed_wait (rig->feeds[0]);
   size = cases[index].caps ? FRAME_BYTES : total;
@@ -156,12 +181,13 @@ GST_START_TEST (test_waiting_buffers_share_launches)
 {
   Rig *rig = start_case (__i__);
   const gint total = feed_case (rig, __i__);
+  const guint with_work = cases[__i__].expected == cropped ? N_BUFFERS / 5 * 4 : N_BUFFERS;
 
   poll_for_results (rig);
   assert_bytes (rig, cases[__i__].expected, total);
   fail_unless_equals_int (rig_count_buffers (rig), N_BUFFERS);
   if (cases[__i__].shares)
-    fail_unless (rig_stat (rig, "launches") < N_BUFFERS);
+    fail_unless (rig_stat (rig, "launches") < with_work);
   else
     fail_unless_equals_uint64 (rig_stat (rig, "launches"), N_BUFFERS);
   rig_finish (rig);

@@ -375,8 +375,8 @@ class Crops(Case):
                 continue
             settings = f"expr=a {resizes.settings((16, 24), kind)} fit={fit} "
             options = {"pixel_format": pixel_format, "orientation": turn, "dtype": "f4"}
-            frames = [(samples(pixel_format), regions)]
-            (result,) = self.results(f"{settings} crop-regions=3 {TENSOR}", frames, 3, -1, **options)
+            frames, crops = [(samples(pixel_format), regions)], f"crop-regions=3 {TENSOR}"
+            (result,) = self.results(settings + crops, frames, 3, -1, **options)
             for box, found in zip(regions, result):
                 frames = [(samples(pixel_format, *box), [])]
                 (expected,) = self.results(settings + TENSOR, frames, size=box[2:], **options)

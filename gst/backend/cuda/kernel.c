@@ -36,7 +36,7 @@ struct _GstCudaOpsKernel {
   GstCudaOpsFusion fusion; /* with that */
   GstCudaOpsSampleType parameter_type;
   guint layers;
-  gsize crop_bytes; /* of each layer */
+  gsize crops_offset, crop_bytes; /* in the argument, and of each layer */
   /* By whether it may take all rows for aligned, which saves half the instructions of a simple
    * formula. Each is compiled when it is first needed. */
   Variant variants[2];
@@ -169,6 +169,7 @@ static gsize
 size_with_layers (GstCudaOpsKernel *self, guint layers)
 {
   self->layers = layers;
+  self->crops_offset = crops_offset (self);
   return argument_size (self) + (self->writer ? size_with_layers (self->writer, layers) : 0);
 }
 
@@ -326,26 +327,28 @@ have_same_strides (const GstCudaOpsStage *stage, const GstCudaOpsStorage *storag
   return TRUE;
 }
 
-/* Puts @item into @layer of @argument, and returns whether its rows are aligned. All items must be
- * walked the same way, so rows are joined only if they lie @alike. */
+static GstCudaOpsKernelPlane *
+planes_of (const GstCudaOpsStage *stage, Argument *argument, guint layer)
+{
+  const GstCudaOpsKernelSize *sizes = (gpointer) (&argument->header + 1);
+
+  return (GstCudaOpsKernelPlane *) (sizes + stage->n_views) + (gsize) layer * stage->n_views;
+}
+
+/* Returns whether the rows of @item are aligned. All items must be walked the same way, so rows are
+ * joined only if they lie @alike. */
 static gboolean
-fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job,
-    const GstCudaOpsStorage *storages, guint item, gboolean alike)
+fill_planes (const GstCudaOpsKernel *self, Argument *argument, guint layer,
+    const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, guint item, gboolean alike)
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
   GstCudaOpsKernelSize *sizes = (gpointer) (&argument->header + 1);
-  GstCudaOpsKernelPlane *planes = (gpointer) (sizes + stage->n_views);
+  GstCudaOpsKernelPlane *planes = planes_of (stage, argument, layer);
   GstCudaOpsWindow windows[GST_CUDA_OPS_MAX_STAGE_VIEWS];
   const GstCudaOpsGrid grid = gst_cuda_ops_job_bind_stage (
       job, stage, storages, item, alike ? GST_CUDA_OPS_SHORT_ROW_BYTES : 0, windows);
   gboolean aligned = TRUE;
 
-  if (gst_cuda_ops_stage_taps_follow_crops (stage))
-    fill_taps (self, argument, layer, item);
-  if (self->crop_bytes > 0) {
-    memcpy (argument->bytes + crops_offset (self) + layer * self->crop_bytes,
-        job->crops[item].numbers, self->crop_bytes);
-  }
   argument->header.columns = (gint64) grid.columns;
   argument->header.rows = grid.rows;
   for (guint i = 0; i < stage->n_views; i++) {
@@ -355,14 +358,49 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
       (gint) (gst_cuda_ops_view_is_run (view) ? view->columns : windows[i].columns),
       (gint) windows[i].rows
     };
-    planes[layer * stage->n_views + i] =
-        (GstCudaOpsKernelPlane){ windows[i].address, windows[i].stride };
+    planes[i] = (GstCudaOpsKernelPlane){ windows[i].address, windows[i].stride };
     aligned &=
         (windows[i].address | (windows[i].rows > 1 || !view->pitch ? windows[i].stride : 0)) %
             self->vectorisation.alignments[i] ==
         0;
   }
   return aligned;
+}
+
+/* The same for the crop that follows that of the layer before in its frame, at far less cost. */
+static gboolean
+advance_planes (
+    const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job)
+{
+  const GstCudaOpsStage *stage = self->vectorisation.stage;
+  const GstCudaOpsKernelPlane *before = planes_of (stage, argument, layer - 1);
+  GstCudaOpsKernelPlane *planes = planes_of (stage, argument, layer);
+  gboolean aligned = TRUE;
+
+  for (guint i = 0; i < stage->n_views; i++) {
+    const guint64 bytes = gst_cuda_ops_job_slot_bytes (job, &stage->views[i]);
+
+    planes[i].address = before[i].address + bytes;
+    planes[i].stride = before[i].stride;
+    aligned &= (bytes & (self->vectorisation.alignments[i] - 1U)) == 0;
+  }
+  return aligned;
+}
+
+/* Puts @item into @layer of @argument. FALSE if the rows of all layers are then not aligned. */
+static gboolean
+fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint item, gboolean alike)
+{
+  if (gst_cuda_ops_stage_taps_follow_crops (self->vectorisation.stage))
+    fill_taps (self, argument, layer, item);
+  if (self->crop_bytes > 0) {
+    memcpy (argument->bytes + self->crops_offset + layer * self->crop_bytes,
+        job->crops[item].numbers, sizeof job->crops[item].numbers);
+  }
+  return job->crops && layer > 0 && job->crops[item].frame == job->crops[item - 1].frame
+      ? advance_planes (self, argument, layer, job)
+      : fill_planes (self, argument, layer, job, storages, item, alike);
 }
 
 /* Runs of samples start and end anywhere, so the other variant is likely to be needed too. That

@@ -15,6 +15,9 @@ shares_launch (
   if (sequence != self->sequence || job->length != self->job.length ||
       !gst_cuda_ops_sequence_is_shareable (sequence))
     return FALSE;
+  /* A temporary has been worked out for the slots that the last launch had. */
+  if (job->crops && plan->writes != GST_CUDA_OPS_BIT (GST_CUDA_OPS_RESULT_BUFFER))
+    return FALSE;
 
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, plan->still_reads) {
     if (job->frames[buffer] != self->job.frames[buffer])
@@ -35,9 +38,10 @@ launch (GstCudaOpsLaunchGroup *self)
 {
   const GstCudaOpsPlan *plan = self->job.plan;
 
-  if (!self->error)
-    gst_cuda_ops_sequence_launch (
-        self->sequence, &self->job, self->storages, self->n_items, &self->error);
+  if (!self->error) {
+    gst_cuda_ops_sequence_launch (self->sequence, &self->job, self->storages,
+        self->job.crops ? self->job.n_crops : self->n_items, &self->error);
+  }
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, plan->reads | plan->writes)
     self->storages[buffer].n_items = 0;
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, plan->still_reads)
@@ -50,6 +54,22 @@ gst_cuda_ops_launch_group_clear (GstCudaOpsLaunchGroup *self)
 {
   for (guint buffer = 0; buffer < G_N_ELEMENTS (self->storages); buffer++)
     gst_cuda_ops_storage_clear (&self->storages[buffer]);
+  g_clear_pointer (&self->crops, g_array_unref);
+}
+
+/* Those of the last member. */
+static void
+add_crops (GstCudaOpsLaunchGroup *self, const GstCudaOpsJob *job)
+{
+  const guint first = self->n_items > 1 ? self->crops->len : 0;
+
+  if (!self->crops)
+    self->crops = g_array_sized_new (FALSE, FALSE, sizeof (GstCudaOpsCropItem), 1);
+  g_array_append_vals (g_array_set_size (self->crops, first), job->crops, job->n_crops);
+  for (guint i = first; i < self->crops->len; i++)
+    g_array_index (self->crops, GstCudaOpsCropItem, i).frame = self->n_items - 1;
+  self->job.crops = (gconstpointer) self->crops->data;
+  self->job.n_crops = self->crops->len;
 }
 
 static void
@@ -66,19 +86,17 @@ add_item (GstCudaOpsLaunchGroup *self, GstCudaOpsSequence *sequence, const GstCu
     gst_cuda_ops_storage_append (&self->storages[buffer],
         gst_cuda_ops_storage_item (&storages[buffer], 0), G_N_ELEMENTS (self->members));
   }
+  if (job->crops)
+    add_crops (self, job);
 }
 
-/* Crops are the items of a launch already, and share only the fence. */
 void
 gst_cuda_ops_launch_group_add (GstCudaOpsLaunchGroup *self, GstCudaOpsSequence *sequence,
     const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, GstCudaOpsTask *task)
 {
   if (self->n_items > 0 && !shares_launch (self, sequence, job))
     launch (self);
-  if (!job->crops)
-    add_item (self, sequence, job, storages);
-  else if (!self->error)
-    gst_cuda_ops_sequence_launch (sequence, job, storages, job->n_crops, &self->error);
+  add_item (self, sequence, job, storages);
 
   self->members[self->n_members++] = (GstCudaOpsLaunchGroupMember){ task,
     gst_cuda_ops_frame_memory (job->frames[GST_CUDA_OPS_RESULT_BUFFER]) };

@@ -25,6 +25,7 @@ typedef struct {
   GstCudaOpsSequence *sequence;
   GstCudaOpsJob job; /* the first, with references to the frames of its still stages */
   GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS];
+  GArray *crops; /* GstCudaOpsCropItem, of all those members; NULL until one has any */
 } GstCudaOpsLaunchGroup;
 
 /* Adds @job, which is of single frames in @storages, to a group that is not full. Its output must
