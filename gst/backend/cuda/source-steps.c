@@ -6,6 +6,8 @@
 
 #include "source-taps.h"
 
+#define MAX_CONDITION_DEPTH 3
+
 #define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
 
 guint64
@@ -145,6 +147,30 @@ print_load (GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell)
   }
 }
 
+/* Whether the step at @index is not 0. The compiler does not see through a truth that is a number.
+ */
+static void
+print_condition (GstCudaOpsPrinter *self, guint index, guint cell, guint depth)
+{
+  const GstCudaOpsStep *step = &self->stage->steps[index];
+  const gboolean is_open = self->has_reads && self->vectorisation->luts->fates[index].computed &&
+      step->kind == GST_CUDA_OPS_STEP_OP;
+
+  if (is_open && step->op >= GST_CUDA_OPS_OP_EQ && step->op <= GST_CUDA_OPS_OP_GE) {
+    PRINT ("(s%u_%u %s s%u_%u)", step->args[0], cell, gst_cuda_ops_operators[step->op].spelling,
+        step->args[1], cell);
+  } else if (is_open && depth > 0 &&
+      (step->op == GST_CUDA_OPS_OP_AND || step->op == GST_CUDA_OPS_OP_OR)) {
+    PRINT ("(");
+    print_condition (self, step->args[0], cell, depth - 1);
+    PRINT (step->op == GST_CUDA_OPS_OP_AND ? " & " : " | ");
+    print_condition (self, step->args[1], cell, depth - 1);
+    PRINT (")");
+  } else {
+    PRINT ("(s%u_%u != 0)", index, cell);
+  }
+}
+
 static void
 print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
 {
@@ -165,6 +191,10 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
     PRINT ("op_FMA (%ss%u_%u, s%u_%u, %ss%u_%u",
         step->op == GST_CUDA_OPS_OP_SUB && product ? "-" : "", factors[0], cell, factors[1], cell,
         step->op == GST_CUDA_OPS_OP_SUB && !product ? "-" : "", step->args[!product], cell);
+  } else if (step->op == GST_CUDA_OPS_OP_SELECT) {
+    PRINT ("choose (");
+    print_condition (self, step->args[0], cell, MAX_CONDITION_DEPTH);
+    PRINT (", s%u_%u, s%u_%u", step->args[1], cell, step->args[2], cell);
   } else if (gst_cuda_ops_limits_finite (self->stage, step)) {
     PRINT ("limit_finite (s%u_%u, s%u_%u", step->args[0], cell, step->args[1], cell);
   } else if (gst_cuda_ops_step_is_cast (step)) {
