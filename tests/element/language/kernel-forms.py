@@ -33,7 +33,7 @@ class Quick(Forms):
         self.check(Clip("gray8", 1003, 21), "blur(a, 2.33)", [FUSED])
 
     def test_panels_overlap_both_ways_and_have_tables(self):
-        text = "v = sqrt(a * [3, 4, 5]) / 0.7; v(x - 3, y - 2) - v(x + 5, y + 1) + sqrt(a * 9) / 0.3"
+        text = "v = sqrt(a * [3, 4, 5]) / 0.7; v(x - 3, y - 2) - v(x + 5, y + 1) + sqrt(a * 9) / 3"
         self.check(Clip("rgb", 530, 70), text, [FUSED], "stored")
 
     def test_a_median(self):
