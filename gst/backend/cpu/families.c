@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "groups.h"
 #include "warps.h"
 
 #define NONE GST_CUDA_OPS_NO_FAMILY
@@ -163,19 +164,71 @@ join_warp (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStage *s
   return TRUE;
 }
 
+/* The operator of @step, of @a and @b. */
+static Member
+join_link (
+    GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStep *step, Member a, Member b)
+{
+  const GstCudaOpsRange *first = &self->all[a.family].step.range,
+                        *second = &self->all[b.family].step.range;
+  Family link = { *step, { a, b, { NONE } } };
+
+  if (step->op == GST_CUDA_OPS_OP_ADD) {
+    link.step.range.low = first->low + second->low;
+    link.step.range.high = first->high + second->high;
+  }
+  return join (self, known, &link, unshift_op (self, &link));
+}
+
+/* In place of the fold that @last ends, of which the rest may then be left without a reader. */
+static Member
+join_groups (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStep *last,
+    const GstCudaOpsRowWindow *window)
+{
+  Member total = { NONE }, term = window->first;
+
+  for (guint left = window->count, size; left > 0; left -= size) {
+    Member group = { NONE };
+
+    size = left >= window->group ? window->group : 1;
+    for (guint i = 0; i < size; i++, term.shift += window->spacing)
+      group = i > 0 ? join_link (self, known, last, group, term) : term;
+    total = total.family != NONE ? join_link (self, known, last, total, group) : group;
+  }
+  return total;
+}
+
+/* By step, whether a later one takes a further term into it. */
+static gboolean *
+find_unfinished (const GstCudaOpsStage *stage)
+{
+  gboolean *unfinished = g_new0 (gboolean, stage->n_steps);
+
+  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
+    if (step->kind == GST_CUDA_OPS_STEP_OP)
+      unfinished[step->args[0]] |= stage->steps[step->args[0]].op == step->op;
+  }
+  return unfinished;
+}
+
 /* FALSE if a step tells the lanes apart. */
 static gboolean
 gather (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage)
 {
   g_autoptr (GHashTable) known = g_hash_table_new_full (hash_key, keys_equal, g_free, NULL);
+  g_autofree gboolean *unfinished = find_unfinished (stage);
 
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsStep *step = &stage->steps[i];
     Family family = describe (self, step);
+    GstCudaOpsRowWindow window;
 
     if (join_warp (self, known, stage, i))
       continue;
-    if (step->kind == GST_CUDA_OPS_STEP_OP && !family.level) {
+    if (!family.level && !unfinished[i] &&
+        gst_cuda_ops_find_groups (stage, self->of_steps, i, &window)) {
+      self->of_steps[i] = join_groups (self, known, step, &window);
+    } else if (step->kind == GST_CUDA_OPS_STEP_OP && !family.level) {
       self->of_steps[i] = join (self, known, &family, unshift_op (self, &family));
     } else if (is_shiftable_load (step) &&
         (self->lanes == 1 || fills_lanes (stage, step, self->lanes))) {
@@ -246,8 +299,10 @@ find_needs (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage)
   for (guint i = self->count; i-- > 0;) {
     Family *family = &self->all[i];
 
-    if (family->low > family->high)
-      family->low = family->high = 0;
+    if (family->low > family->high) {
+      /* Nothing reads it. */
+      *family = (Family){ .args = { { NONE }, { NONE }, { NONE } }, .level = TRUE };
+    }
     for (const Member *arg = family->args; arg < family->args + N_ARGS; arg++) {
       if (arg->family != NONE) {
         need (self, *arg, family->low, family->high);

@@ -34,5 +34,5 @@ foreach isa, isa_args : instruction_sets
 endforeach
 
 cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
-  'evaluator.c', 'families.c', 'interpreter.c', 'pairs.c', 'program.c', 'repeats.c', 'resampler.c',
-  'strips.c', 'totals.c', 'warps.c', 'widths.c')
+  'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'pairs.c', 'program.c', 'registers.c',
+  'repeats.c', 'resampler.c', 'strips.c', 'totals.c', 'warps.c', 'widths.c')

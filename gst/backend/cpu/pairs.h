@@ -8,7 +8,7 @@
 
 G_BEGIN_DECLS
 
-/* Changes @loops, and has the two families of an exchange cover the same shifts. */
-void gst_cuda_ops_pair_loops (GstCudaOpsFamilies *families, GArray *loops);
+/* Changes the @array of loops, and has the two families of an exchange cover the same shifts. */
+void gst_cuda_ops_pair_loops (GstCudaOpsFamilies *families, GArray *array);
 
 G_END_DECLS

@@ -469,8 +469,12 @@ swap (guint8 *to, const guint8 *from, guint size, gsize count)
 static inline gint
 to_index (W value, guint shift, gint highest)
 {
-  const gint index = (gint) GST_CUDA_OPS_LIMIT (value, (W) MAX_INDEX) >> shift;
+  Bits inside = { value < (W) MAX_INDEX ? value : (W) MAX_INDEX };
+  gint index;
 
+  /* As a second choice, this would take the compiler three masks. */
+  inside.bits &= value > 0 ? -1 : 0;
+  index = (gint) inside.value >> shift;
   return MIN (index, highest);
 }
 
