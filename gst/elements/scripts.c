@@ -53,8 +53,9 @@ gst_cuda_ops_script_clear (GstCudaOpsScript *self)
   g_clear_pointer (&self->text, text_unref);
 }
 
-void
-gst_cuda_ops_script_assign (GstCudaOpsScript *self, const GstCudaOpsScript *other)
+/* Makes @self share all of @other. */
+static void
+assign_script (GstCudaOpsScript *self, const GstCudaOpsScript *other)
 {
   g_auto (GstCudaOpsScript) old = *self;
 
@@ -77,7 +78,7 @@ void
 gst_cuda_ops_scripts_assign (GstCudaOpsScripts *self, const GstCudaOpsScripts *other)
 {
   for (guint i = 0; i < GST_CUDA_OPS_N_SCRIPTS; i++)
-    gst_cuda_ops_script_assign (&self->at[i], &other->at[i]);
+    assign_script (&self->at[i], &other->at[i]);
 }
 
 GstCudaOpsScripts
@@ -118,7 +119,7 @@ update_formula (GstCudaOpsScripts *self, GstCudaOpsScriptKind kind)
       (script->formula && gst_cuda_ops_params_have_same_names (script->params, params)))
     return;
   parsed.formula = parse_formula (self, kind, NULL);
-  gst_cuda_ops_script_assign (script, &(GstCudaOpsScript){ parsed.formula, params, script->text });
+  assign_script (script, &(GstCudaOpsScript){ parsed.formula, params, script->text });
 }
 
 void
@@ -128,7 +129,7 @@ gst_cuda_ops_scripts_take (GstCudaOpsScripts *self, const GstCudaOpsScripts *oth
 
   for (guint i = 0; i < GST_CUDA_OPS_N_SCRIPTS; i++) {
     if (kinds >> i & 1)
-      gst_cuda_ops_script_assign (&self->at[i], &other->at[i]);
+      assign_script (&self->at[i], &other->at[i]);
   }
   if (params->text && !params->params)
     params->params = gst_cuda_ops_params_parse (params->text->text, NULL);

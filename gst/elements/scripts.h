@@ -47,9 +47,6 @@ GstCudaOpsScript gst_cuda_ops_script_from_file (const gchar *location);
 void gst_cuda_ops_script_clear (GstCudaOpsScript *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsScript, gst_cuda_ops_script_clear)
 
-/* Makes @self share all of @other. */
-void gst_cuda_ops_script_assign (GstCudaOpsScript *self, const GstCudaOpsScript *other);
-
 static inline const gchar *
 gst_cuda_ops_script_text (const GstCudaOpsScript *self)
 {

@@ -31,12 +31,6 @@ void gst_cuda_ops_region_append (
 /* Makes @memory, which it takes, the whole region. */
 void gst_cuda_ops_region_set (GstCudaOpsRegion *self, GstMemory *memory);
 
-static inline gboolean
-gst_cuda_ops_region_is_zeros (const GstCudaOpsRegion *self)
-{
-  return self->n_pieces == 0 || (self->n_pieces == 1 && !self->pieces[0].memory);
-}
-
 /* A new buffer with @size bytes from @offset, which shares their memory where it can. */
 GstBuffer *gst_cuda_ops_region_share (const GstCudaOpsRegion *self, gsize offset, gsize size);
 
