@@ -179,10 +179,10 @@ template <class W, class Down> struct Rows {
       }
 #pragma unroll
       for (int j = 0; j < AT_ONCE; j++) {
-        const bool is_spare = Reader::IS_FLOAT && j > 0 && tap + j >= span.count;
-
+        if (Reader::IS_FLOAT && j > 0 && tap + j >= span.count)
+          continue;
 #pragma unroll
-        for (int i = 0; !is_spare && i < Reader::N; i++)
+        for (int i = 0; i < Reader::N; i++)
           add_weighted<false> (sums.of[i], weights.of[j], reader.template sample<W> (reads[j], i));
       }
     }
