@@ -213,7 +213,7 @@ gst_cuda_ops_npy_writer_check (
   g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
       "The result has changed its shape or type, which a .npy file on src cannot. Set output-type "
       "to keep the type. If sink_0 "
-      "has changed its size, put a converter and a caps filter in front.");
+      "has changed its size or its channels, put a converter and a caps filter in front.");
   return FALSE;
 }
 

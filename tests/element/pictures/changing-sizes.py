@@ -60,6 +60,13 @@ class ChangingSizes(Case):
         sizes = [(9, 301)] + [(5 + width % 4, width) for width in range(1, 14)]
         self.play(sizes, "cudaexpr expr=a antialias=true " + MODEL)
 
+    def test_a_grey_photo_among_others(self):
+        png("0.png", np.full((9, 12, 3), [10, 20, 30], "u1"))
+        png("1.png", np.full((14, 8, 1), 70, "u1"))
+        pipeline = "multifilesrc location=%d.png caps=image/png,framerate=25/1 ! pngdec ! "
+        got = self.output(pipeline + "cudaexpr expr=[a.r,a.g,a.b] " + MODEL + " ! OUT", "f4")
+        assert_array_equal(got.reshape(6, -1), np.repeat([[10, 20, 30, 70, 70, 70]], 1024, 0).T)
+
     def test_one_side(self):
         self.check("{} cudaexpr expr=a*x/width output-height=48 antialias=true".format(NV12))
 
