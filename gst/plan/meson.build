@@ -22,6 +22,7 @@ plan_sources = files(
   'lines.c',
   'loops.c',
   'lowering.c',
+  'maps.c',
   'measures.c',
   'mask.c',
   'mosaic.c',

@@ -8,6 +8,7 @@
 #include "gst/format/packing.h"
 #include "guards.h"
 #include "lines.h"
+#include "maps.h"
 #include "mosaic.h"
 #include "operands.h"
 #include "rounding.h"
@@ -309,6 +310,9 @@ choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
   if (!gst_cuda_ops_layout_has_frames (output) && !scope->request->inputs[0]->is_whole) {
     gst_cuda_ops_schedule_samples (scope->graph, roots, scope->request->has_registers);
   } else if (gst_cuda_ops_layout_has_frames (output)) {
+    /* An array may well be the only one. */
+    if (!scope->request->has_registers && scope->request->inputs[0]->video)
+      gst_cuda_ops_keep_maps (scope->graph, roots);
     tile = gst_cuda_ops_schedule_values (scope->graph, roots, tile,
         by_sample ? 0 : GST_CUDA_OPS_MAX_STORE_VALUES / samples, scope->request->has_registers);
     if (stores_bytes (scope))

@@ -311,15 +311,16 @@ choose_tile (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots
 
 /* The order of a sum goes by what its stage loads, and a precise value has another working type.
  * So those read no temporary but their own. */
-static void
-add_temporaries (const Scheduler *self, GstCudaOpsGraph *graph, GPtrArray *roots)
+void
+gst_cuda_ops_store_values (GstCudaOpsGraph *graph, GPtrArray *roots, const gboolean *stored)
 {
+  g_autoptr (GPtrArray) values = gst_cuda_ops_graph_needed (graph, roots);
   const guint n_ids = gst_cuda_ops_graph_size (graph);
   g_autofree const GstCudaOpsValue **anew = g_new0 (const GstCudaOpsValue *, n_ids);
   g_autofree const GstCudaOpsValue **counted = g_new0 (const GstCudaOpsValue *, n_ids);
 
-  for (guint i = 0; i < self->values->len; i++) {
-    const GstCudaOpsValue *old = self->values->pdata[i];
+  for (guint i = 0; i < values->len; i++) {
+    const GstCudaOpsValue *old = values->pdata[i];
     const gboolean counts =
         old->kind == GST_CUDA_OPS_VALUE_STATISTIC || old->kind == GST_CUDA_OPS_VALUE_PRECISE;
     const GstCudaOpsValue *value = gst_cuda_ops_graph_rebuild (graph, old, counts ? counted : anew);
@@ -327,7 +328,7 @@ add_temporaries (const Scheduler *self, GstCudaOpsGraph *graph, GPtrArray *roots
     counted[old->id] = gst_cuda_ops_value_starts_stage (old)
         ? value
         : gst_cuda_ops_graph_rebuild (graph, old, counted);
-    anew[old->id] = self->stored[old->id]
+    anew[old->id] = stored[old->id]
         ? gst_cuda_ops_graph_unary (graph, GST_CUDA_OPS_VALUE_STORED, 0, value)
         : value;
   }
@@ -404,7 +405,7 @@ store_columns (Scheduler *self, GstCudaOpsGraph *graph, GPtrArray *roots)
 
     self->stored[value->id] &= costs_more_again (self, value, CPU_ROW);
   }
-  add_temporaries (self, graph, roots);
+  gst_cuda_ops_store_values (graph, roots, self->stored);
 }
 
 static void
@@ -475,7 +476,7 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
     store_columns (&self, graph, roots);
   follow (&self, graph, roots);
   decide (&self, graph, roots, most_columns);
-  add_temporaries (&self, graph, roots);
+  gst_cuda_ops_store_values (graph, roots, self.stored);
 
   follow (&self, graph, roots);
   tile = choose_tile (&self, (gconstpointer) roots->pdata, roots->len, most_columns, FALSE);

@@ -20,4 +20,7 @@ GstCudaOpsBlockSize gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrAr
 void gst_cuda_ops_schedule_samples (
     GstCudaOpsGraph *graph, GPtrArray *roots, gboolean has_registers);
 
+/* Makes temporaries of the values that are @stored, by id. */
+void gst_cuda_ops_store_values (GstCudaOpsGraph *graph, GPtrArray *roots, const gboolean *stored);
+
 G_END_DECLS

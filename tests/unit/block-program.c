@@ -499,6 +499,44 @@ GST_START_TEST (stages_take_turns)
 }
 GST_END_TEST
 
+static void
+check_against_gpu_plan (GRand *dice, const gchar *text, const gchar *from, const gchar *to)
+{
+  const GstCudaOpsLayout layout = layout_of_caps (from), output = layout_of_caps (to);
+  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
+  const GstCudaOpsRequest request = { formula, { &layout }, .output_type = -1,
+    .has_registers = TRUE };
+  g_autoptr (GstCudaOpsPlan) plain = gst_cuda_ops_plan_new (&request, &output, NULL, NULL);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &layout, &output);
+  g_autofree guint8 *input = roll_bytes (dice, layout.size);
+  g_autofree guint8 *wanted = run (plain, GST_CUDA_OPS_ISA_BASELINE, input, FALSE);
+
+  for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
+    g_autofree guint8 *found = run (plan, isa, input, FALSE);
+
+    fail_unless (memcmp (found, wanted, output.size) == 0, "%s on %s, set %u", text, from, isa);
+  }
+}
+
+/* A GPU works the places out in each frame. */
+GST_START_TEST (a_lens_keeps_its_maps)
+{
+  static const gchar *const formulas[] = {
+    "undistort(a, [70, 71, 40, 9], [0.3, 0.1, 0.01, 0, 0.02])",
+    "box(undistort(blur(a, 1), [70, 71, 40, 9], [-0.3, 0.1, 0, 0.01, 0]), 1)"
+  };
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_autofree gchar *caps = g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d",
+      staged_formats[__i__ % G_N_ELEMENTS (staged_formats)], 81 + __i__ % 3, 19 + __i__ % 4);
+  const GstCudaOpsLayout layout = layout_of_caps (caps);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (formulas[__i__ % 2], &layout, &layout);
+  const GstCudaOpsStage *second = plan->stages->len > 2 ? plan->stages->pdata[1] : NULL;
+
+  fail_unless (second && second->runs == GST_CUDA_OPS_RUNS_ON_CHANGE, "%s", caps);
+  check_against_gpu_plan (dice, formulas[__i__ % 2], caps, caps);
+}
+GST_END_TEST
+
 /* A GPU's plan chooses among loads at the edges, where the CPU's loads mirror by themselves. */
 GST_START_TEST (mosaics_mirror)
 {
@@ -507,22 +545,9 @@ GST_START_TEST (mosaics_mirror)
   g_autofree gchar *from =
       g_strdup_printf ("video/x-bayer,format=grbg,width=%d,height=%d", width, height);
   g_autofree gchar *to = g_strdup_printf (formats[1].caps, width, height);
-  const GstCudaOpsLayout mosaic = layout_of_caps (from), colour = layout_of_caps (to);
-  const gchar *text =
-      __i__ % 3 ? "demosaic(a)" : "v = demosaic(a); v(x - 1, y) / 2 + v(x + 2, y) / 2";
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
-  const GstCudaOpsRequest request = { formula, { &mosaic }, .output_type = -1,
-    .has_registers = TRUE };
-  g_autoptr (GstCudaOpsPlan) plain = gst_cuda_ops_plan_new (&request, &colour, NULL, NULL);
-  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &mosaic, &colour);
-  g_autofree guint8 *input = roll_bytes (dice, mosaic.size);
-  g_autofree guint8 *wanted = run (plain, GST_CUDA_OPS_ISA_BASELINE, input, FALSE);
 
-  for (GstCudaOpsIsa isa = 0; isa <= gst_cuda_ops_best_isa (); isa++) {
-    g_autofree guint8 *found = run (plan, isa, input, FALSE);
-
-    fail_unless (memcmp (found, wanted, colour.size) == 0, "%s on %s, set %u", text, from, isa);
-  }
+  check_against_gpu_plan (dice,
+      __i__ % 3 ? "demosaic(a)" : "v = demosaic(a); v(x - 1, y) / 2 + v(x + 2, y) / 2", from, to);
 }
 GST_END_TEST
 
@@ -584,6 +609,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
   tcase_add_loop_test (test_case, stages_take_turns, 0, 20);
+  tcase_add_loop_test (test_case, a_lens_keeps_its_maps, 0, 20);
   tcase_add_loop_test (test_case, mosaics_mirror, 0, 35);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);
