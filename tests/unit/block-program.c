@@ -240,7 +240,8 @@ GST_START_TEST (columns_and_then_rows)
   g_auto (Picture) picture =
       roll_picture (dice, __i__ % G_N_ELEMENTS (formats), widths[__i__ % G_N_ELEMENTS (widths)]);
   const gsize channels = picture.channels, row = picture.width * channels;
-  const Window down = roll_window (dice, 4), across = roll_window (dice, __i__ % 5 < 2 ? 100 : 4);
+  const Window down = roll_window (dice, __i__ % 5 == 4 ? 12 : 4),
+               across = roll_window (dice, __i__ % 5 < 2 ? 100 : 4);
   const gboolean adds = down.kind < MINIMUM || across.kind < MINIMUM;
   g_autofree gchar *text = g_strdup_printf (
       "v = %sa(x, y + %d * j) for j in %d..%d); %sv(x + %d * j, y) for j in %d..%d)%s",
@@ -518,6 +519,23 @@ check_against_gpu_plan (GRand *dice, const gchar *text, const gchar *from, const
   }
 }
 
+/* A GPU's tiles take every term in each row. */
+GST_START_TEST (long_sums_run_down_the_columns)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_autofree gchar *caps = g_strdup_printf (
+      formats[__i__ % 3].caps, widths[__i__ % 6] + 1, g_rand_int_range (dice, 20, 40));
+  g_autofree gchar *text = g_strdup_printf ("box(a, %d)", g_rand_int_range (dice, 4, 13));
+  const GstCudaOpsLayout layout = layout_of_caps (caps);
+  g_autoptr (GstCudaOpsPlan) plan = plan_for (text, &layout, &layout);
+  GstCudaOpsBlockProgram *program = gst_cuda_ops_block_program_new (plan->stages->pdata[0]);
+
+  fail_unless (program->n_running_sums > 0, "%s on %s", text, caps);
+  gst_cuda_ops_block_program_free (program);
+  check_against_gpu_plan (dice, text, caps, caps);
+}
+GST_END_TEST
+
 /* A GPU works the places out in each frame. */
 GST_START_TEST (a_lens_keeps_its_maps)
 {
@@ -609,6 +627,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));
   tcase_add_loop_test (test_case, stages_take_turns, 0, 20);
+  tcase_add_loop_test (test_case, long_sums_run_down_the_columns, 0, 12);
   tcase_add_loop_test (test_case, a_lens_keeps_its_maps, 0, 20);
   tcase_add_loop_test (test_case, mosaics_mirror, 0, 35);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));

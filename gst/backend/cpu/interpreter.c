@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "resampler.h"
+#include "running-sums.h"
 #include "uncached.h"
 #include "widths.h"
 
@@ -41,6 +42,7 @@ typedef struct _GstCudaOpsInterpreter {
   guint n_wanted;
 
   GstCudaOpsRowResampler resampler;
+  GstCudaOpsRunningSums *sums; /* NULL if it has none */
 } Interpreter;
 
 /* Notes the block that follows this one. At the end of a row, that is mostly the next row's first.
@@ -151,7 +153,10 @@ run_chain (
     if (weight)
       terms[count].weight = *weight;
   }
-  self->cells.routines[GST_CUDA_OPS_UINT8]->chain[chain->routine](target, terms, count, n_chunks);
+  if (chain->running_sum)
+    gst_cuda_ops_running_sums_add (self->sums, &self->cells, chain, terms, target);
+  else
+    self->cells.routines[GST_CUDA_OPS_UINT8]->chain[chain->routine](target, terms, count, n_chunks);
 }
 
 /* Gives the places beyond the row the values of its ends. */
@@ -497,6 +502,8 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
         evaluation->rings },
     registers, values, cursors, cursors + stage->n_steps,
     evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
+  if (program->n_running_sums > 0)
+    self->sums = gst_cuda_ops_running_sums_new (program, evaluation->grid.columns);
   values[-1] = NULL;
   for (guint i = 0; i < stage->n_steps; i++) {
     if (is_load (&program->instructions[i])) {
@@ -514,5 +521,6 @@ void
 gst_cuda_ops_interpreter_free (GstCudaOpsInterpreter *self)
 {
   gst_cuda_ops_row_resampler_clear (&self->resampler);
+  g_clear_pointer (&self->sums, gst_cuda_ops_running_sums_free);
   g_free (self);
 }

@@ -5,6 +5,7 @@
 #include "edges.h"
 #include "pairs.h"
 #include "registers.h"
+#include "running-sums.h"
 #include "widths.h"
 
 #define NO_ARGUMENT ((Argument){ -1 })
@@ -195,7 +196,8 @@ emit (Assembler *self, guint index)
   Source *source = &self->sources[index];
   GstCudaOpsStep step = family->step;
   GstCudaOpsInstruction instruction = { kind_of (self, index), loop_of (self, index)->routine,
-    .extra_chunks = extra_chunks_of (self, family), family->low, family->high, !source->spread };
+    .extra_chunks = extra_chunks_of (self, family), family->low, family->high,
+    .single = !source->spread };
 
   add_arguments (self, index, &instruction, &step);
   if (step.kind == GST_CUDA_OPS_STEP_LOAD) {
@@ -353,6 +355,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
   self->instructions = (GstCudaOpsInstruction *) g_array_free (assembler.instructions, FALSE);
   self->lanes = assembler.families.lanes;
   find_leading_loads (self);
+  gst_cuda_ops_find_running_sums (self);
   gst_cuda_ops_assign_registers (self, assembler.most_extra_chunks);
 
   gst_cuda_ops_families_clear (&assembler.families);

@@ -38,6 +38,7 @@ typedef struct {
   guint n_args;
   guint extra_chunks; /* that it works out beyond the block */
   gint low, high; /* the places beside the block that are needed */
+  guint running_sum; /* unless 0, which of those a chain is; see running-sums.h */
   guint8 single; /* only the first cell is read, since all in a row are the same */
   guint8 level_args; /* bit i says that argument i is the same all along a row */
   guint8 overruns; /* a load may give anything beyond its row; see edges.h */
@@ -51,6 +52,7 @@ typedef struct {
   GstCudaOpsStage *stage;
   GstCudaOpsInstruction *instructions;
   guint n_steady; /* the first instructions, which are the same in every cell, and run once */
+  guint n_running_sums;
 
   guint lanes; /* see families.h */
   guint block; /* in cells */

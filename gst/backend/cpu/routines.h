@@ -79,6 +79,9 @@ typedef struct {
   guint8 is_max;
 } GstCudaOpsChainTerm;
 
+typedef void (*GstCudaOpsChainFunc) (
+    gpointer values, const GstCudaOpsChainTerm *terms, guint n_terms, gsize n_chunks);
+
 /* The places in one row that a block of cells reads: each of @columns, shifted right and clamped
  * from 0 to @highest, times @step. An int holds that. */
 typedef struct {
@@ -125,8 +128,7 @@ typedef struct {
   GstCudaOpsConvertFunc store[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* values to samples */
 
   /* Only the table for bytes has these. */
-  void (*chain[GST_CUDA_OPS_N_CHAIN_KINDS]) (
-      gpointer values, const GstCudaOpsChainTerm *terms, guint n_terms, gsize n_chunks);
+  GstCudaOpsChainFunc chain[GST_CUDA_OPS_N_CHAIN_KINDS];
   void (*exchange) (gpointer low, gpointer high, gconstpointer a, gconstpointer b, gsize n_chunks);
   GstCudaOpsFromShortsFunc shorts_to_bytes, shorts_to_floats;
   /* Where the repeating @mask has bits, @to gets those of @b. */
