@@ -57,8 +57,8 @@ REFERENCE (add_rgba, guint8, index % 4 == 3 ? a : MIN (a + b, G_MAXUINT8))
 REFERENCE (ratio_float32, gfloat, fminf (fmaxf ((a - b) / (a + b) * 0.5f + 0.5f, 0), 1))
 REFERENCE (ratio_uint16, guint16, lrintf ((gfloat) (a - b) / (a + b) * 32767 + 32768))
 
-/* Grey or NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope their own
- * way, inside the gamut of RGB. */
+/* Grey or NV12 so smooth that any way to resample it gives nearly the same. Y, U and V each slope
+ * their own way, inside the gamut of RGB. */
 static void
 paint_waves (guint slot, gpointer frame, gsize size)
 {

@@ -27,7 +27,7 @@ if not meson.is_cross_build()
     test('bench', python,
       args : [files('smoke.py'), bench_pipeline],
       depends : [test_depends, bench_baseline],
-      env : env,
+      env : env + ['PYTHONPATH=' + meson.source_root() / 'tests' / 'support'],
       suite : suite,
       timeout : 300)
   endforeach

@@ -70,7 +70,7 @@ static const struct {
   { "a + b", TENSOR ("float32", 100), 2 },
   { "a(x - 1, y) + a(2 * x, y + 1)", VIDEO ("GRAY8"), 2 },
   { "a(width - x - 1, height - 1 - y)", VIDEO ("NV12"), 6, 6 },
-  { "a(x + 0.5, y)", VIDEO ("NV12"), 12, 8 },
+  { "a(x + 0.5, y)", VIDEO ("NV12"), 10 },
   { "a(b, y)", VIDEO ("GRAY8"), 2, 1 },
   { "a(x + 0.5, y * 0.3)", VIDEO ("GRAY8"), 4, 4 },
 };
