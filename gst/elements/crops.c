@@ -64,38 +64,44 @@ find_box (const Cutter *self, const GstCudaOpsRoi *roi, GstCudaOpsBox *box)
   return gst_cuda_ops_box_has_area (box);
 }
 
-static void
-fit_axis (GstCudaOpsCropItem *item, const GstCudaOpsBox *box, guint axis, GstCudaOpsExtent extent)
+/* Gives @item its numbers along one @axis of the upright picture, and @crop the way back from there
+ * to the buffer, which only shifts, flips and swaps axes. */
+static inline void
+place (const Cutter *self, const GstCudaOpsBox *box, guint axis, GstCudaOpsCropItem *item,
+    GstCudaOpsCrop *crop)
 {
-  const gdouble size = box->high[axis] - box->low[axis];
+  const GstCudaOpsExtent extent = axis == 0 ? self->geometry.x : self->geometry.y;
+  const gdouble *row = self->to_upright.matrix[axis];
+  const guint stored = row[0] == 0;
+  const gdouble size = box->high[axis] - box->low[axis], sign = row[stored];
+  const gdouble edge = (box->low[axis] - row[2]) * sign, ratio = size / extent.length;
   gfloat *numbers = item->numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
 
   item->extents[axis] = extent;
   numbers[GST_CUDA_OPS_CROP_START] = (gfloat) (extent.start - 0.5);
-  numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) (size / extent.length);
+  numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) ratio;
   numbers[GST_CUDA_OPS_CROP_FIRST] = (gfloat) box->low[axis];
   numbers[GST_CUDA_OPS_CROP_SIZE] = (gfloat) size;
+
+  *(stored ? &crop->y : &crop->x) = (guint) (sign > 0 ? edge : edge - size);
+  *(stored ? &crop->height : &crop->width) = (guint) size;
+  crop->matrix[stored][axis] = ratio * sign;
+  crop->matrix[stored][!axis] = 0;
+  crop->matrix[stored][2] = edge - extent.start * ratio * sign;
 }
 
 static void
-fit (Cutter *self, const GstCudaOpsBox *box, GstCudaOpsCropItem *item)
+fit (Cutter *self, const GstCudaOpsBox *box)
 {
   const gboolean swaps = gst_cuda_ops_orientation_swaps_axes (self->region.orientation);
 
-  /* A stretch fills the output whatever the box. */
-  if (item->slot == 0 || self->request.fit != GST_CUDA_OPS_FIT_STRETCH) {
-    self->region.width = (guint64) (box->high[swaps] - box->low[swaps]);
-    self->region.height = (guint) (box->high[!swaps] - box->low[!swaps]);
-    self->geometry = gst_cuda_ops_geometry_of (&self->request, self->output);
-  }
-  fit_axis (item, box, 0, self->geometry.x);
-  fit_axis (item, box, 1, self->geometry.y);
+  self->region.width = (guint64) (box->high[swaps] - box->low[swaps]);
+  self->region.height = (guint) (box->high[!swaps] - box->low[!swaps]);
+  self->geometry = gst_cuda_ops_geometry_of (&self->request, self->output);
 }
 
-/* Goes back from the upright picture to the buffer, which only shifts, flips and swaps axes. */
 static void
-describe (
-    Cutter *self, const GstCudaOpsRoi *roi, const GstCudaOpsCropItem *item, GstCudaOpsCrop *crop)
+name (Cutter *self, const GstCudaOpsRoi *roi, GstCudaOpsCrop *crop)
 {
   if (roi->type != self->name && strcmp (roi->type, self->name) != 0) {
     self->name = roi->type;
@@ -105,21 +111,6 @@ describe (
   crop->source_id = (guint) gst_cuda_ops_frame_item (self->main, roi->item)->source_id;
   crop->type = self->type;
   crop->id = roi->id;
-
-  for (guint axis = 0; axis < 2; axis++) {
-    const gfloat *numbers = item->numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
-    const gdouble *row = self->to_upright.matrix[axis];
-    const guint stored = row[0] == 0;
-    const gdouble size = numbers[GST_CUDA_OPS_CROP_SIZE], sign = row[stored];
-    const gdouble edge = (numbers[GST_CUDA_OPS_CROP_FIRST] - row[2]) * sign;
-    const gdouble slope = numbers[GST_CUDA_OPS_CROP_RATIO] * sign;
-
-    *(stored ? &crop->y : &crop->x) = (guint) (sign > 0 ? edge : edge - size);
-    *(stored ? &crop->height : &crop->width) = (guint) size;
-    crop->matrix[stored][axis] = slope;
-    crop->matrix[stored][!axis] = 0;
-    crop->matrix[stored][2] = edge - (numbers[GST_CUDA_OPS_CROP_START] + 0.5) * slope;
-  }
 }
 
 /* Each is filled in where it stays, since a frame's crops must take the host about a microsecond.
@@ -145,8 +136,12 @@ gst_cuda_ops_crops_bind (GstCudaOpsCrops *self, GstCudaOpsJob *job,
     if (count < room) {
       items[count].frame = roi->item;
       items[count].slot = count;
-      fit (&cutter, &box, &items[count]);
-      describe (&cutter, roi, &items[count], &crops[count]);
+      /* A stretch fills the output whatever the box. */
+      if (count == 0 || request->fit != GST_CUDA_OPS_FIT_STRETCH)
+        fit (&cutter, &box);
+      place (&cutter, &box, 0, &items[count], &crops[count]);
+      place (&cutter, &box, 1, &items[count], &crops[count]);
+      name (&cutter, roi, &crops[count]);
     }
     count++;
   }
