@@ -334,6 +334,26 @@ GST_START_TEST (bytes_and_shorts_are_as_floats)
 }
 GST_END_TEST
 
+/* Beside each tie, for divisors of both kinds and up to beyond where a product would do. */
+GST_START_TEST (quotients_round_to_the_nearest_byte)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture = roll_picture (dice, 0, 401);
+  const gint divisor = g_rand_int_range (dice, 3, 8 << __i__ % 14);
+  g_autofree gchar *text =
+      g_strdup_printf ("(a * %d + (a(x + 1, y) > 127) + %d) / %d", divisor, divisor / 2, divisor);
+
+  for (gsize i = 0; i < picture.count; i++) {
+    const gint above =
+        value_at (&picture, i, column_of (&picture, i) + 1, row_of (&picture, i)) > 127;
+    const gint dividend = (gint) picture.values[i] * divisor + above + divisor / 2;
+
+    want (&picture, i, (gfloat) dividend / (gfloat) divisor);
+  }
+  check (&picture, text, &picture.layout);
+}
+GST_END_TEST
+
 static gint
 compare_floats (gconstpointer a, gconstpointer b)
 {
@@ -622,6 +642,7 @@ block_program_suite (void)
 
   tcase_add_loop_test (test_case, columns_and_then_rows, 0, 210);
   tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
+  tcase_add_loop_test (test_case, quotients_round_to_the_nearest_byte, 0, 56);
   tcase_add_loop_test (test_case, medians, 0, 30);
   tcase_add_test (test_case, fma_rounds_once);
   tcase_add_loop_test (test_case, warps, 0, 105);

@@ -74,7 +74,10 @@ add_span (gsize n_vectors, gsize at, gpointer to, const Term *terms, guint n_ter
     else
       add_term (n_vectors, at, totals, term, FALSE, has_weights, size);
   }
-  if (ending && ending->weight != 1) {
+  if (ending && ending->factor) {
+    for (gsize i = 0; i < n_vectors; i++)
+      totals[i] *= ending->weight;
+  } else if (ending && ending->weight != 1) {
     for (gsize i = 0; i < n_vectors; i++)
       totals[i] /= ending->weight;
   }

@@ -9,6 +9,8 @@
 #define NONE ((Member){ GST_CUDA_OPS_NO_FAMILY })
 /* Each waits in a register of its own until the chain runs. */
 #define MAX_COMPUTED_TERMS 8
+/* Half of 1 over this is twice the error of two roundings below 256. */
+#define MAX_ODD_DIVISOR 8192
 
 typedef GstCudaOpsStepFamily Family;
 typedef GstCudaOpsMember Member;
@@ -34,6 +36,12 @@ static gboolean
 is_op (const Family *family, GstCudaOpsOp op)
 {
   return family->step.kind == GST_CUDA_OPS_STEP_OP && family->step.op == op;
+}
+
+static gboolean
+is_constant (const Family *family)
+{
+  return family->step.kind == GST_CUDA_OPS_STEP_CONSTANT;
 }
 
 static gboolean
@@ -210,6 +218,15 @@ follow_links (Chain *self, Member link)
   }
 }
 
+/* An integer over a small odd one is so far from any tie that a product rounds to the same byte. */
+static gboolean
+can_multiply (const Chain *self, const Family *divisor)
+{
+  return self->last->ends_as_bytes && self->all[self->last->args[0].family].step.range.whole &&
+      is_constant (divisor) && fmod (divisor->step.number, 2) == 1 &&
+      divisor->step.number < MAX_ODD_DIVISOR;
+}
+
 /* FALSE if a plain loop does as well. */
 static gboolean
 follow_floats (Chain *self, Member link)
@@ -218,7 +235,12 @@ follow_floats (Chain *self, Member link)
   const gboolean divides =
       divisor.family != GST_CUDA_OPS_NO_FAMILY && self->all[divisor.family].level;
 
-  if (divides || self->last->ends_as_bytes) {
+  if (divides && can_multiply (self, &self->all[divisor.family])) {
+    self->terms[self->n_terms++] = (Term){ NONE, { NONE, NONE },
+      { .weight = 1 / (gfloat) self->all[divisor.family].step.number,
+          .factor = 1,
+          .has_bytes = TRUE } };
+  } else if (divides || self->last->ends_as_bytes) {
     self->terms[self->n_terms++] = (Term){ divides ? divisor : NONE, { NONE, NONE },
       { .weight = 1, .has_bytes = self->last->ends_as_bytes } };
   }
@@ -227,12 +249,6 @@ follow_floats (Chain *self, Member link)
 }
 
 /* Shorts, whose sums are exact in any order */
-
-static gboolean
-is_constant (const Family *family)
-{
-  return family->step.kind == GST_CUDA_OPS_STEP_CONSTANT;
-}
 
 /* Values of one width and one factor go in pairs. */
 static void

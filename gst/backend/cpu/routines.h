@@ -54,8 +54,8 @@ gst_cuda_ops_op_pairs (GstCudaOpsOp op)
   return op >= GST_CUDA_OPS_OP_ADD && op <= GST_CUDA_OPS_OP_DIV;
 }
 
-/* Those that give floats may have a last term with no values. It divides by its weight, and if it
- * has bytes, gives them as a store would. */
+/* Those that give floats may have a last term with no values. It divides by its weight, or with a
+ * factor multiplies by that, and if it has bytes gives them as a store would. */
 typedef enum {
   GST_CUDA_OPS_CHAIN_SUM, /* of float32, from the first term to the last */
   GST_CUDA_OPS_CHAIN_WEIGH, /* each times its weight, by fma() */
