@@ -39,7 +39,7 @@
 #define MAX_TILE_LOADED_BYTES 768
 
 /* A later one must be so much cheaper, since it takes more registers and longer to compile. */
-#define TILE_GAIN 0.97
+#define TILE_GAIN 0.973
 
 static const GstCudaOpsBlockSize tiles[] = { { 2, 1 }, { 2, 2 }, { 8, 1 }, { 4, 2 }, { 2, 4 },
   { 8, 2 }, { 4, 4 }, { 2, 8 }, { 8, 4 }, { 16, 2 }, { 4, 8 } };
