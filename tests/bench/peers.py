@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -343,13 +344,25 @@ def parse_value(text):
         return unquote(text)
 
 
+def give_up(*_):
+    """Compilers catch exceptions, so this is the one that they let through."""
+    raise KeyboardInterrupt
+
+
 def serve(measures):
-    """Runs the cases on the standard input."""
+    """Runs the cases on the standard input, each for at most the seconds of its option `alarm`."""
+    signal.signal(signal.SIGALRM, give_up)
     for line in sys.stdin:
         name, *options = line.strip().split(",")
         case = {key: parse_value(value) for key, value in (text.split("=", 1) for text in options)}
         try:
-            result = measures[name](case)
+            signal.setitimer(signal.ITIMER_REAL, case.get("alarm", 0))
+            try:
+                result = measures[name](case)
+            finally:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        except KeyboardInterrupt:
+            result = {"skipped": "interrupted"}
         except (Skip, ModuleNotFoundError) as reason:
             result = {"skipped": str(reason)}
         except Exception as error:

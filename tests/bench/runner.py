@@ -19,8 +19,10 @@ from cases import COLD, FILES, FRESH, GIB, PREPARED, SCRIPTS, TORCH, WARM
 CASE_SECONDS = 15
 # Soak cases are long, and so is loading PyTorch.
 SLOW_CASE_SECONDS = 45
-PREPARE_SECONDS = 120
-PREPARE_SHARE = 0.55
+PREPARE_SECONDS, GRACE_SECONDS = 120, 3
+# About what a prepared case takes.
+TIMING_SECONDS = 0.2
+UNPREPARED = {"skipped": "not prepared in time"}
 # After this many hangs in a group, the rest of it would only use up the time.
 MAX_HANGS = 2
 LANE_BYTES = 6 * GIB
@@ -91,6 +93,10 @@ class Worker:
         self.scratch.cleanup()
 
 
+def has_failed(result):
+    return "error" in result or "skipped" in result
+
+
 def job_and_size(case):
     return case.name.rpartition("/")[0]
 
@@ -110,15 +116,16 @@ def count_lanes(program, work):
 
 def batch_of(case):
     series = case.series
-    if series.process in FRESH:
-        return case.name
+    if series.process == PREPARED:
+        return PREPARED, series.program == TORCH
     return (
-        PREPARED if series.process == PREPARED else (series.program, series.threads, series.process)
+        case.name if series.process in FRESH else (series.program, series.threads, series.process)
     )
 
 
 def batches(cases):
-    """Cases share a process where they can: starting CUDA takes longer than most of them."""
+    """Cases share a process where they can: starting CUDA takes longer than most of them.
+    torch.compile has a batch of its own, and gets the time that the others leave."""
     return grouped(cases, batch_of).values()
 
 
@@ -161,8 +168,19 @@ class Runner:
             self.workers[lane] = Worker(case.series, self.programs, environment or self.environment)
         return self.workers[lane]
 
+    def prepare_case(self, case, deadline):
+        """A script stops by itself when its seconds are up, and so keeps what it has compiled."""
+        worker = self.worker_for(case)
+        seconds = max(min(self.patience * PREPARE_SECONDS, deadline - time.monotonic()), 0.001)
+        worker.send(f"{case.spec},prepare=1,alarm={seconds:.3f}")
+        result = worker.next_result(seconds + GRACE_SECONDS)
+        if result.pop("hung", False):
+            return UNPREPARED
+        worker.usable &= case.series.program in SCRIPTS or not has_failed(result)
+        return result
+
     def prepare_in_lane(self, lane, waiting, deadline):
-        """Returns the results of the cases that turn out to have failed or to be skipped."""
+        """Returns the results of the cases that it has taken from those `waiting`."""
         found = {}
         while time.monotonic() < deadline:
             try:
@@ -171,26 +189,27 @@ class Runner:
                 break
             for case in cases:
                 self.lanes[case.name] = lane
-                spec = case.spec + ",prepare=1"
-                result = self.measure_in(case._replace(spec=spec), None, PREPARE_SECONDS)
-                if "error" in result or "skipped" in result:
-                    found[case.name] = result
+                found[case.name] = self.prepare_case(case, deadline)
+                if found[case.name] is UNPREPARED:
+                    # What it has compiled goes with it, and it must not disturb the timing.
+                    self.workers.pop((case.series.program, lane)).close()
+                    found = dict.fromkeys(found, UNPREPARED)
         return found
 
     def prepare(self, cases):
         """Compiles and computes references in many processes, each of which later times its own
-        cases. It starts on none once a share of the time has gone. Returns the results so far."""
+        cases. It leaves the time for that, and returns the results of those that cannot run."""
         start, work = time.monotonic(), []
-        deadline = start + PREPARE_SHARE * (self.deadline - start)
+        timing = min(TIMING_SECONDS * len(cases), (self.deadline - start) / 2)
         for program, own in grouped(cases, lambda case: case.series.program).items():
             waiting = deque(grouped(own, job_and_size).values())
-            work += [(lane, waiting, deadline) for lane in range(count_lanes(program, waiting))]
-        with ThreadPoolExecutor(len(work) or 1) as pool:
-            parts = list(pool.map(lambda arguments: self.prepare_in_lane(*arguments), work))
-        print(f"Prepared {len(self.lanes)} cases in {time.monotonic() - start:.0f} s", flush=True)
-        late = {"skipped": "not prepared within --time-limit"}
-        found = {case.name: late for case in cases if case.name not in self.lanes}
-        return ChainMap(found, *parts)
+            lanes = range(count_lanes(program, waiting))
+            work += [(lane, waiting, self.deadline - timing) for lane in lanes]
+        with ThreadPoolExecutor(len(work)) as pool:
+            found = ChainMap(*pool.map(lambda arguments: self.prepare_in_lane(*arguments), work))
+        print(f"Prepared {len(found)} cases in {time.monotonic() - start:.0f} s", flush=True)
+        results = {case.name: found.get(case.name, UNPREPARED) for case in cases}
+        return {name: result for name, result in results.items() if has_failed(result)}
 
     def measure(self, case):
         if case.series.process not in (COLD, WARM):
@@ -201,7 +220,7 @@ class Runner:
                 self.measure_in(case, environment)
             return self.measure_in(case, environment)
 
-    def measure_in(self, case, environment, seconds=None):
+    def measure_in(self, case, environment):
         reason = self.reason_to_skip(case)
         if reason:
             return {"skipped": reason}
@@ -210,14 +229,13 @@ class Runner:
         slow = series.program in SCRIPTS or "soak" in series.groups
         worker = self.worker_for(case, environment)
         worker.send(case.spec)
-        seconds = seconds or (SLOW_CASE_SECONDS if slow else CASE_SECONDS)
-        result = worker.next_result(self.timeout(seconds))
+        result = worker.next_result(self.timeout(SLOW_CASE_SECONDS if slow else CASE_SECONDS))
         if result.pop("hung", False):
             self.hangs[series.groups[0]] += 1
             if time.monotonic() >= self.deadline:
                 result = {"skipped": "cut short by --time-limit"}
         result["wall_seconds"] = round(time.monotonic() - start, 2)
-        if series.program not in SCRIPTS and ("error" in result or "skipped" in result):
+        if series.program not in SCRIPTS and has_failed(result):
             worker.usable = False
         if series.process in FRESH:
             self.close()

@@ -13,7 +13,9 @@ Input = namedtuple("Input", "format data still size")
 
 
 def video(name, pixel_bytes, samples="uint8", colours=None):
-    caps = f"video/x-raw,format={name}" + (f",colorimetry={colours}" if colours else "")
+    caps = f"video/x-raw,format={name}" + (
+        f",colorimetry={colours},chroma-site=mpeg2" if colours else ""
+    )
     return Format(caps, pixel_bytes, samples)
 
 

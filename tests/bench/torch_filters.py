@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""As torch_jobs.py, for jobs that read windows. The compiler keeps their passes apart."""
+"""As torch_jobs.py, for filters and long formulas, of which the compiler may store parts."""
 
 import functools
 import math
@@ -8,7 +8,24 @@ import torch
 from jobs import MATRIX
 from torch_geometry import places
 from torch_jobs import times, to_srgb
-from torch_pictures import count_to, decode, interleaved, on_pictures, planes, shifts, to_uint8
+from torch_pictures import (
+    count_to,
+    decode,
+    encode_nv12,
+    from_uint16,
+    in_pixels,
+    interleaved,
+    on_pictures,
+    planes,
+    shifts,
+    to_uint8,
+)
+
+TO_BT709 = [
+    [1.660491, -0.587641, -0.07285],
+    [-0.12455, 1.1329, -0.008349],
+    [-0.018151, -0.100579, 1.11873],
+]
 
 
 def square(radius):
@@ -190,7 +207,7 @@ def demosaic(job, a):
 
 @on_pictures("NV12")
 def raw16(job, a):
-    return to_srgb(times(MATRIX, malvar(a)) / 65535)
+    return [to_srgb(channel / 65535) for channel in times(MATRIX, malvar(a))]
 
 
 @on_pictures("RGB")
@@ -209,5 +226,30 @@ def develop(job, a):
     red, first, second, blue = [light[:, p::2, q::2].mean() for p in (0, 1) for q in (0, 1)]
     green, odd = (first + second) / 2, x % 2 + y % 2
     gains = torch.where(odd == 0, green / red, torch.where(odd == 2, green / blue, 1))
-    shown = to_srgb(times(MATRIX, malvar((light * gains).clamp(max=1))))
+    shown = to_srgb(torch.stack(times(MATRIX, malvar((light * gains).clamp(max=1)))))
     return shown + 0.5 * (shown - gaussian(shown, 3, 1))
+
+
+def to_pq(light):
+    power = (light * 0.0203) ** (2610 / 16384)
+    return ((3424 + 77216 * power) / (4096 + 76544 * power)) ** (2523 / 32)
+
+
+def from_pq(signal):
+    power = signal ** (32 / 2523)
+    return ((4096 * power - 3424).clamp(min=0) / (77216 - 76544 * power)) ** (16384 / 2610) / 0.0203
+
+
+def tonemap(job, size, a):
+    """BT.2390 from 1,000 nits, where light 1 is 203."""
+    y, u, v = [from_uint16(plane) / 64 for plane in in_pixels(a, *size)]
+    yuv = [(y - 64) / 876, (u - 512) / 896, (v - 512) / 896]
+    signal = times([[1, 0, 1.4746], [1, -0.16455, -0.57135], [1, 1.8814, 0]], yuv)
+    signal = [channel.clamp(0, 1) for channel in signal]
+    most, white, top = functools.reduce(torch.maximum, signal), to_pq(1), to_pq(1000 / 203)
+    knee = 1.5 * white - 0.5 * top
+    s = ((most - knee) / (top - knee)).clamp(0, 1)
+    rolled = (2 * s - 3) * s * s * (knee - white) + knee + s * (s - 1) ** 2 * (top - knee)
+    gain = torch.where(most > knee, from_pq(rolled) / from_pq(most), 1)
+    light = times(TO_BT709, [from_pq(channel) * gain for channel in signal])
+    return encode_nv12([255 * channel.clamp(0, 1) ** (1 / 2.4) for channel in light])

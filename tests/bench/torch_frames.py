@@ -52,11 +52,8 @@ def download(planes, job):
     import numpy
 
     found = numpy.concatenate([plane.cpu().numpy().ravel() for plane in planes])
-    return (
-        found.view("uint16")
-        if found.dtype == "int16" and not streams.is_audio(job.inputs)
-        else found
-    )
+    kinds = {"int32": "uint8", "int16": "int16" if streams.is_audio(job.inputs) else "uint16"}
+    return found.view(kinds.get(found.dtype.name, found.dtype))
 
 
 class Compiled:

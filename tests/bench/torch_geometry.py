@@ -67,7 +67,8 @@ def crops(job, size, a):
 
 
 def transpose(job, size, a):
-    return (a.view(torch.int32).view(size[::-1]).t().contiguous().view(torch.uint8),)
+    """Of whole pixels, which the check then takes as bytes."""
+    return (a.view(torch.int32).view(size[::-1]).t().contiguous(),)
 
 
 def enlarge(job, size, a):

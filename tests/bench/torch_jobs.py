@@ -15,7 +15,6 @@ from torch_pictures import (
     LUMA_SCALE,
     count_to,
     decode,
-    encode_nv12,
     from_uint16,
     in_pixels,
     interleaved,
@@ -28,11 +27,6 @@ from torch_pictures import (
     to_uint16,
 )
 
-TO_BT709 = [
-    [1.660491, -0.587641, -0.07285],
-    [-0.12455, 1.1329, -0.008349],
-    [-0.018151, -0.100579, 1.11873],
-]
 # From the first frame to the state before it.
 FIRST_STATES = {
     "average": lambda a: [torch.zeros_like(a, dtype=torch.float32)],
@@ -250,30 +244,7 @@ def linear_light(job, a):
 
 
 def times(matrix, rgb):
-    return torch.stack([sum(w * channel for w, channel in zip(row, rgb)) for row in matrix])
-
-
-def to_pq(light):
-    power = (light * 0.0203) ** (2610 / 16384)
-    return ((3424 + 77216 * power) / (4096 + 76544 * power)) ** (2523 / 32)
-
-
-def from_pq(signal):
-    power = signal ** (32 / 2523)
-    return ((4096 * power - 3424).clamp(min=0) / (77216 - 76544 * power)) ** (16384 / 2610) / 0.0203
-
-
-def tonemap(job, size, a):
-    """BT.2390 from 1,000 nits, where light 1 is 203."""
-    y, u, v = [from_uint16(plane) / 64 for plane in in_pixels(a, *size)]
-    yuv = [(y - 64) / 876, (u - 512) / 896, (v - 512) / 896]
-    signal = times([[1, 0, 1.4746], [1, -0.16455, -0.57135], [1, 1.8814, 0]], yuv).clamp(0, 1)
-    most, white, top = signal.amax(0), to_pq(1), to_pq(1000 / 203)
-    knee = 1.5 * white - 0.5 * top
-    s = ((most - knee) / (top - knee)).clamp(0, 1)
-    rolled = (2 * s - 3) * s * s * (knee - white) + knee + s * (s - 1) ** 2 * (top - knee)
-    light = from_pq(signal) * torch.where(most > knee, from_pq(rolled) / from_pq(most), 1)
-    return encode_nv12(255 * times(TO_BT709, light).clamp(0, 1) ** (1 / 2.4))
+    return [sum(w * channel for w, channel in zip(row, rgb)) for row in matrix]
 
 
 def blend_nv12(job, size, a, b):

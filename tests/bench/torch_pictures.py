@@ -88,8 +88,8 @@ def interleaved(picture):
 
 
 def encode_nv12(rgb):
-    rgb = rgb.clamp(0, 255)
-    r, g, b = sum(rgb[:, row::2, column::2] for row in (0, 1) for column in (0, 1)) / 4
+    rgb = [channel.clamp(0, 255) for channel in rgb]
+    r, g, b = [sum(one[p::2, q::2] for p in (0, 1) for q in (0, 1)) / 4 for one in rgb]
     y = luminance(r, g, b)
     u, v = (b - y) / (2 * (1 - KB) * CHROMA_SCALE), (r - y) / (2 * (1 - KR) * CHROMA_SCALE)
     return to_uint8(luminance(*rgb) / LUMA_SCALE + 16), to_uint8(torch.stack([u, v], -1) + 128)
