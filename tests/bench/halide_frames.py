@@ -55,8 +55,11 @@ def loop(case):
     if not function:
         raise Skip("the library lacks this job or size")
     reference = reference_of(case["job"], size)
-    frame = reference.frames[-1][0].reshape(size[::-1])
-    found = numpy.zeros(frame.shape, reference.job.samples)
+    frame = reference.frames[-1][0].reshape(size[1], -1)
+    frame = frame.view(f"u{frame.shape[1] // size[0]}")
+    found = numpy.zeros(
+        frame.shape, "float32" if reference.job.samples == "float32" else frame.dtype
+    )
 
     # Halide uploads each slot when it first meets it.
     result, count = ctypes.byref(Buffer(found)), frame_slots(case, frame.nbytes)
@@ -71,7 +74,7 @@ def loop(case):
     finally:
         for buffer in [result] + [slot[0] for slot in slots]:
             library.halide_device_free(None, buffer)
-    reference.check(found)
+    reference.check(found.view(reference.job.samples))
     return figures
 
 

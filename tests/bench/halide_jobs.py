@@ -7,6 +7,8 @@ It needs the Python package `halide` and a C compiler. The library needs neither
 import argparse
 import functools
 import math
+import operator
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,6 +16,7 @@ from pathlib import Path
 import halide as hl
 from halide_frames import function_name
 from jobs import JOBS
+from streams import FORMATS
 from sweep import parse_size
 
 x, y, block_x, block_y, thread_x, thread_y, own_x, own_y = [hl.Var() for _ in range(8)]
@@ -22,10 +25,19 @@ MULTIPROCESSORS = 132
 
 
 def separable(job, source, combine):
+    """A pixel of RGBA is one word, and its channels are a tuple."""
     offsets = range(-job.window[0], job.window[0] + 1)
+    channels = range(source.type().bytes())
     columns, result = hl.Func(), hl.Func()
-    columns[x, y] = combine([source[x, y + j] for j in offsets])
-    result[x, y] = hl.u8(combine([columns[x + j, y] for j in offsets], last=True))
+    columns[x, y] = tuple(
+        combine([hl.u8(source[x, y + j] >> 8 * c) for j in offsets]) for c in channels
+    )
+    window = [columns[x + j, y] for j in offsets]
+    lines = [[at[c] for at in window] for c in channels] if len(channels) > 1 else [window]
+    rows = [combine(line, last=True) for line in lines]
+    result[x, y] = functools.reduce(
+        operator.or_, [hl.cast(source.type(), rows[c]) << 8 * c for c in channels]
+    )
     return columns, result
 
 
@@ -76,7 +88,8 @@ def in_registers(source, stage, result):
 def in_shared_memory(source, stage, result, width, rows):
     """Each thread makes a column of the first pass from its registers."""
     spread_over_threads(result, (width // 4, 4), (4, rows // 4))
-    stage.compute_at(result, block_x).split(y, thread_y, own_y, rows // 4 + stage.outputs() - 1)
+    # Harris' gradients are read a row above and below too.
+    stage.compute_at(result, block_x).split(y, thread_y, own_y, rows // 4 + (stage.outputs() == 2))
     stage.split(x, x, thread_x, width // 4, hl.TailStrategy.GuardWithIf)
     stage.reorder(own_y, x, thread_x, thread_y).unroll(own_y).gpu_threads(thread_x, thread_y)
     source.compute_at(stage, x).store_in(hl.MemoryType.Register).unroll(x).unroll(y)
@@ -86,6 +99,8 @@ BY_HAND = {
     "registers": in_registers,
     "shared": functools.partial(in_shared_memory, width=128, rows=32),
     "shared-wide": functools.partial(in_shared_memory, width=256, rows=32),
+    "shared-low": functools.partial(in_shared_memory, width=128, rows=16),
+    "shared-narrow": functools.partial(in_shared_memory, width=64, rows=32),
 }
 
 
@@ -96,9 +111,10 @@ def fix_shape(buffer, size):
 
 
 def compile_job(job, size, schedule, target, folder):
-    frame, source = hl.ImageParam(hl.UInt(8), 2), hl.Func()
+    bits = 8 * FORMATS[job.inputs[0].format].pixel_bytes
+    frame, source = hl.ImageParam(hl.UInt(bits), 2), hl.Func()
     source[x, y] = frame[hl.clamp(x, 0, size[0] - 1), hl.clamp(y, 0, size[1] - 1)]
-    stage, result = globals()[job.name.rstrip("0123456789")](job, source)
+    stage, result = globals()[re.match("[a-z]+", job.name).group(0)](job, source)
     for buffer in frame, result.output_buffer():
         fix_shape(buffer, size)
 

@@ -83,8 +83,9 @@ def rows_for(side):
     return lambda width, height: min(1, (1 if height / side % 2 == 1 else 2) * side / height)
 
 
-def schedules(taps):
-    return "auto shared " + ("registers" if taps <= 5 else "shared-wide")
+def schedules(taps, source):
+    small, large = ("shared", "shared-wide") if source is GRAY8 else ("shared-low", "shared-narrow")
+    return f"auto {small} " + ("registers" if taps <= 5 else large)
 
 
 def share_in_boxes(count):
@@ -114,10 +115,10 @@ for suffix, source, more in (("", GRAY8, ""), ("-rgba", RGBA, ALPHA)):
         forms = "convolve-twice" + " convolve" * (taps < 31) + " gauss" * (taps > 5 or bool(suffix))
         add(f"blur{taps}{suffix}", f"Gaussian of {taps} taps", expr(f"blur(a, {sigma})", more),
             [source], BOTH, torch="blur", npp=forms, window=(taps // 2, sigma),
-            operations=2 * taps * (4 if suffix else 1), halide="" if suffix else schedules(taps))
+            operations=2 * taps * (4 if suffix else 1), halide=schedules(taps, source))
 for side in (5, 15):
     add(f"erode{side}", f"{side} × {side} erosion", expr(f"erode(a, {side // 2})"), [GRAY8], BOTH,
-        torch="erode", npp="erode min min-twice", window=(side // 2, 0), halide=schedules(side))
+        torch="erode", npp="min min-twice", window=(side // 2, 0), halide=schedules(side, GRAY8))
 for side, operations in ((3, 12), (5, 50)):
     add(f"median{side}", f"{side} × {side} median", expr(f"median_blur(a, {side // 2})"), [GRAY8],
         BOTH, torch="median", npp="median", window=(side // 2, 0), operations=operations)
@@ -126,7 +127,7 @@ add("bilateral5", "5 × 5 bilateral", expr("bilateral(a, 2.9, 30, 2)"), [GRAY8],
     npp="bilateral", window=(2, 2), operations=72, torch=True)
 # Halide takes gradients beyond the edges, where the plugin repeats those inside.
 add("harris", "Harris to float32", expr("harris(a, 1, 0.04)", "output-type=float32"), [GRAY8], BOTH,
-    samples="float32", slack=1e7, halide=schedules(5), ties=0.004, npp="harris", torch=True)
+    samples="float32", slack=1e7, halide=schedules(5, GRAY8), ties=0.004, npp="harris", torch=True)
 add("raw16", "demosaic, matrix and gamma to NV12", expr(f"gamma({MATRIX} @ demosaic(a))"),
     [stream("Bayer 16", "sensor")], BOTH, output=TO_NV12, tolerance=1, npp="demosaic", torch=True)
 recipe("tonemap", "HDR to SDR", [PQ], BOTH, output=TO_NV12, tolerance=1, copy=4.5, torch=True)
@@ -185,7 +186,7 @@ add("max-bgrx", "`cudamax`", "cudamax", [BGRX, BGRX], ODD, torch=True)
 add("sobel", "length of Sobel's gradient", expr(SOBEL, "output-type=uint16"), [GRAY8], "4K",
     samples="uint16", torch=True, npp="sobel")
 formula("box", "box(a, 1)", [GRAY8], "4K", torch=True, npp="box", window=(1, 0))
-formula("dilate", "dilate(a, 3)", [GRAY8], ODD, npp="dilate", window=(3, 0))
+formula("dilate", "dilate(a, 3)", [GRAY8], ODD, npp="max", window=(3, 0))
 formula("laplacian", "128 + laplacian(a)", [RGB], "1080p", torch=True)
 add("histogram", "report of a histogram", 'cudaexpr report="h = histogram(a, 256)"', [GRAY8], "4K",
     reported="h", npp="histogram")

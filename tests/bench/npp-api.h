@@ -63,8 +63,7 @@ typedef struct {
   X (if, nppiFilterColumnBorder32f_8u_C4R_Ctx, (NPP_FILTER (guint8), const gfloat *weights, int taps, int anchor, int border, NppContext context)) \
   X (if, nppiFilterBorder32f_8u_C4R_Ctx, (NPP_FILTER (guint8), const gfloat *weights, NppSize mask, NppPoint anchor, int border, NppContext context)) \
   X (if, nppiFilterMinBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), NppSize mask, NppPoint anchor, int border, NppContext context)) \
-  X (im, nppiErodeBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), const guint8 *shape, NppSize mask, NppPoint anchor, int border, NppContext context)) \
-  X (im, nppiDilateBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), const guint8 *shape, NppSize mask, NppPoint anchor, int border, NppContext context)) \
+  X (if, nppiFilterMaxBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), NppSize mask, NppPoint anchor, int border, NppContext context)) \
   X (if, nppiFilterMedianBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), NppSize mask, NppPoint anchor, guint8 *scratch, int border, NppContext context)) \
   X (if, nppiFilterBilateralGaussBorder_8u_C1R_Ctx, (NPP_FILTER (guint8), int radius, int stride, gfloat value_variance, gfloat space_variance, int border, NppContext context)) \
   X (if, nppiFilterMedianBorderGetBufferSize_8u_C1R_Ctx, (NppSize size, NppSize mask, guint32 *bytes, int border, NppContext context)) \

@@ -70,7 +70,6 @@ struct Loop {
 typedef struct {
   gfloat line[MAX_SIDE + 1];
   gfloat square[(MAX_SIDE + 1) * (MAX_SIDE + 1)];
-  guint8 ones[MAX_SIDE * MAX_SIDE];
 } Weights;
 
 /* Each ends with an empty entry. */

@@ -65,25 +65,16 @@ step_convolve_twice (Loop *loop, const guint8 *frame)
 }
 
 static void
-step_erode (Loop *loop, const guint8 *frame)
+step_max (Loop *loop, const guint8 *frame)
 {
-  FILTER (
-      nppiErodeBorder_8u_C1R_Ctx, frame, loop->result, WEIGHTS (ones), loop->mask, loop->anchor);
-}
-
-static void
-step_dilate (Loop *loop, const guint8 *frame)
-{
-  FILTER (
-      nppiDilateBorder_8u_C1R_Ctx, frame, loop->result, WEIGHTS (ones), loop->mask, loop->anchor);
+  FILTER (nppiFilterMaxBorder_8u_C1R_Ctx, frame, loop->result, loop->mask, loop->anchor);
 }
 
 static void
 step_open (Loop *loop, const guint8 *frame)
 {
-  FILTER (
-      nppiErodeBorder_8u_C1R_Ctx, frame, loop->between, WEIGHTS (ones), loop->mask, loop->anchor);
-  step_dilate (loop, loop->between);
+  FILTER (nppiFilterMinBorder_8u_C1R_Ctx, frame, loop->between, loop->mask, loop->anchor);
+  step_max (loop, loop->between);
 }
 
 static void
@@ -366,8 +357,7 @@ const Form bench_npp_picture_forms[] = {
   { "gauss", step_gauss, check_inside, 2 },
   { "convolve", step_convolve, check_inside, 1 },
   { "convolve-twice", step_convolve_twice, check_inside, 2 },
-  { "erode", step_erode, check_inside },
-  { "dilate", step_dilate, check_inside },
+  { "max", step_max, check_inside },
   { "open", step_open, check_inside },
   { "min", step_min, check_inside },
   { "min-twice", step_min_twice, check_inside },

@@ -120,10 +120,8 @@ upload_weights (Loop *loop)
     area += weights.line[i] = exp (-pow ((i - loop->anchor.x) / loop->sigma, 2) / 2);
   for (int i = 0; i < side && loop->sigma > 0; i++)
     weights.line[i] /= area;
-  for (int i = 0; i < side * side; i++) {
+  for (int i = 0; i < side * side; i++)
     weights.square[i] = weights.line[i / side] * weights.line[i % side];
-    weights.ones[i] = 1;
-  }
   bench_gpu_upload (loop->weights, &weights, sizeof weights);
 }
 
