@@ -355,10 +355,10 @@ samples_mismatch (const GstCudaOpsLayout *self, const GstCudaOpsLayout *main)
 static gboolean
 same_size (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
 {
-  const GstCudaOpsLayout one = gst_cuda_ops_layout_upright (a),
-                         other = gst_cuda_ops_layout_upright (b);
-
-  return one.width == other.width && one.height == other.height;
+  if (gst_cuda_ops_orientation_swaps_axes (a->orientation) !=
+      gst_cuda_ops_orientation_swaps_axes (b->orientation))
+    return a->width == b->height && a->height == b->width;
+  return a->width == b->width && a->height == b->height;
 }
 
 static const gchar *

@@ -609,6 +609,7 @@ gather_words (guint32 *restrict words, const guint8 *restrict plane, const GstCu
   gint wanted[GST_CUDA_OPS_BLOCK], columns[GST_CUDA_OPS_BLOCK], rows[GST_CUDA_OPS_BLOCK];
   gint farthest = 0;
 
+  g_assert (count >= GST_CUDA_OPS_CHUNK);
   for (gsize i = 0; i < count; i++) {
     wanted[i] = own.offset +
         own.step * to_index (((const W *) own.places[0])[i], own.shifts[0], own.highest[0]);
