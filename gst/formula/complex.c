@@ -2,6 +2,8 @@
 
 #include "complex.h"
 
+#include <math.h>
+
 #include "builder.h"
 
 /* A part that is 0 by how it was written. It takes no steps, and makes no NaN of an infinity. */
@@ -163,13 +165,59 @@ divide (Splitter *self, Pair a, Pair b)
   return (Pair){ re, OP (MUL, im, scale) };
 }
 
+/* The size of a value may overflow where its parts do not, or be a denormal with few digits. So
+ * such a value is scaled first, by an even power of two. */
+#define HUGE_SCALE 0x1p-2
+#define TINY_SCALE 0x1p64
+
+typedef struct {
+  guint is_huge, is_tiny;
+  Pair z;
+} Scaled;
+
+/* @value, changed by @op with the number that is given for its case. */
+static guint
+adjust (Splitter *self, const Scaled *scaled, GstCudaOpsOp op, guint value, gdouble if_huge,
+    gdouble if_tiny)
+{
+  const guint huge = add_op (self, op, (guint[]){ value, NUMBER (if_huge) });
+  const guint tiny = add_op (self, op, (guint[]){ value, NUMBER (if_tiny) });
+
+  return OP (SELECT, scaled->is_huge, huge, OP (SELECT, scaled->is_tiny, tiny, value));
+}
+
+static Scaled
+scale_extremes (Splitter *self, Pair z)
+{
+  const guint reach = OP (ADD, OP (ABS, z.re), OP (ABS, z.im));
+  Scaled scaled = { OP (GT, reach, NUMBER (0x1p100)) };
+
+  scaled.is_tiny = OP (LT, reach, NUMBER (0x1p-100));
+  scaled.z.re = adjust (self, &scaled, GST_CUDA_OPS_OP_MUL, z.re, HUGE_SCALE, TINY_SCALE);
+  scaled.z.im = adjust (self, &scaled, GST_CUDA_OPS_OP_MUL, z.im, HUGE_SCALE, TINY_SCALE);
+  return scaled;
+}
+
+static Pair
+logarithm (Splitter *self, Pair z)
+{
+  const Scaled scaled = scale_extremes (self, z);
+  const guint re = adjust (self, &scaled, GST_CUDA_OPS_OP_SUB,
+      OP (LOG, OP (HYPOT, scaled.z.re, scaled.z.im)), log (HUGE_SCALE), log (TINY_SCALE));
+
+  return (Pair){ re, OP (ATAN2, z.im, z.re) };
+}
+
 /* The root on the right, where the sign of a zero tells the side of the cut. */
 static Pair
 square_root (Splitter *self, Pair z)
 {
   const guint half = NUMBER (0.5), zero = NUMBER (0);
-  const guint large =
-      OP (SQRT, OP (ADD, OP (MUL, OP (ABS, z.re), half), OP (MUL, OP (HYPOT, z.re, z.im), half)));
+  const Scaled scaled = scale_extremes (self, z);
+  const guint size = OP (HYPOT, scaled.z.re, scaled.z.im);
+  const guint large = adjust (self, &scaled, GST_CUDA_OPS_OP_MUL,
+      OP (SQRT, OP (MUL, OP (ADD, OP (ABS, scaled.z.re), size), half)), 1 / sqrt (HUGE_SCALE),
+      1 / sqrt (TINY_SCALE));
   const guint small = OP (SELECT, large, OP (MUL, OP (DIV, z.im, large), half), z.im);
   const guint is_left = OP (LT, z.re, zero);
   const guint is_below = OP (OR, OP (LT, z.im, zero), OP (LT, OP (DIV, half, z.im), zero));
@@ -182,11 +230,16 @@ static Pair
 exponential (Splitter *self, Pair z)
 {
   const Pair turn = { OP (COS, z.im), OP (SIN, z.im) };
-  Pair power;
+  guint is_huge;
+  Pair size, power;
 
   if (z.re == NONE)
     return turn;
-  power = multiply (self, turn, (Pair){ OP (EXP, z.re), NONE });
+  /* Where the size could overflow and a part not, that is multiplied twice by its root. */
+  is_huge = OP (GT, z.re, NUMBER (88));
+  size = (Pair){ OP (EXP, OP (SELECT, is_huge, OP (MUL, z.re, NUMBER (0.5)), z.re)), NONE };
+  power = multiply (self, turn, size);
+  power = multiply (self, power, (Pair){ OP (SELECT, is_huge, size.re, NUMBER (1)), NONE });
   /* A real number that overflows stays real. */
   return (Pair){ power.re, OP (SELECT, z.im, power.im, z.im) };
 }
@@ -301,7 +354,7 @@ split_complex_op (Splitter *self, const Pair *args, Pair *result)
       *result = exponential (self, a);
       return TRUE;
     case GST_CUDA_OPS_OP_LOG:
-      *result = (Pair){ OP (LOG, OP (HYPOT, z.re, z.im)), OP (ATAN2, z.im, z.re) };
+      *result = logarithm (self, z);
       return TRUE;
     case GST_CUDA_OPS_OP_POWER:
     case GST_CUDA_OPS_OP_POW:

@@ -102,6 +102,20 @@ class Arithmetic(Checks):
         with np.errstate(over="ignore"):
             self.check("exp(a)", np.array([100, np.inf, -np.inf], "c8"))
 
+    def test_sizes_beyond_the_range_of_the_parts(self):
+        for dtype in ("c8", "c16"):
+            info = np.finfo(dtype)
+            least = float(info.tiny) * float(info.eps)
+            parts = [sign * size for sign in (1, -1) for size in (least, 3 * least, 2, info.max)]
+            a = np.array([complex(re, im) for re in parts for im in parts], dtype)
+            edge = np.log(float(info.max)) + 0.3 + np.array([0.8j, -2.35j])
+            for name, values in (("sqrt", a), ("log", a), ("exp", edge.astype(dtype))):
+                found = self.output(arrays('cudaexpr expr="{}(a)"'.format(name), values))
+                self.assertEqual(found.dtype, values.dtype)
+                for part in (np.real, np.imag):
+                    wanted = part(NAMES[name](values))
+                    np.testing.assert_allclose(part(found), wanted, 16 * info.eps, info.tiny)
+
     def test_types_are_those_of_numpy(self):
         for first in ("u1", "i2", "i4", "f2", "f4", "f8", "c8", "c16"):
             a = points(50, first) if first[0] in "fc" else np.arange(50, dtype=first)
