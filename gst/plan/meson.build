@@ -50,6 +50,7 @@ plan_sources = files(
   'tables.c',
   'taps.c',
   'temporaries.c',
+  'translation.c',
   'types.c',
   'windows.c',
   'words.c',

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One formula among its inputs, over the grid of its result. It says what each name means there,
- * and so turns the formula's nodes into values of the graph. Private to this folder. */
+/* One formula among its inputs, over the grid of its result. It has the channels, the colour and
+ * the working type, and a value of the graph for each node. Private to this folder. */
 
 #pragma once
 
@@ -67,6 +67,18 @@ guint gst_cuda_ops_scope_count_channels (const GstCudaOpsScope *self, const GstC
 /* The smallest cell of at least @side by @side pixels that has whole samples of every plane that is
  * read or written in step. */
 GstCudaOpsBlockSize gst_cuda_ops_scope_cell (const GstCudaOpsScope *self, guint side);
+
+/* What RGB becomes under a named colour space, if no input says. */
+GstCudaOpsColour gst_cuda_ops_scope_literal_yuv (const GstCudaOpsScope *self, guint depth);
+
+/* Where the node at @index is worked out in float64, if that is not with the rest. */
+static inline GstCudaOpsHoist
+gst_cuda_ops_scope_hoist (const GstCudaOpsScope *self, guint index)
+{
+  if (!self->hoists || (self->wide && self->hoists[index] == GST_CUDA_OPS_HOIST_TO_STAGE))
+    return GST_CUDA_OPS_HOIST_NONE;
+  return self->hoists[index];
+}
 
 /* The buffer of `last`. */
 static inline GstCudaOpsBuffer
