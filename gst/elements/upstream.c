@@ -125,8 +125,7 @@ static gboolean
 are_tensors (const GstCaps *caps)
 {
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    if (!g_str_has_prefix (
-            gst_structure_get_name (gst_caps_get_structure (caps, i)), "other/tensor"))
+    if (!gst_cuda_ops_structure_is_tensor (gst_caps_get_structure (caps, i)))
       return FALSE;
   }
   return TRUE;

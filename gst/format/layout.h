@@ -233,4 +233,11 @@ gboolean gst_cuda_ops_layout_pairs_pixels (const GstCudaOpsLayout *self);
   "Measure it first, as with report=\"peak = max(abs(a))\", and then give the number to expr in " \
   "params"
 
+/* Whether caps name one tensor or several. */
+static inline gboolean
+gst_cuda_ops_structure_is_tensor (const GstStructure *structure)
+{
+  return g_str_has_prefix (gst_structure_get_name (structure), "other/tensor");
+}
+
 G_END_DECLS

@@ -262,7 +262,7 @@ gst_cuda_ops_caps_want_frames (const GstCaps *caps, gint *rate_n, gint *rate_d)
     g_autoptr (GstStructure) wanted = gst_structure_copy (gst_caps_get_structure (caps, i));
 
     if (!gst_structure_has_name (wanted, "video/x-raw") &&
-        !g_str_has_prefix (gst_structure_get_name (wanted), "other/tensor"))
+        !gst_cuda_ops_structure_is_tensor (wanted))
       continue;
     *rate_n = USUAL_FRAME_RATE;
     *rate_d = 1;

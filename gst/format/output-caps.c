@@ -97,7 +97,7 @@ gst_cuda_ops_tensor_wanted (const GstStructure *tensor, gboolean planar, GstCuda
 {
   guint dimensions[GST_CUDA_OPS_MAX_RANK];
 
-  if (!g_str_has_prefix (gst_structure_get_name (tensor), "other/tensor") ||
+  if (!gst_cuda_ops_structure_is_tensor (tensor) ||
       !gst_cuda_ops_dimensions_parse (
           gst_structure_get_value (tensor, dimensions_field (tensor)), dimensions))
     return FALSE;

@@ -22,12 +22,6 @@ typedef struct {
   guint score;
 } Search;
 
-static gboolean
-is_tensor (const GstStructure *structure)
-{
-  return g_str_has_prefix (gst_structure_get_name (structure), "other/tensor");
-}
-
 /* Copies the structures that are in a memory that the output can be in. */
 static GstCaps *
 without_features (const GstCaps *caps, GstCudaOpsMemories memories)
@@ -260,7 +254,8 @@ offer_tensor (Search *self, const GstCudaOpsShape *shape)
   for (guint i = 0; i < gst_caps_get_size (self->downstream); i++) {
     const GstStructure *wanted = gst_caps_get_structure (self->downstream, i);
 
-    for (guint type = 0; is_tensor (wanted) && type < GST_CUDA_OPS_N_SAMPLE_TYPES; type++)
+    for (guint type = 0;
+         gst_cuda_ops_structure_is_tensor (wanted) && type < GST_CUDA_OPS_N_SAMPLE_TYPES; type++)
       offer (self, respell_tensor (tensor, wanted, type));
   }
   offer (self, g_steal_pointer (&tensor));
@@ -472,7 +467,7 @@ name_sample_type (const GstStructure *wanted)
   g_autoptr (GstCaps) caps = NULL;
   GstCudaOpsLayout layout;
 
-  if (is_tensor (wanted))
+  if (gst_cuda_ops_structure_is_tensor (wanted))
     return g_strdup (gst_structure_get_string (
         wanted, gst_structure_has_field (wanted, "type") ? "type" : "types"));
   if (!format)

@@ -17,17 +17,11 @@
 /* After those of the channels, the width and the height. */
 #define BATCH_DIMENSION 3
 
-static gboolean
-is_tensor (const GstStructure *structure)
-{
-  return g_str_has_prefix (gst_structure_get_name (structure), "other/tensor");
-}
-
 /* Video has the same @field without our prefix. */
 static const gchar *
 name_in (const GstStructure *structure, const gchar *field)
 {
-  return is_tensor (structure) ? field : field + strlen ("cudaops-");
+  return gst_cuda_ops_structure_is_tensor (structure) ? field : field + strlen ("cudaops-");
 }
 
 static gboolean
@@ -86,7 +80,7 @@ gst_cuda_ops_caps_describe_tensor (GstCaps *caps, const GstCudaOpsLayout *layout
   const gboolean is_colour =
       shape->family == GST_CUDA_OPS_FAMILY_RGB || shape->family == GST_CUDA_OPS_FAMILY_YUV;
 
-  if (!is_tensor (tensor))
+  if (!gst_cuda_ops_structure_is_tensor (tensor))
     return;
 
   gst_structure_remove_fields (tensor, PLANAR_FIELD, WHITE_FIELD, RGB_FIELD, MOSAIC_FIELD,
