@@ -117,24 +117,9 @@ gst_cuda_ops_window_of (
     is_dense ? (gint64) (columns * view->step) : plane->stride, columns, view->rows };
 }
 
-GstCudaOpsConvolutionArguments
-gst_cuda_ops_convolution_bind (
-    const GstCudaOpsStage *stage, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
-{
-  const GstCudaOpsView *signal = &stage->views[GST_CUDA_OPS_CONVOLUTION_SIGNAL];
-  const guint64 unread = signal->past - (stage->convolution.n_taps - 1);
-  GstCudaOpsWindow windows[GST_CUDA_OPS_N_CONVOLUTION_VIEWS] = { { 0 } };
-
-  gst_cuda_ops_stage_bind (stage, storages, 0, job->length, 0, windows);
-  return (GstCudaOpsConvolutionArguments){ windows[GST_CUDA_OPS_CONVOLUTION_SIGNAL].address +
-        unread * signal->step + stage->convolution.offset,
-    windows[GST_CUDA_OPS_CONVOLUTION_TAPS].address,
-    windows[GST_CUDA_OPS_CONVOLUTION_RESULT].address, (gint) job->length };
-}
-
-GstCudaOpsGrid
-gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage, const GstCudaOpsStorage *storages,
-    guint item, guint64 length, guint64 longest_row, GstCudaOpsWindow *windows)
+static GstCudaOpsGrid
+bind_views (const GstCudaOpsStage *stage, const GstCudaOpsStorage *storages, guint item,
+    guint64 length, guint64 longest_row, GstCudaOpsWindow *windows)
 {
   GstCudaOpsGrid grid = { stage->streams ? stage->columns * length : stage->columns, stage->rows };
   gboolean one_row = stage->seamless && grid.rows > 1;
@@ -156,11 +141,26 @@ gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage, const GstCudaOpsStorage *
   return (GstCudaOpsGrid){ grid.columns * grid.rows, 1 };
 }
 
+GstCudaOpsConvolutionArguments
+gst_cuda_ops_convolution_bind (
+    const GstCudaOpsStage *stage, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
+{
+  const GstCudaOpsView *signal = &stage->views[GST_CUDA_OPS_CONVOLUTION_SIGNAL];
+  const guint64 unread = signal->past - (stage->convolution.n_taps - 1);
+  GstCudaOpsWindow windows[GST_CUDA_OPS_N_CONVOLUTION_VIEWS] = { { 0 } };
+
+  bind_views (stage, storages, 0, job->length, 0, windows);
+  return (GstCudaOpsConvolutionArguments){ windows[GST_CUDA_OPS_CONVOLUTION_SIGNAL].address +
+        unread * signal->step + stage->convolution.offset,
+    windows[GST_CUDA_OPS_CONVOLUTION_TAPS].address,
+    windows[GST_CUDA_OPS_CONVOLUTION_RESULT].address, (gint) job->length };
+}
+
 GstCudaOpsGrid
 gst_cuda_ops_job_bind_stage (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
     const GstCudaOpsStorage *storages, guint item, guint64 longest_row, GstCudaOpsWindow *windows)
 {
-  const GstCudaOpsGrid grid = gst_cuda_ops_stage_bind (stage, storages,
+  const GstCudaOpsGrid grid = bind_views (stage, storages,
       self->crops ? self->crops[item].frame : item, self->length, longest_row, windows);
 
   for (guint i = 0; self->crops && i < stage->n_views; i++)

@@ -90,13 +90,6 @@ typedef struct {
   guint rows;
 } GstCudaOpsGrid;
 
-/* Fills in a window for each view of @stage, from @storages by buffer, and returns the cells to
- * walk. Where it can, it makes all rows one, unless that would be longer than @longest_row in
- * bytes. */
-GstCudaOpsGrid gst_cuda_ops_stage_bind (const GstCudaOpsStage *stage,
-    const GstCudaOpsStorage *storages, guint item, guint64 length, guint64 longest_row,
-    GstCudaOpsWindow *windows);
-
 /* How far apart the slots of crops lie in @view. */
 static inline guint64
 gst_cuda_ops_job_slot_bytes (const GstCudaOpsJob *self, const GstCudaOpsView *view)
@@ -104,7 +97,9 @@ gst_cuda_ops_job_slot_bytes (const GstCudaOpsJob *self, const GstCudaOpsView *vi
   return self->plan->writes >> view->buffer & 1 ? view->frame_size : 0;
 }
 
-/* The same for an @item of the job, which may be a crop. */
+/* Fills in a window for each view of @stage, from @storages by buffer, and returns the cells to
+ * walk for an @item of the job, which may be a crop. Where it can, it makes all rows one, unless
+ * that would be longer than @longest_row in bytes. */
 GstCudaOpsGrid gst_cuda_ops_job_bind_stage (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
     const GstCudaOpsStorage *storages, guint item, guint64 longest_row, GstCudaOpsWindow *windows);
 

@@ -290,16 +290,13 @@ typedef struct {
   const gchar *text; /* NULL is refused like an empty one */
   const gchar *file; /* that it came from, for errors; or NULL */
   const GstCudaOpsParams *params; /* whose names it may use; or NULL */
-  gboolean is_report;
+  gboolean is_report; /* it has no result, and names what is the same over the frame */
 } GstCudaOpsSource;
 
 GstCudaOpsFormula *gst_cuda_ops_source_parse (const GstCudaOpsSource *self, GError **error);
 
 /* The same with no file and no params. */
 GstCudaOpsFormula *gst_cuda_ops_formula_parse (const gchar *text, GError **error);
-
-/* Definitions with no result. Its names are those whose value is the same over the frame. */
-GstCudaOpsFormula *gst_cuda_ops_report_parse (const gchar *text, GError **error);
 
 /* @op folded left to right over the pads whose bits are set in @pads, which include sink_0. */
 GstCudaOpsFormula *gst_cuda_ops_formula_new_fold (GstCudaOpsOp op, guint32 pads);

@@ -105,9 +105,3 @@ gst_cuda_ops_formula_parse (const gchar *text, GError **error)
 {
   return gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, error);
 }
-
-GstCudaOpsFormula *
-gst_cuda_ops_report_parse (const gchar *text, GError **error)
-{
-  return gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text, .is_report = TRUE }, error);
-}

@@ -24,9 +24,9 @@ typedef enum {
 
   GST_CUDA_OPS_SCHEDULE_LOOPS = 1 << 9, /* short windows are loops too */
   GST_CUDA_OPS_SCHEDULE_SIZES = 1 << 10, /* every plan is one for any size */
-  GST_CUDA_OPS_SCHEDULE_SINGLE = 1 << 13, /* kernels keep no two numbers in one register */
-  GST_CUDA_OPS_SCHEDULE_UNFUSED = 1 << 14, /* each stage is a kernel of its own */
-  GST_CUDA_OPS_SCHEDULE_EVERYWHERE = 1 << 15, /* filters run far from any region too */
+  GST_CUDA_OPS_SCHEDULE_SINGLE = 1 << 11, /* kernels keep no two numbers in one register */
+  GST_CUDA_OPS_SCHEDULE_UNFUSED = 1 << 12, /* each stage is a kernel of its own */
+  GST_CUDA_OPS_SCHEDULE_EVERYWHERE = 1 << 13, /* filters run far from any region too */
 } GstCudaOpsSchedule;
 
 /* What is forced now. */

@@ -209,10 +209,11 @@ GST_END_TEST
 
 GST_START_TEST (test_a_report_posts_what_is_the_same_over_the_frame)
 {
-  g_autoptr (GstCudaOpsFormula) report =
-      gst_cuda_ops_report_parse ("f(v) = v * v; d = f(a); N = [[1]]; z = mean(d); s = 1; p = d(1, "
-                                 "2); s = sum(j for j in 0..2)",
-          NULL);
+  const GstCudaOpsSource source = {
+    "f(v) = v * v; d = f(a); N = [[1]]; z = mean(d); s = 1; p = d(1, 2); s = sum(j for j in 0..2)",
+    .is_report = TRUE
+  };
+  g_autoptr (GstCudaOpsFormula) report = gst_cuda_ops_source_parse (&source, NULL);
 
   fail_unless_equals_int (report->n_names, 3);
   fail_unless_equals_string (report->names[0].name, "z");

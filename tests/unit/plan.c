@@ -26,6 +26,12 @@ compiled_clear (Compiled *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Compiled, compiled_clear)
 
+static GstCudaOpsFormula *
+parse_report (const gchar *text)
+{
+  return gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text, .is_report = TRUE }, NULL);
+}
+
 /* Every input has @caps, and so has the output if it can. A text that is no formula is a report. */
 static Compiled
 compile (const gchar *text, const gchar *caps)
@@ -35,8 +41,7 @@ compile (const gchar *text, const gchar *caps)
   GstCudaOpsShape shape;
 
   self.input.states_channels = TRUE;
-  request.formula = self.formula =
-      self.formula ? self.formula : gst_cuda_ops_report_parse (text, NULL);
+  request.formula = self.formula = self.formula ? self.formula : parse_report (text);
   fail_unless (self.formula != NULL, "%s", text);
   if (gst_cuda_ops_request_shape (&request, &shape, &self.error)) {
     self.output = self.formula->names || gst_cuda_ops_request_keeps_form (&request, &shape)
@@ -293,7 +298,7 @@ GST_START_TEST (a_report_takes_what_the_result_has_worked_out)
 {
   const GstCudaOpsLayout layout = layout_of_caps (pairs[__i__].caps);
   g_autoptr (GstCudaOpsFormula) expr = gst_cuda_ops_formula_parse (pairs[__i__].expr, NULL);
-  g_autoptr (GstCudaOpsFormula) report = gst_cuda_ops_report_parse (pairs[__i__].report, NULL);
+  g_autoptr (GstCudaOpsFormula) report = parse_report (pairs[__i__].report);
   const GstCudaOpsRequest request = { expr, { &layout }, .output_type = -1, .report = report };
   g_autoptr (GstCudaOpsPlan) plan = gst_cuda_ops_plan_new (&request, &layout, NULL, NULL);
 
