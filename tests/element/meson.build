@@ -73,6 +73,7 @@ element_scripts = {
   'arrays/result-types' : {'cpu' : [], 'standin' : ['Quick', 'Rounding']},
   'arrays/vectors' : {'cpu' : [], 'standin' : ['Quick']},
   'caps/input-combinations' : {'cpu' : []},
+  'docs/architecture-page' : {'standin' : []},
   'docs/arrays-page' : {'cpu' : []},
   'docs/library-page' : {'cpu' : []},
   'docs/recipes' : {'cpu' : [], 'standin' : []},
