@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "gst/backend/cpu/program.h"
 #include "gst/formula/sorting.h"
@@ -575,6 +577,27 @@ GST_START_TEST (a_lens_keeps_its_maps)
 }
 GST_END_TEST
 
+/* With so many channels a temporary is filled one channel after another. The frame ends where
+ * memory does, and the warp reaches its last pixel. */
+GST_START_TEST (warps_stay_within_many_channels)
+{
+  const gsize page = sysconf (_SC_PAGESIZE);
+  g_autofree gchar *caps =
+      g_strdup_printf ("other/tensor,type=%s,dimension=9:15:5", __i__ ? "uint16" : "uint8");
+  const GstCudaOpsLayout layout = layout_of_caps (caps);
+  g_autoptr (GstCudaOpsPlan) plan =
+      plan_for ("v = a(x * 1.1 + y / 8, y * 1.1 + x / 8); box(v, 1)", &layout, &layout);
+  guint8 *pages = mmap (NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  g_autofree guint8 *output = NULL;
+
+  fail_unless (pages != MAP_FAILED && mprotect (pages + page, page, PROT_NONE) == 0);
+  fail_unless_equals_int (plan->stages->len, 2);
+  output = run (plan, gst_cuda_ops_best_isa (), pages + page - layout.size, FALSE);
+  fail_unless (memcmp (output, pages + page - layout.size, layout.size) == 0);
+  munmap (pages, 2 * page);
+}
+GST_END_TEST
+
 /* A GPU's plan chooses among loads at the edges, where the CPU's loads mirror by themselves. */
 GST_START_TEST (mosaics_mirror)
 {
@@ -650,6 +673,7 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, stages_take_turns, 0, 20);
   tcase_add_loop_test (test_case, long_sums_run_down_the_columns, 0, 12);
   tcase_add_loop_test (test_case, a_lens_keeps_its_maps, 0, 20);
+  tcase_add_loop_test (test_case, warps_stay_within_many_channels, 0, 2);
   tcase_add_loop_test (test_case, mosaics_mirror, 0, 35);
   tcase_add_loop_test (test_case, a_blur_is_a_few_passes, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (test_case, networks_find_the_middle, 1, 26);

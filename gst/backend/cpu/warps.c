@@ -22,6 +22,14 @@ has_words (const GstCudaOpsView *view)
       view->columns * view->step <= G_MAXINT && G_BYTE_ORDER == G_LITTLE_ENDIAN;
 }
 
+/* A word ends with its row at the latest, which a pitch within the column would move. */
+static gboolean
+starts_with_row (const GstCudaOpsView *view, const GstCudaOpsCoordinate *channel)
+{
+  return view->pitch == 0 ? gst_cuda_ops_coordinate_holds_in_row (channel)
+                          : gst_cuda_ops_coordinate_is_fixed (channel) && channel->offset == 0;
+}
+
 /* The step to which @column adds 1, if that is a column too. */
 static guint
 find_column_before (const GstCudaOpsStage *stage, const GstCudaOpsCoordinate *column)
@@ -51,8 +59,8 @@ gst_cuda_ops_find_word (const GstCudaOpsStage *stage, const GstCudaOpsStep *load
 
   if (load->type != GST_CUDA_OPS_FLOAT32 || gst_cuda_ops_step_resamples (load) ||
       !is_computed (stage, &load->at[0]) || !is_computed (stage, &load->at[1]) ||
-      !gst_cuda_ops_coordinate_holds_in_row (&load->at[2]) || !has_words (view) ||
-      load->offset % size != 0 || load->offset + size > view->step)
+      !starts_with_row (view, &load->at[2]) || !has_words (view) || load->offset % size != 0 ||
+      load->offset + size > view->step)
     return FALSE;
 
   *word = *load;
