@@ -42,13 +42,7 @@ struct _GstCudaOpsEmitter {
 static guint
 hash_step (gconstpointer step)
 {
-  guint32 words[KEY_SIZE / sizeof (guint32)];
-  guint hash = 0;
-
-  memcpy (words, step, sizeof words);
-  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
-    hash = hash * 1000003 + words[i];
-  return hash;
+  return gst_cuda_ops_hash_words (step, KEY_SIZE);
 }
 
 static gboolean

@@ -50,13 +50,7 @@ struct _GstCudaOpsLowering {
 static guint
 hash_known (gconstpointer data)
 {
-  guint32 words[G_STRUCT_OFFSET (Known, step) / sizeof (guint32)];
-  guint hash = 0;
-
-  memcpy (words, data, sizeof words);
-  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
-    hash = hash * 1000003 + words[i];
-  return hash;
+  return gst_cuda_ops_hash_words (data, G_STRUCT_OFFSET (Known, step));
 }
 
 static gboolean

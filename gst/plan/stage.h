@@ -8,6 +8,8 @@
 
 #pragma once
 
+#include <string.h>
+
 #include "buffers.h"
 #include "gst/formula/formula.h"
 #include "kernels/reductions.h"
@@ -409,6 +411,21 @@ gst_cuda_ops_load_is_in_cell (const GstCudaOpsStep *load)
 {
   return gst_cuda_ops_load_is_regular (load) && (guint) load->at[0].offset < load->at[0].scale &&
       (guint) load->at[1].offset < MAX (load->at[1].scale, 1);
+}
+
+/* For tables of steps and the like, whose keys are @size bytes of 32-bit words with no padding. */
+static inline guint
+gst_cuda_ops_hash_words (gconstpointer key, gsize size)
+{
+  guint hash = 0;
+
+  for (gsize at = 0; at < size; at += sizeof (guint32)) {
+    guint32 word;
+
+    memcpy (&word, (const guint8 *) key + at, sizeof word);
+    hash = hash * 1000003 + word;
+  }
+  return hash;
 }
 
 G_END_DECLS

@@ -29,13 +29,7 @@ typedef struct {
 static guint
 hash_key (gconstpointer key)
 {
-  guint32 words[sizeof (Key) / sizeof (guint32)];
-  guint hash = 0;
-
-  memcpy (words, key, sizeof words);
-  for (guint i = 0; i < G_N_ELEMENTS (words); i++)
-    hash = hash * 1000003 + words[i];
-  return hash;
+  return gst_cuda_ops_hash_words (key, sizeof (Key));
 }
 
 static gboolean
