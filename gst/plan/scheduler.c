@@ -40,6 +40,8 @@
 
 /* A later one must be so much cheaper, since it takes more registers and longer to compile. */
 #define TILE_GAIN 0.973
+/* For the tile that decides what is stored. Sums of bytes cost less to repeat than is counted. */
+#define DECIDING_TILE_GAIN 0.97
 
 static const GstCudaOpsBlockSize tiles[] = { { 2, 1 }, { 2, 2 }, { 8, 1 }, { 4, 2 }, { 2, 4 },
   { 8, 2 }, { 4, 4 }, { 2, 8 }, { 8, 4 }, { 16, 2 }, { 4, 8 } };
@@ -298,7 +300,7 @@ choose_tile (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots
         (tile.height > 2 && tile.width * samples % sizeof (guint32) != 0))
       continue;
     cost = survey (self, roots, n_roots, tile, decides);
-    if (cost < least * TILE_GAIN &&
+    if (cost < least * (decides ? DECIDING_TILE_GAIN : TILE_GAIN) &&
         (decides ? cost * pixels <= 2 * MAX_TILE_COST
                  : cost * pixels <= MAX_TILE_COST &&
                     self->loaded_bytes * pixels <= MAX_TILE_LOADED_BYTES)) {
