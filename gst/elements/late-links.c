@@ -2,6 +2,8 @@
 
 #include "late-links.h"
 
+#include <pthread.h>
+
 /* How long the output waits where something is live, or where it has been told its min-inputs. */
 #define SHORT_WAIT (2 * G_TIME_SPAN_SECOND)
 
@@ -226,11 +228,39 @@ gst_cuda_ops_late_links_await (GstCudaOpsLateLinks *self, GstElement *element, g
 /* Links at the same time */
 
 static gboolean
+is_on_own_stack (gconstpointer address)
+{
+  pthread_attr_t attributes;
+  gpointer lowest = NULL;
+  gsize size = 0;
+
+  if (pthread_getattr_np (pthread_self (), &attributes) == 0) {
+    pthread_attr_getstack (&attributes, &lowest, &size);
+    pthread_attr_destroy (&attributes);
+  }
+  return (guintptr) address - (guintptr) lowest < size;
+}
+
+static gboolean
+is_linked (GstElement *element, GstPad *pad, gpointer unused)
+{
+  return gst_pad_is_linked (pad);
+}
+
+/* The hint is that of the element's latest signal. Another thread's may be gone at any moment, and
+ * then only a pad that is still free can tell. */
+static gboolean
 is_adding_a_pad (GstElement *element)
 {
   const GSignalInvocationHint *hint = g_signal_get_invocation_hint (element);
+  gboolean has_pads;
 
-  return hint && hint->signal_id == pad_added_signal ();
+  if (!hint || is_on_own_stack (hint))
+    return hint && hint->signal_id == pad_added_signal ();
+  GST_OBJECT_LOCK (element);
+  has_pads = element->numsrcpads > 0;
+  GST_OBJECT_UNLOCK (element);
+  return has_pads && !gst_element_foreach_src_pad (element, is_linked, NULL);
 }
 
 static GQuark
