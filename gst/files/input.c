@@ -195,7 +195,6 @@ examine_media (CudaOpsInput *self, gint fd, GBytes *opening, GError **error)
     return FALSE;
   self->picture_decoder = choose_picture_decoder (self);
   self->streams.has_video = self->picture_decoder != NULL;
-  self->streams.needs_colorimetry = self->quirks.is_full_range;
   if (!self->picture_decoder && !(self->fd >= 0 ? probe_pipe : probe_file) (self, error))
     return FALSE;
   correct_range (self);

@@ -2,15 +2,7 @@
 
 #include "probe.h"
 
-#include <string.h>
-
 #include "packages.h"
-
-/* GstAutoplugSelectResult, which has no public header. */
-enum {
-  AUTOPLUG_TRY,
-  AUTOPLUG_EXPOSE
-};
 
 static gboolean
 is_of (const GstCaps *caps, const gchar *media)
@@ -101,33 +93,6 @@ on_autoplug_continue (GstElement *decoder, GstPad *pad, GstCaps *caps, gpointer 
       !gst_element_factory_list_is_type (factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER);
 }
 
-static gint
-on_autoplug_select (
-    GstElement *decoder, GstPad *pad, GstCaps *caps, GstElementFactory *factory, gpointer unused)
-{
-  const gchar *kind = gst_element_factory_get_metadata (factory, GST_ELEMENT_METADATA_KLASS);
-
-  return is_of (caps, "video/") && strstr (kind, "Decoder") && strstr (kind, "Hardware")
-      ? AUTOPLUG_EXPOSE
-      : AUTOPLUG_TRY;
-}
-
-/* What a hardware decoder would make of it. */
-static void
-assume_decoded (GstCaps **video)
-{
-  GstStructure *fields;
-  guint depth = 8;
-
-  if (!*video || is_of (*video, "video/x-raw") || is_of (*video, "video/x-bayer"))
-    return;
-  *video = gst_caps_make_writable (*video);
-  fields = gst_caps_get_structure (*video, 0);
-  gst_structure_get_uint (fields, "bit-depth-luma", &depth);
-  gst_structure_set_name (fields, "video/x-raw");
-  gst_structure_set (fields, "format", G_TYPE_STRING, depth > 8 ? "P010_10LE" : "NV12", NULL);
-}
-
 static void
 feed (GstElement *pipeline, GBytes *data)
 {
@@ -173,7 +138,6 @@ collect (CudaOpsStreams *self, GstBus *bus, GError **error)
       has_picture = TRUE;
       gst_structure_get (news, "caps", GST_TYPE_CAPS, &self->video, "turned", G_TYPE_BOOLEAN,
           &self->is_turned, NULL);
-      assume_decoded (&self->video);
     } else if (gst_message_has_name (message, "sound") &&
         gst_structure_get (news, "caps", GST_TYPE_CAPS, &caps, NULL)) {
       g_ptr_array_add (self->sounds, caps);
@@ -198,8 +162,6 @@ cudaops_streams_probe (
   g_signal_connect (decoder, "pad-added", G_CALLBACK (on_pad_added), &self->has_video);
   g_signal_connect (decoder, "no-more-pads", G_CALLBACK (on_no_more_pads), NULL);
   g_signal_connect (decoder, "autoplug-continue", G_CALLBACK (on_autoplug_continue), NULL);
-  if (!self->needs_colorimetry)
-    g_signal_connect (decoder, "autoplug-select", G_CALLBACK (on_autoplug_select), NULL);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   if (data)

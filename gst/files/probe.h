@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the streams of a file or a URI, by decoding up to its first picture. A hardware decoder
- * takes half a second to start, so it is left out where that is possible. */
+/* Finds the streams of a file or a URI, by decoding up to its first picture. */
 
 #pragma once
 
@@ -13,7 +12,6 @@ G_BEGIN_DECLS
 #define CUDAOPS_PROBE_DECODER "decoder"
 
 typedef struct {
-  gboolean needs_colorimetry; /* set by the caller: only a decoder tells it */
   gboolean has_video;
   GstCaps *video; /* of the first stream, decoded; NULL if they are not known */
   gboolean is_turned; /* by its orientation tag */

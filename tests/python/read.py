@@ -134,25 +134,6 @@ class Read(unittest.TestCase):
         with self.assertRaisesRegex(RuntimeError, "several pictures"):
             read(self.path("moving.gif"))
 
-    def test_a_hardware_decoder_starts_once(self):
-        if subprocess.call(["gst-inspect-1.0", "--exists", "vp8dec"]) != 0:
-            self.skipTest("needs vp8dec")
-        write_film(self.path("film.webm"), FRAMES, "videoconvert ! vp8enc ! webmmux")
-        program = f"""
-from gi.repository import Gst
-Gst.init(None)
-kind = type(Gst.ElementFactory.make("vp8dec"))
-kind.add_metadata("klass", "Codec/Decoder/Video/Hardware")
-Gst.Element.register(None, "posing", Gst.Rank.PRIMARY + 9, kind.__gtype__)
-assert len(list(cudaops.read(sys.argv[1], backend="{BACKEND}"))) == {len(FRAMES)}"""
-        log = subprocess.check_output(
-            python(program, self.path("film.webm")),
-            env=dict(os.environ, GST_DEBUG="GST_ELEMENT_FACTORY:4"),
-            stderr=subprocess.STDOUT,
-            timeout=60,
-        )
-        self.assertEqual(log.count(b'creating element "posing"'), 1)
-
     def test_any_name_is_a_file(self):
         os.makedirs(self.path("rtsp:"))
         for name in ['a "b" ! fakesink #1?%20.mov', os.fsdecode(b"\xff.mov"), "rtsp://film.mov"]:
