@@ -66,6 +66,7 @@ def parse_arguments():
     option("-k", "--only", metavar="REGEX", help="only the cases whose whole name matches")
     option("--no-peers", action="store_true", help="leave out what needs Python or FFmpeg")
     option("--quick", action="store_true", help="the main figures, with no Python package")
+    option("--shown", action="store_true", help="only the cases that docs/performance.md shows")
     option("--list", action="store_true", help="print the selected cases instead of running them")
     option("-o", "--output", type=Path, help="save the results here, as JSON, after every case")
     option("--seconds", type=float, help=f"of a round ({ROUND}; {SWEEP_ROUND} in the sweep)")
@@ -74,7 +75,7 @@ def parse_arguments():
     option("--patience", type=float, default=1, help="multiplies each case's time limit")
     option("--programs", type=Path, help="where bench-pipeline is (PATH, or build/tests/bench)")
     option("--report", type=Path, nargs="+", metavar="JSON", help="judge saved results instead")
-    option("--page", type=Path, metavar="MD", help="write the tables and plot into this page")
+    option("--page", action="store_true", help="write the figures into the manual and the README")
     option("--against", type=Path, metavar="FOLDER", help="compare with another bundle or build")
     option("--passes", type=int, default=3, help="of a case that seems slower (%(default)s)")
     add_sweep_options(parser)
@@ -112,6 +113,8 @@ def choose_cases(options):
         found[:0] = sweep.select(*options.sweep, backend, seconds, rotate, options.halide)
     for case in found:
         if (options.quick or options.no_peers) and case.series.program in cases.SCRIPTS:
+            continue
+        if options.shown and not page.shows(case):
             continue
         if options.quick and case.series.name.endswith("-audio"):
             continue
@@ -218,7 +221,7 @@ def main():
     reports += [compare.report(run["compared"]) for run in runs if "compared" in run]
     print("", *reports, sep="\n\n")
     if options.page:
-        print("Rewritten:", " ".join(page.write(options.page, runs)) or "nothing")
+        print("Tables that stay as they are:", " ".join(page.write(SOURCE, runs)) or "none")
 
     failed = [name for name, result in results.items() if "error" in result]
     for name in failed:

@@ -1,207 +1,262 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Writes the tables and the plot of docs/performance.md."""
+"""Writes the figures of docs/performance.md and of the README, each row from one run."""
 
+import contextlib
+import itertools
 import re
-from collections import namedtuple
+import statistics
+from collections import OrderedDict
 
+import plot
+import standings
+import sweep
 import tables
-from cases import (
-    COMPILES,
-    CPU_FILTERS,
-    FILES,
-    GIB,
-    PIPELINE,
-    SERIES,
-    SIGNAL_SIZES,
-    SIZES,
-    case_name,
-    size_name,
-)
-from tables import cell
+from cases import CPU_FILTERS, FIR_FORMS, SERIES, SIGNAL_SIZES, size_name
+from jobs import HARD, JOBS
+from standings import LONE, WAITING
+from tables import number, percent, times
 
-PLOT = "images/throughput.svg"
-PANELS = (
-    ("Device memory", "device kernel-limit torch-add"),
-    ("Pinned memory", "pinned link-limit torch-pinned"),
-    ("Pageable memory", "pageable textbook cpu audiomixer adder"),
-)
+PAGE, README, PLOT = "docs/performance.md", "README.md", "docs/images/sweep.svg"
+FRAMES = OrderedDict([("Waiting frames", WAITING), ("Lone frames", LONE)])
+WORST = 8
 
-# cases: all that it shows. complete: none of the plugin's own rows is missing.
-Section = namedtuple("Section", "header rows cases complete")
+ADDITIONS = (
+    "device kernel-limit torch-add pinned link-limit torch-pinned pageable textbook cpu adder"
+).split()
+ADDITION_SIZES = "4K", "1M", "32M"
+LATENCIES = "latency-pads", "latency-cpu-pads", "torch-latency"
+STARTS = "startup", "startup-cached", "startup-formula", "startup-cpu"
+EVALUATED_SIZES = "4K", "1M", "32M", "128M"
 
 
-def size_label(size):
-    return re.sub(r"([KMG])", r" \1iB", size_name(size))
+def shows(case):
+    """Whether the page has a figure of this case."""
+    added = [f"{name}/{size}" for name in ADDITIONS for size in ADDITION_SIZES]
+    whole_group = case.series.groups[0] in ("sweep", "signals", "cpu-filters", "resize")
+    return whole_group or case.name in (*added, *LATENCIES, *STARTS)
 
 
-def own_cases(names):
-    """The cases in which these series run the plugin."""
-    series = [SERIES[name] for name in names.split()]
-    ours = [o for o in series if o.program in (PIPELINE, FILES) and "element=" not in o.spec]
-    return [case_name(one.name, size) for one in ours for size in one.sizes]
+def size_label(name):
+    return re.sub(r"([KMG])", r" \1iB", name)
 
 
-def series_section(results, names, header, rows):
-    shown = [name for name in results if name.partition("/")[0] in names.split()]
-    complete = all(name in results for name in own_cases(names))
-    return Section(*tables.without_blanks(header, rows), shown, complete)
+def is_whole_sweep(run):
+    names = [f"{job.name}/{size}/ours" for job in JOBS.values() for size in job.sizes]
+    return all(name in run["results"] for name in names)
 
 
-def by_size(results, title, names, key="gbps", sizes=SIZES):
-    rows = [
-        [SERIES[name].label] + [cell(results, case_name(name, size), key) for size in sizes]
-        for name in names.split()
+def summary(results):
+    def row(title, key):
+        found = standings.worst_first(results, key)
+        shares, leads = [one.share for one in found], [one.lead for one in found if one.lead]
+        counts = [sum(share >= 0.75 for share in shares), sum(share < 0.4 for share in shares)]
+        wins = [sum(lead >= 2 for lead in leads), sum(lead < 1 for lead in leads)]
+        middles = percent(statistics.median(shares)), times(statistics.median(leads)) + " ×"
+        return [title, *map(str, [len(found), middles[0], *counts, len(leads), middles[1], *wins])]
+
+    header = ["", "Cases", "Median of floor", "75% or more", "Under 40%", "With a peer"]
+    header += ["Median lead", "Twice as fast", "Slower"]
+    return header, [row(*item) for item in FRAMES.items()]
+
+
+def title(one):
+    return "{}, {}".format(one.job.label, one.size.replace("x", " × "))
+
+
+def worst(results):
+    rows = [[title(one), *tables.standing_cells(one)] for one in standings.worst_first(results)]
+    return ["Waiting frames", *tables.STANDING_TITLES], rows[:WORST]
+
+
+def beside_peers(results, names, place):
+    """At the size that has this `place` among each job's."""
+    found = {one.name: one for one in standings.worst_first(results)}
+    for job in map(JOBS.get, names):
+        one = found.get(f"{job.name}/{job.sizes[place]}")
+        if one:
+            peers = [results.get(f"{one.name}/{way}", {}).get("us") for way in sweep.PEERS]
+            cells = [number(us) if us else "" for us in [one.us, *peers]]
+            yield [job.label, *cells, times(one.lead), percent(one.share)]
+
+
+PEER_TITLES = ["Ours", *sweep.PEERS.values(), "Times as fast", "Of floor"]
+
+
+def hard_jobs(results):
+    names = HARD + ["add-nv12", "green-screen"]
+    small = {row[0]: " ×, ".join(filter(None, row[-2:])) for row in beside_peers(results, names, 0)}
+    rows = [row + [small.get(row[0], "")] for row in beside_peers(results, names, -1)]
+    return ["4K, µs a frame", *PEER_TITLES, "Both at 1080p"], rows
+
+
+def model_inputs(results):
+    rows = list(beside_peers(results, ["model-input", "classifier-input", "crops"], 0))
+    return tables.without_blanks(["1080p, µs a frame", *PEER_TITLES], rows)
+
+
+def highlights(results):
+    """For the README."""
+    found = standings.worst_first(results)
+    by_name, by_lead = {one.name: one for one in found}, [one for one in found if one.lead]
+    by_lead.sort(key=lambda one: one.lead)
+    rows = [(by_lead[-1], "**Best lead:** ")]
+    rows += [(by_name[name], "") for name in ("green-screen/4K", "blur15/4K", "model-input/4K")]
+    rows += [(by_lead[len(by_lead) // 2], "**Median lead:** "), (by_lead[0], "**Weakest lead:** ")]
+    rows += [(min(found, key=lambda one: one.share), "**Furthest from its floor:** ")]
+    return ["Work", "µs a frame", "Of its floor", "Against the best peer"], [
+        [note + title(one), number(one.us), percent(one.share)]
+        + [f"{times(one.lead)} × {one.peer}" if one.peer else "none timed"]
+        for one, note in rows
     ]
-    return series_section(results, names, [title] + [size_label(size) for size in sizes], rows)
 
 
-def by_key(results, names, *columns):
-    rows = [
-        [SERIES[name].label] + [cell(results, name, key) for key, _ in columns]
-        for name in names.split()
+def series_cells(names, key):
+    return lambda results: [number(results[name][key]) for name in names]
+
+
+def against(pairs):
+    """For each (ours, peers), our microseconds, and our lead over the best of them."""
+
+    def cell(results, ours, peers):
+        us = [1e6 / results[name]["per_second"] for name in [ours, *peers]]
+        return f"{number(us[0])} ({times(min(us[1:]) / us[0])} ×)"
+
+    return lambda results: [cell(results, *pair) for pair in pairs]
+
+
+def additions():
+    yield ["GB/s", *map(size_label, ADDITION_SIZES)]
+    for name in ADDITIONS:
+        yield (
+            SERIES[name].label,
+            series_cells([f"{name}/{size}" for size in ADDITION_SIZES], "gbps"),
+        )
+
+
+def signals():
+    sizes = [size_name(size) for size in SIGNAL_SIZES]
+    yield ["µs a buffer", *map(size_label, sizes)]
+    for label, ours, peers in (
+        ("FIR, against CuPy and `torch.compile`", "fir", ("cupy", *FIR_FORMS)),
+        ("FM, against the same", "fm", ("cupy", "torch")),
+        ("FIR on one CPU thread, against SciPy's `upfirdn`", "fir-cpu", ("scipy",)),
+    ):
+        names = [ours.partition("-")[0] + "-" + peer for peer in peers]
+        yield label, against([(f"{ours}/{s}", [f"{name}/{s}" for name in names]) for s in sizes])
+
+
+def evaluate():
+    yield ["µs a call", *map(size_label, EVALUATED_SIZES)]
+    for device, backend, peer in ("GPU", "cuda", "torch.compile"), ("CPU", "cpu", "numexpr"):
+        names = [f"evaluate-{backend}/{size}" for size in EVALUATED_SIZES]
+        pairs = [(f"{name}/evaluate", [f"{name}/{peer}"]) for name in names]
+        yield f"{device}, against `{peer}`", against(pairs)
+
+
+def cpu_filters():
+    yield ["µs a frame", "GRAY8 or Bayer", "RGB"]
+    for label, keys in itertools.groupby(CPU_FILTERS, lambda key: CPU_FILTERS[key].label):
+        yield label, against([(f"{key}-cpu", [f"{key}-opencv"]) for key in keys])
+
+
+def resizing():
+    yield ["CPU µs a frame", "Ours", "Pillow", "OpenCV"]
+    for name in "bilinear", "bicubic", "lanczos", "enlarge":
+        names = f"{name}-cpu", f"{name}-pillow", f"{name if name == 'enlarge' else 'area'}-opencv"
+        yield SERIES[names[0]].label.partition(", ")[2], series_cells(names, "cpu_us")
+
+
+def by_key(names, columns):
+    yield ["", *columns.values()]
+    for name in names:
+        yield (
+            SERIES[name].label,
+            lambda results, name=name: [number(results[name][key]) for key in columns],
+        )
+
+
+SWEEP_TABLES = {
+    "summary": summary,
+    "worst": worst,
+    "hard": hard_jobs,
+    "models": model_inputs,
+    "highlights": highlights,
+}
+# Each yields its header, and then for each row a label and a function from results to cells.
+OTHER_TABLES = {
+    "additions": additions,
+    "signals": signals,
+    "evaluate": evaluate,
+    "cpu-filters": cpu_filters,
+    "resize": resizing,
+    "latency": lambda: by_key(LATENCIES, {"median_us": "Median, µs", "p99_us": "99th percentile"}),
+    "startup": lambda: by_key(
+        STARTS, {"context_ms": "Context, ms", "first_ms": "First result, ms"}
+    ),
+}
+
+
+def figures(run):
+    return tables.sound(tables.with_fastest_forms(run["results"]))
+
+
+def latest_row(cells, runs):
+    """(its machine, its cells) from the last run that has all its figures."""
+    for run in reversed(runs):
+        with contextlib.suppress(KeyError):
+            return run["machine"], cells(figures(run))
+    return None
+
+
+def latest_table(table, runs, machine):
+    header, *rows = table()
+    found = [latest_row(cells, runs) for _, cells in rows]
+    if not all(found):
+        return None
+    others = sorted({name for name, _ in found} - {machine})
+    marks = {name: "†" * count for count, name in enumerate(others, 1)}
+    lines = [
+        [label + marks.get(name, ""), *cells, ""][: len(header)]
+        for (label, _), (name, cells) in zip(rows, found)
     ]
-    return series_section(results, names, [""] + [title for _, title in columns], rows)
+    notes = [f"{marks[name]} *On {name}.*" for name in others]
+    return "\n\n".join([tables.markdown_table(header, lines), *notes])
 
 
-def cpu_filters_section(results):
-    pairs = [(f"{key}-cpu", f"{key}-opencv") for key in CPU_FILTERS]
-    rows = [
-        [SERIES[pair[0]].label] + [cell(results, name, "per_second") for name in pair]
-        for pair in pairs
-    ]
-    names = " ".join(name for pair in pairs for name in pair)
-    return series_section(results, names, ["Frames/s", "`cudaexpr`", "OpenCV"], rows)
-
-
-def throughput_sections(results):
-    names = "device device-uint8 device-uint16 device-float16 kernel-limit torch-add"
-    yield "device", by_size(results, "GB/s, device memory", names)
-    names = (
-        "pinned link-limit duplex torch-pinned pageable pageable-audio textbook "
-        "cpu cpu-single cpu-audio audiomixer audiomixer-queued adder"
-    )
-    yield "host", by_size(results, "GB/s, host memory", names)
-    names = (
-        "formula-pinned formula-pageable formula-device formula-kernel compiled-formula "
-        "torch-formula cupy-formula formula-cpu fused-loop"
-    )
-    yield "formula", by_size(results, "GB/s", names, sizes=[n << 20 for n in (8, 32, 64, 256)])
-    rate = ("per_second", "Frames/s")
-    names = "4k-pinned 4k-pageable 4k-compositor-host 4k-cuda 4k-compositor"
-    yield "video", by_key(results, names, rate)
-    yield "ffmpeg", by_key(results, "gray-cpu ffmpeg-blend sobel-cpu ffmpeg-sobel", rate)
-    yield "model-cuda", by_key(results, "model-cuda model-cuda-planar model-cuda-packed", rate)
-    columns = rate, ("cpu_us", "CPU µs a frame")
-    yield "model-cpu", by_key(results, "model-cpu model-cpu-scale model-cpu-convert", *columns)
-    names = " ".join(name for name, series in SERIES.items() if series.groups == ["resize"])
-    yield "resize", by_key(results, names, columns[1])
-    yield "cpu-filters", cpu_filters_section(results)
-    on_gpu = "fir fir-cupy fir-conv1d fir-unfold fir-toeplitz fm fm-cupy fm-torch"
-    for section, names in ("signals", on_gpu), ("signals-cpu", "fir-cpu fir-scipy"):
-        yield section, by_size(results, "Buffers a second", names, "per_second", SIGNAL_SIZES)
-    yield "files", by_size(results, "Seconds", "readme numpy-files", "seconds", [GIB])
-
-
-def cost_sections(results):
-    names = "latency-pads latency-app latency-cpu-pads latency-cpu-app torch-latency"
-    columns = ("median_us", "Median, µs"), ("p99_us", "99th percentile, µs")
-    yield "latency", by_key(results, names, *columns)
-    columns = (
-        ("context_ms", "CUDA context, ms"),
-        ("first_ms", "First pipeline, ms"),
-        ("second_ms", "Second pipeline, ms"),
-    )
-    yield "startup", by_key(results, "startup startup-cached startup-formula startup-cpu", *columns)
-    columns = ("seconds", "Seconds"), ("cpu_seconds", "CPU seconds")
-    yield "compile", by_key(results, " ".join(COMPILES), *columns)
-    names = "pinned pageable cpu audiomixer adder"
-    yield "cpu-time", by_size(results, "CPU ms per GiB of output", names, "cpu_ms_per_gib")
-    yield "idle", by_key(results, "idle idle-cpu", ("cpu_percent", "% of one core when idle"))
-    columns = [
-        (f"{length}_{kind}_mib", f"Peak {kind} MiB, {size} GiB stream")
-        for kind in ("host", "device")
-        for length, size in (("short", 1), ("long", 10))
-    ]
-    yield "peak", by_key(results, "peak peak-uneven", *columns)
-    columns = [
-        (f"{kind}_growth_mib", f"Growth of {kind} memory, MiB")
-        for kind in ("host", "pinned", "device")
-    ]
-    yield "growth", by_key(results, "buffers buffers-device cycles cycles-context", *columns)
-
-
-def caption(runs, results, cases, opening):
-    """The machines on which the figures were taken, unless the page's opening names it."""
-    machines = [
-        run["machine"]
-        for run in runs
-        if any(run["results"].get(name) is results[name] for name in cases)
-    ]
-    lines = "\n".join(f"*{machine}.*" for machine in sorted(set(machines)))
-    return "" if lines in opening else "\n\n" + lines
-
-
-def draw_panel(axes, results, title, names):
-    for name in names.split():
-        points = [(size, results.get(case_name(name, size), {}).get("gbps")) for size in SIZES]
-        points = [point for point in points if point[1]]
-        label = SERIES[name].label.replace("`", "")
-        if points:
-            style = "o-" if label.startswith("cudaadd") else ".--"
-            axes.loglog(*zip(*points), style, label=label)
-    axes.set_xticks(SIZES)
-    axes.set_xticklabels([size_label(size) for size in SIZES], rotation=45)
-    axes.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.set(title=title, xlabel="buffer size", ylabel="GB/s")
-    axes.grid(alpha=0.3)
-    if axes.lines:
-        axes.legend(loc="lower right", fontsize="small")
-
-
-def plot(results, path):
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    # The same results then give the same file.
-    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": PLOT})
-    figure = Figure(figsize=(12, 4.2), constrained_layout=True)
-    for axes, panel in zip(figure.subplots(1, len(PANELS)), PANELS):
-        draw_panel(axes, results, *panel)
-    path.parent.mkdir(exist_ok=True)
-    figure.savefig(str(path), metadata={"Date": None, "Creator": None})
-
-
-def write(path, runs):
-    """Replaces what lies between <!-- bench:NAME --> and the next <!-- /bench -->, for each section
-    whose rows of the plugin were all measured. Returns their names."""
-    text = path.read_text(encoding="utf-8")
-    results = tables.sound(tables.merge(runs))
-    results = {name: result for name, result in results.items() if "skipped" not in result}
-    parts = {
-        name: tables.markdown_table(section.header, section.rows)
-        + caption(runs, results, section.cases, text.partition("<!-- bench:")[0])
-        for sections in (throughput_sections, cost_sections)
-        for name, section in sections(results)
-        if section.complete
-    }
+def sweep_parts(run, root):
+    results = figures(run)
+    parts = {name: tables.markdown_table(*table(results)) for name, table in SWEEP_TABLES.items()}
+    cases = [name for name in run["results"] if name.partition("/")[0] in JOBS]
+    missing = sum("us" not in results.get(name, ()) for name in cases)
+    note = f"Failed or skipped, and so left out: {missing} of {len(cases)} timings."
+    parts["summary"] += f"\n\n{note}" * bool(missing)
+    parts["machine"] = f"*{run['machine']}.*"
+    parts["highlights"] += "\n\n" + parts["machine"]
     try:
-        if "device" in parts and "host" in parts:
-            plot(results, path.parent / PLOT)
-            parts["plot"] = (
-                f"![Throughput against buffer size, beside the limits and peers]({PLOT})"
-            )
+        panels = [(name, standings.worst_first(results, key)) for name, key in FRAMES.items()]
+        plot.draw(OrderedDict(panels), root / PLOT)
     except ImportError:
         print("The plot needs matplotlib, so it stays as it is.")
+    return parts
+
+
+def write(root, runs):
+    """Replaces what lies between <!-- bench:NAME --> and the next <!-- /bench -->, wherever the
+    runs have all the figures. Returns the names of what stays as it is."""
+    sweeps = list(filter(is_whole_sweep, runs))
+    parts = sweep_parts(sweeps[-1], root) if sweeps else {}
+    machine, stale = sweeps[-1]["machine"] if sweeps else None, []
+    parts.update({name: latest_table(table, runs, machine) for name, table in OTHER_TABLES.items()})
 
     def replace(match):
         name = match.group(1)
-        return (
-            f"<!-- bench:{name} -->\n\n{parts[name]}\n\n<!-- /bench -->"
-            if name in parts
-            else match.group(0)
-        )
+        if not parts.get(name):
+            stale.append(name)
+            return match.group(0)
+        return f"<!-- bench:{name} -->\n\n{parts[name]}\n\n<!-- /bench -->"
 
-    text = re.sub(r"<!-- bench:(\S+) -->.*?<!-- /bench -->", replace, text, flags=re.DOTALL)
-    path.write_text(text, encoding="utf-8")
-    return list(parts)
+    for path in root / PAGE, root / README:
+        text = path.read_text(encoding="utf-8")
+        text = re.sub(r"(?s)<!-- bench:(\S+) -->.*?<!-- /bench -->", replace, text)
+        path.write_text(text, encoding="utf-8")
+    return stale

@@ -55,8 +55,8 @@ def summary(seconds, count, size):
     }
 
 
-def throughput(case, step, slots, finish):
-    """Calls step() on each of `slots` in turn, and finish() before the clock stops."""
+def warmed_up(step, slots, finish):
+    """A function that calls step() on so many of `slots` in turn, and then finish()."""
     turns = itertools.cycle(slots)
 
     def run(count):
@@ -65,6 +65,11 @@ def throughput(case, step, slots, finish):
         finish()
 
     run(3)
+    return run
+
+
+def throughput(case, step, slots, finish):
+    run = warmed_up(step, slots, finish)
     count = calibrate(case, run, 4)
     return summary([timed(run, count) for _ in range(ROUNDS)], count, case["size"])
 
@@ -76,14 +81,7 @@ def frame_slots(case, size):
 
 def time_frames(case, step, slots, finish, frames=1):
     """As timing.h does, where step() queues so many `frames`."""
-    turns = itertools.cycle(slots)
-
-    def run(count):
-        for slot in itertools.islice(turns, count):
-            step(*slot)
-        finish()
-
-    run(3)
+    run = warmed_up(step, slots, finish)
     count = calibrate(case, run, 1)
     seconds = [timed(run, count) for _ in range(FRAME_ROUNDS)]
     frame = statistics.median(seconds) / count / frames

@@ -17,6 +17,7 @@ import library_text
 import page
 import recipes
 import standings
+import sweep
 import tables
 
 HERE = Path(__file__).resolve().parent
@@ -155,6 +156,14 @@ class Driver(unittest.TestCase):
             ["formula-cpu/64K", "fused-loop/64K", "gamma/256x128-cpu/ours"],
         )
 
+    def test_a_slow_peer_gives_up_and_stays(self):
+        script = (
+            "import peers, time; peers.serve({'nap': lambda case: time.sleep(case['for']) or {}})"
+        )
+        lines = b"nap,for=60,alarm=0.01\nnap,for=0,alarm=60\n"
+        output = subprocess.check_output([sys.executable, "-c", script], input=lines, cwd=str(HERE))
+        self.assertEqual(output.splitlines(), [b'{"skipped": "interrupted"}', b"{}"])
+
     def test_signals(self):
         options = "-g signals -s 64K -k " + ("fir/.*|fm/.*" if BACKEND == "cuda" else "fir-cpu/.*")
         results = self.run_driver(options)["results"]
@@ -183,12 +192,28 @@ class Driver(unittest.TestCase):
         for name in "erode", "lut3d":
             self.assertRegex(output.decode(), rf"(?m)^{name}( +[\d.]+){{3}}$")
 
-    def test_only_measured_sections_are_written(self):
-        path = Path(shutil.copy(str(HERE.parents[1] / "docs/performance.md"), str(self.folder)))
-        results = dict.fromkeys(["readme/1G", "numpy-files/1G", "device/4K"], {"seconds": 12.5})
+    def test_the_pages_take_each_table_from_one_run(self):
+        (self.folder / page.PLOT).parent.mkdir(parents=True)
+        for name in page.PAGE, page.README:
+            shutil.copy(str(HERE.parents[1] / name), str(self.folder / name))
+        results = {name: RESULTS[name] for name in RESULTS if name.startswith("floor/")}
+        for case in sweep.select(None, None, None, "cuda", 1, 1, None):
+            us = 50 if case.name.endswith("ours") else 25 if case.name.startswith("box/") else 150
+            results.setdefault(case.name, {"us": us, "lone_us": us, "result_bytes": 1})
+        results["floor/pipeline"] = {"us": 3, "lone_us": 20}
+        starts = dict.fromkeys(page.STARTS, {"context_ms": 1, "first_ms": 12.5})
+        runs = [{"machine": "M", "results": results}, {"machine": "N", "results": starts}]
 
-        self.assertEqual(page.write(path, [{"machine": "M", "results": results}]), ["files"])
-        self.assertIn("| 12.5 |", path.read_text(encoding="utf-8"))
+        stale = page.write(self.folder, runs)
+        self.assertEqual(set(stale), set(page.OTHER_TABLES) - {"startup"})
+        text, readme = [
+            (self.folder / name).read_text("utf-8") for name in (page.PAGE, page.README)
+        ]
+        self.assertIn("| 12.5 |\n\n† *On N.*", text)
+        self.assertRegex(readme, r"Weakest lead:\*\* `box\(a, 1\)`.* 0.50 × ")
+        self.assertEqual(
+            max(int(share) for share in re.findall(r"(\d+)[.\d]*%", text + readme)), 100
+        )
 
 
 if __name__ == "__main__":

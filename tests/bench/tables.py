@@ -64,7 +64,7 @@ def without_blanks(header, rows):
 
 
 def percent(share):
-    return f"{share:.0%}" if share else ""
+    return "" if not share else f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
 
 
 def times(lead):

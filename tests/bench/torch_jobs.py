@@ -112,18 +112,27 @@ def in_corners(frame, width, height):
     return [(y[row::2, column::2], uv[..., 0], uv[..., 1]) for row, column in CORNERS]
 
 
-def summed(first, second):
-    return [(p + q).clamp(max=255) for p, q in zip(to_rgb(*first), to_rgb(*second))]
+def on_nv12(function, size, *frames):
+    """Applies function() to each of R, G and B."""
 
+    def compute(*pixels):
+        return [function(*values).clamp(max=255) for values in zip(*[to_rgb(*p) for p in pixels])]
 
-def add_nv12(job, size, a, b):
-    rgb = summed(in_pixels(a, *size), in_pixels(b, *size))
-    corners = map(summed, in_corners(a, *size), in_corners(b, *size))
+    rgb = compute(*[in_pixels(frame, *size) for frame in frames])
+    corners = map(compute, *[in_corners(frame, *size) for frame in frames])
     r, g, b = [sum(channel) / 4 for channel in zip(*corners)]
     y = luminance(r, g, b)
     u, v = (b - y) / (2 * (1 - KB) * CHROMA_SCALE), (r - y) / (2 * (1 - KR) * CHROMA_SCALE)
     chroma = torch.stack([to_uint8(u + 128), to_uint8(v + 128)], -1)
     return to_uint8(luminance(*rgb) / LUMA_SCALE + 16), chroma
+
+
+def add_nv12(job, size, a, b):
+    return on_nv12(torch.add, size, a, b)
+
+
+def gain_nv12(job, size, a):
+    return on_nv12(lambda value: value * 1.3, size, a)
 
 
 def is_green(yuv):
@@ -209,11 +218,6 @@ def equalize(job, size, a):
 @on_pictures()
 def add_rgb(job, a, b):
     return a + b
-
-
-@on_pictures()
-def gain_nv12(job, a):
-    return a * 1.3
 
 
 @on_pictures()
