@@ -102,12 +102,13 @@ fill_phases (const Phases *self, gsize first, gsize count)
 
 /* So many vectors of results from @first on. -0 leaves the first product as it is. */
 SPECIALISED void
-add_up (const Phases *self, gsize first, guint n_vectors, W *results)
+add_up (const Phases *self, gsize first, guint n_vectors, gsize count, W *results)
 {
   const gsize n_taps = self->filter->n_taps, decimation = self->filter->decimation;
   const W *taps = self->filter->taps;
   gsize row = (n_taps - 1) % decimation, column = first + (n_taps - 1) / decimation;
   Vector sums[GROUP_VECTORS], samples;
+  W totals[GROUP];
 
   for (guint i = 0; i < n_vectors; i++)
     sums[i] = SPREAD (-(W) 0);
@@ -120,22 +121,19 @@ add_up (const Phases *self, gsize first, guint n_vectors, W *results)
     row = (row == 0 ? decimation : row) - 1;
   }
   for (guint i = 0; i < n_vectors; i++)
-    memcpy (results + i * LANES, &sums[i], sizeof samples);
+    memcpy (totals + i * LANES, &sums[i], sizeof samples);
+  for (gsize i = 0; i < MIN (count, n_vectors * LANES); i++)
+    results[i * self->filter->result_step] = totals[i];
 }
 
 /* Stores @count results, which are those of the block from @first on, and at most a group. */
 static void
 filter_group (const Phases *self, gsize first, gsize count, W *results)
 {
-  const gsize step = self->filter->result_step;
-  W sums[GROUP];
-
   if (count > GROUP / 2)
-    add_up (self, first, GROUP_VECTORS, sums);
+    add_up (self, first, GROUP_VECTORS, count, results);
   else
-    add_up (self, first, GROUP_VECTORS / 2, sums);
-  for (gsize i = 0; i < count; i++)
-    results[i * step] = sums[i];
+    add_up (self, first, GROUP_VECTORS / 2, count, results);
 }
 
 void
