@@ -116,6 +116,9 @@ gst_cuda_ops_input_configure (GstCudaOpsInput *self, const GstCudaOpsInputSettin
   self->settings = *settings;
   if (gst_cuda_ops_input_is_raw (self) || gst_cuda_ops_input_is_shaped_by_main (self))
     self->layout.size = self->verified = 0;
+  /* Only a layout can tell that, and only a stream is asked for a new one. */
+  if (self->layout.size == 0 && self->role == GST_CUDA_OPS_ROLE_HELD)
+    self->role = GST_CUDA_OPS_ROLE_STREAM;
   if (self->index > 0 && settings->table != is_table (self)) {
     self->role = settings->table ? GST_CUDA_OPS_ROLE_TABLE : GST_CUDA_OPS_ROLE_UNDECIDED;
     gst_cuda_ops_queue_publish (self->queue, settings->table, GST_CUDA_OPS_PAIRING_AUTO);

@@ -51,6 +51,9 @@ pull (GstCudaOpsPairing *self, GstCudaOpsInput *input, GError **error)
   GstCudaOpsUnpacking context = gst_cuda_ops_pairing_unpacking (self);
   GstCudaOpsChunk chunk;
 
+  /* It has only now turned out to be no stream, and must be read whole before any set. */
+  if (status != GST_CUDA_OPS_FAILED && input->role == GST_CUDA_OPS_ROLE_HELD)
+    return GST_CUDA_OPS_BLOCKED;
   if (status != GST_CUDA_OPS_READY)
     return status;
   if (!input->verified && !gst_cuda_ops_pairing_check (self, input, &input->layout, error))
@@ -402,7 +405,7 @@ meet (
   gsize lead_bytes = lead->pending.bytes;
   GstCudaOpsStatus status = fill (self, input, lead, *limit, error);
 
-  if (lead->pending.bytes != lead_bytes)
+  if (lead->pending.bytes != lead_bytes || status == GST_CUDA_OPS_BLOCKED)
     return GST_CUDA_OPS_BLOCKED;
   if (status == GST_CUDA_OPS_ENDED && pending (input) == 0)
     return self->rules.eos_policy == GST_CUDA_OPS_EOS_LONGEST ? GST_CUDA_OPS_READY : status;

@@ -245,6 +245,16 @@ class Shapes(Arrays):
         line = formula("cudamul", raw("x", numbers(9000)), half)
         assert_array_equal(self.output(line, "f4"), numbers(9000) / 2)
 
+    def test_a_scalar_that_comes_early_or_late(self):
+        self.need("wavparse")
+        x, delay = noise((3001, 2), 16), " ! identity sleep-time={}".format
+        for first, second in (0, 20000), (20000, 0), (500, 0), (0, 500):
+            for between in "", delay(first):
+                sound = wav("x", x, 16) + delay(first) + " ! wavparse" + between
+                half = npy("y", np.float32(0.5)) + delay(second)
+                line = formula("a * b", sound, half, settings="output-type=float64")
+                assert_array_equal(self.output(line, "f8"), x.ravel() / 2, line)
+
     def test_empty_arrays(self):
         for shapes in ((0, 4), (4,)), ((4,), (0, 4)), ((0, 1), (1, 5)), ((), (3, 0)):
             got = self.check("a + b", numbers(*shapes[0]), numbers(*shapes[1], dtype="f8"))
