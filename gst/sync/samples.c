@@ -405,7 +405,8 @@ meet (
   gsize lead_bytes = lead->pending.bytes;
   GstCudaOpsStatus status = fill (self, input, lead, *limit, error);
 
-  if (lead->pending.bytes != lead_bytes || status == GST_CUDA_OPS_BLOCKED)
+  if (lead->pending.bytes != lead_bytes ||
+      (status == GST_CUDA_OPS_BLOCKED && input->role == GST_CUDA_OPS_ROLE_HELD))
     return GST_CUDA_OPS_BLOCKED;
   if (status == GST_CUDA_OPS_ENDED && pending (input) == 0)
     return self->rules.eos_policy == GST_CUDA_OPS_EOS_LONGEST ? GST_CUDA_OPS_READY : status;
