@@ -18,6 +18,8 @@ os.environ["PATH"] = os.environ["CUDAOPS_COMMAND_DIR"] + os.pathsep + os.environ
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.pop("DISPLAY", None)
 os.environ.pop("WAYLAND_DISPLAY", None)
+# A log, such as the leak tracer's, would count as the command's own messages.
+os.environ.pop("GST_DEBUG", None)
 
 COMMAND = ["cudaops", "--backend=" + BACKEND]
 Result = namedtuple("Result", "status out err")

@@ -29,6 +29,8 @@ equal = np.testing.assert_array_equal
 
 def start(pipeline, **options):
     command = ["gst-launch-1.0", "-q", *shlex.split(pipeline)]
+    # A log, such as the leak tracer's, would count as the pipeline's own messages.
+    options["env"] = dict(options.get("env", os.environ), GST_DEBUG="0")
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
 
 
