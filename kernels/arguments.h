@@ -82,14 +82,14 @@ typedef struct {
 /* The argument of any other compiled kernel is this header, then a size for each view, then for
  * each layer of the grid a plane for each view, and then the stage's parameters, as floats or
  * doubles. From a multiple of 8 bytes follow its extents, of 8 bytes each, its tables of
- * taps, and the numbers of each layer's crop. Tables that follow crops come for each layer. */
+ * taps, and the numbers of each layer's crop. Tables that follow crops come for each layer. Last
+ * comes the address of each layer's readout, if the stage fills that. */
 
 typedef struct {
   long long columns; /* of cells */
   long long length; /* of the job */
-  /* The addresses of the first layer's statistics, of where a kernel that reduces copies them or 0,
-   * and of its workspace. */
-  unsigned long long statistics, mirror;
+  /* The addresses of the first layer's statistics, and of its workspace. */
+  unsigned long long statistics;
   union {
     unsigned long long workspace;
     long long origin; /* in a run of samples, which never reduces: the columns before the job */

@@ -201,6 +201,7 @@ reduce_cells (const Arguments &arguments)
   const u64 finished =
       header.workspace + layer * GST_CUDA_OPS_WORKSPACE_BYTES (Stage::COUNTS, TOTALS, gridDim.x);
   const u64 all_bins = finished + 8, groups = all_bins + 4 * ALL_BINS;
+  const u64 readout = Stage::readout (arguments, layer);
   const auto place = [=] (u32 group, int i) { return groups + 8 * ((u64) i * gridDim.x + group); };
   Totals totals;
 
@@ -265,11 +266,8 @@ reduce_cells (const Arguments &arguments)
 
   __syncthreads ();
 #pragma unroll Totals::PARTLY_UNROLLED
-  for (u32 i = threadIdx.x; header.mirror && i < header.n_statistics; i += THREADS) {
-    const u64 address = statistic_at (header, layer, i);
-
-    write_global (address - header.statistics + header.mirror, read_written<double> (address));
-  }
+  for (u32 i = threadIdx.x; readout && i < header.n_statistics; i += THREADS)
+    write_global (readout + 8 * i, read_written<double> (statistic_at (header, layer, i)));
 }
 
 } // namespace cudaops

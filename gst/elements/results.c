@@ -16,7 +16,9 @@
 #define MAX_RESULTS (4 * GST_CUDA_OPS_MAX_SHARED_JOBS)
 #define MAX_SHARED_BYTES ((gsize) 64 << 20)
 
-/* With several jobs queued the GPU stays busy, and nothing is gained by spinning. */
+/* Nothing is gained by spinning while several jobs keep the GPU busy, or for a result that has
+ * left.
+ */
 #define BUSY_POLL_MICROSECONDS 10
 
 /* A result that has left only holds its inputs, which a live source needs no sooner than this. */
@@ -331,7 +333,7 @@ gst_cuda_ops_results_next_poll (const GstCudaOpsResults *self, gboolean live)
 
   now = g_get_monotonic_time ();
   interval = gst_cuda_ops_poll_interval (now - self->waiting_since);
-  if (self->queue.length > MIN_JOBS || self->host_bytes == 0)
+  if (self->queue.length > MIN_JOBS || oldest->fenced)
     interval = MAX (interval, BUSY_POLL_MICROSECONDS);
   if (live && self->n_jobs == 1 && oldest->fenced)
     interval = MAX (interval, LIVE_POLL_MICROSECONDS);

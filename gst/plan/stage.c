@@ -53,7 +53,9 @@ gst_cuda_ops_stage_n_crop_numbers (const GstCudaOpsStage *self)
 gboolean
 gst_cuda_ops_stage_fits_argument (const GstCudaOpsStage *self)
 {
-  return sizeof (GstCudaOpsKernelHeader) + gst_cuda_ops_stage_n_extents (self) * sizeof (guint64) +
+  /* Any that reduces may come to fill the readout. */
+  return sizeof (GstCudaOpsKernelHeader) + (self->n_reductions > 0 ? sizeof (guint64) : 0) +
+      gst_cuda_ops_stage_n_extents (self) * sizeof (guint64) +
       self->n_taps * sizeof (GstCudaOpsKernelTaps) +
       gst_cuda_ops_stage_n_crop_numbers (self) * sizeof (gfloat) +
       MAX (self->n_views, 1) * (sizeof (GstCudaOpsKernelSize) + sizeof (GstCudaOpsKernelPlane)) +

@@ -503,6 +503,8 @@ gst_cuda_ops_statistics_hand_to_host (GstCudaOpsStatistics *self, GPtrArray *sta
 {
   const GstCudaOpsStage *last = stages->len > 0 ? stages->pdata[stages->len - 1] : NULL;
 
+  if (self->n_outcomes == 0)
+    return;
   if (!last || last->runs != GST_CUDA_OPS_RUNS_ALWAYS || last->n_reductions == 0) {
     GstCudaOpsEmitter *emitter = gst_cuda_ops_lowering_emitter (
         find_pass (self, (GstCudaOpsPass){ TRUE, .depth = 1 })->lowering);

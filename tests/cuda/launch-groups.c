@@ -70,6 +70,17 @@ with_statistics (gint i)
   return highest - a_at (i) + lowest + a_at (i < FRAME_BYTES ? i : i - FRAME_BYTES);
 }
 
+/* How many samples of the frame equal this one, and likewise of the still. */
+static gint
+with_tallies (gint i)
+{
+  gint count = 0;
+
+  for (gint j = 0; j < FRAME_BYTES; j++)
+    count += (a_at (i - i % FRAME_BYTES + j) == a_at (i)) + (b_at (j) == b_at (i % FRAME_BYTES));
+  return count;
+}
+
 static gint
 with_number (gint i)
 {
@@ -119,6 +130,8 @@ static const struct {
   { "cudaexpr expr=max(a)-a+min(b)+prev(a)", FRAME_CAPS, FRAME_BYTES, 0, with_statistics, TRUE },
   { "cudaexpr expr=\"a + tabulate(p for p in 0..255)(b)\"", FRAME_CAPS, FRAME_BYTES, 0,
       sum_with_still, TRUE },
+  { "cudaexpr expr=tally(a,0,256,1)(a)+tally(b,0,256,1)(b)", FRAME_CAPS, FRAME_BYTES, 0,
+      with_tallies, TRUE },
   { "cudaexpr expr=a+b " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
   { "cudaexpr expr=a+b antialias=true " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
   { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },

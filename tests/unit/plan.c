@@ -291,7 +291,7 @@ static const struct {
   { "a - min(a)", "low = min(a); high = max(a)", VIDEO ("GRAY8"), 3 },
   /* One is worked out in float32, and the other in float64. */
   { "a - mean(a / 3)", "level = mean(a / 3)", VIDEO ("GRAY8"), 3 },
-  { "a", "count = n", VIDEO ("NV12"), 2 },
+  { "a", "count = n", VIDEO ("NV12"), 1 },
 };
 
 GST_START_TEST (a_report_takes_what_the_result_has_worked_out)

@@ -121,7 +121,15 @@ suits_launch_group (const GstCudaOpsJob *job)
     if (job->frames[buffer]->items)
       return FALSE;
   }
-  return !job->to_host && !job->plan->summary &&
+  /* The host waits for the group before it looks at a readout in its own memory. */
+  GST_CUDA_OPS_FOR_EACH_BIT (buffer, job->plan->readouts) {
+    if (job->plan->measures ||
+        gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[buffer]))->on_device)
+      return FALSE;
+  }
+  if (job->plan->readouts >> GST_CUDA_OPS_RESULT_BUFFER & 1)
+    return TRUE;
+  return !job->to_host &&
       gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[GST_CUDA_OPS_RESULT_BUFFER]))
           ->fenced;
 }

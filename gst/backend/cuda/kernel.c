@@ -136,9 +136,16 @@ crops_offset (const GstCudaOpsKernel *self)
 }
 
 static gsize
+readouts_offset (const GstCudaOpsKernel *self)
+{
+  return self->crops_offset + self->layers * self->crop_bytes;
+}
+
+static gsize
 argument_size (const GstCudaOpsKernel *self)
 {
-  return crops_offset (self) + self->layers * self->crop_bytes;
+  return readouts_offset (self) +
+      (self->vectorisation.stage->fills_readout ? self->layers * sizeof (guint64) : 0);
 }
 
 static GstCudaOpsKernel *
@@ -398,6 +405,12 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
     memcpy (argument->bytes + self->crops_offset + layer * self->crop_bytes,
         job->crops[item].numbers, sizeof job->crops[item].numbers);
   }
+  if (self->vectorisation.stage->fills_readout) {
+    const GstCudaOpsItem *readout = gst_cuda_ops_storage_item (&storages[job->plan->readout], item);
+
+    memcpy (argument->bytes + readouts_offset (self) + layer * sizeof (guint64),
+        &readout->planes[0].address, sizeof (guint64));
+  }
   return job->crops && layer > 0 && job->crops[item].frame == job->crops[item - 1].frame
       ? advance_planes (self, argument, layer, job)
       : fill_planes (self, argument, layer, job, storages, item, alike);
@@ -480,9 +493,6 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
   const GstCudaOpsPlan *plan = job->plan;
   const GstCudaOpsStage *stage = self->vectorisation.stage;
   const gboolean alike = !self->writer && have_same_strides (stage, storages);
-  const GstCudaOpsAddress mirror = stage->fills_readout
-      ? gst_cuda_ops_storage_item (&storages[plan->readout], 0)->planes[0].address
-      : 0;
   Argument argument;
   GstCudaOpsLaunch launch = { NULL, &argument };
 
@@ -499,11 +509,9 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
   begin_argument (self, &argument, job);
 
   for (guint item = 0; item < n_items;) {
-    const gsize done = sizeof (gdouble) * item * plan->n_statistics;
     gboolean aligned = may_be_aligned (self, job, storages);
 
-    argument.header.statistics = statistics + done;
-    argument.header.mirror = mirror ? mirror + done : 0;
+    argument.header.statistics = statistics + sizeof (gdouble) * item * plan->n_statistics;
     for (launch.layers = 0; item < n_items && launch.layers < self->layers; launch.layers++)
       aligned &= fill_layer (self, &argument, launch.layers, job, storages, item++, alike);
     if (self->writer)

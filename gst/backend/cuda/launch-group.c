@@ -38,7 +38,9 @@ launch (GstCudaOpsLaunchGroup *self)
 {
   const GstCudaOpsPlan *plan = self->job.plan;
 
-  if (!self->error) {
+  if (!self->error &&
+      gst_cuda_ops_sequence_part_tables (
+          self->sequence, plan, self->storages, self->n_items, &self->error)) {
     gst_cuda_ops_sequence_launch (self->sequence, &self->job, self->storages,
         self->job.crops ? self->job.n_crops : self->n_items, &self->error);
   }
@@ -122,11 +124,13 @@ gst_cuda_ops_launch_group_flush (GstCudaOpsLaunchGroup *self)
   for (guint i = 0; i < self->n_members; i++) {
     GstCudaOpsTask *task = self->members[i].task;
     GstMemory *output = self->members[i].output;
+    const GstCudaOpsDomain *domain = gst_cuda_ops_domain_of (output);
 
     task->deferred = FALSE;
     if (fence) {
       task->fence = gst_cuda_ops_fence_ref (fence);
-      gst_cuda_ops_domain_of (output)->written (output, device, fence, &task->error);
+      if (domain->written)
+        domain->written (output, device, fence, &task->error);
     } else {
       task->error = g_error_copy (self->error);
     }

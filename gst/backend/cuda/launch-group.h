@@ -29,7 +29,8 @@ typedef struct {
 } GstCudaOpsLaunchGroup;
 
 /* Adds @job, which is of single frames in @storages, to a group that is not full. Its output must
- * be in a fenced domain. That, @sequence and @task must last until the flush. */
+ * be in a fenced domain, or a readout in host memory. That, @sequence and @task must last until the
+ * flush. */
 void gst_cuda_ops_launch_group_add (GstCudaOpsLaunchGroup *self, GstCudaOpsSequence *sequence,
     const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, GstCudaOpsTask *task);
 

@@ -8,12 +8,18 @@
 #include "kernel.h"
 #include "scratch.h"
 
+/* Of the temporaries of a job. Those that fill more take longer than their launches do. */
+#define MAX_TABLE_BYTES ((gsize) 1 << 20)
+
 struct _GstCudaOpsSequence {
   const GstCudaOpsQueue *queue;
   GstCudaOpsBuiltin *builtin;
   GPtrArray *kernels; /* in order, or none for the flat schedule */
   gboolean is_shareable;
   guint64 panels;
+  guint64 tables; /* the temporaries that each job of a shared launch needs for itself */
+  gsize table_bytes; /* of one job */
+  GstCudaOpsScratch table_copies; /* job by job, from the second on */
   GstCudaOpsScratch statistics; /* item by item */
   GstCudaOpsStills stills;
 };
@@ -77,21 +83,40 @@ gst_cuda_ops_sequence_precompile (
   return precompile_kernels (device, kernels);
 }
 
-/* Whether the jobs of a launch may all run @stage, although they have the same memory for it. What
- * runs on a change gives each the same numbers, but a tally would count them all. */
-static gboolean
-may_share (const GstCudaOpsPlan *plan, const GstCudaOpsStage *stage)
+/* A bit for each buffer that @stage writes, unless the jobs of a launch may all write the same
+ * memory. What runs on a change gives each the same numbers, but a tally would count them all. */
+static guint64
+find_own_buffers (const GstCudaOpsPlan *plan, const GstCudaOpsStage *stage)
 {
+  guint64 own = 0;
+
   for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
        store++) {
     const guint buffer = stage->views[store->view].buffer;
 
-    if (buffer != GST_CUDA_OPS_RESULT_BUFFER &&
-        (stage->runs != GST_CUDA_OPS_RUNS_ON_CHANGE || store->tallies ||
-            gst_cuda_ops_buffers_at (plan->buffers, buffer)->role != GST_CUDA_OPS_BUFFER_TEMPORARY))
-      return FALSE;
+    if (stage->runs != GST_CUDA_OPS_RUNS_ON_CHANGE || store->tallies ||
+        gst_cuda_ops_buffers_at (plan->buffers, buffer)->role != GST_CUDA_OPS_BUFFER_TEMPORARY)
+      own |= GST_CUDA_OPS_BIT (buffer);
   }
-  return TRUE;
+  return own;
+}
+
+static gsize
+room_for (const GstCudaOpsPlan *plan, guint buffer)
+{
+  return GST_ROUND_UP_128 (gst_cuda_ops_buffers_at (plan->buffers, buffer)->layout.size);
+}
+
+/* Each job comes with its @own result and readouts, and can be given small temporaries. */
+static void
+plan_sharing (GstCudaOpsSequence *self, const GstCudaOpsPlan *plan, guint64 own)
+{
+  self->tables =
+      own & gst_cuda_ops_buffers_with_role (plan->buffers, GST_CUDA_OPS_BUFFER_TEMPORARY);
+  GST_CUDA_OPS_FOR_EACH_BIT (buffer, self->tables)
+    self->table_bytes += room_for (plan, buffer);
+  own &= ~(self->tables | plan->readouts | GST_CUDA_OPS_BIT (GST_CUDA_OPS_RESULT_BUFFER));
+  self->is_shareable = !own && self->table_bytes <= MAX_TABLE_BYTES;
 }
 
 GstCudaOpsSequence *
@@ -99,11 +124,11 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
     const GstCudaOpsPlan *plan, gboolean batches, GError **error)
 {
   GstCudaOpsSequence *self = g_new0 (GstCudaOpsSequence, 1);
+  guint64 own = 0;
 
   self->queue = queue;
   self->builtin = builtin;
   self->kernels = builtin && plan->flat ? g_ptr_array_new () : list_kernels (plan, batches);
-  self->is_shareable = TRUE;
   if (self->kernels->len > 1)
     queue->stats->compiles += precompile_kernels (queue->device, self->kernels);
   for (guint i = 0; i < self->kernels->len; i++) {
@@ -114,8 +139,9 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
       return NULL;
     }
     self->panels |= gst_cuda_ops_kernel_panels (kernel);
-    self->is_shareable &= may_share (plan, gst_cuda_ops_kernel_stage (kernel));
+    own |= find_own_buffers (plan, gst_cuda_ops_kernel_stage (kernel));
   }
+  plan_sharing (self, plan, own);
   return self;
 }
 
@@ -123,6 +149,28 @@ gboolean
 gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self)
 {
   return self->is_shareable;
+}
+
+/* The room is for a whole group from the start, since what a still stage has put there must stay.
+ */
+gboolean
+gst_cuda_ops_sequence_part_tables (GstCudaOpsSequence *self, const GstCudaOpsPlan *plan,
+    GstCudaOpsStorage *storages, guint n_jobs, GError **error)
+{
+  gsize offset = 0;
+
+  if (n_jobs > 1 &&
+      !gst_cuda_ops_scratch_reserve (&self->table_copies, self->queue,
+          (GST_CUDA_OPS_MAX_SHARED_JOBS - 1) * self->table_bytes, error))
+    return FALSE;
+  for (guint job = 1; job < n_jobs; job++) {
+    GST_CUDA_OPS_FOR_EACH_BIT (buffer, self->tables) {
+      gst_cuda_ops_storage_part (&storages[buffer], job)->item.planes[0].address =
+          self->table_copies.address + offset;
+      offset += room_for (plan, buffer);
+    }
+  }
+  return TRUE;
 }
 
 guint64
@@ -138,6 +186,7 @@ gst_cuda_ops_sequence_free (GstCudaOpsSequence *self)
     GST_CUDA_OPS_RELEASE (self->queue->device, cuStreamSynchronize, self->queue->stream);
   g_ptr_array_unref (self->kernels);
   gst_cuda_ops_scratch_clear (&self->statistics);
+  gst_cuda_ops_scratch_clear (&self->table_copies);
   g_free (self);
 }
 

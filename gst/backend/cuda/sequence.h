@@ -22,6 +22,11 @@ GstCudaOpsSequence *gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue,
  * reads or writes. */
 gboolean gst_cuda_ops_sequence_is_shareable (const GstCudaOpsSequence *self);
 
+/* For so many jobs that share a launch, and have the same temporaries in @storages: gives all but
+ * the first other memory for those that each has to fill by itself. */
+gboolean gst_cuda_ops_sequence_part_tables (GstCudaOpsSequence *self, const GstCudaOpsPlan *plan,
+    GstCudaOpsStorage *storages, guint n_jobs, GError **error);
+
 /* A bit for each temporary that stays in shared memory. */
 guint64 gst_cuda_ops_sequence_panels (const GstCudaOpsSequence *self);
 

@@ -99,6 +99,9 @@ gst_cuda_ops_print_reduction_members (GString *text, const GstCudaOpsVectorisati
       unrolls ? UNROLLED_ROWS : 1, count_in (stage, SUMS, all), count_in (stage, LEASTS, all),
       count_in (stage, COUNTS, all), all > MAX_UNROLLED_TOTALS);
   print_extent (text, stage, 0, stage->lane_rows);
+  PRINT ("; }\n  static GST_CUDA_OPS_INLINE u64 readout (const StageArguments &arguments, "
+         "u32 layer) { return %s",
+      stage->fills_readout ? "arguments.readouts[layer]" : "0");
   PRINT ("; }\n\n  static GST_CUDA_OPS_INLINE void finish (const StageArguments &arguments, "
          "u32 layer, const Totals &totals, const u32 *bins)\n  {\n");
   for (guint i = 0; i < stage->n_outcomes; i++)

@@ -263,6 +263,8 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
   }
   if (gst_cuda_ops_stage_n_crop_numbers (stage) > 0)
     PRINT ("  alignas (8) float crops[%u][%u];\n", layers, GST_CUDA_OPS_N_CROP_NUMBERS);
+  if (stage->fills_readout)
+    PRINT ("  alignas (8) u64 readouts[%u];\n", layers);
   PRINT ("};\n");
 }
 
