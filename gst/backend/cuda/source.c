@@ -181,14 +181,20 @@ print_store (GstCudaOpsPrinter *self, guint index)
       self->stage->has_guard || self->fusion, cell_bytes, index);
 }
 
+/* The last thread of a row may have cells beyond the grid. */
 static void
 print_tally (GstCudaOpsPrinter *self, guint index)
 {
   const GstCudaOpsStore *store = &self->stage->stores[index];
+  const guint cells = self->vectorisation->cells;
+  const guint inside = self->stage->any_size ? 1 : (self->stage->columns - 1) % cells + 1;
 
   PRINT ("    const W w%u[] = {", index);
-  for (guint i = 0; i < self->vectorisation->cells * store->n_values; i++)
+  for (guint i = 0; i < cells * store->n_values; i++) {
+    if (i / store->n_values >= inside)
+      PRINT (" x + %u >= (Index) arguments.header.columns ? -1 :", i / store->n_values);
     PRINT (" s%u_%u,", store->values[i % store->n_values], i / store->n_values);
+  }
   PRINT (" };\n    tally.take (v%u.address, ", store->view);
   gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
   PRINT (".address, w%u);\n", index);
