@@ -5,6 +5,7 @@
 #include "counts.h"
 #include "gst/format/packing.h"
 #include "operands.h"
+#include "range.h"
 #include "translation.h"
 #include "types.h"
 #include "windows.h"
@@ -201,16 +202,15 @@ add_unresized (GstCudaOpsScope *self, GError **error)
   return TRUE;
 }
 
-GstCudaOpsScope *
-gst_cuda_ops_scope_new (GstCudaOpsGraph *graph, const GstCudaOpsRequest *request,
-    const GstCudaOpsLayout *output, GError **error)
+static GstCudaOpsScope *
+new_in_type (GstCudaOpsGraph *graph, const GstCudaOpsRequest *request,
+    const GstCudaOpsLayout *output, gboolean wide, GError **error)
 {
   const GstCudaOpsFormula *formula = request->formula;
   g_autoptr (GstCudaOpsScope) self = g_new (GstCudaOpsScope, 1);
 
   *self = (GstCudaOpsScope){ graph, gst_cuda_ops_blends_new (graph), request, output,
-    gst_cuda_ops_geometry_of (request, output),
-    .wide = gst_cuda_ops_request_is_wide (request, output),
+    gst_cuda_ops_geometry_of (request, output), .wide = wide,
     .is_exact = gst_cuda_ops_request_is_exact (request, output),
     .values = g_new0 (const GstCudaOpsValue *, formula->n_nodes),
     .keys = g_new0 (guint64, formula->n_nodes),
@@ -237,6 +237,39 @@ gst_cuda_ops_scope_new (GstCudaOpsGraph *graph, const GstCudaOpsRequest *request
       !(formula->uses_last ? translate_with_last : gst_cuda_ops_translate_nodes) (self, error))
     return NULL;
   return g_steal_pointer (&self);
+}
+
+/* Whether the names of a report need a whole number for each pixel that float32 may not hold. */
+static gboolean
+outgrows_float32 (const GstCudaOpsScope *self)
+{
+  const GstCudaOpsFormula *report = self->request->formula;
+  g_autoptr (GPtrArray) roots = g_ptr_array_new ();
+  g_autoptr (GPtrArray) values = NULL;
+
+  for (guint i = 0; i < report->n_names; i++)
+    g_ptr_array_add (roots, (gpointer) self->values[report->names[i].node]);
+  values = gst_cuda_ops_graph_needed (self->graph, roots);
+  for (guint i = 0; i < values->len; i++) {
+    const GstCudaOpsValue *value = values->pdata[i];
+
+    if (value->traits & GST_CUDA_OPS_BY_PIXEL && value->range.whole && value->range.bounded &&
+        gst_cuda_ops_range_magnitude (&value->range) > GST_CUDA_OPS_FLOAT32_INTEGERS)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+GstCudaOpsScope *
+gst_cuda_ops_scope_new (GstCudaOpsGraph *graph, const GstCudaOpsRequest *request,
+    const GstCudaOpsLayout *output, GError **error)
+{
+  g_autoptr (GstCudaOpsScope) self =
+      new_in_type (graph, request, output, gst_cuda_ops_request_is_wide (request, output), error);
+
+  return self && request->formula->names && !self->wide && outgrows_float32 (self)
+      ? new_in_type (graph, request, output, TRUE, error)
+      : g_steal_pointer (&self);
 }
 
 static void

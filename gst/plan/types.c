@@ -128,7 +128,9 @@ counts_far (const GstCudaOpsRequest *self, const GstCudaOpsLayout *output)
 gboolean
 gst_cuda_ops_request_is_wide (const GstCudaOpsRequest *self, const GstCudaOpsLayout *output)
 {
-  gboolean wide = self->formula->names || counts_far (self, output) ||
+  const gboolean is_stream_of_frames =
+      gst_cuda_ops_layout_has_frames (output) && !self->inputs[0]->array;
+  gboolean wide = (self->formula->names && !is_stream_of_frames) || counts_far (self, output) ||
       gst_cuda_ops_sample_type_is_wide (output->encoding.type) ||
       (self->formula->uses_time && !gst_cuda_ops_layout_has_frames (output) &&
           gst_cuda_ops_formula_counts_throughout (self->formula));

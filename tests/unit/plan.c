@@ -122,7 +122,7 @@ static const struct {
   { "a * (mean(a) + t) * (std(a) + n)", 3 },
   { "a * mean(a) + t", 2 },
   { "lo = min(a); hi = max(a)", 1 },
-  { "level = mean(a / 3)", 1, 0, TRUE },
+  { "level = mean(a / 3)", 1 },
   { "energy = mean(a * a)", 1, 0, TRUE },
 };
 

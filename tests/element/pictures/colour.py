@@ -416,8 +416,8 @@ class Statistics(Colour):
                 text = "level = mean(a); top = max(a); p = percentile(a, 40);"
                 pipeline = '{} ! cudaexpr report="{}" ! OUT'
                 (got,) = self.reports(pipeline.format(encoding.source("a", planes), text))
-                assert_allclose(got["level"], a.mean(0), 1e-12)
-                assert_allclose(got["top"], a.max(0), 1e-12)
+                assert_allclose(got["level"], a.mean(0), np.finfo("f4").eps)
+                assert_allclose(got["top"], a.max(0), np.finfo("f4").eps)
                 assert_array_equal(got["p"], np.sort(np.rint(a), 0)[int(0.4 * (len(a) - 1))])
 
     def test_the_mean_of_a_region_is_its_colour(self):

@@ -163,7 +163,7 @@ class Inputs(Statistics):
         (got,) = self.report(
             "total = sum(a); green = percentile(round(a.g), 50);", clip.source("a")
         )
-        assert_allclose(got["total"], rgb.sum((0, 1)), 1e-9)
+        assert_allclose(got["total"], rgb.sum((0, 1)), np.finfo("f4").eps)
         self.assertEqual(got["green"], percentile(np.rint(rgb[..., 1]), 50))
 
 
@@ -221,6 +221,23 @@ class Values(Statistics):
                 self.assertGreater(min(expected), 2**53)
                 reports = self.report("total = sum(a);", tensors("a", frames))
                 self.assertEqual([report["total"] for report in reports], expected)
+
+    def test_a_report_works_on_pixels_in_float32_and_adds_in_float64(self):
+        frames = samples("uint8", (2, 211, 307, 1))
+        reports = self.report("total = sum(a / 3); third = total / 3;", tensors("a", frames))
+        totals = [exact_sum(frame.astype("f4") / np.float32(3)) for frame in frames]
+        self.assertEqual(reports, [{"total": total, "third": total / 3} for total in totals])
+
+    def test_a_report_keeps_large_integers_exact(self):
+        frames = samples("uint16", (2, 45, 203, 1))
+        for text, values in {
+            "a * a": frames.astype("i8") ** 2,
+            "(a - 9) ** 2 % 7": (frames.astype("i8") - 9) ** 2 % 7,
+            "a * x * y": frames * np.outer(range(45), range(203))[..., None],
+        }.items():
+            with self.subTest(text):
+                reports = self.report("total = sum({});".format(text), tensors("a", frames))
+                self.assertEqual([r["total"] for r in reports], [exact_sum(v) for v in values])
 
     def test_a_sum_rounds_once_to_the_working_type(self):
         frames = samples("uint16", (2, 480, 640, 1))
