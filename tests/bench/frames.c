@@ -109,10 +109,10 @@ note_entry (GstPad *pad, GstPadProbeInfo *info, gpointer time)
   return GST_PAD_PROBE_OK;
 }
 
+/* One call that waits, as a peer has. */
 static GstPadProbeReturn
 note_finish (GstPad *pad, GstPadProbeInfo *info, gpointer time)
 {
-  order_default_stream_after (info->data);
   bench_gpu_wait ();
   return note_entry (pad, info, time);
 }

@@ -42,7 +42,7 @@ int bench_gpu_attribute (int attribute);
 /* The stream does not wait for the default one. */
 gpointer bench_gpu_stream_new (void);
 void bench_gpu_stream_wait (gpointer stream);
-/* For the default stream of the primary context. */
+/* For all streams of the primary context. */
 void bench_gpu_wait (void);
 void bench_gpu_stream_free (gpointer stream);
 
