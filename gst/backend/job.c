@@ -72,6 +72,17 @@ gst_cuda_ops_job_crop_taps (
   return all;
 }
 
+/* Tells where the gaps of a frame lie, which has @filled bytes besides. It is never 0. */
+static guint
+hash_gaps (const GstCudaOpsLayout *layout, guint64 filled)
+{
+  guint64 hash = ((filled * 8191 + layout->size) * 8191 + layout->width) * 8191 + layout->height;
+
+  for (guint i = 0; i < GST_VIDEO_MAX_PLANES; i++)
+    hash = (hash * 8191 + layout->offsets[i]) * 8191 + (guint) layout->strides[i];
+  return (guint) (hash ^ hash >> 32) << 1 | 1;
+}
+
 GstMemory *
 gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self, gsize *start)
 {
@@ -80,16 +91,13 @@ gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self, gsize *start)
   guint64 filled = self->plan->samples * self->length * gst_cuda_ops_job_n_items (self) *
       gst_cuda_ops_encoding_size (&output->layout.encoding);
   GstCudaOpsBlock *block = memory ? gst_cuda_ops_memory_block (memory, NULL) : NULL;
-  g_autoptr (GBytes) layout = NULL;
 
   *start = self->crops ? filled : 0;
   if (!block || self->plan->samples == 0 || filled >= memory->size)
     return NULL;
   /* To zero each frame would take a third as long as to compute it. */
-  layout = g_bytes_new_static (&output->layout, sizeof output->layout);
-  return gst_cuda_ops_block_needs_zeroing (block, (g_bytes_hash (layout) + (guint) filled) << 1 | 1)
-      ? memory
-      : NULL;
+  return gst_cuda_ops_block_needs_zeroing (block, hash_gaps (&output->layout, filled)) ? memory
+                                                                                       : NULL;
 }
 
 /* Where the frame of @view starts in its ring, which so many jobs have @written. */

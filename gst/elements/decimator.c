@@ -70,7 +70,7 @@ gst_cuda_ops_decimator_cut (
     self->phase = ((self->origin - set->index) % (gint64) factor + factor) % factor;
   self->has_origin = self->has_phase = TRUE;
 
-  gst_cuda_ops_set_reset (&self->given, 0);
+  gst_cuda_ops_set_reset (&self->given);
   phase = self->phase;
   for (guint i = 0; i < set->parts->len; i++) {
     const GstCudaOpsPart *part = gst_cuda_ops_set_part (set, i);

@@ -601,7 +601,9 @@ run_set (GstCudaOpsEngine *self, GError **error)
 
   if (!drop_if_late (self, set, segment))
     flow = submit_or_fall_back (self, error);
-  gst_cuda_ops_backend_choice_publish_stats (self->backend_choice);
+  /* The start of a deferred job does that. */
+  if (!self->gathering)
+    gst_cuda_ops_backend_choice_publish_stats (self->backend_choice);
   return flow;
 }
 

@@ -64,21 +64,22 @@ keep_item (gpointer user_data, GstCudaOpsFrame *item, GError **error)
 /* The inputs */
 
 static const GstCudaOpsFrame *
-first_batch (GstCudaOpsFrame *const *inputs)
+first_batch (const GstCudaOpsOperands *operands)
 {
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    if (inputs[pad] && inputs[pad]->items)
-      return inputs[pad];
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, operands->pads) {
+    if (operands->inputs[pad]->items)
+      return operands->inputs[pad];
   }
   return NULL;
 }
 
 const GstCudaOpsFrame *
-gst_cuda_ops_main_frame (GstCudaOpsFrame *const *inputs)
+gst_cuda_ops_main_frame (const GstCudaOpsOperands *operands)
 {
-  const GstCudaOpsFrame *batch = inputs[0] && inputs[0]->source ? NULL : first_batch (inputs);
+  const GstCudaOpsFrame *first = operands->inputs[0];
+  const GstCudaOpsFrame *batch = first && first->source ? NULL : first_batch (operands);
 
-  return batch ? batch : inputs[0];
+  return batch ? batch : first;
 }
 
 /* A stream whose batches hold one frame, as nvstreamdemux gives it, goes with any source. */
@@ -160,8 +161,8 @@ gst_cuda_ops_history_begin_job (
     GstCudaOpsHistory *self, guint32 previous_pads, GstCudaOpsOperands *operands, GError **error)
 {
   GstCudaOpsFrame **inputs = operands->inputs, *output = operands->output;
-  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (inputs);
-  const gboolean has_batches = first_batch (inputs) != NULL;
+  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands);
+  const gboolean has_batches = first_batch (operands) != NULL;
 
   if (self->has_batches != has_batches)
     forget_sources (self);
@@ -175,8 +176,10 @@ gst_cuda_ops_history_begin_job (
     else if (!align_pad (self, operands, pad, main, remember, error))
       return FALSE;
 
-    if (inputs[pad] && inputs[pad] != main && gst_cuda_ops_frame_n_items (inputs[pad]) == 0)
+    if (inputs[pad] && inputs[pad] != main && gst_cuda_ops_frame_n_items (inputs[pad]) == 0) {
       inputs[pad] = NULL;
+      operands->pads &= ~(1U << pad);
+    }
   }
   return !main || !main->items || !output || output->items || divide_output (output, main, error);
 }

@@ -13,6 +13,7 @@ typedef struct _GstCudaOpsHistory GstCudaOpsHistory;
 /* The frames that are at hand for a job, before there is a plan that says which it needs. */
 typedef struct {
   GstCudaOpsFrame *inputs[GST_CUDA_OPS_MAX_INPUTS];
+  guint32 pads; /* a bit for each of those that is there */
   GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
   GstCudaOpsFrame *output; /* NULL if sink_0 passes */
 } GstCudaOpsOperands;
@@ -25,8 +26,8 @@ void gst_cuda_ops_history_free (GstCudaOpsHistory *self);
 void gst_cuda_ops_history_detach (GstCudaOpsHistory *self);
 
 /* The frame whose batch, if it is one, the output has too: that of sink_0 or, once that has ended,
- * the first batch. @inputs are by pad. May be NULL. */
-const GstCudaOpsFrame *gst_cuda_ops_main_frame (GstCudaOpsFrame *const *inputs);
+ * the first batch. May be NULL. */
+const GstCudaOpsFrame *gst_cuda_ops_main_frame (const GstCudaOpsOperands *operands);
 
 /* Puts frames into @operands whose items belong together, and gives the output such items. They
  * last until gst_cuda_ops_history_end_job(), which is due also after a failure. */

@@ -2,6 +2,7 @@
 
 #include "inputs.h"
 
+#include "gst/bits.h"
 #include "gst/sync/collect.h"
 #include "messages.h"
 #include "pad.h"
@@ -101,11 +102,11 @@ gst_cuda_ops_inputs_update (GstCudaOpsInputs *self, const GstCudaOpsPorts *ports
 
   GST_CUDA_OPS_FOR_EACH_INPUT (&self->pairing, input)
     gst_cuda_ops_late_links_release (GST_CUDA_OPS_PAD (input->pad));
-  for (gint i = -1; !self->started && settings->folds && (i = g_bit_nth_lsf (unlinked, i)) >= 0;) {
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, !self->started && settings->folds ? unlinked : 0) {
     g_queue_push_tail (&self->pairing.warnings,
-        g_strdup_printf ("sink_%d is not linked, so the output starts without it. Link or release "
+        g_strdup_printf ("sink_%u is not linked, so the output starts without it. Link or release "
                          "it, or set min-inputs to wait for it.",
-            i));
+            (guint) pad));
   }
   self->started = TRUE;
 }

@@ -26,7 +26,6 @@ typedef struct {
   GstCudaOpsLayout inputs[GST_CUDA_OPS_MAX_INPUTS];
   GstCudaOpsLayout previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
   GstCudaOpsLayout output;
-  gdouble k[GST_CUDA_OPS_N_PARAMETERS];
   gboolean batches;
   guint64 n_jobs; /* that it has run */
   GstCudaOpsFrame *temporaries[GST_CUDA_OPS_MAX_BUFFERS];
@@ -163,7 +162,7 @@ gst_cuda_ops_processor_drop (GstCudaOpsProcessor *self, const GstCudaOpsSet *set
 static GstCudaOpsOperands
 operands_of (const GstCudaOpsSet *set)
 {
-  GstCudaOpsOperands operands = { .output = NULL };
+  GstCudaOpsOperands operands = { .pads = set->pads };
 
   memcpy (operands.inputs, set->frames, sizeof set->frames);
   memcpy (operands.previous, set->previous, sizeof set->previous);
@@ -187,12 +186,9 @@ can_precede (const GstCudaOpsLayout *previous, const GstCudaOpsLayout *layout)
 static void
 follow_operands (GstCudaOpsRequest *request, GstCudaOpsOperands *operands)
 {
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    if (operands->inputs[pad])
-      request->inputs[pad] = &operands->inputs[pad]->layout;
-    else
-      request->ended |= BOTH (request, pads) & 1U << pad;
-  }
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, operands->pads)
+    request->inputs[pad] = &operands->inputs[pad]->layout;
+  request->ended |= BOTH (request, pads) & ~operands->pads;
 
   GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (request, previous_pads)) {
     GstCudaOpsFrame *frame = operands->inputs[pad], **previous = &operands->previous[pad];
@@ -221,7 +217,7 @@ check_time (const GstCudaOpsRequest *request, gdouble time, GError **error)
 static gboolean
 gives_batches (const GstCudaOpsRequest *request, const GstCudaOpsOperands *operands)
 {
-  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands->inputs);
+  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands);
 
   return request->crop_regions > 0 || (main && main->items);
 }
@@ -281,7 +277,7 @@ static void
 own_request (Prepared *self, const GstCudaOpsRequest *request)
 {
   self->request = *request;
-  self->request.k = memcpy (self->k, request->k, sizeof self->k);
+  self->request.k = NULL;
   gst_cuda_ops_formula_ref (request->formula);
   if (request->report)
     gst_cuda_ops_formula_ref (request->report);
@@ -308,16 +304,6 @@ compile (const GstCudaOpsRequest *request, const GstCudaOpsLayout *output, GErro
   return plan;
 }
 
-static gboolean
-has_same_windows (const Prepared *self, const gdouble *k)
-{
-  GST_CUDA_OPS_FOR_EACH_BIT (i, self->plan->sizing_parameters) {
-    if (self->k[i] != k[i])
-      return FALSE;
-  }
-  return TRUE;
-}
-
 static Prepared *
 find_prepared (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
     const GstCudaOpsLayout *output, gboolean batches)
@@ -326,7 +312,8 @@ find_prepared (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
     Prepared *known = link->data;
 
     if (known->batches == batches && same_layout (&known->output, output) &&
-        same_request (&known->request, request) && has_same_windows (known, request->k)) {
+        same_request (&known->request, request) &&
+        gst_cuda_ops_plan_suits (known->plan, request->k)) {
       g_queue_unlink (&self->prepared, link);
       g_queue_push_head_link (&self->prepared, link);
       return known;
@@ -507,7 +494,7 @@ static gboolean
 bind_readout (GstCudaOpsBackend *backend, GstCudaOpsJob *job, const GstCudaOpsOperands *operands,
     GstCudaOpsResult *result, GError **error)
 {
-  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands->inputs);
+  const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands);
   GstCudaOpsReadout *readout;
 
   if (job->plan->measures)
@@ -607,7 +594,7 @@ compute (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
   const GstCudaOpsSet *given = gst_cuda_ops_processor_given (self, request, set);
   g_autoptr (GstCudaOpsFrame) frame = gst_cuda_ops_frame_new (&output->layout);
   g_autoptr (GstBuffer) whole = gst_cuda_ops_negotiation_alloc (output, self->choice->backend,
-      gst_cuda_ops_main_frame (operands.inputs), MAX (given->samples, 1), frame, error);
+      gst_cuda_ops_main_frame (&operands), MAX (given->samples, 1), frame, error);
 
   if (!whole)
     return FALSE;

@@ -334,10 +334,8 @@ static gboolean
 choose_fold (GstCudaOpsProgram *self, const GstCudaOpsSettings *settings, GError **error)
 {
   g_auto (GstCudaOpsScripts) fold = { 0 };
-  guint32 present = 1;
+  const guint32 present = self->pairing->set.pads | 1;
 
-  for (guint i = 1; i < self->pairing->n_slots; i++)
-    present |= (guint32) (self->pairing->set.frames[i] != NULL) << i;
   if (self->request.formula && self->request.formula->pads == present)
     return keep_formulas (self, settings, error);
 

@@ -21,6 +21,7 @@ set_earliest (GstCudaOpsQos *self, GstClockTimeDiff earliest)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->earliest = earliest;
+  g_atomic_int_set (&self->has_earliest, GST_CLOCK_STIME_IS_VALID (earliest));
 }
 
 void
@@ -54,7 +55,7 @@ gst_cuda_ops_qos_note_event (GstCudaOpsQos *self, GstEvent *event)
 gboolean
 gst_cuda_ops_qos_is_late (GstCudaOpsQos *self, GstClockTimeDiff end_time)
 {
-  if (!GST_CLOCK_STIME_IS_VALID (end_time))
+  if (!GST_CLOCK_STIME_IS_VALID (end_time) || !g_atomic_int_get (&self->has_earliest))
     return FALSE;
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);

@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 typedef struct {
   GMutex lock; /* guards this */
   GstClockTimeDiff earliest; /* a frame that ends before this running time is too late */
+  gint has_earliest; /* atomic, so that a stream that is in time takes no lock */
 
   gint may_drop_upstream; /* atomic: frames lost there would not upset the result */
 } GstCudaOpsQos;

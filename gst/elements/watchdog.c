@@ -2,6 +2,7 @@
 
 #include "watchdog.h"
 
+#include "gst/bits.h"
 #include "gst/sync/pairing.h"
 #include "messages.h"
 
@@ -47,8 +48,8 @@ list_pads (guint32 pads)
 {
   GString *names = g_string_new (NULL);
 
-  for (gint i = -1; (i = g_bit_nth_lsf (pads, i)) >= 0;)
-    g_string_append_printf (names, "%ssink_%d", names->len ? ", " : "", i);
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, pads)
+    g_string_append_printf (names, "%ssink_%u", names->len ? ", " : "", (guint) pad);
   return g_string_free (names, FALSE);
 }
 

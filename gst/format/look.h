@@ -4,6 +4,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 G_BEGIN_DECLS
 
@@ -20,6 +21,10 @@ typedef struct {
   GstCudaOpsLookPart curve, cube;
 } GstCudaOpsLook;
 
-gboolean gst_cuda_ops_look_equal (const GstCudaOpsLook *a, const GstCudaOpsLook *b);
+static inline gboolean
+gst_cuda_ops_look_equal (const GstCudaOpsLook *a, const GstCudaOpsLook *b)
+{
+  return memcmp (a, b, sizeof *a) == 0;
+}
 
 G_END_DECLS

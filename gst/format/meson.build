@@ -12,7 +12,6 @@ format_sources = files(
   'input-caps.c',
   'layout-caps.c',
   'layout.c',
-  'look.c',
   'mismatch.c',
   'npy-frames.c',
   'npy-layout.c',

@@ -206,10 +206,12 @@ system_allocator (void)
 const GstCudaOpsDomain *
 gst_cuda_ops_domain_of (GstMemory *memory)
 {
-  /* Small buffers come by the million, and are nearly always of this kind. */
+  /* Small buffers come by the million, and are nearly always of the first kind or the last. */
+  if (memory && device_owns (memory))
+    return domains;
   if (!memory || memory->allocator == system_allocator ())
     return system_domain;
-  for (const GstCudaOpsDomain *domain = domains; domain < system_domain; domain++) {
+  for (const GstCudaOpsDomain *domain = domains + 1; domain < system_domain; domain++) {
     if (domain->owns (memory))
       return domain;
   }

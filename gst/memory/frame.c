@@ -8,10 +8,9 @@ gst_cuda_ops_frame_new (const GstCudaOpsLayout *layout)
   static gint count;
   GstCudaOpsFrame *self = g_new (GstCudaOpsFrame, 1);
 
-  *self = (GstCudaOpsFrame){ .ref_count = 1,
-    .serial = g_atomic_int_add (&count, 1),
-    .layout = *layout,
-    .time = GST_CLOCK_STIME_NONE };
+  *self = (GstCudaOpsFrame){ .ref_count = 1, .time = GST_CLOCK_STIME_NONE };
+  self->serial = g_atomic_int_add (&count, 1);
+  self->layout = *layout;
   return self;
 }
 

@@ -3,17 +3,13 @@
 
 #pragma once
 
+#include "gst/bits.h"
 #include "gst/format/layout.h"
 
 G_BEGIN_DECLS
 
 /* A set of them has a bit for each. */
 #define GST_CUDA_OPS_MAX_BUFFERS 48
-
-#define GST_CUDA_OPS_BIT(index) (G_GUINT64_CONSTANT (1) << (index))
-#define GST_CUDA_OPS_FOR_EACH_BIT(index, set) \
-  for (guint64 rest_ = (set), index; rest_ && (index = __builtin_ctzll (rest_), TRUE); \
-       rest_ &= rest_ - 1)
 
 typedef enum {
   GST_CUDA_OPS_BUFFER_INPUT,

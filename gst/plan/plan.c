@@ -308,6 +308,8 @@ part_compile (Part *self, GstCudaOpsPlan *plan, GstCudaOpsGraph *graph, const Pa
     self->stage = (is_report ? report_stage_new : gst_cuda_ops_result_stage_new) (
         self->scope, &self->context, roots, error);
     plan->sizing_parameters |= self->scope->sizing_parameters;
+    if (self->request.k)
+      memcpy (plan->k, self->request.k, sizeof plan->k);
   }
   if (self->stage && !is_report && self->request.formula->uses_roi)
     self->far = gst_cuda_ops_result_far_stage_new (self->scope, &self->context, roots);
@@ -437,4 +439,14 @@ gst_cuda_ops_plan_new (
     general = new_as_asked (&own, output, NULL, NULL);
   return general && copy_lanes (general, fixed) ? g_steal_pointer (&general)
                                                 : g_steal_pointer (&fixed);
+}
+
+gboolean
+gst_cuda_ops_plan_suits (const GstCudaOpsPlan *self, const gdouble *k)
+{
+  GST_CUDA_OPS_FOR_EACH_BIT (i, self->sizing_parameters) {
+    if (self->k[i] != k[i])
+      return FALSE;
+  }
+  return TRUE;
 }

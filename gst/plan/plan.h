@@ -37,7 +37,8 @@ typedef struct {
   /* A bit for each of a job's parameters. */
   guint64 parameters; /* that a stage uses */
   guint64 still_parameters; /* that one which runs only on a change does */
-  guint64 sizing_parameters; /* that size a window, so that the plan holds for their values only */
+  guint64 sizing_parameters; /* that size a window */
+  gdouble k[GST_CUDA_OPS_N_PARAMETERS]; /* as in the request */
 
   /* Of the output, for each of the job's length if it has no frames. Padding counts. */
   guint64 samples;
@@ -50,6 +51,9 @@ GstCudaOpsPlan *gst_cuda_ops_plan_new (const GstCudaOpsRequest *request,
     const GstCudaOpsLayout *output, gchar **graph, GError **error);
 void gst_cuda_ops_plan_free (GstCudaOpsPlan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsPlan, gst_cuda_ops_plan_free)
+
+/* Whether its windows have the sizes that the parameters @k give them. */
+gboolean gst_cuda_ops_plan_suits (const GstCudaOpsPlan *self, const gdouble *k);
 
 /* Whether its jobs run slice by slice. */
 static inline gboolean

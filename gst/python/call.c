@@ -86,9 +86,11 @@ take_idle (
 
   g_mutex_lock (&self->lock);
   for (GList *link = self->idle.head; link; link = link->next) {
-    if (serves (link->data, &arguments->signature, jobs) &&
-        gst_cuda_ops_prepared_suits (link->data, arguments->k)) {
-      found = link->data;
+    GstCudaOpsPrepared *idle = link->data;
+
+    if (serves (idle, &arguments->signature, jobs) &&
+        gst_cuda_ops_plan_suits (idle->plan, arguments->k)) {
+      found = idle;
       g_queue_delete_link (&self->idle, link);
       break;
     }

@@ -72,7 +72,6 @@ gst_cuda_ops_prepared_new (GstCudaOpsRequest request, const GstCudaOpsArguments 
   self->plan = g_steal_pointer (&plan);
   self->backend = backend;
   self->any_size = request.any_size;
-  memcpy (self->k, arguments->k, sizeof self->k);
   GST_CUDA_OPS_FOR_EACH_BIT (i, self->plan->reads | self->plan->writes)
     self->frames[i] = gst_cuda_ops_frame_new (&buffer_at (self, i)->layout);
   gst_cuda_ops_prepared_serve (self, &arguments->signature, jobs);
@@ -93,16 +92,6 @@ gst_cuda_ops_prepared_free (GstCudaOpsPrepared *self)
   gst_cuda_ops_plan_free (self->plan);
   gst_cuda_ops_formula_unref (self->formula);
   g_free (self);
-}
-
-gboolean
-gst_cuda_ops_prepared_suits (const GstCudaOpsPrepared *self, const gdouble *k)
-{
-  GST_CUDA_OPS_FOR_EACH_BIT (i, self->plan->sizing_parameters) {
-    if (self->k[i] != k[i])
-      return FALSE;
-  }
-  return TRUE;
 }
 
 /* Statistics are all that a back end keeps in memory of its own. */

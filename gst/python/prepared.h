@@ -14,14 +14,13 @@ typedef struct {
   GstCudaOpsCallJobs jobs;
 
   GstCudaOpsFormula *formula;
+  GstCudaOpsPlan *plan;
   gsize scratch_size; /* for temporaries, states and lines, which last for one run */
   gboolean any_size; /* as in its request */
   guint64 n_calls; /* that it has served */
   gboolean is_captured; /* a CUDA graph has its kernels, and may launch them at any time */
 
   /*< private >*/
-  GstCudaOpsPlan *plan;
-  gdouble k[GST_CUDA_OPS_N_PARAMETERS];
   GstCudaOpsBackend *backend;
   GstCudaOpsExecutable *executable; /* from the first run on */
   GstCudaOpsFrame *frames[GST_CUDA_OPS_MAX_BUFFERS]; /* which have no memory */
@@ -36,9 +35,6 @@ void gst_cuda_ops_prepared_free (GstCudaOpsPrepared *self);
 /* Turns it to other arrays, whose @jobs share its plan. */
 void gst_cuda_ops_prepared_serve (
     GstCudaOpsPrepared *self, const GstCudaOpsSignature *signature, const GstCudaOpsCallJobs *jobs);
-
-/* Whether its windows have the sizes that @k gives them. */
-gboolean gst_cuda_ops_prepared_suits (const GstCudaOpsPrepared *self, const gdouble *k);
 
 /* Whether runs would disturb a CUDA graph, which shares memory with them. */
 gboolean gst_cuda_ops_prepared_is_taken (const GstCudaOpsPrepared *self);

@@ -194,7 +194,7 @@ gst_cuda_ops_collect (GstCudaOpsPairing *self, GError **error)
   GST_CUDA_OPS_FOR_EACH_INPUT (self, input) {
     input->pace.shed &= status != GST_CUDA_OPS_READY;
     if (status == GST_CUDA_OPS_READY && gst_cuda_ops_input_is_read_whole (input) && input->kept)
-      self->set.frames[input->index] = gst_cuda_ops_frame_ref (input->kept);
+      gst_cuda_ops_set_add (&self->set, input->index, gst_cuda_ops_frame_ref (input->kept));
   }
   return status;
 }

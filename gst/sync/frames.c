@@ -81,13 +81,14 @@ is_settled (const GstCudaOpsInput *input, GstClockTimeDiff time)
 
 /* A tie takes the frame that is earlier in the stream. */
 static gboolean
-next_is_better (GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time)
+next_is_better (
+    GstCudaOpsPairing *self, GstCudaOpsInput *input, GstClockTimeDiff time, gboolean current_fits)
 {
   const GstCudaOpsFrame *frame = input->frames.current, *next = input->frames.next;
 
   if (!frame)
     return TRUE;
-  if (!fits (self, input, frame))
+  if (!current_fits)
     return next->time <= time + RESIZE_WINDOW;
   if (!fits (self, input, next))
     return next->time <= time - RESIZE_WINDOW;
@@ -146,7 +147,7 @@ choose_by_time (
       return GST_CUDA_OPS_READY;
     if (status == GST_CUDA_OPS_ENDED && frame && time < end_of (frame) - ROUNDING)
       return GST_CUDA_OPS_READY;
-    if (status != GST_CUDA_OPS_READY || !next_is_better (self, input, time))
+    if (status != GST_CUDA_OPS_READY || !next_is_better (self, input, time, usable))
       return status;
     step_forward (self, input);
   }
@@ -413,7 +414,7 @@ use_frame (GstCudaOpsPairing *self, GstCudaOpsInput *input)
           (is_timed (input) &&
               (frame->duration == 0 || frame->duration > lead->duration + ROUNDING)));
   self->set.frames_reused += frame->uses++ > 0;
-  self->set.frames[input->index] = gst_cuda_ops_frame_ref (frame);
+  gst_cuda_ops_set_add (&self->set, input->index, gst_cuda_ops_frame_ref (frame));
   input->frames.chosen = FALSE;
   input->segment_state.used = TRUE;
 }

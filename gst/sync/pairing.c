@@ -51,13 +51,13 @@ gst_cuda_ops_pairing_release_set (GstCudaOpsPairing *self)
     if (!(self->rules.reads.previous_pads >> input->index & 1))
       g_clear_pointer (&frames->previous, gst_cuda_ops_frame_unref);
   }
-  gst_cuda_ops_set_reset (&self->set, self->n_slots);
+  gst_cuda_ops_set_reset (&self->set);
 }
 
 void
 gst_cuda_ops_pairing_reset (GstCudaOpsPairing *self)
 {
-  gst_cuda_ops_set_reset (&self->set, self->n_slots);
+  gst_cuda_ops_set_reset (&self->set);
   while (!g_queue_is_empty (&self->outbox))
     gst_event_unref (g_queue_pop_head (&self->outbox));
   while (!g_queue_is_empty (&self->warnings))

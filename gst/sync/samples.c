@@ -392,7 +392,7 @@ take_set (GstCudaOpsPairing *self, guint64 samples)
       gst_cuda_ops_chunks_take (
           &input->pending, &input->layout, samples * input->layout.size, &run->region);
     input->timeline.position += (gint64) samples;
-    self->set.frames[input->index] = run;
+    gst_cuda_ops_set_add (&self->set, input->index, run);
   }
 }
 

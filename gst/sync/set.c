@@ -7,6 +7,7 @@
 
 #include "segment.h"
 #include "timeline.h"
+#include "gst/bits.h"
 #include "unpack.h"
 
 static const GstCudaOpsPart unstamped = { NULL, 0, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
@@ -25,21 +26,22 @@ gst_cuda_ops_set_init (GstCudaOpsSet *self)
 {
   *self = (GstCudaOpsSet){ .parts = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsPart)) };
   g_array_set_clear_func (self->parts, part_clear);
-  gst_cuda_ops_set_reset (self, 0);
+  gst_cuda_ops_set_reset (self);
 }
 
 void
 gst_cuda_ops_set_clear (GstCudaOpsSet *self)
 {
-  gst_cuda_ops_set_reset (self, GST_CUDA_OPS_MAX_INPUTS);
+  gst_cuda_ops_set_reset (self);
   g_array_unref (self->parts);
 }
 
 void
-gst_cuda_ops_set_reset (GstCudaOpsSet *self, guint n_slots)
+gst_cuda_ops_set_reset (GstCudaOpsSet *self)
 {
-  for (guint i = 0; i < n_slots; i++)
-    g_clear_pointer (&self->frames[i], gst_cuda_ops_frame_unref);
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, self->pads)
+    g_clear_pointer (&self->frames[pad], gst_cuda_ops_frame_unref);
+  self->pads = 0;
   memset (self->previous, 0, sizeof self->previous);
   g_array_set_size (self->parts, 0);
   self->samples = self->index = 0;

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   /* By pad: a frame, a run of samples, or a table. NULL if the input is absent or has ended. */
   GstCudaOpsFrame *frames[GST_CUDA_OPS_MAX_INPUTS];
+  guint32 pads; /* a bit for each of those that is there */
   GstCudaOpsFrame *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS]; /* borrowed from the inputs */
   GArray *parts;
   guint64 samples; /* of all parts */
@@ -33,8 +34,16 @@ typedef struct {
 void gst_cuda_ops_set_init (GstCudaOpsSet *self);
 void gst_cuda_ops_set_clear (GstCudaOpsSet *self);
 
-/* Empties it. No frame stands at @n_slots or later. */
-void gst_cuda_ops_set_reset (GstCudaOpsSet *self, guint n_slots);
+/* Empties it. */
+void gst_cuda_ops_set_reset (GstCudaOpsSet *self);
+
+/* Takes @frame. */
+static inline void
+gst_cuda_ops_set_add (GstCudaOpsSet *self, guint pad, GstCudaOpsFrame *frame)
+{
+  self->frames[pad] = frame;
+  self->pads |= 1U << pad;
+}
 
 static inline const GstCudaOpsPart *
 gst_cuda_ops_set_part (const GstCudaOpsSet *self, guint index)
