@@ -2,8 +2,6 @@
 
 #include "engine.h"
 
-#include <math.h>
-
 #include "advice.h"
 #include "deadline.h"
 #include "gst/driver/trace.h"
@@ -13,6 +11,7 @@
 #include "messages.h"
 #include "parent.h"
 #include "program.h"
+#include "steering.h"
 
 #define GST_CAT_DEFAULT gst_cuda_ops_debug
 
@@ -34,14 +33,13 @@ struct _GstCudaOpsEngine {
   GstCudaOpsProcessor *processor;
   GstCudaOpsOutput output;
   GstCudaOpsAdvice advice;
+  GstCudaOpsSteering steering;
 
   GstFlowReturn flow; /* anything but OK halts the engine until a flush */
   gint64 idle_since; /* monotonic, or 0 */
   gboolean playing; /* as of the last step */
   gboolean submitted; /* the back end can no longer change */
   guint reviewed; /* the request that the advice has seen, by its serial */
-  gboolean has_had_time; /* so that a GstController can go by it */
-  guint refused_controlled; /* a bit for each of k0 to k7 whose controller has had a warning */
   gboolean gathering; /* the last step has deferred a job, for the next to join */
 };
 
@@ -62,6 +60,7 @@ gst_cuda_ops_engine_new (GstAggregator *element, GstCudaOpsShared *shared)
   self->backend_choice = &shared->backend_choice;
   self->seeker = shared->seeker;
   self->qos = &shared->qos;
+  self->steering = (GstCudaOpsSteering){ self->element, self->control };
   self->settings = gst_cuda_ops_control_get_settings (self->control);
   self->processor = gst_cuda_ops_processor_new (self->backend_choice);
   gst_cuda_ops_deadline_init (&self->deadline);
@@ -474,39 +473,6 @@ submit_or_fall_back (GstCudaOpsEngine *self, GError **error)
   return submit (self, error);
 }
 
-/* Has a GstController set its properties for the time of @set. Data that lacks a timestamp among
- * others that have one keeps the values. */
-static gboolean
-sync_values (
-    GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegment *segment, GError **error)
-{
-  const gdouble seconds =
-      gst_cuda_ops_processor_time (self->processor, set, &self->inputs.pairing.inputs[0]->layout);
-  GstClockTime time = gst_cuda_ops_set_part (set, 0)->pts;
-
-  if (!gst_object_has_active_control_bindings (GST_OBJECT (self->element)))
-    return TRUE;
-
-  if (GST_CLOCK_TIME_IS_VALID (time)) {
-    /* A source stamps its first buffer with 0 even if it has no clue. */
-    self->has_had_time |= time > 0;
-    if (segment->format == GST_FORMAT_TIME)
-      time = gst_segment_to_stream_time (segment, GST_FORMAT_TIME, time);
-  } else if (seconds >= 0) {
-    time = (GstClockTime) round (seconds * GST_SECOND);
-  } else if (!self->has_had_time) {
-    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "A GstController sets properties by time, but sink_0 has neither timestamps nor a rate. "
-        "Stamp its buffers, put `rawaudioparse pcm-format=f32le num-channels=1 sample-rate=48000` "
-        "with their own type and rate in front of it, or write the change into the formula with "
-        "i.");
-    return FALSE;
-  }
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (GST_OBJECT (self->element), time);
-  return TRUE;
-}
-
 /* What was set before this data was pushed holds for it, except a formula that it was not paired
  * for. The application gets its say first. */
 static void
@@ -530,44 +496,7 @@ update_settings (GstCudaOpsEngine *self, const GstCudaOpsSet *set, const GstSegm
 static gboolean
 is_steered (GstCudaOpsEngine *self)
 {
-  return self->settings.emit_signals ||
-      gst_object_has_active_control_bindings (GST_OBJECT (self->element));
-}
-
-/* A controller would bring a warning for each frame. */
-static void
-refuse_number (GstCudaOpsEngine *self, guint index, const GError *why)
-{
-  const gchar name[] = { 'k', (gchar) ('0' + index), '\0' };
-  GstControlBinding *binding = gst_object_get_control_binding (GST_OBJECT (self->element), name);
-
-  if (!binding || !(self->refused_controlled >> index & 1))
-    gst_cuda_ops_post_refusal (self->element, name, why);
-  if (binding) {
-    self->refused_controlled |= 1U << index;
-    gst_object_unref (binding);
-  }
-  g_object_notify (G_OBJECT (self->element), name);
-}
-
-/* Takes back all of @wanted that does not run. */
-static void
-refuse (GstCudaOpsEngine *self, const GstCudaOpsSettings *wanted, const GError *why)
-{
-  const GstCudaOpsProgram *program = &self->program;
-
-  gst_cuda_ops_control_revert (self->control, wanted, &program->scripts, program->k);
-  GST_CUDA_OPS_FOR_EACH_BIT (
-      i, gst_cuda_ops_scripts_compare (&wanted->scripts, &program->scripts)) {
-    const gchar *name = gst_cuda_ops_script_property (&wanted->scripts.at[i], i);
-
-    gst_cuda_ops_post_refusal (self->element, name, why);
-    g_object_notify (G_OBJECT (self->element), name);
-  }
-  for (guint i = 0; i < GST_CUDA_OPS_N_K_PARAMETERS; i++) {
-    if (wanted->k[i] != program->k[i])
-      refuse_number (self, i, why);
-  }
+  return self->settings.emit_signals || gst_cuda_ops_steering_has_controller (&self->steering);
 }
 
 static gboolean
@@ -581,7 +510,7 @@ choose_formula (GstCudaOpsEngine *self, GError **error)
           &self->program, &settings, is_live (self) && !is_steered (self), &refusal, error))
     return FALSE;
   if (refusal)
-    refuse (self, &settings, refusal);
+    gst_cuda_ops_steering_refuse (&self->steering, &settings, &self->program, refusal);
   return TRUE;
 }
 
@@ -593,7 +522,11 @@ run_set (GstCudaOpsEngine *self, GError **error)
   GstFlowReturn flow = GST_FLOW_OK;
 
   if (self->inputs.pairing.rules.batch_buffer_bytes == 0 &&
-      !sync_values (self, set, segment, error))
+      gst_cuda_ops_steering_has_controller (&self->steering) &&
+      !gst_cuda_ops_steering_sync (&self->steering, gst_cuda_ops_set_part (set, 0)->pts, segment,
+          gst_cuda_ops_processor_time (
+              self->processor, set, &self->inputs.pairing.inputs[0]->layout),
+          error))
     return GST_FLOW_ERROR;
   update_settings (self, set, segment);
   if (!choose_formula (self, error))

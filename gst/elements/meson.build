@@ -37,6 +37,7 @@ elements_sources = files(
   'sink.c',
   'src.c',
   'states.c',
+  'steering.c',
   'upstream.c',
   'watchdog.c',
 )
