@@ -297,7 +297,8 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
 {
   GstFlowReturn flow = GST_FLOW_OK;
   GPtrArray *buffers = result->buffers;
-  const gint64 start = result->fenced && buffers->len > 0 ? g_get_monotonic_time () : 0;
+  const gint64 start =
+      gst_cuda_ops_result_suits_group (result) && buffers->len > 0 ? g_get_monotonic_time () : 0;
 
   if (!gst_cuda_ops_result_post_report (result, self->meter, GST_PAD_PARENT (self->src), error))
     return GST_FLOW_ERROR;

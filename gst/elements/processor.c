@@ -567,6 +567,7 @@ run_job (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
   if (!job->frames[GST_CUDA_OPS_RESULT_BUFFER])
     return TRUE;
 
+  job->may_wait = result->may_wait && gst_cuda_ops_result_suits_group (result);
   if (!bind_temporaries (prepared, backend, job, error) ||
       !bind_regions (self, request, operands->inputs[0], job, error) ||
       !gst_cuda_ops_delay_lines_bind (self->lines, job, error) ||
@@ -607,7 +608,6 @@ compute (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
   result->size = MAX (frame->region.size, frame->layout.size * gst_cuda_ops_frame_n_items (frame));
   operands.output = frame;
   job->to_host = result->to_host;
-  job->may_wait = result->may_wait && result->fenced;
   if (!run_job (self, request, &operands, job, result, error))
     return FALSE;
 

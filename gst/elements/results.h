@@ -31,6 +31,14 @@ typedef struct {
   gint rate; /* of the samples, or 0 */
 } GstCudaOpsResult;
 
+/* Whether it gains by being started together with others: its frame stays on the device, and the
+ * host waits for no more than its report. */
+static inline gboolean
+gst_cuda_ops_result_suits_group (const GstCudaOpsResult *result)
+{
+  return result->fenced || (result->readout && !result->to_host);
+}
+
 /* Adds a buffer for each part of @set. They share the memory of @whole. */
 void gst_cuda_ops_result_cut (GstCudaOpsResult *result, GstBuffer *whole, const GstCudaOpsSet *set,
     const GstCudaOpsNegotiation *output);

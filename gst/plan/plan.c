@@ -195,11 +195,15 @@ part_init (Part *self, const GstCudaOpsRequest *request, const GstCudaOpsLayout 
     self->output.encoding = gst_cuda_ops_audio_format_encoding (audio);
 }
 
-/* The host has no frames, so what reads them is fetched as statistics are. */
+/* The host is precise, and needs no stage for that. But it has no frames, so what reads them is
+ * fetched as statistics are. */
 static const GstCudaOpsValue *
 reported_value (const GstCudaOpsScope *scope, guint node)
 {
-  const GstCudaOpsValue *value = gst_cuda_ops_scope_value (scope, node);
+  const GstCudaOpsValue *value =
+      gst_cuda_ops_scope_hoist (scope, node) == GST_CUDA_OPS_HOIST_TO_STAGE
+      ? scope->values[node]
+      : gst_cuda_ops_scope_value (scope, node);
 
   if (!(value->traits & GST_CUDA_OPS_LOADS) || scope->request->formula->nodes[node].by_entry)
     return value;

@@ -207,6 +207,48 @@ GST_START_TEST (test_waiting_buffers_share_launches)
 }
 GST_END_TEST;
 
+static const gchar *const reporters[] = { "", "expr=a output-memory=device" };
+
+static void
+check_report (const GstStructure *report, gint frame)
+{
+  const GValue *counts = gst_structure_get_value (report, "counts");
+  gint expected[64] = { 0 }, total = 0;
+  gdouble level = 0;
+
+  for (gint i = 0; i < FRAME_BYTES; i++) {
+    expected[a_at (frame * FRAME_BYTES + i)]++;
+    total += sum_with_still (frame * FRAME_BYTES + i);
+  }
+  fail_unless (gst_structure_get_double (report, "level", &level));
+  fail_unless_equals_float (level, total + frame);
+  fail_unless_equals_int (gst_value_array_get_size (counts), G_N_ELEMENTS (expected));
+  for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
+    fail_unless_equals_float (
+        g_value_get_double (gst_value_array_get_value (counts, i)), expected[i]);
+}
+
+GST_START_TEST (test_waiting_frames_share_the_launches_of_their_reports)
+{
+  g_autofree gchar *description =
+      g_strconcat ("cudaexpr report=\"level = sum(a + b) + n; counts = tally(a, 0, 64, 1)\" ",
+          reporters[__i__], NULL);
+  Rig *rig = rig_new_started (description, 2, FRAME_CAPS);
+  const gint total = feed_case (rig, G_N_ELEMENTS (cases) - 1);
+
+  poll_for_results (rig);
+  assert_bytes (rig, a_at, total);
+  for (gint frame = 0; frame < N_BUFFERS; frame++) {
+    g_autoptr (GstStructure) report = rig_take_report (rig);
+
+    check_report (report, frame);
+  }
+  /* Alone, each frame takes four or more. */
+  fail_unless (rig_stat (rig, "launches") < 4 * N_BUFFERS);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 static GstPadProbeReturn
 dawdle (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
 {
@@ -290,6 +332,8 @@ main (int argc, char **argv)
   TCase *test_case = test_case_new (suite, "launch-groups");
 
   tcase_add_loop_test (test_case, test_waiting_buffers_share_launches, 0, G_N_ELEMENTS (cases));
+  tcase_add_loop_test (test_case, test_waiting_frames_share_the_launches_of_their_reports, 0,
+      G_N_ELEMENTS (reporters));
   tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
   if (standin_get ()) {
     tcase_add_test (test_case, test_jobs_in_flight_share_memory_that_downstream_has_freed);
