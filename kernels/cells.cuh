@@ -240,6 +240,19 @@ template <class Index, int STEP, int PITCH, bool ALIGNED> struct View {
       return { advance (address + (i64) channel * rows * stride, y, stride), columns };
     return { advance (address, y, stride) + channel * PITCH, columns };
   }
+
+  /* The row that starts at (@x, @y + @down), which lies inside. Neighbours share the work. */
+  GST_CUDA_OPS_INLINE Row<Index, STEP, ALIGNED> from (
+      Index x, Index y, Index down, Index channel) const
+  {
+    u64 corner = advance (row<true> (y, channel).address, x, (Index) STEP);
+
+#ifdef __CUDACC__
+    /* Or the compiler would regroup the sum, and work out all of it for each neighbour. */
+    asm("" : "+l"(corner));
+#endif
+    return { corner + (i64) down * stride, columns - x };
+  }
 };
 
 /* The correctly rounded a / b from the @inverse of b, for a positive b and an a that can neither
@@ -251,6 +264,20 @@ divide (float a, float b, float inverse)
   const float estimate = a * inverse;
 
   return fmaf (-fmaf (estimate, b, -a), inverse, estimate);
+}
+
+/* Short integers decode to so much more with an instruction less. */
+enum {
+  RAISED = 1 << 23
+};
+
+/* MIX of two such, for a @weight from 0 to 1. Each product still rounds once. */
+GST_CUDA_OPS_INLINE float
+mix_raised (float a, float b, float weight)
+{
+  const float rest = 1 - weight;
+
+  return fmaf (a, rest, rest * -RAISED) + fmaf (b, weight, weight * -RAISED);
 }
 
 /* Each thread of the block does @work, and none goes on before all have. A build for the host

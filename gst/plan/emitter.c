@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "casts.h"
+#include "identities.h"
 #include "integers.h"
 #include "range.h"
 #include "schedule.h"
@@ -394,61 +395,6 @@ gst_cuda_ops_coordinate_without_bit (GstCudaOpsEmitter *self, GstCudaOpsCoordina
   return gst_cuda_ops_coordinate_of_step (EMIT (MAX, rest, NUMBER (0)));
 }
 
-/* x + 1 and 2 * x stay coordinates, so that loads at them are regular. */
-static gboolean
-fold_into_coordinate (GstCudaOpsOp op, const GstCudaOpsStep *left, const GstCudaOpsStep *right,
-    GstCudaOpsCoordinate *at)
-{
-  const gdouble number = op == GST_CUDA_OPS_OP_SUB ? -right->number : right->number;
-  const gdouble extent = MAX (-left->range.low, left->range.high);
-
-  if (left->kind != GST_CUDA_OPS_STEP_COORDINATE || !gst_cuda_ops_step_is_literal (right) ||
-      !right->range.whole)
-    return FALSE;
-
-  *at = left->at[0];
-  if ((op == GST_CUDA_OPS_OP_ADD || op == GST_CUDA_OPS_OP_SUB) &&
-      extent + fabs (number) < GST_CUDA_OPS_FLOAT32_INTEGERS) {
-    at->offset += (gint) number;
-    return TRUE;
-  }
-  if (op != GST_CUDA_OPS_OP_MUL || at->divisor || at->modulus || number < 1 ||
-      at->scale * number > GST_CUDA_OPS_MAX_SCALE ||
-      extent * number >= GST_CUDA_OPS_FLOAT32_INTEGERS)
-    return FALSE;
-  at->scale *= (guint) number;
-  at->offset *= (gint) number;
-  return TRUE;
-}
-
-static gboolean
-is_number (const GstCudaOpsStep *step, gdouble number)
-{
-  return gst_cuda_ops_step_is_literal (step) && step->number == number && !signbit (step->number);
-}
-
-/* The step that gives @op of @args with less work, or GST_CUDA_OPS_NO_STEP. */
-static guint
-simplify (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args)
-{
-  const GstCudaOpsStep *a = gst_cuda_ops_emitter_step (self, args[0]);
-  const GstCudaOpsStep *b = gst_cuda_ops_emitter_step (self, args[1]);
-  GstCudaOpsCoordinate at;
-
-  if (op == GST_CUDA_OPS_OP_SELECT && (gst_cuda_ops_step_is_literal (a) || args[1] == args[2]))
-    return a->number != 0 ? args[1] : args[2];
-  if (fold_into_coordinate (op, a, b, &at) ||
-      (op != GST_CUDA_OPS_OP_SUB && fold_into_coordinate (op, b, a, &at)))
-    return gst_cuda_ops_emit_coordinate (self, at);
-  if ((op == GST_CUDA_OPS_OP_MUL && is_number (b, 1)) ||
-      (op == GST_CUDA_OPS_OP_SUB && is_number (b, 0)) ||
-      (op == GST_CUDA_OPS_OP_MIN && a->range.bounded && b->range.bounded &&
-          a->range.high < b->range.low) ||
-      (op == GST_CUDA_OPS_OP_FLOOR && a->range.whole))
-    return args[0];
-  return GST_CUDA_OPS_NO_STEP;
-}
-
 /* v - floor(v), whose range does not follow from those of its two sides. */
 static gboolean
 is_fraction (const GstCudaOpsEmitter *self, const GstCudaOpsStep *step)
@@ -485,7 +431,7 @@ gst_cuda_ops_emit_float_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guin
         origin ? origin * GST_CUDA_OPS_N_OPS + op : 0);
   }
 
-  simpler = simplify (self, op, step.args);
+  simpler = gst_cuda_ops_simplify (self, op, step.args);
   step.range = is_fraction (self, &step) ? gst_cuda_ops_range_between (0, 1, FALSE)
                                          : gst_cuda_ops_range_of_op (op, wide, ranges);
   return simpler != GST_CUDA_OPS_NO_STEP ? simpler : add (self, step);

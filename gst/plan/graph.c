@@ -190,7 +190,8 @@ is_continuous (GstCudaOpsOp op)
 {
   static const GstCudaOpsOp ops[] = { GST_CUDA_OPS_OP_ADD, GST_CUDA_OPS_OP_SUB, GST_CUDA_OPS_OP_MUL,
     GST_CUDA_OPS_OP_DIV, GST_CUDA_OPS_OP_NEG, GST_CUDA_OPS_OP_ABS, GST_CUDA_OPS_OP_MIN,
-    GST_CUDA_OPS_OP_MAX, GST_CUDA_OPS_OP_CLAMP, GST_CUDA_OPS_OP_MIX, GST_CUDA_OPS_OP_SQRT };
+    GST_CUDA_OPS_OP_MAX, GST_CUDA_OPS_OP_CLAMP, GST_CUDA_OPS_OP_MIX, GST_CUDA_OPS_OP_FMA,
+    GST_CUDA_OPS_OP_SQRT };
   gboolean found = gst_cuda_ops_operators[op].ulp > 0 && op != GST_CUDA_OPS_OP_ATAN2;
 
   for (guint i = 0; i < G_N_ELEMENTS (ops); i++)

@@ -9,12 +9,11 @@
 
 #include "mask.h"
 #include "broadcast.h"
+#include "neighbours.h"
 #include "range.h"
 
 /* Operators times the pixels and channels of a cell. */
 #define MAX_LOWERED_OPS 131072
-#define MAX_EDGE_CELLS 4
-#define MAX_FIXED_COORDINATE 0x1p30
 
 #define NO_STEP GST_CUDA_OPS_NO_STEP
 #define ALPHA GST_CUDA_OPS_ALPHA
@@ -244,161 +243,6 @@ lower_line (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsPl
             delays ? value->args[0] : value, place, age, self->context.decimation);
 }
 
-/* The pixels along one axis that the value at a coordinate comes from. */
-typedef struct {
-  GstCudaOpsCoordinate pixels[1 + MAX_EDGE_CELLS];
-  guint n_pixels;
-  guint fraction; /* of the way from the first to the second, or NO_STEP */
-  guint conditions[1 + MAX_EDGE_CELLS]; /* otherwise, under which a later one is taken */
-} Neighbours;
-
-static gdouble
-bring_inside (gdouble place, gdouble last, GstCudaOpsEdges edges)
-{
-  if (edges == GST_CUDA_OPS_EDGES_CLAMPED || last == 0)
-    return CLAMP (place, 0, last);
-  return last - fabs (fmod (fabs (place), 2 * last) - last);
-}
-
-static guint
-emit_mirrored (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, gdouble last)
-{
-  const guint turn = EMIT (MOD, coordinate, SIZE (axis, MAX (2 * last, 1))),
-              end = SIZE (axis, last);
-
-  return EMIT (SUB, end, EMIT (ABS, EMIT (SUB, turn, end)));
-}
-
-/* Where a @line leaves the grid in just a few cells, those take a pixel inside, which they have
- * among their own. So all cells work alike, with regular loads. */
-static gboolean
-find_edge_pixels (GstCudaOpsEmitter *emitter, const GstCudaOpsLine *line, gdouble last,
-    GstCudaOpsEdges edges, Neighbours *self)
-{
-  const gdouble before = MAX (ceil (-line->low / line->slope), 0);
-  const gdouble after = MAX (ceil ((line->high - last) / line->slope), 0);
-  const gdouble final_cell = (line->high - line->low) / line->slope;
-  const guint cell =
-      gst_cuda_ops_emit_coordinate (emitter, (GstCudaOpsCoordinate){ line->axis, 1 });
-
-  if (before + after > MAX_EDGE_CELLS)
-    return FALSE;
-  for (guint i = 0; i < before + after; i++) {
-    const gdouble edge_cell = i < before ? i : final_cell - (i - before);
-
-    self->conditions[self->n_pixels] =
-        EMIT (EQ, cell, i < before ? NUMBER (edge_cell) : SIZE (line->axis, edge_cell));
-    self->pixels[self->n_pixels] = self->pixels[0];
-    self->pixels[self->n_pixels++].offset =
-        (gint) (bring_inside (line->offset + edge_cell * line->slope, last, edges) -
-            edge_cell * line->slope);
-  }
-  return TRUE;
-}
-
-/* Whether @coordinate is a float that is rounded, and sure to lie within @size. */
-static gboolean
-is_on_pixels (GstCudaOpsEmitter *emitter, guint coordinate, guint64 size)
-{
-  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
-
-  return step->op == GST_CUDA_OPS_OP_ROUND && step->range.bounded && step->range.low >= 0 &&
-      step->range.high < (gdouble) size && !gst_cuda_ops_emitter_varies_sizes (emitter);
-}
-
-/* Whether two equal @pixels, mixed by the fractions of two lines, are sure to give the same. */
-static gboolean
-mixes_exactly (const GstCudaOpsValue *pixels)
-{
-  return pixels->kind == GST_CUDA_OPS_VALUE_READ &&
-      gst_cuda_ops_range_fits (&pixels->range, &(GstCudaOpsEncoding){ GST_CUDA_OPS_UINT16 });
-}
-
-/* A load clamps its own coordinates, so a value that only @loads needs nothing for that, unless it
- * is then mixed with itself and that is not @exact. */
-static Neighbours
-find_neighbours (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, guint64 size,
-    GstCudaOpsEdges edges, gboolean loads, gboolean exact)
-{
-  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
-  const GstCudaOpsLine *line = gst_cuda_ops_emitter_line (emitter, coordinate);
-  Neighbours self = { { step->at[0] }, 1, NO_STEP };
-  guint before;
-
-  if (step->kind == GST_CUDA_OPS_STEP_COORDINATE &&
-      ((loads && edges == GST_CUDA_OPS_EDGES_CLAMPED) ||
-          (line && find_edge_pixels (emitter, line, (gdouble) size - 1, edges, &self))))
-    return self;
-  if (edges == GST_CUDA_OPS_EDGES_MIRRORED) {
-    coordinate = emit_mirrored (emitter, coordinate, axis, (gdouble) size - 1);
-    line = NULL;
-  }
-
-  /* In many resizes all cells have the same fraction, and so their loads are regular. */
-  if (line && ((loads && exact) || (line->low >= 0 && line->high <= (gdouble) size - 1)) &&
-      line->slope >= 1 && line->slope <= GST_CUDA_OPS_MAX_SCALE &&
-      line->slope == floor (line->slope)) {
-    self.pixels[0] = self.pixels[1] = (GstCudaOpsCoordinate){ line->axis, (guint) line->slope,
-      .offset = (gint) floor (line->offset) };
-    self.pixels[1].offset++;
-    if (line->offset > self.pixels[0].offset)
-      self.fraction = NUMBER (line->offset - self.pixels[0].offset);
-    self.n_pixels += self.fraction != NO_STEP;
-    return self;
-  }
-
-  if (line || !is_on_pixels (emitter, coordinate, size))
-    coordinate = size > 1 ? EMIT (LIMIT, coordinate, SIZE (axis, (gdouble) size - 1)) : NUMBER (0);
-  step = gst_cuda_ops_emitter_step (emitter, coordinate);
-  before = EMIT (FLOOR, coordinate);
-  self.pixels[0] = gst_cuda_ops_coordinate_of_step (before);
-  self.pixels[1] = gst_cuda_ops_coordinate_of_step (EMIT (ADD, before, NUMBER (1)));
-  if (gst_cuda_ops_step_is_literal (step) && step->number < MAX_FIXED_COORDINATE) {
-    self.pixels[0] = gst_cuda_ops_coordinate_fixed ((gint) step->number);
-    self.pixels[1] = gst_cuda_ops_coordinate_fixed (self.pixels[0].offset + 1);
-  }
-  if (!step->range.whole)
-    self.fraction = EMIT (SUB, coordinate, before);
-  self.n_pixels += self.fraction != NO_STEP;
-  return self;
-}
-
-/* For a coordinate that is whole, although its steps do not show that. */
-static void
-stay_on_pixel (Neighbours *self)
-{
-  self->n_pixels -= self->fraction != NO_STEP;
-  self->fraction = NO_STEP;
-}
-
-/* Whether it is an integer as it was stored, and so finite and never -0. */
-static gboolean
-is_stored_integer (const GstCudaOpsEmitter *emitter, guint index)
-{
-  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, index);
-
-  return step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step) &&
-      !gst_cuda_ops_samples[gst_cuda_ops_emitter_view (emitter, step->index)->encoding.type]
-           .is_float;
-}
-
-/* On a pixel, a neighbour that is infinite or NaN must not count. If all pixels are such integers,
- * they are @tame. */
-static guint
-combine (GstCudaOpsEmitter *emitter, const Neighbours *axis, const guint *steps, gboolean tame)
-{
-  guint step = steps[0];
-
-  if (axis->fraction != NO_STEP && tame &&
-      !gst_cuda_ops_step_is_literal (gst_cuda_ops_emitter_step (emitter, axis->fraction)))
-    return EMIT (MIX, step, steps[1], axis->fraction);
-  if (axis->fraction != NO_STEP)
-    return EMIT (SELECT, axis->fraction, EMIT (MIX, step, steps[1], axis->fraction), step);
-  for (guint i = 1; i < axis->n_pixels; i++)
-    step = EMIT (SELECT, axis->conditions[i], steps[i], step);
-  return step;
-}
-
 static gboolean
 is_regular (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis)
 {
@@ -429,9 +273,10 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
 {
   const GstCudaOpsValue *pixels = value->args[0];
   const guint u = need (self, value->args[1], place), v = need (self, value->args[2], place);
-  guint taps[1 + MAX_EDGE_CELLS][1 + MAX_EDGE_CELLS] = { { 0 } }, rows[1 + MAX_EDGE_CELLS] = { 0 };
-  gboolean exact, tame = TRUE;
-  Neighbours x, y;
+  const guint at[] = { u, v };
+  const gboolean inside = self->context.has_registers;
+  guint taps[GST_CUDA_OPS_MAX_NEIGHBOURS][GST_CUDA_OPS_MAX_NEIGHBOURS] = { { 0 } };
+  GstCudaOpsNeighbours x, y;
 
   if (must_wait (self))
     return NO_STEP;
@@ -441,17 +286,9 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
     place.x.mirrors = place.y.mirrors = TRUE;
     return need (self, pixels, place);
   }
-  exact = mixes_exactly (pixels) && gst_cuda_ops_emitter_line (self->emitter, u) &&
-      gst_cuda_ops_emitter_line (self->emitter, v);
-  x = find_neighbours (self->emitter, u, GST_CUDA_OPS_AXIS_X, pixels->grid.width, value->index,
-      !(pixels->traits & GST_CUDA_OPS_LOCATES_X), exact);
-  y = find_neighbours (self->emitter, v, GST_CUDA_OPS_AXIS_Y, pixels->grid.height, value->index,
-      !(pixels->traits & GST_CUDA_OPS_LOCATES_Y), exact);
-  if (value->is_integer) {
-    stay_on_pixel (&x);
-    stay_on_pixel (&y);
-  }
 
+  x = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_X, inside);
+  y = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_Y, inside);
   for (guint row = 0; row < y.n_pixels; row++) {
     for (guint column = 0; column < x.n_pixels; column++) {
       place.x = x.pixels[column];
@@ -462,11 +299,7 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
   if (must_wait (self))
     return NO_STEP;
   allow_words (self, value);
-  for (guint i = 0; i < y.n_pixels * x.n_pixels; i++)
-    tame &= is_stored_integer (self->emitter, taps[i / x.n_pixels][i % x.n_pixels]);
-  for (guint row = 0; row < y.n_pixels; row++)
-    rows[row] = combine (self->emitter, &x, taps[row], tame);
-  return combine (self->emitter, &y, rows, tame);
+  return gst_cuda_ops_blend_neighbours (self->emitter, &x, &y, taps);
 }
 
 /* In a cell of even sides each pixel's site is known, and the steps of the others are dropped. */

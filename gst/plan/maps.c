@@ -5,7 +5,7 @@
 #include "scheduler.h"
 
 /* A perspective has fewer, and is often changed from frame to frame. */
-#define MIN_OPERATORS 16
+#define MIN_OPERATORS 10
 /* A larger picture is likely to be the only one. */
 #define MAX_PIXELS (4096 * 2304)
 

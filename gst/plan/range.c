@@ -114,11 +114,12 @@ of_mix (gboolean wide, const GstCudaOpsRange *args)
 {
   const GstCudaOpsRange ends = gst_cuda_ops_range_of_either (args[0], args[1]);
   const gdouble error = MAX (-ends.low, ends.high) * 4 * FLT_EPSILON + FLT_MIN;
+  gdouble low;
 
   if (!ends.bounded || !args[2].bounded || args[2].low < 0 || args[2].high > 1)
     return (GstCudaOpsRange){ FALSE };
-  return gst_cuda_ops_range_between (
-      gst_cuda_ops_apply (GST_CUDA_OPS_OP_SUB, wide, ends.low, error, 0),
+  low = gst_cuda_ops_apply (GST_CUDA_OPS_OP_SUB, wide, ends.low, error, 0);
+  return gst_cuda_ops_range_between (ends.low >= 0 ? MAX (low, 0) : low,
       gst_cuda_ops_apply (GST_CUDA_OPS_OP_ADD, wide, ends.high, error, 0), FALSE);
 }
 

@@ -298,6 +298,22 @@ store_filter (const GstCudaOpsScope *self, const GstCudaOpsValue *value)
       : value;
 }
 
+/* Whether the node at @index reads between the pixels of an input that has subsampled chroma, and
+ * has only been handed to a function. The terms of a window must all look alike. */
+static gboolean
+warps_planes (const GstCudaOpsScope *self, guint index, const GstCudaOpsValue *const *args)
+{
+  const GstCudaOpsNode *source = node_at (self, node_at (self, index)->args[0]);
+  GstCudaOpsColour colour;
+
+  return gst_cuda_ops_node_reads (source) && source->n_args == 0 &&
+      source->operand.kind == GST_CUDA_OPS_OPERAND_INPUT && !self->in_terms[index] &&
+      gst_cuda_ops_value_as_stored (args[0], &colour)->kind == GST_CUDA_OPS_VALUE_READ &&
+      !(args[1]->range.whole && args[2]->range.whole) && !gst_cuda_ops_scope_is_literal (self) &&
+      gst_cuda_ops_chroma_block (self->output).width > 1 &&
+      gst_cuda_ops_chroma_block (self->request->inputs[source->operand.pad]).width > 1;
+}
+
 static const GstCudaOpsValue *
 translate_at (const GstCudaOpsScope *self, guint index, const GstCudaOpsValue *value, guint64 key)
 {
@@ -316,6 +332,10 @@ translate_at (const GstCudaOpsScope *self, guint index, const GstCudaOpsValue *v
   if (node_at (self, node_at (self, index)->args[1])->kind == GST_CUDA_OPS_NODE_X &&
       node_at (self, node_at (self, index)->args[2])->kind == GST_CUDA_OPS_NODE_Y)
     return args[0];
+  if (warps_planes (self, index, args)) {
+    return gst_cuda_ops_operand_read (self, node_at (self, node_at (self, index)->args[0])->operand,
+        args + 1, GST_CUDA_OPS_AS_WORKING);
+  }
   if (!((args[1]->traits | args[2]->traits) & GST_CUDA_OPS_BY_PIXEL))
     args[0] = store_filter (self, args[0]);
   return defer_conversion (self,

@@ -89,6 +89,7 @@ element_scripts = {
   'pictures/interpolation' : {'cpu' : [], 'standin' : ['Backends']},
   'pictures/hdr' : {'cpu' : [], 'standin' : ['Quick']},
   'pictures/looks' : {'cpu' : [], 'standin' : ['Quick']},
+  'pictures/warps' : {'standin' : ['Quick']},
   'pictures/mosaics' : {'cpu' : [], 'standin' : ['Quick']},
   'pictures/output-forms' : {'cpu' : [], 'standin' : ['Quick']},
   'pictures/packing' : {'cpu' : [], 'standin' : ['Quick']},

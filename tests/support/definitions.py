@@ -104,21 +104,29 @@ def remap(picture, x, y):
     )
 
 
-def undistort(picture, camera, coefficients):
+def undistort_places(shape, camera, coefficients):
     (fx, fy, cx, cy), (k1, k2, p1, p2, k3) = camera, coefficients
-    rows, columns = np.indices(picture.shape[:2])
+    rows, columns = np.indices(shape)
     x, y = (columns - cx) / fx, (rows - cy) / fy
     r2 = x * x + y * y
     radial = 1 + k1 * r2 + k2 * r2**2 + k3 * r2**3
     u = x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
     v = y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y
-    return remap(picture, fx * u + cx, fy * v + cy)
+    return fx * u + cx, fy * v + cy
+
+
+def undistort(picture, *lens):
+    return remap(picture, *undistort_places(picture.shape[:2], *lens))
+
+
+def perspective_places(shape, homography):
+    rows, columns = np.indices(shape)
+    x, y, w = np.tensordot(np.linalg.inv(homography), [columns, rows, np.ones_like(rows)], 1)
+    return x / w, y / w
 
 
 def perspective(picture, homography):
-    rows, columns = np.indices(picture.shape[:2])
-    x, y, w = np.tensordot(np.linalg.inv(homography), [columns, rows, np.ones_like(rows)], 1)
-    return remap(picture, x / w, y / w)
+    return remap(picture, *perspective_places(picture.shape[:2], homography))
 
 
 def equalize(picture, white):

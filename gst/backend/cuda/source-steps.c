@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "source-gathers.h"
 #include "source-taps.h"
 
 #define MAX_CONDITION_DEPTH 3
@@ -65,7 +66,7 @@ gst_cuda_ops_print_coordinate (GstCudaOpsPrinter *self, const GstCudaOpsCoordina
   }
 
   if (at->axis == GST_CUDA_OPS_AXIS_VALUE)
-    PRINT ("(Index) s%u_%u", at->value, cell);
+    gst_cuda_ops_print_index (self, at->value, cell);
   else if (at->axis == GST_CUDA_OPS_AXIS_X)
     PRINT ("(x + %u)", cell);
   else
@@ -111,10 +112,8 @@ gst_cuda_ops_print_bytes (
 
     place = load->offset % size / sample;
     PRINT ("unpack<%s> (", gst_cuda_ops_type_name (view));
-    gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], cell);
-    PRINT (".at<%u, 0> (", size);
-    gst_cuda_ops_print_coordinate (self, &load->at[0], cell);
-    PRINT (", %u), ", load->offset - place * sample);
+    gst_cuda_ops_print_gather (self, load, cell, size, load->offset - place * sample);
+    PRINT (", ");
     gst_cuda_ops_print_encoding (self, view);
     PRINT (")");
   }
@@ -153,8 +152,8 @@ static void
 print_condition (GstCudaOpsPrinter *self, guint index, guint cell, guint depth)
 {
   const GstCudaOpsStep *step = &self->stage->steps[index];
-  const gboolean is_open = self->has_reads && self->vectorisation->luts->fates[index].computed &&
-      step->kind == GST_CUDA_OPS_STEP_OP;
+  const gboolean is_open =
+      gst_cuda_ops_is_at_hand (self, index) && step->kind == GST_CUDA_OPS_STEP_OP;
 
   if (is_open && step->op >= GST_CUDA_OPS_OP_EQ && step->op <= GST_CUDA_OPS_OP_GE) {
     PRINT ("(s%u_%u %s s%u_%u)", step->args[0], cell, gst_cuda_ops_operators[step->op].spelling,
@@ -266,7 +265,8 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
       print_load (self, step, cell);
       break;
     case GST_CUDA_OPS_STEP_OP:
-      print_op (self, step, cell);
+      if (!gst_cuda_ops_print_interpolation (self, step, cell))
+        print_op (self, step, cell);
       break;
   }
   PRINT (";\n");

@@ -16,6 +16,14 @@ typedef struct {
   gboolean has_reads; /* those of the vectorisation have been printed */
 } GstCudaOpsPrinter;
 
+/* Whether the step at @index is worked out in the function that is being printed, which then has
+ * its arguments too. */
+static inline gboolean
+gst_cuda_ops_is_at_hand (const GstCudaOpsPrinter *self, guint index)
+{
+  return self->has_reads && self->vectorisation->luts->fates[index].computed;
+}
+
 /* The sample type of @view in kernels/samples.cuh. */
 static inline const gchar *
 gst_cuda_ops_type_name (const GstCudaOpsView *view)

@@ -170,7 +170,27 @@ class Library(Case):
         expected = definitions.ssim(a.values, b.values, a.white)
         self.assert_floats("ssim(a, b)", [a, b], expected, bound_of("ssim"))
 
+    def check_warped_planes(self, name, frame, *arguments):
+        """Chroma is read where its own site goes, and fades as its pixels do on average."""
+        encoding = frame.encoding
+        x, y = getattr(definitions, name + "_places")(frame.shape, *arguments)
+        cover = definitions.remap(np.ones(frame.shape + (1,)), x, y)
+        covers = encoding.subsample(cover.repeat(3, -1))
+        even = [(0, side % 2) for side in frame.shape]
+        larger = getattr(definitions, name + "_places")(np.pad(x, even, "edge").shape, *arguments)
+        sites = [(encoding.subsample(np.dstack([at] * 3))[1] - 0.5) / 2 for at in larger]
+        results = self.video(call(name, *arguments), frame)
+        for i, (got, plane, black) in enumerate(zip(results, frame.stored, encoding.offsets)):
+            places = zip(sites if i else (x, y), plane.shape[::-1])
+            inside = [at.clip(0, size - 1) for at, size in places]
+            warped = definitions.remap(plane[..., None], *inside)[..., 0]
+            with self.subTest(name, shape=frame.shape, plane=i):
+                assert_allclose(got, black + (warped - black) * covers[i], 0, bound_of(name))
+
     def check_warp(self, name, frame, *arguments):
+        if frame.name == "NV12":
+            self.check_warped_planes(name, frame, *arguments)
+            return
         expected = getattr(definitions, name)(frame.values, *arguments)
         bound = bound_of(name) * frame.white / 255
         self.assert_picture(call(name, *arguments), frame, expected, bound)
