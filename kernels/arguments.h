@@ -92,7 +92,7 @@ typedef struct {
   unsigned long long statistics;
   union {
     unsigned long long workspace;
-    long long origin; /* in a run of samples, which never reduces: the columns before the job */
+    long long origin; /* in a run of samples, which has none: the columns before the job */
   };
   unsigned n_statistics;
   unsigned rows;

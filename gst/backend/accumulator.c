@@ -7,41 +7,10 @@
 
 #include "gst/plan/range.h"
 
-#define LANES GST_CUDA_OPS_ACCUMULATOR_LANES
-/* The lanes are added to the total after so many terms, which keeps a long sum accurate. */
-#define BLOCK 4096
-
-#define SPECIALISED static inline __attribute__ ((always_inline))
-
-static void
-clear_lanes (GstCudaOpsAccumulator *self)
-{
-  const GstCudaOpsStatistic statistic = self->measure.statistic;
-
-  for (guint i = 0; i < LANES; i++) {
-    self->lanes[1][i] = 0;
-    self->lanes[0][i] = statistic == GST_CUDA_OPS_STATISTIC_MIN ? INFINITY
-        : statistic == GST_CUDA_OPS_STATISTIC_MAX               ? -INFINITY
-                                                                : 0;
-  }
-}
-
-static void
-restart (GstCudaOpsAccumulator *self)
-{
-  clear_lanes (self);
-  self->count = 0;
-  self->totals[0] = self->lanes[0][0];
-  self->totals[1] = 0;
-  if (self->bins)
-    memset (self->bins, 0, self->measure.n_bins * sizeof *self->bins);
-}
-
 void
 gst_cuda_ops_accumulator_init (GstCudaOpsAccumulator *self, const GstCudaOpsMeasure *measure)
 {
-  *self = (GstCudaOpsAccumulator){ *measure, .bins = g_new (guint64, measure->n_bins) };
-  restart (self);
+  *self = (GstCudaOpsAccumulator){ *measure, .bins = g_new0 (guint64, measure->n_bins) };
 }
 
 void
@@ -50,117 +19,59 @@ gst_cuda_ops_accumulator_clear (GstCudaOpsAccumulator *self)
   g_clear_pointer (&self->bins, g_free);
 }
 
-/* An extreme passes over NaN, and so its second lane notes those. */
-SPECIALISED void
-add_term (
-    GstCudaOpsStatistic statistic, gdouble *first, gdouble *second, gdouble term, gdouble origin)
+/* NaN stays, and -0 is below +0. */
+static gdouble
+least (gdouble a, gdouble b)
 {
-  switch (statistic) {
-    case GST_CUDA_OPS_STATISTIC_MIN:
-      *first = term < *first ? term : *first;
-      *second = isnan (term) ? term : *second;
-      break;
-    case GST_CUDA_OPS_STATISTIC_MAX:
-      *first = term > *first ? term : *first;
-      *second = isnan (term) ? term : *second;
-      break;
-    case GST_CUDA_OPS_STATISTIC_STD:
-      *first += term - origin;
-      *second += (term - origin) * (term - origin);
-      break;
-    default:
-      *first += term;
-  }
+  return a < b || isnan (a) || (a == b && signbit (a)) ? a : b;
 }
 
-SPECIALISED void
-add_to_lanes (GstCudaOpsAccumulator *self, GstCudaOpsStatistic statistic, const gdouble *terms,
-    gsize step, gsize count)
+static GstCudaOpsMoments
+join (GstCudaOpsStatistic statistic, GstCudaOpsMoments all, const GstCudaOpsMoments *section)
 {
-  gdouble lanes[2][LANES];
-  gsize i = 0;
+  if (statistic == GST_CUDA_OPS_STATISTIC_MIN) {
+    all.total = least (all.total, section->total);
+  } else if (statistic == GST_CUDA_OPS_STATISTIC_MAX) {
+    all.total = -least (-all.total, -section->total);
+  } else if (statistic == GST_CUDA_OPS_STATISTIC_STD) {
+    const gdouble shift = section->origin - all.origin;
+    const gdouble sum = section->total + shift * (gdouble) section->count;
 
-  for (guint lane = self->count % LANES; lane % LANES != 0 && i < count; lane++, i++)
-    add_term (
-        statistic, &self->lanes[0][lane], &self->lanes[1][lane], terms[i * step], self->origin);
-
-  memcpy (lanes, self->lanes, sizeof lanes);
-  for (; i + LANES <= count; i += LANES) {
-    for (guint lane = 0; lane < LANES; lane++)
-      add_term (
-          statistic, &lanes[0][lane], &lanes[1][lane], terms[(i + lane) * step], self->origin);
+    all.total += sum;
+    all.squares += section->squares + shift * (section->total + sum);
+  } else {
+    all.total += section->total;
   }
-  memcpy (self->lanes, lanes, sizeof lanes);
-
-  for (guint lane = 0; i < count; lane++, i++)
-    add_term (
-        statistic, &self->lanes[0][lane], &self->lanes[1][lane], terms[i * step], self->origin);
-}
-
-SPECIALISED void
-add_in_block (GstCudaOpsAccumulator *self, const gdouble *terms, gsize step, gsize count)
-{
-  switch (self->measure.statistic) {
-    case GST_CUDA_OPS_STATISTIC_MIN:
-      add_to_lanes (self, GST_CUDA_OPS_STATISTIC_MIN, terms, step, count);
-      break;
-    case GST_CUDA_OPS_STATISTIC_MAX:
-      add_to_lanes (self, GST_CUDA_OPS_STATISTIC_MAX, terms, step, count);
-      break;
-    case GST_CUDA_OPS_STATISTIC_STD:
-      add_to_lanes (self, GST_CUDA_OPS_STATISTIC_STD, terms, step, count);
-      break;
-    case GST_CUDA_OPS_STATISTIC_PERCENTILE:
-      for (gsize i = 0; i < count; i++) {
-        const gdouble bin = terms[i * step] - self->measure.lowest;
-
-        self->bins[bin > 0 ? (guint) MIN (bin, self->measure.n_bins - 1) : 0]++;
-      }
-      break;
-    default:
-      add_to_lanes (self, GST_CUDA_OPS_STATISTIC_SUM, terms, step, count);
-  }
-}
-
-static void
-end_block (GstCudaOpsAccumulator *self)
-{
-  const GstCudaOpsStatistic statistic = self->measure.statistic;
-  const GstCudaOpsOp op = statistic == GST_CUDA_OPS_STATISTIC_MIN ? GST_CUDA_OPS_OP_MIN
-      : statistic == GST_CUDA_OPS_STATISTIC_MAX                   ? GST_CUDA_OPS_OP_MAX
-                                                                  : GST_CUDA_OPS_OP_ADD;
-
-  for (guint i = 1; i < LANES; i++) {
-    self->lanes[0][0] = gst_cuda_ops_apply (op, TRUE, self->lanes[0][0], self->lanes[0][i], 0);
-    self->lanes[1][0] += self->lanes[1][i];
-  }
-  self->totals[0] = gst_cuda_ops_apply (op, TRUE, self->totals[0], self->lanes[0][0], 0);
-  self->totals[1] += self->lanes[1][0];
-  clear_lanes (self);
+  all.count += section->count;
+  return all;
 }
 
 void
-gst_cuda_ops_accumulator_add (
+gst_cuda_ops_accumulator_add_section (
+    GstCudaOpsAccumulator *self, const GstCudaOpsMoments *section, gboolean goes_on)
+{
+  if (!goes_on)
+    self->before = self->all;
+  self->all =
+      self->before.count > 0 ? join (self->measure.statistic, self->before, section) : *section;
+}
+
+void
+gst_cuda_ops_accumulator_add_terms (
     GstCudaOpsAccumulator *self, const gdouble *terms, gsize step, guint64 count)
 {
-  if (self->count == 0 && count > 0)
-    self->origin = terms[0];
-  for (guint64 done = 0, length; done < count; done += length) {
-    length = MIN (count - done, BLOCK - self->count % BLOCK);
-    if (step == 1)
-      add_in_block (self, terms + done, 1, length);
-    else
-      add_in_block (self, terms + done * step, step, length);
-    self->count += length;
-    if (self->count % BLOCK == 0)
-      end_block (self);
+  for (guint64 i = 0; i < count; i++) {
+    const gdouble bin = terms[i * step] - self->measure.lowest;
+
+    self->bins[bin > 0 ? (guint) MIN (bin, self->measure.n_bins - 1) : 0]++;
   }
+  self->all.count += count;
 }
 
 static gdouble
 find_percentile (const GstCudaOpsAccumulator *self)
 {
-  const gdouble rank = floor ((gdouble) (self->count - 1) * (self->measure.percent / 100));
+  const gdouble rank = floor ((gdouble) (self->all.count - 1) * (self->measure.percent / 100));
   guint64 seen = 0;
   guint bin = 0;
 
@@ -172,30 +83,28 @@ find_percentile (const GstCudaOpsAccumulator *self)
 static gdouble
 find_statistic (const GstCudaOpsAccumulator *self)
 {
-  const gdouble count = (gdouble) self->count;
-  const gdouble variance = GST_CUDA_OPS_VARIANCE (self->totals[0], self->totals[1], count);
+  const gdouble count = (gdouble) self->all.count;
+  const gdouble variance = GST_CUDA_OPS_VARIANCE (self->all.total, self->all.squares, count);
 
   switch (self->measure.statistic) {
-    case GST_CUDA_OPS_STATISTIC_SUM:
-      return self->totals[0];
     case GST_CUDA_OPS_STATISTIC_MEAN:
-      return self->totals[0] / count;
+      return self->all.total / count;
     case GST_CUDA_OPS_STATISTIC_STD:
       return sqrt (variance < 0 ? 0 : variance);
     case GST_CUDA_OPS_STATISTIC_PERCENTILE:
       return find_percentile (self);
     default:
-      return isnan (self->totals[1]) ? NAN : self->totals[0];
+      return self->all.total;
   }
 }
 
 gdouble
 gst_cuda_ops_accumulator_take (GstCudaOpsAccumulator *self)
 {
-  gdouble statistic;
+  const gdouble statistic = find_statistic (self);
 
-  end_block (self);
-  statistic = find_statistic (self);
-  restart (self);
+  self->all.count = 0;
+  if (self->bins)
+    memset (self->bins, 0, self->measure.n_bins * sizeof *self->bins);
   return statistic;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The running total of one measure. Each term has its place in the order of a sum by its number in
- * the window, so no bit depends on how the terms come. */
+/* The running total of one measure, over a window. */
 
 #pragma once
 
@@ -8,23 +7,28 @@
 
 G_BEGIN_DECLS
 
-/* Term i goes to lane i modulo this. */
-#define GST_CUDA_OPS_ACCUMULATOR_LANES 8
+typedef struct {
+  guint64 count;
+  gdouble total; /* a sum, or an extreme */
+  gdouble squares;
+  gdouble origin; /* of a deviation: the first term, which is taken off all */
+} GstCudaOpsMoments;
 
 typedef struct {
   GstCudaOpsMeasure measure;
-  guint64 count;
-  gdouble origin; /* of a deviation: the first term, which is taken off all */
-  gdouble lanes[2][GST_CUDA_OPS_ACCUMULATOR_LANES]; /* of the terms, and of their squares */
-  gdouble totals[2]; /* of the blocks that are complete */
+  GstCudaOpsMoments all, before; /* with the latest section, and without */
   guint64 *bins; /* of a percentile */
 } GstCudaOpsAccumulator;
 
 void gst_cuda_ops_accumulator_init (GstCudaOpsAccumulator *self, const GstCudaOpsMeasure *measure);
 void gst_cuda_ops_accumulator_clear (GstCudaOpsAccumulator *self);
 
-/* Takes in so many @terms, which lie @step apart. */
-void gst_cuda_ops_accumulator_add (
+/* Takes in a @section. If it @goes_on from the latest, it takes the place of that. */
+void gst_cuda_ops_accumulator_add_section (
+    GstCudaOpsAccumulator *self, const GstCudaOpsMoments *section, gboolean goes_on);
+
+/* Takes in so many @terms of a percentile, which lie @step apart. */
+void gst_cuda_ops_accumulator_add_terms (
     GstCudaOpsAccumulator *self, const gdouble *terms, gsize step, guint64 count);
 
 /* The statistic of all terms, of which there must be one. It then starts anew. */

@@ -20,6 +20,12 @@ typedef struct {
   gint64 index; /* of the first sample, counted from the start of the stream */
 } GstCudaOpsParameters;
 
+/* Where a job lies among the windows of a report, in samples since its plan has taken over. */
+typedef struct {
+  guint64 first_window, window; /* their lengths */
+  guint64 position;
+} GstCudaOpsWindowing;
+
 /* One region that crop-regions cuts out. */
 typedef struct {
   guint frame; /* the item of each storage that it belongs to */
@@ -34,6 +40,8 @@ typedef struct {
   guint64 length; /* in samples of each channel, or 1 for frames */
   guint phase; /* the samples before the first that the output has */
   gboolean decimates; /* it is of the stages that do, and not of the others; see slices.h */
+  guint64 skipped; /* of a slice, the samples of its job before it */
+  GstCudaOpsWindowing windowing;
   GstCudaOpsParameters parameters;
   gboolean to_host; /* as it was given to alloc() */
   gboolean may_wait; /* for the next job, which is at hand, or for a flush */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes the reports of a stream of samples, window by window, from the terms that its jobs store.
- */
+/* Makes the reports of a stream of samples, window by window, from what its jobs store. */
 
 #pragma once
 
@@ -8,12 +7,9 @@
 
 G_BEGIN_DECLS
 
-/* The terms of one job. */
+/* What one job stores. */
 typedef struct _GstCudaOpsReading GstCudaOpsReading;
 
-/* Gives @job, whose plan has measures, the frames that it stores their terms in. */
-GstCudaOpsReading *gst_cuda_ops_reading_new (
-    GstCudaOpsBackend *backend, GstCudaOpsJob *job, GError **error);
 void gst_cuda_ops_reading_free (GstCudaOpsReading *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsReading, gst_cuda_ops_reading_free)
 
@@ -31,11 +27,18 @@ GstCudaOpsMeter *gst_cuda_ops_meter_new (void);
 void gst_cuda_ops_meter_free (GstCudaOpsMeter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaOpsMeter, gst_cuda_ops_meter_free)
 
+/* Gives @job, whose plan has measures, its place after the job before and frames to store in. */
+GstCudaOpsReading *gst_cuda_ops_meter_new_reading (
+    GstCudaOpsMeter *self, GstCudaOpsBackend *backend, GstCudaOpsJob *job, GError **error);
+
+/* The readings that it has not taken in never will be. */
+void gst_cuda_ops_meter_rewind (GstCudaOpsMeter *self);
+
 /* Takes in @reading, whose job has finished. One of another report first ends the window. */
 gboolean gst_cuda_ops_meter_add (GstCudaOpsMeter *self, const GstCudaOpsReading *reading,
     const GstCudaOpsMeterFuncs *funcs, gpointer user_data, GError **error);
 
-/* Ends the window that has begun, and returns its report. NULL if none has. */
+/* Rewinds, ends the window that has begun, and returns its report. NULL if none has. */
 GstStructure *gst_cuda_ops_meter_finish (GstCudaOpsMeter *self);
 
 G_END_DECLS

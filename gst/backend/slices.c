@@ -132,6 +132,7 @@ run_stages (Slice *self, gboolean decimates)
 
   slice.decimates = decimates;
   slice.length = gst_cuda_ops_count_decimated (self->length, skip, decimates ? decimation : 1);
+  slice.skipped = self->first + skip;
   slice.parameters.index += (gint64) (self->first + skip);
   GST_CUDA_OPS_FOR_EACH_BIT (i, slice.plan->runs)
     locate (self, i, skip);

@@ -37,6 +37,7 @@ static void
 discard_results (GstCudaOpsOutput *self)
 {
   start_deferred (self);
+  gst_cuda_ops_meter_rewind (self->meter);
   gst_cuda_ops_results_discard (&self->results);
   g_clear_pointer (&self->unfinished, gst_buffer_unref);
 }
@@ -300,7 +301,7 @@ push_result (GstCudaOpsOutput *self, GstCudaOpsResult *result, GError **error)
   const gint64 start =
       gst_cuda_ops_result_suits_group (result) && buffers->len > 0 ? g_get_monotonic_time () : 0;
 
-  if (!gst_cuda_ops_result_post_report (result, self->meter, GST_PAD_PARENT (self->src), error))
+  if (!gst_cuda_ops_result_post_report (result, GST_PAD_PARENT (self->src), error))
     return GST_FLOW_ERROR;
 
   for (guint i = 0; flow == GST_FLOW_OK && i < buffers->len; i++) {
@@ -488,7 +489,11 @@ gst_cuda_ops_output_prepare (
 GstCudaOpsResult *
 gst_cuda_ops_output_new_result (GstCudaOpsOutput *self, gboolean more_at_hand)
 {
-  return gst_cuda_ops_results_new_result (&self->results, more_at_hand ? self->quick_pushes : 0);
+  GstCudaOpsResult *result =
+      gst_cuda_ops_results_new_result (&self->results, more_at_hand ? self->quick_pushes : 0);
+
+  result->meter = self->meter;
+  return result;
 }
 
 void

@@ -256,9 +256,12 @@ same_request (const GstCudaOpsRequest *own, const GstCudaOpsRequest *request)
     if (!same_layout (own->inputs[i], request->inputs[i]))
       return FALSE;
   }
-  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (own, previous_pads) | BOTH (own, table_pads)) {
-    if (!same_layout (own->previous[pad], request->previous[pad]) ||
-        (own->inputs[pad] && own->inputs[pad]->width != request->inputs[pad]->width))
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (own, previous_pads)) {
+    if (!same_layout (own->previous[pad], request->previous[pad]))
+      return FALSE;
+  }
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (own, table_pads)) {
+    if (own->inputs[pad] && own->inputs[pad]->width != request->inputs[pad]->width)
       return FALSE;
   }
   return TRUE;
@@ -497,8 +500,10 @@ bind_readout (GstCudaOpsBackend *backend, GstCudaOpsJob *job, const GstCudaOpsOp
   const GstCudaOpsFrame *main = gst_cuda_ops_main_frame (operands);
   GstCudaOpsReadout *readout;
 
-  if (job->plan->measures)
-    return (result->reading = gst_cuda_ops_reading_new (backend, job, error)) != NULL;
+  if (job->plan->measures) {
+    result->reading = gst_cuda_ops_meter_new_reading (result->meter, backend, job, error);
+    return result->reading != NULL;
+  }
   if (!job->plan->summary || (main && gst_cuda_ops_frame_n_items (main) == 0))
     return TRUE;
   readout = gst_cuda_ops_readout_new (backend, job, main, error);

@@ -200,15 +200,14 @@ clear_report (GstCudaOpsResult *result)
 }
 
 gboolean
-gst_cuda_ops_result_post_report (
-    GstCudaOpsResult *result, GstCudaOpsMeter *meter, GstElement *element, GError **error)
+gst_cuda_ops_result_post_report (GstCudaOpsResult *result, GstElement *element, GError **error)
 {
   static const GstCudaOpsMeterFuncs funcs = { begin_window, post_window };
   const GArray *ids = result->source_ids;
 
   if (result->reading &&
       !gst_cuda_ops_meter_add (
-          meter, result->reading, &funcs, &(Posting){ result, element }, error))
+          result->meter, result->reading, &funcs, &(Posting){ result, element }, error))
     return FALSE;
 
   for (guint i = 0; result->readout && i < (ids ? ids->len : 1); i++) {

@@ -26,6 +26,7 @@ typedef struct {
   GstCudaOpsReadout *readout; /* or NULL */
   GArray *source_ids; /* of a batch, or NULL */
   GstCudaOpsReading *reading; /* on samples, in place of those; or NULL */
+  GstCudaOpsMeter *meter; /* that gives it, and takes it in */
   GstSegment segment;
   GstClockTime timestamp;
   gint rate; /* of the samples, or 0 */
@@ -61,10 +62,10 @@ void gst_cuda_ops_result_set_report (
 void gst_cuda_ops_result_stamp_report (
     GstCudaOpsResult *result, const GstSegment *segment, GstClockTime pts, gint rate);
 
-/* If there is a report, posts a message for each frame, or for each window that @meter completes.
+/* If there is a report, posts a message for each frame, or for each window that it completes.
  * The job must have finished. */
 gboolean gst_cuda_ops_result_post_report (
-    GstCudaOpsResult *result, GstCudaOpsMeter *meter, GstElement *element, GError **error);
+    GstCudaOpsResult *result, GstElement *element, GError **error);
 
 /* Posts @report, which it takes, unless that is NULL. */
 void gst_cuda_ops_post_report (GstElement *element, GstStructure *report);

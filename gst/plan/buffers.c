@@ -31,7 +31,7 @@ gchar *
 gst_cuda_ops_buffer_name (const GstCudaOpsBuffer *self)
 {
   static const gchar *const roles[] = { "sink_", "state", "temporary", "output", "readout", "line",
-    "terms", "mask", "guard" };
+    "terms", "totals", "mask", "guard" };
   GString *name = g_string_new (roles[self->role]);
 
   if (self->role == GST_CUDA_OPS_BUFFER_INPUT)

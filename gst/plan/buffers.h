@@ -19,7 +19,8 @@ typedef enum {
   GST_CUDA_OPS_BUFFER_READOUT, /* the statistics or a table, for the host to make a report of */
   GST_CUDA_OPS_BUFFER_LINE, /* a run of samples for later stages, after as much of its past as they
                                read */
-  GST_CUDA_OPS_BUFFER_TERMS, /* a run of samples, for the host to take a statistic of */
+  GST_CUDA_OPS_BUFFER_TERMS, /* a run of samples, for the host to take a percentile of */
+  GST_CUDA_OPS_BUFFER_TOTALS, /* of each section that the job meets, for the host to add up */
   GST_CUDA_OPS_BUFFER_MASK, /* where the job's regions of interest are */
   GST_CUDA_OPS_BUFFER_GUARD, /* which cells of a stage are near those */
 } GstCudaOpsBufferRole;

@@ -50,9 +50,11 @@ has_room (GstCudaOpsLines *self)
               MAX_BUFFERS));
 }
 
-static guint
-add_buffer (GstCudaOpsLines *self, GstCudaOpsBuffer buffer)
+guint
+gst_cuda_ops_lines_add_buffer (GstCudaOpsLines *self, GstCudaOpsBuffer buffer)
 {
+  if (!has_room (self))
+    return 0;
   buffer.pad = self->context->buffers->len;
   if ((guint64) buffer.past * buffer.layout.channels > MAX_PAST_SAMPLES && !self->error) {
     gst_cuda_ops_formula_fail (&self->error, GST_CUDA_OPS_FORMULA_ERROR_LIMIT, 1,
@@ -171,12 +173,11 @@ gst_cuda_ops_lines_store (
     GstCudaOpsLines *self, const GstCudaOpsValue *value, GstCudaOpsBuffer buffer)
 {
   const gboolean is_result = buffer.role == GST_CUDA_OPS_BUFFER_LINE && !buffer.key;
+  const guint index = gst_cuda_ops_lines_add_buffer (self, buffer);
   GstCudaOpsStage *stage;
-  guint index;
 
-  if (!has_room (self))
+  if (self->error)
     return 0;
-  index = add_buffer (self, buffer);
   if (is_result && value->kind == GST_CUDA_OPS_VALUE_CONVOLUTION)
     stage = convolving_stage_new (self, value, index, *buffer_at (self, index));
   else if (is_result)
@@ -222,8 +223,8 @@ find (GstCudaOpsLines *self, const GstCudaOpsValue *value, GstCudaOpsBuffer want
   if (!has_room (self))
     return 0;
   wanted.past = wanted.key ? find_past (self, value) : 0;
-  line.index =
-      wanted.mirrors ? add_buffer (self, wanted) : gst_cuda_ops_lines_store (self, value, wanted);
+  line.index = wanted.mirrors ? gst_cuda_ops_lines_add_buffer (self, wanted)
+                              : gst_cuda_ops_lines_store (self, value, wanted);
   g_array_append_val (self->all, line);
   return line.index;
 }

@@ -15,6 +15,9 @@ GstCudaOpsLines *gst_cuda_ops_lines_new (const GstCudaOpsScope *scope,
     GstCudaOpsLoweringContext *context, GstCudaOpsTemporaries *tables);
 void gst_cuda_ops_lines_free (GstCudaOpsLines *self);
 
+/* The index of the new @buffer, unless there is no room for it. */
+guint gst_cuda_ops_lines_add_buffer (GstCudaOpsLines *self, GstCudaOpsBuffer buffer);
+
 /* Adds a stage that stores every sample of @value in the new @buffer. Returns the index of that. */
 guint gst_cuda_ops_lines_store (
     GstCudaOpsLines *self, const GstCudaOpsValue *value, GstCudaOpsBuffer buffer);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A statistic of a report on samples. Jobs store its terms, and the host takes them in, so that a
- * window may begin and end anywhere among them. */
+/* A statistic of a report on samples. Jobs store the totals of its sections, as kernels/sections.h
+ * has them, and the host adds up those of each window. Of a percentile they store every term. */
 
 #pragma once
 
@@ -11,8 +11,10 @@ G_BEGIN_DECLS
 /* Measure i gives the statistic at i of the report's summary. */
 typedef struct {
   GstCudaOpsStatistic statistic;
-  guint buffer; /* that has its terms, as float64 */
-  guint channel, n_channels; /* that it takes in; one, or all of that buffer */
+  guint buffer; /* of float64, which has the layout's channels for each section or sample */
+  guint cells; /* that it takes in of each sample: one, or all channels */
+  guint place; /* among those channels, of its total or its first term */
+  guint squares, origin; /* likewise, of a deviation */
   gdouble percent;
   gdouble lowest; /* the terms of a percentile are whole, and less than @n_bins above this */
   guint n_bins;

@@ -15,7 +15,8 @@ GstCudaOpsMeasures *gst_cuda_ops_measures_new (
     const GstCudaOpsScope *scope, GstCudaOpsLoweringContext *context, GstCudaOpsLines *lines);
 void gst_cuda_ops_measures_free (GstCudaOpsMeasures *self);
 
-/* Of GstCudaOpsMeasure. NULL if one of those that were asked for cannot be taken. */
-GArray *gst_cuda_ops_measures_finish (GstCudaOpsMeasures *self, GError **error);
+/* Adds their stages to @stages, after those of the lines, and returns the GstCudaOpsMeasures. NULL
+ * if one of those that were asked for cannot be taken. */
+GArray *gst_cuda_ops_measures_finish (GstCudaOpsMeasures *self, GPtrArray *stages, GError **error);
 
 G_END_DECLS

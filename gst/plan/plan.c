@@ -68,11 +68,13 @@ static void
 note_accesses (GstCudaOpsPlan *self, const GstCudaOpsStage *stage)
 {
   const gboolean still = stage->runs == GST_CUDA_OPS_RUNS_ON_CHANGE;
-  const guint64 earlier = self->reads;
+  const gboolean has_sections = gst_cuda_ops_stage_has_sections (stage);
+  const guint64 earlier = has_sections && stage->rows > 1 ? G_MAXUINT64 : self->reads;
   const guint64 parameters = parameters_of (stage);
 
   if (stage->has_guard)
     self->reads |= GST_CUDA_OPS_BIT (stage->views[stage->n_views - 1].buffer);
+  self->writes |= has_sections ? GST_CUDA_OPS_BIT (stage->totals) : 0;
   self->parameters |= parameters;
   for (guint i = 0; i < stage->n_views; i++)
     self->runs |= stage->views[i].streams ? GST_CUDA_OPS_BIT (stage->views[i].buffer) : 0;
@@ -286,7 +288,8 @@ static gboolean
 part_finish_samples (Part *self, GstCudaOpsPlan *plan, GError **error)
 {
   return (!self->lines || gst_cuda_ops_lines_finish (self->lines, plan->stages, error)) &&
-      (!self->measures || (plan->measures = gst_cuda_ops_measures_finish (self->measures, error)));
+      (!self->measures ||
+          (plan->measures = gst_cuda_ops_measures_finish (self->measures, plan->stages, error)));
 }
 
 /* Adds the stages that come before its result to @plan, after those of the @earlier part. */
@@ -377,8 +380,10 @@ compile (GstCudaOpsPlan *self, const GstCudaOpsRequest *request, const GstCudaOp
   }
   self->states =
       self->writes & gst_cuda_ops_buffers_with_role (self->buffers, GST_CUDA_OPS_BUFFER_STATE);
-  self->readouts = gst_cuda_ops_buffers_with_role (
-      self->buffers, self->measures ? GST_CUDA_OPS_BUFFER_TERMS : GST_CUDA_OPS_BUFFER_READOUT);
+  self->readouts = self->measures
+      ? gst_cuda_ops_buffers_with_role (self->buffers, GST_CUDA_OPS_BUFFER_TERMS) |
+          gst_cuda_ops_buffers_with_role (self->buffers, GST_CUDA_OPS_BUFFER_TOTALS)
+      : gst_cuda_ops_buffers_with_role (self->buffers, GST_CUDA_OPS_BUFFER_READOUT);
   note_lines (self);
   self->painted = self->reads &
       (gst_cuda_ops_buffers_with_role (self->buffers, GST_CUDA_OPS_BUFFER_MASK) |

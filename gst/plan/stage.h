@@ -13,6 +13,7 @@
 #include "buffers.h"
 #include "gst/formula/formula.h"
 #include "kernels/reductions.h"
+#include "kernels/sections.h"
 #include "taps.h"
 
 G_BEGIN_DECLS
@@ -236,6 +237,7 @@ typedef struct _GstCudaOpsStage {
   GstCudaOpsOutcome *outcomes;
   guint n_reductions, n_outcomes;
   guint lane_columns, lane_rows;
+  guint totals; /* if it has sections, the buffer that takes the place of outcomes */
 
   /* NULL, or a stage of one cell, with a store to no memory for each result. See prologue.h. */
   struct _GstCudaOpsStage *prologue;
@@ -250,11 +252,32 @@ gst_cuda_ops_stage_n_parameters (const GstCudaOpsStage *self)
   return GST_CUDA_OPS_N_JOB_PARAMETERS + (self->prologue ? self->prologue->n_stores : 0);
 }
 
+/* Whether it reduces a run of samples, as kernels/sections.h says. Its reductions then have one
+ * value each, and the sums come first. */
+static inline gboolean
+gst_cuda_ops_stage_has_sections (const GstCudaOpsStage *self)
+{
+  return self->streams && self->n_reductions > 0;
+}
+
+/* How many it stores for each row of a section. */
+static inline guint
+gst_cuda_ops_stage_section_numbers (const GstCudaOpsStage *self)
+{
+  for (guint i = 0; i < self->n_reductions; i++) {
+    if (self->reductions[i].origin != GST_CUDA_OPS_NO_STEP)
+      return 2 * self->n_reductions;
+  }
+  return self->n_reductions;
+}
+
 /* What a kernel for any size is told: those constants, and if it reduces, the rows of a lane and
- * the number of each outcome. */
+ * the number of each outcome. One that has sections is told of those. */
 static inline guint
 gst_cuda_ops_stage_n_extents (const GstCudaOpsStage *self)
 {
+  if (gst_cuda_ops_stage_has_sections (self))
+    return sizeof (GstCudaOpsSectionArguments) / sizeof (guint64);
   return self->n_sizes + (self->any_size && self->n_reductions > 0 ? 1 + self->n_outcomes : 0);
 }
 

@@ -3,8 +3,10 @@
 
 #include "evaluator.h"
 
+#include "gst/backend/sections.h"
 #include "gst/memory/workers.h"
 #include "gst/plan/floatmode.h"
+#include "sections.h"
 #include "totals.h"
 #include "uncached.h"
 
@@ -24,6 +26,7 @@
 struct _GstCudaOpsEvaluator {
   GstCudaOpsBlockProgram *program;
   const GstCudaOpsRoutines *const *routines;
+  guint8 *lanes; /* of a section that is cut, before a job and after it; or NULL */
 };
 
 /* A stage, for one item of a job. */
@@ -49,10 +52,11 @@ typedef struct {
   gdouble *statistics;
 } Item;
 
-/* The parts are groups of lanes if the stage reduces, and else blocks, row after row. */
+/* The parts are groups of lanes or rows of sections if the stage reduces, and else blocks. */
 typedef struct {
   const GstCudaOpsEvaluation *evaluation;
   GstCudaOpsTotals *totals;
+  GstCudaOpsSectionArguments sections;
   guint64 n_parts, task_parts;
 } Tasks;
 
@@ -107,6 +111,8 @@ gst_cuda_ops_evaluator_new (const GstCudaOpsStage *stage, GstCudaOpsIsa isa)
   GstCudaOpsEvaluator *self = g_new (GstCudaOpsEvaluator, 1);
 
   *self = (GstCudaOpsEvaluator){ gst_cuda_ops_block_program_new (stage), routines[isa] };
+  if (gst_cuda_ops_stage_has_sections (stage))
+    self->lanes = g_malloc0_n (2, gst_cuda_ops_section_lanes_size (stage));
   return self;
 }
 
@@ -114,6 +120,7 @@ void
 gst_cuda_ops_evaluator_free (GstCudaOpsEvaluator *self)
 {
   gst_cuda_ops_block_program_free (self->program);
+  g_free (self->lanes);
   g_free (self);
 }
 
@@ -221,6 +228,8 @@ run_task (gsize index, gpointer user_data)
   gst_cuda_ops_float_mode_enter (&mode);
   if (tasks->totals)
     gst_cuda_ops_totals_add_groups (tasks->totals, first, end);
+  else if (tasks->sections.count > 0)
+    gst_cuda_ops_reduce_sections (tasks->evaluation, &tasks->sections, first, end);
   else
     run_blocks (tasks->evaluation, first, end);
   gst_cuda_ops_float_mode_leave (&mode);
@@ -256,6 +265,18 @@ count_tasks (const GstCudaOpsBlockProgram *program, GstCudaOpsGrid grid)
   return gst_cuda_ops_workers_count () > 1 ? MAX (n_blocks / task_blocks, 1) : 1;
 }
 
+static GstCudaOpsSectionArguments
+bind_sections (
+    const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
+{
+  const gsize size = gst_cuda_ops_section_lanes_size (self->program->stage);
+  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind (self->program->stage, job, storages);
+
+  run.lanes_before = (guintptr) memcpy (self->lanes, self->lanes + size, size);
+  run.lanes_after = run.lanes_before + size;
+  return run;
+}
+
 void
 gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint item, gdouble *statistics)
@@ -272,7 +293,10 @@ gst_cuda_ops_evaluator_run (const GstCudaOpsEvaluator *self, const GstCudaOpsJob
   if (tasks.n_parts == 0)
     return;
   n_tasks = count_tasks (self->program, *grid);
-  if (stage->n_reductions > 0) {
+  if (self->lanes) {
+    tasks.sections = bind_sections (self, job, storages);
+    tasks.n_parts = tasks.sections.count * stage->rows;
+  } else if (stage->n_reductions > 0) {
     tasks.totals = gst_cuda_ops_totals_new (tasks.evaluation);
     tasks.n_parts = gst_cuda_ops_stage_groups (stage);
   }

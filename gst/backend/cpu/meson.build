@@ -35,5 +35,5 @@ endforeach
 
 cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
   'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'pairs.c', 'program.c', 'registers.c',
-  'repeats.c', 'resampler.c', 'running-sums.c', 'strips.c', 'totals.c', 'warps.c',
+  'repeats.c', 'resampler.c', 'running-sums.c', 'sections.c', 'strips.c', 'totals.c', 'warps.c',
   'widths.c')

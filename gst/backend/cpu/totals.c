@@ -48,8 +48,8 @@ is_sum (GstCudaOpsReductionKind kind)
   return kind == GST_CUDA_OPS_REDUCTION_SUM || kind == GST_CUDA_OPS_REDUCTION_SQUARES;
 }
 
-static gdouble
-fold (gdouble *lanes)
+gdouble
+gst_cuda_ops_fold_lanes (gdouble *lanes)
 {
   gdouble sum = 0;
 
@@ -131,7 +131,8 @@ gst_cuda_ops_totals_add_groups (GstCudaOpsTotals *self, guint64 first, guint64 e
     for (guint i = 0; i < stage->n_reductions; i++) {
       const gboolean sums = is_sum (stage->reductions[i].kind);
 
-      self->groups[i * self->n_groups + group] = sums ? fold (rows[i]) : rows[i][0];
+      self->groups[i * self->n_groups + group] =
+          sums ? gst_cuda_ops_fold_lanes (rows[i]) : rows[i][0];
       for (guint lane = 0; sums && lane < LANES; lane++)
         rows[i][lane] = 0;
     }
@@ -161,7 +162,7 @@ total_of (const GstCudaOpsTotals *self, guint reduction)
     else
       best = gst_cuda_ops_apply (better, TRUE, best, groups[i], 0);
   }
-  return is_sum (kind) ? fold (lanes) : best;
+  return is_sum (kind) ? gst_cuda_ops_fold_lanes (lanes) : best;
 }
 
 static gdouble

@@ -6,6 +6,7 @@
 
 #include "compiler.h"
 #include "convolution.h"
+#include "gst/backend/sections.h"
 #include "gst/plan/floatmode.h"
 #include "scratch.h"
 #include "source-reductions.h"
@@ -41,6 +42,7 @@ struct _GstCudaOpsKernel {
    * formula. Each is compiled when it is first needed. */
   Variant variants[2];
   GstCudaOpsScratch workspace;
+  gboolean lanes_are_second; /* in that, of a section that the last launch has cut */
   GstCudaOpsDeviceTaps taps;
 };
 
@@ -211,6 +213,8 @@ gst_cuda_ops_kernel_panels (const GstCudaOpsKernel *self)
 static gboolean
 expects_aligned_variant (const GstCudaOpsKernel *self)
 {
+  if (gst_cuda_ops_stage_has_sections (self->vectorisation.stage))
+    return TRUE;
   return !self->vectorisation.stage->streams && expects_alignment (&self->vectorisation) &&
       (!self->writer || expects_alignment (&self->writer->vectorisation));
 }
@@ -486,6 +490,30 @@ append_writer (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOp
   return aligned;
 }
 
+/* A thread has one cell at a time, so its reads are aligned wherever a job begins. The first block
+ * reads lanes while the last writes them, and so the halves of the workspace take turns. */
+static gboolean
+run_sections (GstCudaOpsKernel *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages,
+    GError **error)
+{
+  const GstCudaOpsStage *stage = self->vectorisation.stage;
+  const gsize half = gst_cuda_ops_section_lanes_size (stage);
+  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind (stage, job, storages);
+  Argument argument;
+  GstCudaOpsLaunch launch = { NULL, &argument,
+    (guint64) run.count * stage->rows * GST_CUDA_OPS_GROUP_LANES, .rows = 1, .layers = 1 };
+
+  if (!gst_cuda_ops_scratch_reserve (&self->workspace, self->queue, 2 * half, error))
+    return FALSE;
+  run.lanes_before = self->workspace.address + (self->lanes_are_second ? half : 0);
+  self->lanes_are_second = !self->lanes_are_second;
+  run.lanes_after = self->workspace.address + (self->lanes_are_second ? half : 0);
+  begin_argument (self, &argument, job);
+  memcpy (argument.bytes + extents_offset (self), &run, sizeof run);
+  launch.function = load (self, fill_layer (self, &argument, 0, job, storages, 0, FALSE), error);
+  return launch.function && gst_cuda_ops_launch (self->queue, &launch, error);
+}
+
 gboolean
 gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint n_items, GstCudaOpsAddress statistics, GError **error)
@@ -500,6 +528,8 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     return (launch.function = load (self, FALSE, error)) &&
         gst_cuda_ops_launch_convolution (self->queue, launch.function, stage, job, storages, error);
   }
+  if (gst_cuda_ops_stage_has_sections (stage))
+    return run_sections (self, job, storages, error);
   if (stage->n_reductions > 0 &&
       !gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
           MIN (n_items, self->layers) * gst_cuda_ops_workspace_size (stage), error))

@@ -9,6 +9,7 @@
 #include "source-pairs.h"
 #include "source-pieces.h"
 #include "source-reductions.h"
+#include "source-sections.h"
 
 #define MAX_UNBOUNDED_STEPS 512
 #define MAX_BOUNDED_READ_BYTES 512
@@ -261,7 +262,9 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
   PRINT ("struct StageArguments : Arguments<%u, %u, %s, %u> {\n", MAX (stage->n_views, 1), layers,
       gst_cuda_ops_number_type_name (gst_cuda_ops_stage_parameter_type (stage)),
       gst_cuda_ops_stage_n_parameters (stage));
-  if (gst_cuda_ops_stage_n_extents (stage) > 0)
+  if (gst_cuda_ops_stage_has_sections (stage))
+    PRINT ("  GstCudaOpsSectionArguments sections;\n");
+  else if (gst_cuda_ops_stage_n_extents (stage) > 0)
     PRINT ("  u64 extents[%u];\n", gst_cuda_ops_stage_n_extents (stage));
   if (stage->n_taps > 0) {
     PRINT ("  GstCudaOpsKernelTaps taps[%u][%u];\n",
@@ -280,7 +283,8 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
 {
   const GstCudaOpsVectorisation *vectorisation = self->vectorisation;
   const GstCudaOpsStage *stage = self->stage;
-  const gboolean reduces = stage->n_reductions > 0;
+  const gboolean has_sections = gst_cuda_ops_stage_has_sections (stage);
+  const gboolean reduces = stage->n_reductions > 0 && !has_sections;
 
   PRINT ("typedef %s W;\n", stage->wide ? "double" : "float");
   print_arguments (self, layers);
@@ -295,10 +299,14 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
       vectorisation->long_rows ? "long long" : "int", vectorisation->cells);
   if (reduces)
     gst_cuda_ops_print_reduction_members (self->text, vectorisation);
+  else if (has_sections)
+    gst_cuda_ops_print_section_members (self->text, vectorisation);
   PRINT (
       "  static GST_CUDA_OPS_INLINE void run (const StageArguments &arguments, u32 layer, Index x, "
       "Index y%s)\n  {\n",
-      reduces ? ", bool counts, Totals &totals, u32 *bins" : "");
+      reduces            ? ", bool counts, Totals &totals, u32 *bins"
+          : has_sections ? ", Totals &terms"
+                         : "");
 
   print_views (self);
   if (stage->has_guard) {
@@ -311,7 +319,10 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
     print_cells (self);
   for (guint i = 0; i < stage->n_stores; i++)
     (stage->stores[i].tallies ? print_tally : print_store) (self, i);
-  gst_cuda_ops_print_reductions (self->text, vectorisation);
+  if (has_sections)
+    gst_cuda_ops_print_terms (self->text, stage);
+  else
+    gst_cuda_ops_print_reductions (self->text, vectorisation);
 
   PRINT ("  }\n};\n");
 }
@@ -324,6 +335,7 @@ gst_cuda_ops_print_kernel (
   GstCudaOpsPrinter printer = { g_string_new (NULL), vectorisation, stage, aligned },
                     *self = &printer;
   const gboolean reduces = stage->n_reductions > 0;
+  const gboolean has_sections = gst_cuda_ops_stage_has_sections (stage);
 
   if (stage->n_taps > 0)
     PRINT ("#include \"taps.cuh\"\n");
@@ -331,7 +343,10 @@ gst_cuda_ops_print_kernel (
     PRINT ("#include \"tallies.cuh\"\n");
   if (vectorisation->pairings)
     PRINT ("#include \"pairs.cuh\"\n");
-  PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\n", reduces ? "groups" : "cells");
+  PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\n",
+      has_sections  ? "sections"
+          : reduces ? "groups"
+                    : "cells");
   print_stage (self, layers);
   PRINT ("}\n\nextern \"C\" __global__ void __launch_bounds__ "
          "(GST_CUDA_OPS_BLOCK_THREADS%s) " GST_CUDA_OPS_KERNEL_NAME
@@ -343,7 +358,10 @@ gst_cuda_ops_print_kernel (
   if (vectorisation->tally_slots > 0)
     PRINT ("  cudaops::tally.count_cells<cudaops::Stage, %u>", stage->stores[0].view);
   else
-    PRINT ("  cudaops::%s<cudaops::Stage>", reduces ? "reduce_cells" : "for_each_cell");
+    PRINT ("  cudaops::%s<cudaops::Stage>",
+        has_sections  ? "reduce_sections"
+            : reduces ? "reduce_cells"
+                      : "for_each_cell");
   PRINT (" (arguments);\n}\n");
   return g_string_free (self->text, FALSE);
 }
