@@ -10,7 +10,9 @@
 #include "mask.h"
 #include "broadcast.h"
 #include "neighbours.h"
+#include "partials.h"
 #include "range.h"
+#include "schedule.h"
 
 /* Operators times the pixels and channels of a cell. */
 #define MAX_LOWERED_OPS 131072
@@ -40,6 +42,7 @@ struct _GstCudaOpsLowering {
   GstCudaOpsLowering *prologue; /* NULL until it is needed */
 
   GHashTable *known;
+  GHashTable *cuts; /* see partials.h; NULL where cells are not tiles */
   GArray *work; /* a stack */
   GArray *missing; /* what the value on top of that has asked for in vain */
   gboolean needs_wide; /* what that asks for */
@@ -84,6 +87,8 @@ gst_cuda_ops_lowering_new (
     self->cell = (GstCudaOpsBlockSize){ walk->cell_width, walk->cell_height };
   if (context->any_size)
     gst_cuda_ops_emitter_vary_sizes (self->emitter);
+  if (context->has_registers || gst_cuda_ops_schedule () & GST_CUDA_OPS_SCHEDULE_TILES)
+    self->cuts = g_hash_table_new (NULL, NULL);
   self->n_planes = walk->rows / MAX (walk->origin.channel.divisor, 1);
   return self;
 }
@@ -95,6 +100,7 @@ gst_cuda_ops_lowering_free (GstCudaOpsLowering *self)
   if (!self->is_prologue)
     gst_cuda_ops_emitter_free (self->emitter);
   g_hash_table_unref (self->known);
+  g_clear_pointer (&self->cuts, g_hash_table_unref);
   g_array_unref (self->work);
   g_array_unref (self->missing);
   g_free (self);
@@ -556,6 +562,24 @@ lower_op (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsPlac
 }
 
 static guint
+lower_op_or_window (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsPlace place)
+{
+  g_autoptr (GPtrArray) terms =
+      self->cuts ? gst_cuda_ops_unordered_terms (value, self->context.buffers) : NULL;
+  g_autofree guint *steps = NULL;
+
+  if (!terms)
+    return lower_op (self, value, place);
+  steps = g_new (guint, terms->len);
+  for (guint i = 0; i < terms->len; i++)
+    steps[i] = need (self, terms->pdata[i], place);
+  if (must_wait (self))
+    return NO_STEP;
+  self->n_ops += terms->len - 1;
+  return gst_cuda_ops_emit_window (self->emitter, self->cuts, value->index, steps, terms->len);
+}
+
+static guint
 lower_sequence (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsPlace place)
 {
   g_autofree guint *steps = g_new (guint, value->n_args);
@@ -612,6 +636,7 @@ lower_value (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
     case GST_CUDA_OPS_VALUE_PICK:
       return need (self, value->args[0], in_channel (place, value->index));
     case GST_CUDA_OPS_VALUE_OP:
+      return lower_op_or_window (self, value, place);
     case GST_CUDA_OPS_VALUE_ROUND:
       return lower_op (self, value, place);
     case GST_CUDA_OPS_VALUE_CHROMA_MEAN:

@@ -30,6 +30,7 @@ plan_sources = files(
   'neighbours.c',
   'operands.c',
   'packed.c',
+  'partials.c',
   'passes.c',
   'plan.c',
   'prologue.c',

@@ -7,6 +7,7 @@
 
 #include "exactness.h"
 #include "loops.h"
+#include "partials.h"
 #include "schedule.h"
 
 /* To store a float and load it again. A GPU does so much arithmetic in that time. */
@@ -23,6 +24,8 @@
 #define CALL_COST 16
 #define GATHER_COST 8
 #define RESAMPLING_COST 64
+/* See partials.h. */
+#define UNSHARED_TERMS 4
 
 /* Of a window that is written out, which is the faster way. Past this, a GPU's compiler would take
  * seconds, and a CPU's program would outgrow its cache. */
@@ -60,6 +63,7 @@ typedef struct {
   gdouble *costs; /* by id: of a value and of all that it needs at its own place */
   Footprint *footprints; /* by id */
   gboolean *stored; /* by id */
+  gboolean *shared; /* by id: an operator of a window that the pixels of a tile have in common */
   gdouble temporary_cost;
   GstCudaOpsBlockSize cell;
   gboolean has_tiles;
@@ -74,6 +78,7 @@ scheduler_clear (Scheduler *self)
   g_free (self->costs);
   g_free (self->footprints);
   g_free (self->stored);
+  g_free (self->shared);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scheduler, scheduler_clear)
 
@@ -154,6 +159,19 @@ find_costs (Scheduler *self)
     if (value->kind == GST_CUDA_OPS_VALUE_SITE)
       cost /= GST_CUDA_OPS_N_SITES;
     self->costs[value->id] = MIN (cost, G_MAXINT);
+  }
+}
+
+static void
+find_shared (Scheduler *self, const GstCudaOpsBuffers *buffers)
+{
+  for (guint i = self->values->len; self->has_tiles && i-- > 0;) {
+    const GstCudaOpsValue *value = self->values->pdata[i];
+    g_autoptr (GPtrArray) terms =
+        self->shared[value->id] ? NULL : gst_cuda_ops_unordered_terms (value, buffers);
+
+    for (; terms && value->n_terms > UNSHARED_TERMS; value = value->args[0])
+      self->shared[value->id] = TRUE;
   }
 }
 
@@ -260,7 +278,9 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
     self->stored[value->id] = decides && pays_to_store (self, value, tile) &&
         (isfinite (self->temporary_cost) || n_forced++ < MAX_FORCED_TEMPORARIES);
     cost += samples * count_places (&need, tile) *
-        (self->stored[value->id] ? 1 : own_cost (value) / (1 + need.by_site));
+        (self->stored[value->id]          ? 1
+                : self->shared[value->id] ? 1.0 / MAX (tile.width, tile.height)
+                                          : own_cost (value) / (1 + need.by_site));
     if (value->traits & GST_CUDA_OPS_BY_PIXEL && !gst_cuda_ops_value_is_computed (value))
       self->loaded_bytes +=
           samples * count_places (&need, tile) * (value->range.whole ? 1 : sizeof (gfloat));
@@ -372,7 +392,9 @@ follow (Scheduler *self, const GstCudaOpsGraph *graph, const GPtrArray *roots)
   self->costs = g_new0 (gdouble, n_ids);
   self->footprints = g_new0 (Footprint, n_ids);
   self->stored = g_new0 (gboolean, n_ids);
+  self->shared = g_new0 (gboolean, n_ids);
   find_costs (self);
+  find_shared (self, gst_cuda_ops_graph_buffers (graph));
 }
 
 static gdouble
