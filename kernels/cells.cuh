@@ -255,6 +255,20 @@ template <class Index, int STEP, int PITCH, bool ALIGNED> struct View {
   }
 };
 
+/* The correctly rounded 1 / b, for a b that is far from the ends of float32. */
+GST_CUDA_OPS_INLINE float
+invert (float b)
+{
+#ifdef __CUDACC__
+  float estimate;
+
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(b));
+  return fmaf (fmaf (-b, estimate, 1), estimate, estimate);
+#else
+  return 1 / b;
+#endif
+}
+
 /* The correctly rounded a / b from the @inverse of b, for a positive b and an a that can neither
  * overflow nor underflow on the way (Brisebarre, Muller and Raina, 2004). The signs are chosen so
  * that -0 stays. */

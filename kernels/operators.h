@@ -21,7 +21,7 @@
 
 /* A back end may define faster and rougher ones first. */
 #ifndef GST_CUDA_OPS_DECAY
-#define GST_CUDA_OPS_DECAY(a) FN (exp) (a)
+#define GST_CUDA_OPS_DECAY(a) FN (exp2) (a)
 #endif
 #ifndef GST_CUDA_OPS_RAISE
 #define GST_CUDA_OPS_RAISE(a, b) FN (exp) (FN (log) (a) * (b))
@@ -104,7 +104,7 @@
   X (XOR,    "xor",   CALL,   2, 0, 0, GST_CUDA_OPS_BITS (a, ^, b), "the bits that just one has") \
   X (CAST,   "_cast", HIDDEN, 1, 0, 0, a, "the value of a step of another type, as a store and a load would give it") \
   X (RAISE,  "_raise", HIDDEN, 2, 0, 1024, GST_CUDA_OPS_RAISE (a, b), "`a ** b` for `b` from -4 to 4, where both that and `a` are normal; 0 or NaN where `a` is not above 0 and `b` is") \
-  X (DECAY,  "_decay", HIDDEN, 1, 0, 1024, GST_CUDA_OPS_DECAY (a), "`exp(a)` for `a` that is not above 0, or 0 where that is not normal") \
+  X (DECAY,  "_decay", HIDDEN, 1, 0, 1024, GST_CUDA_OPS_DECAY (a), "`2 ** a` for `a` that is not above 0, or 0 where that is not normal") \
   X (LIMIT,  "_limit", HIDDEN, 2, 0, 0, GST_CUDA_OPS_LIMIT (a, b), "`a` within 0 and `b`, or 0 for NaN")
 
 /* X (id, element, title): the operators that are also elements, with kernels built in. */

@@ -10,7 +10,7 @@
 #define GST_CUDA_OPS_LIMIT(a, b) FN (fmin) (FN (fmax) (a, (W) 0), b)
 #ifdef __CUDACC__
 #define GST_CUDA_OPS_RAISE rough_power
-#define GST_CUDA_OPS_DECAY rough_exp
+#define GST_CUDA_OPS_DECAY rough_exp2
 #endif
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define GST_CUDA_OPS_MIN minimum
@@ -197,19 +197,18 @@ rough_power (double a, double b)
   return exp (log (a) * b);
 }
 
-/* Two instructions, where expf() takes eight. */
+/* One instruction, where exp2f() takes four. */
 GST_CUDA_OPS_INLINE float
-rough_exp (float a)
+rough_exp2 (float a)
 {
-  a *= 1.44269504f;
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(a));
   return a;
 }
 
 GST_CUDA_OPS_INLINE double
-rough_exp (double a)
+rough_exp2 (double a)
 {
-  return exp (a);
+  return exp2 (a);
 }
 
 /* NVRTC does not find cuda_fp16.h. */

@@ -405,6 +405,21 @@ is_fraction (const GstCudaOpsEmitter *self, const GstCudaOpsStep *step)
       right->op == GST_CUDA_OPS_OP_FLOOR && right->args[0] == step->args[0] && right->range.bounded;
 }
 
+/* Or the opposite difference, if that came first. Two pixels of a tile then share all that follows
+ * from their distance. */
+static guint
+either_way (const GstCudaOpsEmitter *self, guint index)
+{
+  const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (self, index);
+  GstCudaOpsStep opposite = *step;
+  const Entry *entry;
+
+  opposite.args[0] = step->args[1];
+  opposite.args[1] = step->args[0];
+  entry = step->op == GST_CUDA_OPS_OP_SUB ? g_hash_table_lookup (self->known, &opposite) : NULL;
+  return entry ? MIN (entry->index, index) : index;
+}
+
 guint
 gst_cuda_ops_emit_float_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guint *args)
 {
@@ -420,7 +435,7 @@ gst_cuda_ops_emit_float_op (GstCudaOpsEmitter *self, GstCudaOpsOp op, const guin
   for (guint i = 0; i < MIN (info->arity, G_N_ELEMENTS (step.args)); i++) {
     const GstCudaOpsStep *arg = gst_cuda_ops_emitter_step (self, args[i]);
 
-    step.args[i] = args[i];
+    step.args[i] = op == GST_CUDA_OPS_OP_ABS ? either_way (self, args[i]) : args[i];
     ranges[i] = arg->range;
     numbers[i] = arg->number;
     folds &= arg->kind == GST_CUDA_OPS_STEP_CONSTANT;

@@ -5,6 +5,9 @@
 #include <float.h>
 #include <math.h>
 
+/* With its error. */
+#define MOST_DECAY 1.001
+
 #define APPLY(id, spelling, form, arity, precedence, ulp, value, description) \
   case GST_CUDA_OPS_OP_##id: \
     return value;
@@ -164,6 +167,8 @@ gst_cuda_ops_range_of_op (GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange 
       return (GstCudaOpsRange){ args[0].bounded, whole, 0, MAX (-args[0].low, args[0].high) };
     case GST_CUDA_OPS_OP_LIMIT:
       return (GstCudaOpsRange){ args[1].bounded && args[1].low >= 0, whole, 0, args[1].high };
+    case GST_CUDA_OPS_OP_DECAY:
+      return (GstCudaOpsRange){ args[0].bounded && args[0].high <= 0, FALSE, 0, MOST_DECAY };
     case GST_CUDA_OPS_OP_MIX:
       return of_mix (wide, args);
     case GST_CUDA_OPS_OP_SELECT:

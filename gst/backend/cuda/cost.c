@@ -92,7 +92,8 @@ gst_cuda_ops_divides_by_inverse (const GstCudaOpsStage *stage, const GstCudaOpsS
     return FALSE;
   a = &stage->steps[step->args[0]];
   b = &stage->steps[step->args[1]];
-  return is_safe_constant (b) && b->number > 0 && a->range.bounded &&
+  return b->range.bounded && b->range.low >= LEAST_SAFE && b->range.high <= MOST_SAFE &&
+      !gst_cuda_ops_step_is_size (b) && a->range.bounded &&
       MAX (-a->range.low, a->range.high) <= MOST_SAFE &&
       find_grain (stage, step->args[0], MAX_GRAIN_DEPTH) >= last_place (LEAST_SAFE / 2);
 }

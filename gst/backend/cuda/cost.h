@@ -24,7 +24,7 @@ gboolean gst_cuda_ops_op_is_call (GstCudaOpsOp op);
 /* Whether it is that, a division or a square root. */
 gboolean gst_cuda_ops_op_is_long (GstCudaOpsOp op);
 
-/* Whether @step is a division that divide() of kernels/cells.cuh gets right. */
+/* Whether @step is a division that divide() and invert() of kernels/cells.cuh get right. */
 gboolean gst_cuda_ops_divides_by_inverse (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
 
 /* Whether limit_finite() of kernels/samples.cuh gets @step right, and is of use. */

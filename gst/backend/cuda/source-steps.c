@@ -201,8 +201,11 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
         gst_cuda_ops_step_is_word (step) ? "int64::encode " : "", step->args[0], cell);
   } else if (gst_cuda_ops_divides_by_inverse (self->stage, step)) {
     PRINT ("divide (s%u_%u, s%u_%u, ", step->args[0], cell, step->args[1], cell);
-    gst_cuda_ops_print_number (
-        self, 1 / (gfloat) self->stage->steps[step->args[1]].number, step->type);
+    if (gst_cuda_ops_step_is_literal (&self->stage->steps[step->args[1]]))
+      gst_cuda_ops_print_number (
+          self, 1 / (gfloat) self->stage->steps[step->args[1]].number, step->type);
+    else
+      PRINT ("invert (s%u_%u)", step->args[1], cell);
   } else {
     PRINT ("%s_%s (",
         gst_cuda_ops_vectorisation_outlines (self->vectorisation, step->op) ? "call" : "op",

@@ -13,7 +13,7 @@ FUSED, PAIRED = "fuse<", "pair_of<"
 
 class Forms(Case):
     def check(self, clip, text, forms, schedule=""):
-        """`forms` are those that its kernels must have, and no others."""
+        """`forms` are those that its kernels must have, and no others; or None."""
         pipeline = '{} ! cudaexpr expr="{}" ! OUT'.format(clip.source("a"), text)
         logging = {"GST_DEBUG": "cudaopscompiler:6", "GST_DEBUG_FILE": "log"}
         options = dict(logging, GST_CUDAOPS_CACHE_SIZE="0", GST_CUDAOPS_SCHEDULE=schedule)
@@ -25,7 +25,9 @@ class Forms(Case):
         assert_array_equal(np.fromfile("out", "u1"), expected, pipeline)
         with open("log") as log:
             sources = log.read()
-        self.assertEqual([form for form in (FUSED, PAIRED) if form in sources], forms, pipeline)
+        if forms is not None:
+            self.assertEqual([form for form in (FUSED, PAIRED) if form in sources], forms, pipeline)
+        return sources
 
 
 class Quick(Forms):
@@ -63,6 +65,20 @@ class Thorough(Forms):
 
     def test_both(self):
         self.check(Clip("gray8", 1100, 35), "erode(a, 15) + x / 9", [FUSED, PAIRED])
+
+    def test_windows_that_share_their_terms(self):
+        for name, text in (
+            ("gray8", "box(a * a, 4) / 256"),
+            ("rgb", "dilate(a / 3 + x, 5)"),
+            ("gray16-le", "box(a, 9)"),
+            ("i420-10le", "box(a, 9)"),
+        ):
+            with self.subTest(text):
+                self.check(Clip(name, 75, 30), text, None)
+
+    def test_a_divisor_of_known_range(self):
+        clip, text = Clip("gray16-le", 512, 300), "a(x + 1, y) / (a + 1) % 0.0078125 * 2 ** 23"
+        self.assertIn("invert (", self.check(clip, text, None))
 
     def test_samples_of_16_bits_are_too_large_to_compare(self):
         self.check(Clip("gray16-le", 40, 9), "median_blur(a, 1)", [])
