@@ -87,7 +87,10 @@ typedef struct {
 
 typedef struct {
   long long columns; /* of cells */
-  long long length; /* of the job */
+  union {
+    long long length; /* of a job of samples */
+    long long layers; /* that each thread takes in turn, in a grid that has only one */
+  };
   /* The addresses of the first layer's statistics, and of its workspace. */
   unsigned long long statistics;
   union {

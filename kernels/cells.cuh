@@ -326,7 +326,7 @@ fill_luts (const Arguments &arguments)
 }
 
 /* Calls Stage::run() for each V cells of this thread: once, unless the grid is smaller than the
- * work. */
+ * work. In a kernel that RECURS, each layer reads what the one before has written. */
 template <class Stage, class Arguments>
 GST_CUDA_OPS_INLINE void
 for_each_cell (const Arguments &arguments)
@@ -339,8 +339,15 @@ for_each_cell (const Arguments &arguments)
   for (u32 y = blockIdx.y * blockDim.y + threadIdx.y; y < arguments.header.rows;
        y += gridDim.y * blockDim.y) {
 #pragma unroll 1
-    for (Index x = first; x < (Index) arguments.header.columns; x += grid_width)
+    for (Index x = first; x < (Index) arguments.header.columns; x += grid_width) {
+#ifdef GST_CUDA_OPS_RECURS
+#pragma unroll 1
+      for (u32 layer = 0; layer < (u32) arguments.header.layers; layer++)
+        Stage::run (arguments, layer, x, y);
+#else
       Stage::run (arguments, Arguments::HAS_LAYERS ? blockIdx.z : 0, x, y);
+#endif
+    }
   }
 }
 

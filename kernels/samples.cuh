@@ -114,7 +114,12 @@ template <class T>
 GST_CUDA_OPS_INLINE T
 read_global (u64 address)
 {
+#ifdef GST_CUDA_OPS_RECURS
+  /* The read-only cache need not see the kernel's own stores. */
+  return *(const T *) address;
+#else
   return __ldg ((const T *) address);
+#endif
 }
 
 template <class T>

@@ -21,11 +21,18 @@ gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index)
 }
 
 void
-gst_cuda_ops_job_stage_parameters (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
-    gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS])
+gst_cuda_ops_job_item_parameters (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
+    guint item, gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS])
 {
   for (guint i = 0; i < GST_CUDA_OPS_N_JOB_PARAMETERS; i++)
     parameters[i] = gst_cuda_ops_job_parameter (self, i);
+  if (self->moments) {
+    const GstCudaOpsMoment *moment =
+        &self->moments[item < self->n_crops ? self->crops[item].frame : item];
+
+    parameters[GST_CUDA_OPS_PARAMETER_FRAME] = (gdouble) moment->frame;
+    parameters[GST_CUDA_OPS_PARAMETER_TIME] = moment->time;
+  }
   gst_cuda_ops_prologue_run (stage, parameters);
 }
 

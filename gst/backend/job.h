@@ -9,9 +9,6 @@
 
 G_BEGIN_DECLS
 
-/* The most jobs that are started together. */
-#define GST_CUDA_OPS_MAX_SHARED_JOBS 16
-
 /* The values that change without changing the plan. */
 typedef struct {
   gdouble k[GST_CUDA_OPS_N_PARAMETERS];
@@ -19,6 +16,12 @@ typedef struct {
   gdouble time; /* the stream time in seconds of the frame or of the first sample, or NaN */
   gint64 index; /* of the first sample, counted from the start of the stream */
 } GstCudaOpsParameters;
+
+/* Those of them that differ between the frames of a stream. */
+typedef struct {
+  guint64 frame;
+  gdouble time;
+} GstCudaOpsMoment;
 
 /* Where a job lies among the windows of a report, in samples since its plan has taken over. */
 typedef struct {
@@ -43,6 +46,7 @@ typedef struct {
   guint64 skipped; /* of a slice, the samples of its job before it */
   GstCudaOpsWindowing windowing;
   GstCudaOpsParameters parameters;
+  const GstCudaOpsMoment *moments; /* NULL, or in place of those, for each item of the storages */
   gboolean to_host; /* as it was given to alloc() */
   gboolean may_wait; /* for the next job, which is at hand, or for a flush */
   gboolean starts_afresh; /* its temporaries hold nothing of the job before */
@@ -56,9 +60,9 @@ typedef struct {
 /* The value of one of its own parameters. */
 gdouble gst_cuda_ops_job_parameter (const GstCudaOpsJob *self, guint index);
 
-/* Gives those, and after them the results of the prologue of @stage. */
-void gst_cuda_ops_job_stage_parameters (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
-    gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS]);
+/* Gives those of one @item, which may be a crop, and then the results of the prologue of @stage. */
+void gst_cuda_ops_job_item_parameters (const GstCudaOpsJob *self, const GstCudaOpsStage *stage,
+    guint item, gdouble parameters[GST_CUDA_OPS_MAX_STAGE_PARAMETERS]);
 
 /* The columns of a @stage that the jobs before this one have had, for GST_CUDA_OPS_AXIS_INDEX. */
 static inline guint64

@@ -11,6 +11,9 @@ G_BEGIN_DECLS
 /* A set of them has a bit for each. */
 #define GST_CUDA_OPS_MAX_BUFFERS 48
 
+/* The most jobs that are started together. */
+#define GST_CUDA_OPS_MAX_SHARED_JOBS 16
+
 typedef enum {
   GST_CUDA_OPS_BUFFER_INPUT,
   GST_CUDA_OPS_BUFFER_STATE, /* what one job writes for later ones */

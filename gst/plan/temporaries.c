@@ -12,6 +12,7 @@
 #define MAX_CELL_CHANNELS 8
 #define PADDING G_MAXUINT
 #define ROW_ALIGNMENT 16
+#define MAX_SMALL_STATE_BYTES 4096
 
 typedef struct {
   const GstCudaOpsValue *value; /* whose first argument it gets; or for the host, that itself */
@@ -363,6 +364,10 @@ settle (const GstCudaOpsTemporaries *self, Temporary *temporary)
   buffer->layout.size = (gsize) buffer->layout.strides[0] * buffer->layout.height *
       (walks_samples (temporary) ? buffer->layout.channels
                                  : temporary->n_planes / count_lanes (temporary));
+  /* With room for all jobs of a launch, a GPU can write it for them before any reads it. */
+  if (buffer->role == GST_CUDA_OPS_BUFFER_STATE && self->context->has_registers &&
+      buffer->layout.size <= MAX_SMALL_STATE_BYTES)
+    buffer->ring.depth += GST_CUDA_OPS_MAX_SHARED_JOBS - 1;
   buffer->key = identify (self, temporary);
   gst_cuda_ops_buffers_put (self->context->buffers, buffer);
 }

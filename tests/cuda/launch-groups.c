@@ -93,6 +93,25 @@ with_last (gint i)
   return (sum_with_still (i) + (i < FRAME_BYTES ? 0 : with_last (i - FRAME_BYTES))) % 251;
 }
 
+/* From the frames before, it takes only one number each. */
+static gint
+with_running_total (gint i)
+{
+  gint total = 0;
+
+  for (gint frame = 0; frame <= i / FRAME_BYTES; frame++)
+    total += a_at (frame * FRAME_BYTES + 1) + frame;
+  return sum_with_still (i) + total % 100 + a_at (MAX (i / FRAME_BYTES - 2, 0) * FRAME_BYTES);
+}
+
+static gint
+with_last_above (gint i)
+{
+  const gint above = i % FRAME_BYTES < 32 ? i : i - 32;
+
+  return (sum_with_still (i) + (i < FRAME_BYTES ? 0 : with_last_above (above - FRAME_BYTES))) % 251;
+}
+
 /* Crops of the frame's own rows, from the last one up. Frames have from none to all four. */
 static gint
 count_regions (gint frame)
@@ -134,8 +153,13 @@ static const struct {
       with_tallies, TRUE },
   { "cudaexpr expr=a+b " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
   { "cudaexpr expr=a+b antialias=true " CROPS, FRAME_CAPS, FRAME_BYTES, 0, cropped, TRUE },
-  { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number },
-  { "cudaexpr expr=(a+b+last)%251", FRAME_CAPS, FRAME_BYTES, 0, with_last },
+  { "cudaexpr expr=a+b+n", FRAME_CAPS, FRAME_BYTES, 0, with_number, TRUE },
+  { "cudaexpr expr=a+b+(n+1)*2/2-1", FRAME_CAPS, FRAME_BYTES, 0, with_number, TRUE },
+  { "cudaexpr expr=(a+b+last)%251", FRAME_CAPS, FRAME_BYTES, 0, with_last, TRUE },
+  { "cudaexpr expr=\"m = prev(m) + max(x == 1 && y == 0 ? a : 0) + n; "
+    "a + b + m % 100 + prev(max(x + y ? 0 : a), 2)\"",
+      FRAME_CAPS, FRAME_BYTES, 0, with_running_total, TRUE },
+  { "cudaexpr expr=(a+b+last(x,y-1))%251", FRAME_CAPS, FRAME_BYTES, 0, with_last_above },
 };
 
 /* All of sink_0 is queued before sink_1 gives its one buffer. Returns the bytes of sink_0. */
@@ -200,7 +224,8 @@ GST_START_TEST (test_waiting_buffers_share_launches)
   assert_bytes (rig, cases[__i__].expected, total);
   fail_unless_equals_int (rig_count_buffers (rig), N_BUFFERS);
   if (cases[__i__].shares)
-    fail_unless (rig_stat (rig, "launches") < with_work);
+    fail_unless (rig_stat (rig, "launches") <
+        with_work * (cases[__i__].expected == with_running_total ? 3 : 1));
   else
     fail_unless_equals_uint64 (rig_stat (rig, "launches"), N_BUFFERS);
   rig_finish (rig);

@@ -251,7 +251,7 @@ bind_stage (
     item->statistics, gst_cuda_ops_job_origin (job, stage),
     job->crops ? job->crops[item->index].numbers : NULL,
     self->crop_taps ? (gconstpointer) self->crop_taps->data : stage->taps };
-  gst_cuda_ops_job_stage_parameters (job, stage, self->parameters);
+  gst_cuda_ops_job_item_parameters (job, stage, 0, self->parameters);
 }
 
 /* Equal shares, and no second thread for less than two whole ones. */

@@ -8,6 +8,7 @@
 #include "convolution.h"
 #include "gst/backend/sections.h"
 #include "gst/plan/floatmode.h"
+#include "recurrence.h"
 #include "scratch.h"
 #include "source-reductions.h"
 #include "source-steps.h"
@@ -103,7 +104,7 @@ expects_alignment (const GstCudaOpsVectorisation *vectorisation)
 static gsize
 parameters_size (const GstCudaOpsKernel *self)
 {
-  return (gsize) gst_cuda_ops_stage_n_parameters (self->vectorisation.stage) *
+  return (gsize) gst_cuda_ops_vectorisation_n_parameters (&self->vectorisation, self->layers) *
       gst_cuda_ops_samples[self->parameter_type].size;
 }
 
@@ -186,15 +187,17 @@ GstCudaOpsKernel *
 gst_cuda_ops_kernel_new (const GstCudaOpsPlan *plan, guint index, gboolean batches)
 {
   GstCudaOpsKernel *self = new_for_stage (plan->stages->pdata[index]);
-  gsize fixed, layer;
+  guint layers;
 
   if (gst_cuda_ops_stages_may_fuse (plan, index))
     self = try_to_fuse (self, plan->stages->pdata[index + 1]);
-  fixed = size_with_layers (self, 0);
-  layer = size_with_layers (self, 1) - fixed;
-  size_with_layers (self,
-      MIN (
-          (sizeof (Argument) - fixed) / layer, batches ? G_MAXUINT : GST_CUDA_OPS_MAX_SHARED_JOBS));
+  /* The items of a batch do not follow from each other. */
+  if (!batches && !self->writer)
+    self->vectorisation.recurrence = gst_cuda_ops_find_recurrence (&self->vectorisation, plan);
+  layers =
+      batches ? sizeof (Argument) / sizeof (GstCudaOpsKernelPlane) : GST_CUDA_OPS_MAX_SHARED_JOBS;
+  while (size_with_layers (self, layers) > sizeof (Argument) && layers > 1)
+    layers--;
   return self;
 }
 
@@ -208,6 +211,12 @@ guint64
 gst_cuda_ops_kernel_panels (const GstCudaOpsKernel *self)
 {
   return self->writer ? GST_CUDA_OPS_BIT (gst_cuda_ops_fusion_buffer (&self->fusion)) : 0;
+}
+
+guint64
+gst_cuda_ops_kernel_recurrence (const GstCudaOpsKernel *self)
+{
+  return self->vectorisation.recurrence;
 }
 
 static gboolean
@@ -284,24 +293,27 @@ fill_tail (const GstCudaOpsKernel *self, Argument *argument)
     fill_taps (self, argument, 0, 0);
 }
 
+/* Those of @item from the @first on, for @layer. */
 static void
-fill_parameters (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOpsJob *job)
+fill_parameters (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOpsJob *job,
+    guint item, guint first, guint layer)
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
-  const gsize offset = parameters_offset (self);
+  const gsize size = gst_cuda_ops_samples[self->parameter_type].size;
+  const guint count = gst_cuda_ops_stage_n_parameters (stage) - first;
   gdouble wide[GST_CUDA_OPS_MAX_STAGE_PARAMETERS];
   gfloat narrow[GST_CUDA_OPS_MAX_STAGE_PARAMETERS];
   GstCudaOpsFloatMode mode;
 
-  gst_cuda_ops_job_stage_parameters (job, stage, wide);
+  gst_cuda_ops_job_item_parameters (job, stage, item, wide);
   /* An element downstream may have left flush-to-zero on, which would round them wrongly. */
   gst_cuda_ops_float_mode_enter (&mode);
-  for (guint i = 0; i < gst_cuda_ops_stage_n_parameters (stage); i++)
-    narrow[i] = (gfloat) wide[i];
+  for (guint i = 0; i < count; i++)
+    narrow[i] = (gfloat) wide[first + i];
   gst_cuda_ops_float_mode_leave (&mode);
-  memcpy (argument->bytes + offset,
-      self->parameter_type == GST_CUDA_OPS_FLOAT64 ? (gpointer) wide : narrow,
-      parameters_size (self));
+  memcpy (argument->bytes + parameters_offset (self) + (first + layer * count) * size,
+      self->parameter_type == GST_CUDA_OPS_FLOAT64 ? (gpointer) (wide + first) : narrow,
+      count * size);
 }
 
 static guint
@@ -403,6 +415,8 @@ static gboolean
 fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint item, gboolean alike)
 {
+  if (self->vectorisation.layer_parameters > 0 && item > 0)
+    fill_parameters (self, argument, job, item, GST_CUDA_OPS_N_PARAMETERS, layer);
   if (gst_cuda_ops_stage_taps_follow_crops (self->vectorisation.stage))
     fill_taps (self, argument, layer, item);
   if (self->crop_bytes > 0) {
@@ -470,7 +484,7 @@ begin_argument (const GstCudaOpsKernel *self, Argument *argument, const GstCudaO
     .n_statistics = job->plan->n_statistics };
   if (stage->streams)
     argument->header.origin = (gint64) gst_cuda_ops_job_origin (job, stage);
-  fill_parameters (self, argument, job);
+  fill_parameters (self, argument, job, 0, 0, 0);
   fill_tail (self, argument);
 }
 
@@ -547,6 +561,10 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     if (self->writer)
       aligned &=
           append_writer (self, &argument, job, storages, item - launch.layers, launch.layers);
+    if (self->vectorisation.recurrence) {
+      argument.header.layers = launch.layers;
+      launch.layers = 1;
+    }
     shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))

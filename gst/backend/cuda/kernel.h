@@ -21,6 +21,9 @@ const GstCudaOpsStage *gst_cuda_ops_kernel_stage (const GstCudaOpsKernel *self);
 /* If it has the stage before that too, the bit of the temporary between them; or else 0. */
 guint64 gst_cuda_ops_kernel_panels (const GstCudaOpsKernel *self);
 
+/* A bit for each state that it carries through the items of a launch, which are then jobs. */
+guint64 gst_cuda_ops_kernel_recurrence (const GstCudaOpsKernel *self);
+
 /* Puts the code that it is likely to need into the compiler's cache. It makes no call of the
  * driver. */
 void gst_cuda_ops_kernel_precompile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue);

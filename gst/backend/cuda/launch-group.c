@@ -11,6 +11,8 @@ shares_launch (
     const GstCudaOpsLaunchGroup *self, GstCudaOpsSequence *sequence, const GstCudaOpsJob *job)
 {
   const GstCudaOpsPlan *plan = job->plan;
+  const guint64 moment = GST_CUDA_OPS_BIT (GST_CUDA_OPS_PARAMETER_FRAME) |
+      GST_CUDA_OPS_BIT (GST_CUDA_OPS_PARAMETER_TIME);
 
   if (sequence != self->sequence || job->length != self->job.length ||
       !gst_cuda_ops_sequence_is_shareable (sequence))
@@ -23,7 +25,8 @@ shares_launch (
     if (job->frames[buffer] != self->job.frames[buffer])
       return FALSE;
   }
-  GST_CUDA_OPS_FOR_EACH_BIT (index, plan->parameters) {
+  GST_CUDA_OPS_FOR_EACH_BIT (
+      index, (plan->parameters & (plan->runs ? G_MAXUINT64 : ~moment)) | plan->still_parameters) {
     const gdouble own = gst_cuda_ops_job_parameter (&self->job, index);
     const gdouble other = gst_cuda_ops_job_parameter (job, index);
 
@@ -78,9 +81,11 @@ static void
 add_item (GstCudaOpsLaunchGroup *self, GstCudaOpsSequence *sequence, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages)
 {
+  self->moments[self->n_items] = (GstCudaOpsMoment){ job->parameters.frame, job->parameters.time };
   if (self->n_items++ == 0) {
     self->sequence = sequence;
     self->job = *job;
+    self->job.moments = self->moments;
     GST_CUDA_OPS_FOR_EACH_BIT (buffer, job->plan->still_reads)
       gst_cuda_ops_frame_ref (job->frames[buffer]);
   }

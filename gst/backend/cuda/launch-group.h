@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Jobs that follow each other at once, and so share a fence. Those that differ only in their frames
- * share a launch too, as the items of a batch do. */
+/* Jobs that follow each other at once, and so share a fence. Those that differ only in their
+ * frames, n and t share a launch too, as the items of a batch do. */
 
 #pragma once
 
@@ -25,6 +25,7 @@ typedef struct {
   GstCudaOpsSequence *sequence;
   GstCudaOpsJob job; /* the first, with references to the frames of its still stages */
   GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS];
+  GstCudaOpsMoment moments[GST_CUDA_OPS_MAX_SHARED_JOBS];
   GArray *crops; /* GstCudaOpsCropItem, of all those members; NULL until one has any */
 } GstCudaOpsLaunchGroup;
 

@@ -139,7 +139,8 @@ gst_cuda_ops_sequence_new (const GstCudaOpsQueue *queue, GstCudaOpsBuiltin *buil
       return NULL;
     }
     self->panels |= gst_cuda_ops_kernel_panels (kernel);
-    own |= find_own_buffers (plan, gst_cuda_ops_kernel_stage (kernel));
+    own |= find_own_buffers (plan, gst_cuda_ops_kernel_stage (kernel)) &
+        ~gst_cuda_ops_kernel_recurrence (kernel);
   }
   plan_sharing (self, plan, own);
   return self;

@@ -237,7 +237,10 @@ gst_cuda_ops_print_step (GstCudaOpsPrinter *self, guint index, guint cell)
         gst_cuda_ops_print_number (self, step->number, step->type);
       break;
     case GST_CUDA_OPS_STEP_PARAMETER:
-      PRINT ("(%s) arguments.parameters[%u]", type, step->index);
+      PRINT ("(%s) arguments.parameters[%u", type, step->index);
+      if (step->index >= GST_CUDA_OPS_N_PARAMETERS && self->vectorisation->layer_parameters > 0)
+        PRINT (" + %u * layer", self->vectorisation->layer_parameters);
+      PRINT ("]");
       break;
     case GST_CUDA_OPS_STEP_CROP:
       PRINT ("arguments.crops[layer][%u]", step->index);

@@ -261,7 +261,7 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
 
   PRINT ("struct StageArguments : Arguments<%u, %u, %s, %u> {\n", MAX (stage->n_views, 1), layers,
       gst_cuda_ops_number_type_name (gst_cuda_ops_stage_parameter_type (stage)),
-      gst_cuda_ops_stage_n_parameters (stage));
+      gst_cuda_ops_vectorisation_n_parameters (self->vectorisation, layers));
   if (gst_cuda_ops_stage_has_sections (stage))
     PRINT ("  GstCudaOpsSectionArguments sections;\n");
   else if (gst_cuda_ops_stage_n_extents (stage) > 0)
@@ -337,6 +337,8 @@ gst_cuda_ops_print_kernel (
   const gboolean reduces = stage->n_reductions > 0;
   const gboolean has_sections = gst_cuda_ops_stage_has_sections (stage);
 
+  if (vectorisation->recurrence)
+    PRINT ("#define GST_CUDA_OPS_RECURS\n");
   if (stage->n_taps > 0)
     PRINT ("#include \"taps.cuh\"\n");
   if (vectorisation->tally_slots > 0)

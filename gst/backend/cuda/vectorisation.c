@@ -292,6 +292,9 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
 
     calls += stage->steps[i].kind == GST_CUDA_OPS_STEP_OP &&
         gst_cuda_ops_step_is_long (stage, &stage->steps[i]);
+    if (!stage->streams && stage->steps[i].kind == GST_CUDA_OPS_STEP_PARAMETER &&
+        stage->steps[i].index >= GST_CUDA_OPS_N_PARAMETERS)
+      self->layer_parameters = gst_cuda_ops_stage_n_parameters (stage) - GST_CUDA_OPS_N_PARAMETERS;
     if (fate->lut)
       self->cost += LUT_COST;
     else if (fate->computed || fate->is_key)

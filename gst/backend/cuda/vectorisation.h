@@ -36,6 +36,8 @@ typedef struct {
   gboolean in_pieces; /* so are runs of steps, with one cell, no tables and no shared reads */
   gboolean transposes; /* it reads down a column as it writes along a row */
   gboolean long_rows; /* offsets within a row need 64 bits */
+  guint64 recurrence; /* its states, if a thread takes the layers in turn: see recurrence.h */
+  guint layer_parameters; /* n, t and all after them, which each layer has for itself; or 0 */
   GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
   guint8 alignments[GST_CUDA_OPS_MAX_STAGE_VIEWS]; /* by view: its widest access */
 } GstCudaOpsVectorisation;
@@ -47,6 +49,14 @@ typedef struct {
 void gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOpsStage *stage);
 void gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaOpsVectorisation, gst_cuda_ops_vectorisation_clear)
+
+/* In an argument for so many @layers. */
+static inline guint
+gst_cuda_ops_vectorisation_n_parameters (const GstCudaOpsVectorisation *self, guint layers)
+{
+  return gst_cuda_ops_stage_n_parameters (self->stage) - self->layer_parameters +
+      layers * self->layer_parameters;
+}
 
 /* Whether @step is a load that shares in the reads. Any other load gathers from one pixel. The
  * kernel counts how far a read is outside its row in 32 bits. */
