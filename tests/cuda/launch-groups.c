@@ -232,6 +232,54 @@ GST_START_TEST (test_waiting_buffers_share_launches)
 }
 GST_END_TEST;
 
+static const struct {
+  const gchar *format, *properties;
+} remembering[] = {
+  { "NV12", "" },
+  { "NV12", "colorspace=yuv" },
+  { "RGB", "" },
+};
+
+/* Of an odd size, so that the last cell of a row or a column is cut short. */
+static GBytes *
+remember (guint index, const gchar *backend, guint64 *launches)
+{
+  g_autofree gchar *description = g_strdup_printf (
+      "cudaexpr expr=\"mix(last, a, 0.25) + b / 8 + t %% 0.1\" backend=%s output-memory=%s %s",
+      backend, launches ? "device" : "auto", remembering[index].properties);
+  g_autofree gchar *caps = g_strdup_printf (
+      "video/x-raw,format=%s,width=35,height=7,framerate=25/1", remembering[index].format);
+  Rig *rig = rig_new_started (description, 2, caps);
+  GstVideoInfo info;
+  GBytes *output;
+
+  gst_video_info_set_format (
+      &info, gst_video_format_from_string (remembering[index].format), 35, 7);
+  for (gint i = 0, size = (gint) info.size; i < N_BUFFERS; i++)
+    feed_buffer (rig->feeds[0], new_device_buffer (new_bytes (a_at, i * size, size), size));
+  feed_wait (rig->feeds[0]);
+  feed_buffer (rig->feeds[1], new_device_buffer (new_bytes (b_at, 0, (gint) info.size), info.size));
+  feed_eos (rig->feeds[1]);
+  poll_for_results (rig);
+  output = rig_output (rig);
+  fail_unless_equals_uint64 (g_bytes_get_size (output), N_BUFFERS * info.size);
+  if (launches)
+    *launches = rig_stat (rig, "launches");
+  rig_finish (rig);
+  return output;
+}
+
+GST_START_TEST (test_colour_that_remembers_shares_launches)
+{
+  guint64 launches;
+  g_autoptr (GBytes) shared = remember (__i__, "cuda", &launches);
+  g_autoptr (GBytes) alone = remember (__i__, "cpu", NULL);
+
+  fail_unless (g_bytes_equal (shared, alone));
+  fail_unless (launches < N_BUFFERS);
+}
+GST_END_TEST;
+
 static const gchar *const reporters[] = { "", "expr=a output-memory=device" };
 
 static void
@@ -359,6 +407,8 @@ main (int argc, char **argv)
   tcase_add_loop_test (test_case, test_waiting_buffers_share_launches, 0, G_N_ELEMENTS (cases));
   tcase_add_loop_test (test_case, test_waiting_frames_share_the_launches_of_their_reports, 0,
       G_N_ELEMENTS (reporters));
+  tcase_add_loop_test (
+      test_case, test_colour_that_remembers_shares_launches, 0, G_N_ELEMENTS (remembering));
   tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
   if (standin_get ()) {
     tcase_add_test (test_case, test_jobs_in_flight_share_memory_that_downstream_has_freed);
