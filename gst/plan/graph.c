@@ -199,6 +199,15 @@ is_continuous (GstCudaOpsOp op)
   return found;
 }
 
+/* Whether it rounds what is limited by a constant, and so is neither NaN nor -0. */
+static gboolean
+gives_level (const GstCudaOpsValue *value)
+{
+  return value->index == GST_CUDA_OPS_OP_ROUND &&
+      gst_cuda_ops_value_is_op (value->args[0], GST_CUDA_OPS_OP_LIMIT) &&
+      gst_cuda_ops_value_is_constant (value->args[0]->args[1]);
+}
+
 static void
 type_op (GstCudaOpsValue *value)
 {
@@ -219,7 +228,7 @@ type_op (GstCudaOpsValue *value)
   if (value->index != GST_CUDA_OPS_OP_MIN && value->index != GST_CUDA_OPS_OP_MAX &&
       value->index != GST_CUDA_OPS_OP_SELECT)
     value->traits |= GST_CUDA_OPS_COMPUTES;
-  if (gst_cuda_ops_op_gives_truth (value->index))
+  if (gst_cuda_ops_op_gives_truth (value->index) || gives_level (value))
     value->traits &= ~GST_CUDA_OPS_COMPUTES;
   if (value->index == GST_CUDA_OPS_OP_CLAMP && !ranges[0].bounded)
     ranges[0] = gst_cuda_ops_range_between (-G_MAXDOUBLE, G_MAXDOUBLE, ranges[0].whole);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "range.h"
+
 #define STEP(index) gst_cuda_ops_emitter_step (emitter, index)
 
 /* x + 1 and 2 * x stay coordinates, so that loads at them are regular. */
@@ -56,6 +58,8 @@ static gboolean
 absorbs_zero (const GstCudaOpsStep *step)
 {
   return step->kind == GST_CUDA_OPS_STEP_COORDINATE ||
+      (step->kind == GST_CUDA_OPS_STEP_LOAD && step->range.whole &&
+          !gst_cuda_ops_step_resamples (step)) ||
       (gst_cuda_ops_step_is_literal (step) && step->range.bounded &&
           (step->number != 0 || !signbit (step->number)));
 }
@@ -80,6 +84,49 @@ is_needless_guard (const GstCudaOpsEmitter *emitter, const guint *args)
       blend->args[0] == args[2] && absorbs_zero (rest) && STEP (blend->args[1])->range.bounded;
 }
 
+static gboolean
+is_truth (const GstCudaOpsStep *step)
+{
+  return step->kind == GST_CUDA_OPS_STEP_OP && gst_cuda_ops_op_gives_truth (step->op);
+}
+
+/* Whether the comparison @op holds in every cell. In a plan for any size, ranges are those of only
+ * one size, and must not choose its steps. */
+static gboolean
+always_holds (const GstCudaOpsEmitter *emitter, GstCudaOpsOp op, const GstCudaOpsStep *a,
+    const GstCudaOpsStep *b)
+{
+  if (!a->range.bounded || !b->range.bounded)
+    return FALSE;
+  if (op == GST_CUDA_OPS_OP_EQ)
+    return a == b;
+  return !gst_cuda_ops_emitter_varies_sizes (emitter) &&
+      ((op == GST_CUDA_OPS_OP_LT && a->range.high < b->range.low) ||
+          (op == GST_CUDA_OPS_OP_GE && a->range.low >= b->range.high));
+}
+
+/* The operand of @op that is its result too, or GST_CUDA_OPS_NO_STEP. */
+static guint
+find_unchanged (const GstCudaOpsEmitter *emitter, GstCudaOpsOp op, const guint *args)
+{
+  const GstCudaOpsStep *a = STEP (args[0]), *b = STEP (args[1]), *c = STEP (args[2]);
+
+  if ((op == GST_CUDA_OPS_OP_AND && is_number (a, 1) && is_truth (b)) ||
+      (op == GST_CUDA_OPS_OP_ADD && is_number (a, 0) && absorbs_zero (b)))
+    return args[1];
+  if ((op == GST_CUDA_OPS_OP_MUL && is_number (b, 1)) ||
+      (op == GST_CUDA_OPS_OP_SUB && is_number (b, 0)) ||
+      (op == GST_CUDA_OPS_OP_AND && is_number (b, 1) && is_truth (a)) ||
+      (op == GST_CUDA_OPS_OP_MIN && a->range.bounded && b->range.bounded &&
+          a->range.high < b->range.low) ||
+      (op == GST_CUDA_OPS_OP_CLAMP && a->kind == GST_CUDA_OPS_STEP_LOAD && absorbs_zero (a) &&
+          gst_cuda_ops_step_is_literal (b) && gst_cuda_ops_step_is_literal (c) &&
+          absorbs_zero (c) && lies_within (a, b->number, c->number)) ||
+      ((op == GST_CUDA_OPS_OP_FLOOR || op == GST_CUDA_OPS_OP_ROUND) && a->range.whole))
+    return args[0];
+  return GST_CUDA_OPS_NO_STEP;
+}
+
 guint
 gst_cuda_ops_simplify (GstCudaOpsEmitter *emitter, GstCudaOpsOp op, const guint *args)
 {
@@ -99,11 +146,7 @@ gst_cuda_ops_simplify (GstCudaOpsEmitter *emitter, GstCudaOpsOp op, const guint 
   if (op == GST_CUDA_OPS_OP_MIX && is_number (a, 0) && lies_within (b, 0, INFINITY) &&
       lies_within (STEP (args[2]), 0, 1))
     return EMIT (FMA, args[1], args[2], args[0]);
-  if ((op == GST_CUDA_OPS_OP_MUL && is_number (b, 1)) ||
-      (op == GST_CUDA_OPS_OP_SUB && is_number (b, 0)) ||
-      (op == GST_CUDA_OPS_OP_MIN && a->range.bounded && b->range.bounded &&
-          a->range.high < b->range.low) ||
-      (op == GST_CUDA_OPS_OP_FLOOR && a->range.whole))
-    return args[0];
-  return GST_CUDA_OPS_NO_STEP;
+  if (op == GST_CUDA_OPS_OP_SUB && a == b && a->range.bounded)
+    return NUMBER (0);
+  return always_holds (emitter, op, a, b) ? NUMBER (1) : find_unchanged (emitter, op, args);
 }
