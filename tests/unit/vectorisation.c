@@ -36,6 +36,9 @@ static const struct {
   { "a ** sin(k0)", VIDEO ("GRAY8"), .samples = 1 },
   { "log(a) - log(b)", VIDEO ("RGBA"), .numbers = 1 },
   { "mean(log(a))", VIDEO ("GRAY8"), .numbers = 1 },
+  { "a * 110 / k0", VIDEO ("RGB"), .samples = 1 },
+  { "b(a, 0) + b(1, 1)", VIDEO ("GRAY8"), .samples = 1 },
+  { "b(a, y)", VIDEO ("GRAY8") },
   { "a * 2 ** k0", VIDEO ("GRAY16_LE"), .singles = 1 },
   { GAMMA, VIDEO ("GRAY16_LE"), .calls = 1 },
   { "log(a + b)", VIDEO ("GRAY8"), .calls = 1 },
@@ -46,9 +49,9 @@ static const struct {
   { "v = b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]); v + b * tan(a * [1, 2, 3])",
       VIDEO ("RGB"), .numbers = 8, .calls = 1 },
   { "mean(b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]))", VIDEO ("RGB"), .numbers = 6 },
-  /* The totals of 96 reductions leave room for three. A deviation also computes its origin. */
+  /* The totals of 96 reductions leave room for three. The origin of a deviation is a single. */
   { "[1, 1, 1] * (" STDS (1) "+" STDS (2) "+" STDS (3) "+" STDS (4) ")", VIDEO ("RGB"),
-      .numbers = 3, .calls = 78 },
+      .numbers = 3, .singles = 29, .calls = 49 },
 };
 
 GST_START_TEST (costly_functions_become_tables)

@@ -10,6 +10,8 @@
 
 /* A function of fewer instructions keeps up with memory as it is. */
 #define MIN_FUNCTION_COST 12
+/* To turn a number into a sample, which a table does too. */
+#define ENCODING_COST 2
 /* A thread needs a value of the whole frame only once, so it must be dearer to pay for a barrier.
  */
 #define MIN_SINGLE_COST GST_CUDA_OPS_CALL_COST
@@ -25,6 +27,8 @@
 
 typedef struct {
   guint op, type, args[3];
+  guint view, offset; /* of a load; the first counts from 1 */
+  GstCudaOpsCoordinate at[3]; /* likewise, without the steps that they name */
 } Function;
 
 typedef struct {
@@ -57,16 +61,48 @@ functions_equal (gconstpointer a, gconstpointer b)
   return memcmp (a, b, sizeof (Function)) == 0;
 }
 
+/* Whether it is a load whose place is fixed, or follows from other steps alone. */
+static gboolean
+is_look_up (const GstCudaOpsStep *step)
+{
+  gboolean looks_up = step->kind == GST_CUDA_OPS_STEP_LOAD && !gst_cuda_ops_step_resamples (step);
+
+  for (guint i = 0; i < G_N_ELEMENTS (step->at); i++) {
+    looks_up &= step->at[i].axis == GST_CUDA_OPS_AXIS_VALUE ||
+        gst_cuda_ops_coordinate_is_fixed (&step->at[i]);
+  }
+  return looks_up;
+}
+
+/* Whether the step at @index is worked out from its source, and is not that itself. */
+static gboolean
+is_derived (const Search *self, guint index)
+{
+  const GstCudaOpsStep *step = &self->stage->steps[index];
+
+  return step->kind == GST_CUDA_OPS_STEP_OP ||
+      (is_look_up (step) && self->values[index].source != index);
+}
+
 static void
-trace_op (Search *self, guint index)
+trace_function (Search *self, guint index)
 {
   const GstCudaOpsStep *step = &self->stage->steps[index];
   Value *value = &self->values[index];
 
   value->definition = (Function){ step->op, step->type };
-  for (guint i = 0; i < G_N_ELEMENTS (step->args) && step->args[i] != GST_CUDA_OPS_NO_STEP; i++) {
-    const Value *arg = &self->values[step->args[i]];
+  if (step->kind == GST_CUDA_OPS_STEP_LOAD) {
+    value->definition.view = 1 + step->index;
+    value->definition.offset = step->offset;
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (step->args); i++) {
+    const Value *arg;
 
+    value->definition.at[i] = step->at[i];
+    value->definition.at[i].value = 0;
+    if (step->args[i] == GST_CUDA_OPS_NO_STEP)
+      continue;
+    arg = &self->values[step->args[i]];
     value->definition.args[i] = arg->function;
     if (arg->source != FRAME && arg->source != value->source)
       value->source = value->source == FRAME ? arg->source : CELL;
@@ -84,11 +120,11 @@ trace_sources (Search *self)
     Value *value = &self->values[i];
 
     *value = (Value){ FRAME, i };
-    if (step->kind == GST_CUDA_OPS_STEP_OP) {
-      const Value *known;
+    if (step->kind == GST_CUDA_OPS_STEP_OP || is_look_up (step))
+      trace_function (self, i);
+    if (step->kind == GST_CUDA_OPS_STEP_OP || (is_look_up (step) && value->source != CELL)) {
+      const Value *known = g_hash_table_lookup (functions, &value->definition);
 
-      trace_op (self, i);
-      known = g_hash_table_lookup (functions, &value->definition);
       if (known)
         value->function = known->function;
       else
@@ -106,7 +142,7 @@ trace_sources (Search *self)
   }
 }
 
-/* Whether the operators between the step at @root and its source cost @least or more. */
+/* Whether the steps between that at @root and its source cost @least or more, as a gather does. */
 static gboolean
 is_costly (const Search *self, guint root, guint least)
 {
@@ -115,11 +151,15 @@ is_costly (const Search *self, guint root, guint least)
   for (guint i = 0; i < n_found && cost < least; i++) {
     const GstCudaOpsStep *step = &self->stage->steps[found[i]];
 
-    cost += gst_cuda_ops_op_cost (self->stage, step);
-    for (guint j = 0; j < G_N_ELEMENTS (step->args) && step->args[j] != GST_CUDA_OPS_NO_STEP; j++) {
+    if (step->kind == GST_CUDA_OPS_STEP_OP)
+      cost += gst_cuda_ops_op_cost (self->stage, step);
+    else if (self->values[root].source != FRAME)
+      return TRUE;
+    for (guint j = 0;
+         step->kind == GST_CUDA_OPS_STEP_OP && j < gst_cuda_ops_operators[step->op].arity; j++) {
       const guint arg = step->args[j];
-      gboolean counts = self->stage->steps[arg].kind == GST_CUDA_OPS_STEP_OP &&
-          self->values[arg].source == self->values[root].source;
+      gboolean counts =
+          is_derived (self, arg) && self->values[arg].source == self->values[root].source;
 
       for (guint k = 0; k < n_found; k++)
         counts &= found[k] != arg;
@@ -182,8 +222,9 @@ find_table (Search *self, guint index)
       (wanted.samples ? gst_cuda_ops_encoding_size (&wanted.samples->encoding) : number_size);
   GstCudaOpsLuts *luts = self->luts;
 
-  if (self->stage->steps[index].kind != GST_CUDA_OPS_STEP_OP || value->source == CELL ||
-      !is_costly (self, index, single ? MIN_SINGLE_COST : MIN_FUNCTION_COST))
+  if (value->source == CELL || !is_derived (self, index) ||
+      !is_costly (self, index,
+          single ? MIN_SINGLE_COST : MIN_FUNCTION_COST - (wanted.samples ? ENCODING_COST : 0)))
     return NULL;
 
   for (guint i = 0; i < luts->n_tables; i++) {
@@ -222,7 +263,7 @@ decide (Search *self, guint index)
 
     if (fate->computed || fate->is_key)
       use (self, arg, NULL);
-    if (arg != GST_CUDA_OPS_NO_STEP && step->kind == GST_CUDA_OPS_STEP_OP) {
+    if (arg != GST_CUDA_OPS_NO_STEP && is_derived (self, index)) {
       fates[arg].fills |= fate->fills;
       fates[arg].fills_single |= fate->fills_single;
     }

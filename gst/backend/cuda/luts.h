@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which values of a stage a block works out once, into look-up tables in shared memory: costly
- * functions of one 8-bit sample, and costly values that are the same in the whole frame. The
- * entries come from the stage's own steps, so no bit changes. */
+ * functions of one 8-bit sample, such as a load at a place that it gives, and costly values that
+ * are the same in the whole frame. The entries come from the stage's own steps, so no bit changes.
+ */
 
 #pragma once
 

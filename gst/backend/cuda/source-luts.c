@@ -27,7 +27,7 @@ print_fill (GstCudaOpsPrinter *self, gboolean single)
 
     if (!(single ? luts->fates[i].fills_single : luts->fates[i].fills))
       continue;
-    if (step->kind == GST_CUDA_OPS_STEP_LOAD) {
+    if (luts->fates[i].is_key) {
       gst_cuda_ops_print_variable (self, i, 0);
       gst_cuda_ops_print_decoder (self, step);
       PRINT (" (from_halves (entry, 0), 0);\n");
@@ -61,10 +61,12 @@ gst_cuda_ops_print_luts (GstCudaOpsPrinter *self)
     print_table (self, &luts->tables[i], i);
     entries = MAX (entries, luts->tables[i].entries);
   }
-  PRINT ("\nstruct Luts {\n  enum { ENTRIES = %u };\n"
+  PRINT ("\nstruct Luts {\n  typedef %s Index;\n  enum { ENTRIES = %u };\n"
          "  static GST_CUDA_OPS_INLINE void fill (const StageArguments &arguments, u32 layer, "
-         "u32 entry)\n  {\n   if (entry == 0) {\n",
-      entries);
+         "u32 entry)\n  {\n",
+      self->vectorisation->long_rows ? "long long" : "int", entries);
+  gst_cuda_ops_print_views (self);
+  PRINT ("   if (entry == 0) {\n");
   print_fill (self, TRUE);
   PRINT ("   }\n");
   print_fill (self, FALSE);

@@ -45,6 +45,25 @@ gst_cuda_ops_print_variable (GstCudaOpsPrinter *self, guint index, guint cell)
 }
 
 void
+gst_cuda_ops_print_views (GstCudaOpsPrinter *self)
+{
+  for (guint i = 0; i < self->stage->n_views; i++) {
+    const GstCudaOpsView *view = &self->stage->views[i];
+
+    if (gst_cuda_ops_is_panel (self, view)) {
+      PRINT ("    const Panel<Shape, %d> v%u (arguments.sizes[%u]);\n",
+          self->vectorisation == self->fusion->reader, i, i);
+      continue;
+    }
+    PRINT (
+        "    const View<Index, %u, %u, %d> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
+        "%s);\n",
+        view->step, view->pitch, self->aligned, i, i, i,
+        gst_cuda_ops_view_is_run (view) ? "arguments.header.length" : "1");
+  }
+}
+
+void
 gst_cuda_ops_print_encoding (GstCudaOpsPrinter *self, const GstCudaOpsView *view)
 {
   PRINT ("Encoding{ 1, 1, 0, %u, %u }", view->encoding.swapped, view->encoding.shift);

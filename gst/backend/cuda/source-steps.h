@@ -44,6 +44,15 @@ gst_cuda_ops_step_type_name (const GstCudaOpsPrinter *self, guint index)
   return gst_cuda_ops_number_type_name (self->stage->steps[index].type);
 }
 
+static inline gboolean
+gst_cuda_ops_is_panel (const GstCudaOpsPrinter *self, const GstCudaOpsView *view)
+{
+  return self->fusion && view->buffer == gst_cuda_ops_fusion_buffer (self->fusion);
+}
+
+/* A variable for each view of the stage. */
+void gst_cuda_ops_print_views (GstCudaOpsPrinter *self);
+
 /* In the float @type: as an integer of its bits, and as a number. */
 void gst_cuda_ops_print_bits (GstCudaOpsPrinter *self, gdouble number, GstCudaOpsSampleType type);
 void gst_cuda_ops_print_number (GstCudaOpsPrinter *self, gdouble number, GstCudaOpsSampleType type);

@@ -34,31 +34,6 @@ is_beside (const GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint64 ce
       (read->start >= 0 || is_inside (self, view, cell_bytes, 0, 0));
 }
 
-static gboolean
-is_panel (const GstCudaOpsPrinter *self, const GstCudaOpsView *view)
-{
-  return self->fusion && view->buffer == gst_cuda_ops_fusion_buffer (self->fusion);
-}
-
-static void
-print_views (GstCudaOpsPrinter *self)
-{
-  for (guint i = 0; i < self->stage->n_views; i++) {
-    const GstCudaOpsView *view = &self->stage->views[i];
-
-    if (is_panel (self, view)) {
-      PRINT ("    const Panel<Shape, %d> v%u (arguments.sizes[%u]);\n",
-          self->vectorisation == self->fusion->reader, i, i);
-      continue;
-    }
-    PRINT (
-        "    const View<Index, %u, %u, %d> v%u (arguments.planes[layer][%u], arguments.sizes[%u], "
-        "%s);\n",
-        view->step, view->pitch, self->aligned, i, i, i,
-        gst_cuda_ops_view_is_run (view) ? "arguments.header.length" : "1");
-  }
-}
-
 /* All of these come first, so that they are in flight together. */
 static void
 print_read (GstCudaOpsPrinter *self, guint index)
@@ -170,7 +145,7 @@ print_store (GstCudaOpsPrinter *self, guint index)
 
   gst_cuda_ops_print_chunks (self, index, chunk);
   /* A panel has room for all rows of a cell. */
-  if (!is_panel (self, view)) {
+  if (!gst_cuda_ops_is_panel (self, view)) {
     PRINT ("    if (");
     gst_cuda_ops_print_coordinate (self, &store->row, 0);
     PRINT (" < v%u.rows)\n  ", store->view);
@@ -308,7 +283,7 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
           : has_sections ? ", Totals &terms"
                          : "");
 
-  print_views (self);
+  gst_cuda_ops_print_views (self);
   if (stage->has_guard) {
     PRINT ("    if (!v%u.row<0> (y / %u, 0).at<1, 0> (x / %u, 0).words[0])\n      return;\n",
         stage->n_views - 1, GST_CUDA_OPS_GUARD_ROWS, GST_CUDA_OPS_GUARD_COLUMNS);

@@ -51,6 +51,12 @@ gain (const Point *p)
 }
 
 static gdouble
+squared_by_table (const Point *p)
+{
+  return (p->a * p->a + 49) / 512;
+}
+
+static gdouble
 one (const Point *p)
 {
   return 1;
@@ -70,6 +76,9 @@ static const Trial trials[] = {
   /* The key is a gather. */
   { "cudaexpr expr=\"255 * sqrt(a(x + 0 * a, y) / 255)\"", { "GRAY8" }, .formula = curve,
       .n_frames = 1 },
+  /* The entries are loaded. */
+  { "cudaexpr expr=\"T = tabulate(p * p for p in 0..255); (T(a) + T(7)) / 512\"", { "RGB" },
+      .formula = squared_by_table, .n_frames = 1 },
   /* With x in it, the right side is computed for each sample. */
   { "cudaexpr expr=\"(a / 255) ** 0.4545 == ((a + 0 * x) / 255) ** 0.4545\"", { "GRAY8" },
       .formula = one, .width = 256, .height = 32, .n_frames = 1 },
