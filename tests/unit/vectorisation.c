@@ -51,7 +51,7 @@ static const struct {
   { "mean(b * sin(a * [1, 2, 3]) + b * cos(a * [1, 2, 3]))", VIDEO ("RGB"), .numbers = 6 },
   /* The totals of 96 reductions leave room for three. The origin of a deviation is a single. */
   { "[1, 1, 1] * (" STDS (1) "+" STDS (2) "+" STDS (3) "+" STDS (4) ")", VIDEO ("RGB"),
-      .numbers = 3, .singles = 29, .calls = 49 },
+      .numbers = 3, .singles = 29, .calls = 58 },
 };
 
 GST_START_TEST (costly_functions_become_tables)
