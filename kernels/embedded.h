@@ -17,6 +17,8 @@ extern const unsigned char gst_cuda_ops_embedded_panels_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_tallies_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_sections_h[];
 extern const unsigned char gst_cuda_ops_embedded_sections_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_spans_h[];
+extern const unsigned char gst_cuda_ops_embedded_weighing_cuh[];
 
 /* Only where HAVE_BUILTIN_KERNELS is defined. */
 extern const unsigned char gst_cuda_ops_embedded_builtin_fatbin[];

@@ -43,37 +43,23 @@ gst_cuda_ops_job_n_items (const GstCudaOpsJob *self)
                      : gst_cuda_ops_frame_n_items (self->frames[GST_CUDA_OPS_RESULT_BUFFER]);
 }
 
-static GstCudaOpsResizeAxis
-follow_crop (GstCudaOpsResizeAxis axis, const GstCudaOpsCropItem *crop)
-{
-  const gfloat *numbers = crop->numbers + (axis.gives_x ? 0 : GST_CUDA_OPS_CROP_AXIS);
-
-  axis.part = (GstCudaOpsExtent){ numbers[GST_CUDA_OPS_CROP_FIRST] * axis.crop_scale,
-    numbers[GST_CUDA_OPS_CROP_SIZE] * axis.crop_scale };
-  axis.start = crop->extents[!axis.gives_x].start;
-  axis.length = crop->extents[!axis.gives_x].length;
-  return axis;
-}
-
 GArray *
-gst_cuda_ops_job_crop_taps (
-    const GstCudaOpsJob *self, const GstCudaOpsStage *stage, guint first, guint count)
+gst_cuda_ops_job_crop_taps (const GstCudaOpsJob *self, const GstCudaOpsStage *stage, guint item)
 {
   GstCudaOpsFloatMode mode;
   GArray *all;
 
-  if (count == 0 || !gst_cuda_ops_stage_taps_follow_crops (stage))
+  if (!gst_cuda_ops_stage_taps_follow_crops (stage))
     return NULL;
   all = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsTaps));
-  g_array_set_size (all, count * stage->n_taps);
+  g_array_set_size (all, stage->n_taps);
   g_array_set_clear_func (all, (GDestroyNotify) gst_cuda_ops_taps_clear);
   gst_cuda_ops_float_mode_enter (&mode);
   for (guint i = 0; i < all->len; i++) {
-    const GstCudaOpsTaps *whole = &stage->taps[i % stage->n_taps];
     const GstCudaOpsResizeAxis axis =
-        follow_crop (whole->axis, &self->crops[first + i / stage->n_taps]);
+        gst_cuda_ops_axis_for_crop (stage->taps[i].axis, &self->crops[item].extents);
 
-    gst_cuda_ops_taps_init (&g_array_index (all, GstCudaOpsTaps, i), &axis, whole->type);
+    gst_cuda_ops_taps_init (&g_array_index (all, GstCudaOpsTaps, i), &axis, stage->taps[i].type);
   }
   gst_cuda_ops_float_mode_leave (&mode);
   return all;

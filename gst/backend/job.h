@@ -34,7 +34,7 @@ typedef struct {
   guint frame; /* the item of each storage that it belongs to */
   guint slot; /* its place among the pictures of a frame that is written */
   gfloat numbers[GST_CUDA_OPS_N_CROP_NUMBERS];
-  GstCudaOpsExtent extents[2]; /* in the output, along x and y */
+  GstCudaOpsCropExtents extents;
 } GstCudaOpsCropItem;
 
 typedef struct {
@@ -74,9 +74,9 @@ gst_cuda_ops_job_origin (const GstCudaOpsJob *self, const GstCudaOpsStage *stage
 /* How many frames of a batch, or how many crops, it computes. */
 guint gst_cuda_ops_job_n_items (const GstCudaOpsJob *self);
 
-/* The GstCudaOpsTaps of @stage for each of @count crops from @first on. NULL if that is none. */
+/* The GstCudaOpsTaps of @stage for the crop @item. NULL unless they follow crops. */
 GArray *gst_cuda_ops_job_crop_taps (
-    const GstCudaOpsJob *self, const GstCudaOpsStage *stage, guint first, guint count);
+    const GstCudaOpsJob *self, const GstCudaOpsStage *stage, guint item);
 
 /* The output's memory, if it is ours and has gaps that the caller must zero, from @start on. */
 GstMemory *gst_cuda_ops_job_padded_output (const GstCudaOpsJob *self, gsize *start);

@@ -77,7 +77,8 @@ place (const Cutter *self, const GstCudaOpsBox *box, guint axis, GstCudaOpsCropI
   const gdouble edge = (box->low[axis] - row[2]) * sign, ratio = size / extent.length;
   gfloat *numbers = item->numbers + (gsize) axis * GST_CUDA_OPS_CROP_AXIS;
 
-  item->extents[axis] = extent;
+  item->extents.parts[axis] = (GstCudaOpsExtent){ box->low[axis], size };
+  item->extents.extents[axis] = extent;
   numbers[GST_CUDA_OPS_CROP_START] = (gfloat) (extent.start - 0.5);
   numbers[GST_CUDA_OPS_CROP_RATIO] = (gfloat) ratio;
   numbers[GST_CUDA_OPS_CROP_FIRST] = (gfloat) box->low[axis];

@@ -7,14 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Along one axis, in the output's pixels. It is negative or too long where the picture is cropped.
- */
 typedef struct {
-  gdouble start, length;
-} GstCudaOpsExtent;
-
-typedef struct {
-  GstCudaOpsExtent x, y;
+  GstCudaOpsExtent x, y; /* in the output */
   GstVideoOrientationMethod orientation; /* of the output */
   GstCudaOpsFilter filter;
   gboolean any_size; /* as in a request */

@@ -5,6 +5,7 @@
 
 #include "gst/format/layout.h"
 #include "gst/formula/formula.h"
+#include "kernels/spans.h"
 
 G_BEGIN_DECLS
 
@@ -21,19 +22,6 @@ typedef enum {
   GST_CUDA_OPS_FIT_LETTERBOX,
   GST_CUDA_OPS_FIT_CROP,
 } GstCudaOpsFit;
-
-typedef enum {
-  GST_CUDA_OPS_INTERPOLATION_BILINEAR,
-  GST_CUDA_OPS_INTERPOLATION_NEAREST,
-  GST_CUDA_OPS_INTERPOLATION_BICUBIC,
-  GST_CUDA_OPS_INTERPOLATION_LANCZOS,
-} GstCudaOpsInterpolation;
-
-/* All zeros is bilinear interpolation between four pixels, which needs no table of weights. */
-typedef struct {
-  GstCudaOpsInterpolation interpolation;
-  gboolean antialias;
-} GstCudaOpsFilter;
 
 static inline gboolean
 gst_cuda_ops_filter_is_plain (GstCudaOpsFilter self)

@@ -1,32 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which samples of one axis of a plane each pixel of a resized picture takes, and their weights.
- * The host works them out in float64, and every back end reads the same table. */
+/* The table of taps that resizes one axis of a plane, as the host works it out. */
 
 #pragma once
 
 #include "geometry.h"
-#include "kernels/arguments.h"
 
 G_BEGIN_DECLS
-
-/* All that a table follows from. */
-typedef struct {
-  GstCudaOpsExtent part; /* of the picture that is resized, in its own pixels before it flips */
-  gdouble start, length; /* of that, in the output's pixels */
-  /* Unless 0, those follow each crop, and the picture has so many pixels for one of sink_0. */
-  gdouble crop_scale;
-  gboolean gives_x; /* of the output */
-  GstCudaOpsFilter filter;
-  guint size, output_size; /* in pixels */
-  gboolean flips;
-  gboolean is_across; /* the axis is that of the plane's columns */
-  gboolean by_field;
-
-  gboolean is_halved, is_cosited; /* the plane is chroma, with one sample for two pixels */
-  /* The output has one sample for each two pixels that differ in this bit, unless it is 0. */
-  guint shared_bit;
-  gboolean output_is_cosited;
-} GstCudaOpsResizeAxis;
 
 gboolean gst_cuda_ops_resize_axis_equal (gconstpointer a, gconstpointer b);
 
@@ -56,9 +35,7 @@ void gst_cuda_ops_taps_clear (GstCudaOpsTaps *self);
 static inline gsize
 gst_cuda_ops_taps_place (const GstCudaOpsTaps *self, const GstCudaOpsSpan *span, guint index)
 {
-  return ((gsize) index / GST_CUDA_OPS_TAP_LANES * self->n_slots + span->slot) *
-      GST_CUDA_OPS_TAP_LANES +
-      index % GST_CUDA_OPS_TAP_LANES;
+  return gst_cuda_ops_weight_place (self->n_slots, span->slot, index);
 }
 
 static inline gpointer

@@ -158,6 +158,9 @@ add("classifier-input", f"antialiased to normalised 3 × {CLASSIFIER} × {CLASSI
 add("crops", f"{CROPS} normalised crops of {CROP} × {CROP}",
     expr(NORMALISE, TENSOR.format(CROP) + f" crop-regions={CROPS}"), [MUTED], "1080p",
     regions=CROPS, needed=share_in_boxes(CROPS), torch=True, npp="crops crops-by-planes")
+add("smooth-crops", f"{CROPS} antialiased crops of {CROP} × {CROP}",
+    expr(NORMALISE, TENSOR.format(CROP) + f" crop-regions={CROPS} antialias=true"), [MUTED],
+    "1080p", regions=CROPS, needed=share_in_boxes(CROPS))
 
 # Little work for each byte
 add("add-rgba", "`cudaadd`", "cudaadd", [RGBA, RGBA], "4K", torch=True)

@@ -162,8 +162,22 @@ class Case(unittest.TestCase):
         self.assertEqual(launches > self.outcome.stats["launches"], skips, formula)
         return frames, near
 
+    def assert_weighed_as_on_the_host(self, kind, fit):
+        if BACKEND == "cpu":
+            self.skipTest("only a GPU works weights out by itself")
+        frames = [(noise(HEIGHT * 3 // 2, WIDTH), boxes(count, 150)) for count in (2, 0, 70)]
+        settings = f"expr=a crop-regions=70 {resizes.settings((9, 14), kind)} fit={fit} {TENSOR}"
+        found, expected = (
+            self.results(backend + settings, frames, pixel_format="NV12")
+            for backend in ("", "backend=cpu ")
+        )
+        np.testing.assert_array_equal(found, expected, settings)
+
 
 class Quick(Case):
+    def test_the_weights_of_crops_have_the_bits_of_the_host(self):
+        self.assert_weighed_as_on_the_host(resizes.Filter("lanczos", True), "letterbox")
+
     def test_the_mask_has_every_region_of_its_own_frame(self):
         counts = [3, 0, 1, 1500, 2]
         frames = [(noise(HEIGHT, WIDTH), boxes(n, 5 if n > 100 else 60)) for n in counts]
@@ -206,7 +220,8 @@ class Quick(Case):
                 for box, found in zip(showing(regions), result):
                     expected = resizes.resize(kind, cut(picture, box), (9, 14))
                     np.testing.assert_allclose(found, expected, 0, 1e-3, err_msg=str(box))
-            self.assertLessEqual(self.outcome.stats["compiles"], 1)
+            # One kernel works out the weights.
+            self.assertLessEqual(self.outcome.stats["compiles"], 2)
 
     def test_each_of_a_thousand_crops_has_its_own_filter_and_statistics(self):
         picture, regions = noise(HEIGHT, WIDTH, 1), boxes(1000, 30)
@@ -381,6 +396,10 @@ class Crops(Case):
                 frames = [(samples(pixel_format, *box), [])]
                 (expected,) = self.results(settings + TENSOR, frames, size=box[2:], **options)
                 np.testing.assert_allclose(found, expected, 0, 1e-3, err_msg=f"{settings} {box}")
+
+    def test_every_filter_has_the_bits_of_the_host(self):
+        for kind, fit in zip(resizes.FILTERS, itertools.cycle(["crop", "stretch", "letterbox"])):
+            self.assert_weighed_as_on_the_host(kind, fit)
 
     def test_a_fraction_of_each_is_kept(self):
         picture, box = noise(HEIGHT, WIDTH, 1), (30, 20, 96, 64)

@@ -243,7 +243,7 @@ bind_stage (
   const GstCudaOpsStage *stage = evaluator->program->stage;
   const GstCudaOpsJob *job = item->job;
 
-  self->crop_taps = gst_cuda_ops_job_crop_taps (job, stage, item->index, 1);
+  self->crop_taps = gst_cuda_ops_job_crop_taps (job, stage, item->index);
   self->evaluation = (GstCudaOpsEvaluation){ evaluator->program, evaluator->routines,
     self->parameters, self->windows,
     gst_cuda_ops_job_bind_stage (

@@ -26,11 +26,6 @@ typedef union {
   guint8 bytes[GST_CUDA_OPS_MAX_ARGUMENT_BYTES];
 } Argument;
 
-typedef struct {
-  GstCudaOpsModule module;
-  GstCudaOpsFunction function;
-} Variant;
-
 struct _GstCudaOpsKernel {
   const GstCudaOpsQueue *queue;
   GstCudaOpsVectorisation vectorisation;
@@ -41,17 +36,16 @@ struct _GstCudaOpsKernel {
   gsize crops_offset, crop_bytes; /* in the argument, and of each layer */
   /* By whether it may take all rows for aligned, which saves half the instructions of a simple
    * formula. Each is compiled when it is first needed. */
-  Variant variants[2];
+  GstCudaOpsCompiled variants[2];
   GstCudaOpsScratch workspace;
   gboolean lanes_are_second; /* in that, of a section that the last launch has cut */
   GstCudaOpsDeviceTaps taps;
 };
 
-static GBytes *
-compile (
-    const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, gboolean aligned, GError **error)
+static gchar *
+print (const GstCudaOpsKernel *self, gboolean aligned)
 {
-  g_autofree gchar *source = NULL;
+  gchar *source;
   GstCudaOpsFloatMode mode;
 
   gst_cuda_ops_float_mode_enter (&mode);
@@ -60,30 +54,19 @@ compile (
       : self->writer ? gst_cuda_ops_print_fused_kernel (&self->fusion, self->layers, aligned)
                      : gst_cuda_ops_print_kernel (&self->vectorisation, self->layers, aligned);
   gst_cuda_ops_float_mode_leave (&mode);
-  return gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, error);
+  return source;
 }
 
 static GstCudaOpsFunction
 load (GstCudaOpsKernel *self, gboolean aligned, GError **error)
 {
-  GstCudaOpsDevice *device = self->queue->device;
-  Variant *variant = &self->variants[aligned], loaded = { NULL };
-  g_autoptr (GBytes) image = NULL;
+  GstCudaOpsCompiled *variant = &self->variants[aligned];
 
-  if (variant->module)
-    return variant->function;
+  if (!variant->module) {
+    g_autofree gchar *source = print (self, aligned);
 
-  image = compile (self, self->queue, aligned, error);
-  if (!image ||
-      !GST_CUDA_OPS_CALL (
-          device, error, cuModuleLoadData, &loaded.module, g_bytes_get_data (image, NULL)))
-    return NULL;
-
-  if (GST_CUDA_OPS_CALL (device, error, cuModuleGetFunction, &loaded.function, loaded.module,
-          GST_CUDA_OPS_KERNEL_NAME))
-    *variant = loaded;
-  else
-    GST_CUDA_OPS_RELEASE (device, cuModuleUnload, loaded.module);
+    gst_cuda_ops_compiled_load (variant, self->queue, source, error);
+  }
   return variant->function;
 }
 
@@ -231,7 +214,10 @@ expects_aligned_variant (const GstCudaOpsKernel *self)
 void
 gst_cuda_ops_kernel_precompile (const GstCudaOpsKernel *self, const GstCudaOpsQueue *queue)
 {
-  g_bytes_unref (compile (self, queue, expects_aligned_variant (self), NULL));
+  g_autofree gchar *source = print (self, expects_aligned_variant (self));
+
+  g_bytes_unref (
+      gst_cuda_ops_compile (source, queue->device->capability, &queue->stats->compiles, NULL));
 }
 
 gboolean
@@ -246,10 +232,8 @@ gst_cuda_ops_kernel_load (GstCudaOpsKernel *self, const GstCudaOpsQueue *queue, 
 void
 gst_cuda_ops_kernel_free (GstCudaOpsKernel *self)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (self->variants); i++) {
-    if (self->variants[i].module)
-      GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->variants[i].module);
-  }
+  for (guint i = 0; i < G_N_ELEMENTS (self->variants); i++)
+    gst_cuda_ops_compiled_clear (&self->variants[i]);
   gst_cuda_ops_scratch_clear (&self->workspace);
   gst_cuda_ops_device_taps_clear (&self->taps);
   gst_cuda_ops_vectorisation_clear (&self->vectorisation);

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "compiled.h"
 #include "gst/backend/job.h"
 #include "scratch.h"
 
@@ -12,13 +13,14 @@ G_BEGIN_DECLS
 typedef struct {
   GstCudaOpsScratch memory;
   GstCudaOpsKernelTaps *tables; /* those of the stage, or of one crop after another */
+  GstCudaOpsCompiled weighing; /* the kernel that fills those of crops */
 } GstCudaOpsDeviceTaps;
 
 /* Any stream may then read them. Those that follow crops wait for a job. */
 gboolean gst_cuda_ops_device_taps_load (GstCudaOpsDeviceTaps *self, const GstCudaOpsQueue *queue,
     const GstCudaOpsStage *stage, GError **error);
 
-/* Loads those for the crops of @job, if it has any. */
+/* Queues the kernel that fills those for the crops of @job, if it has any. */
 gboolean gst_cuda_ops_device_taps_follow (GstCudaOpsDeviceTaps *self, const GstCudaOpsQueue *queue,
     const GstCudaOpsStage *stage, const GstCudaOpsJob *job, GError **error);
 
