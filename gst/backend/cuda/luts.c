@@ -277,7 +277,8 @@ gst_cuda_ops_luts_new (const GstCudaOpsStage *stage, gboolean wanted)
   Search search = { stage,
     g_malloc0 (sizeof (GstCudaOpsLuts) + stage->n_steps * sizeof (GstCudaOpsFate)), values };
 
-  wanted &= !(gst_cuda_ops_schedule () & GST_CUDA_OPS_SCHEDULE_COMPUTED);
+  wanted &= (stage->streams || stage->columns > 1 || stage->rows > 1) &&
+      !(gst_cuda_ops_schedule () & GST_CUDA_OPS_SCHEDULE_COMPUTED);
   if (wanted) {
     trace_sources (&search);
     use_results (&search);
