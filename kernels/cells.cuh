@@ -102,6 +102,23 @@ read_unaligned (u64 address, int size, int before, int after, int step)
   return from_halves (low, high);
 }
 
+/* The same near an end, with all bytes under way at once. */
+template <int N, int STEP>
+GST_CUDA_OPS_OUTLINE Bytes
+read_clamped (u64 address, int before, int after)
+{
+  Bytes bytes = {};
+
+#pragma unroll
+  for (int i = 0; i < N; i++) {
+    const int early = (u32) (STEP - 1 - before - i) / STEP, late = (u32) (STEP + i - after) / STEP;
+    const int back = i < -before ? early : i >= after ? -late : 0;
+
+    bytes.set_sample<1> (i, read_global<u8> (address + (i + back * STEP)));
+  }
+  return bytes;
+}
+
 GST_CUDA_OPS_OUTLINE void
 write_unaligned (u64 address, Bytes bytes, int size)
 {
@@ -172,6 +189,22 @@ template <class Index, int STEP, bool ALIGNED> struct Row {
       return read_aligned<N> (address + offset);
     return read_unaligned (
         address + offset, N, offset < FAR ? offset : FAR, after < FAR ? after : FAR, STEP);
+  }
+
+  /* In an aligned row that takes two steps, so that no call holds up the reads after it. */
+  template <int N> GST_CUDA_OPS_INLINE bool lacks (Index offset) const
+  {
+    return (offset < 0) | (offset > columns * STEP - N);
+  }
+
+  template <int N> GST_CUDA_OPS_INLINE Bytes read_within (Index offset) const
+  {
+    return lacks<N> (offset) ? Bytes{} : read_aligned<N> (address + offset);
+  }
+
+  template <int N> GST_CUDA_OPS_INLINE Bytes read_beyond (Index offset) const
+  {
+    return read_clamped<N, STEP> (address + offset, offset, columns * STEP - offset);
   }
 
   /* The same with no branch, in a row of whole such accesses. It may lie before the row if EARLY,

@@ -14,6 +14,7 @@ extern const unsigned char gst_cuda_ops_embedded_taps_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_words_h[];
 extern const unsigned char gst_cuda_ops_embedded_pairs_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_panels_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_dots_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_tallies_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_sections_h[];
 extern const unsigned char gst_cuda_ops_embedded_sections_cuh[];

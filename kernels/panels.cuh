@@ -54,16 +54,6 @@ template <class Shape> struct PanelRow {
         0);
   }
 
-  template <int N, bool> GST_CUDA_OPS_INLINE Bytes read_beside (int offset) const
-  {
-    return read<N, true> (offset);
-  }
-
-  template <int N, bool> GST_CUDA_OPS_INLINE Bytes at (int column, int offset) const
-  {
-    return read<N, true> (column * Shape::STEP + offset);
-  }
-
   template <int N> GST_CUDA_OPS_INLINE void put (int offset, const Bytes &bytes) const
   {
     if (N == 16)
@@ -120,7 +110,7 @@ template <class Shape, bool READS> struct Panel {
 
       if (column >= left && column < left + Shape::X::SIZE) {
         own.template put<Shape::STEP> (column * Shape::STEP,
-            own.template at<Shape::STEP, true> (clamp_to (column, columns), 0));
+            own.template read<Shape::STEP, true> (clamp_to (column, columns) * Shape::STEP));
       }
     }
   }

@@ -48,6 +48,7 @@ plan_sources = files(
   'signals.c',
   'stage.c',
   'statistics.c',
+  'stored-ranges.c',
   'summary.c',
   'surface.c',
   'tables.c',

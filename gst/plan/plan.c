@@ -10,6 +10,7 @@
 #include "schedule.h"
 #include "scheduler.h"
 #include "statistics.h"
+#include "stored-ranges.h"
 #include "temporaries.h"
 
 #define MAX_POSTED_ENTRIES (4 * 65536)
@@ -374,6 +375,8 @@ compile (GstCudaOpsPlan *self, const GstCudaOpsRequest *request, const GstCudaOp
     self->samples = count_samples (output);
   }
 
+  if (request->has_registers)
+    gst_cuda_ops_pass_on_ranges (self->stages, self->buffers);
   for (guint i = 0; i < self->stages->len; i++) {
     complete_views (self, self->stages->pdata[i]);
     note_accesses (self, self->stages->pdata[i]);

@@ -17,7 +17,8 @@ GST_DEBUG_CATEGORY_STATIC (compiler_debug);
 
 static const gchar *const header_names[] = { "operators.h", "arguments.h", "samples.cuh",
   "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h", "pairs.cuh",
-  "panels.cuh", "tallies.cuh", "sections.h", "sections.cuh", "spans.h", "weighing.cuh" };
+  "panels.cuh", "dots.cuh", "tallies.cuh", "sections.h", "sections.cuh", "spans.h",
+  "weighing.cuh" };
 static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_operators_h,
   (const gchar *) gst_cuda_ops_embedded_arguments_h,
@@ -30,6 +31,7 @@ static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_words_h,
   (const gchar *) gst_cuda_ops_embedded_pairs_cuh,
   (const gchar *) gst_cuda_ops_embedded_panels_cuh,
+  (const gchar *) gst_cuda_ops_embedded_dots_cuh,
   (const gchar *) gst_cuda_ops_embedded_tallies_cuh,
   (const gchar *) gst_cuda_ops_embedded_sections_h,
   (const gchar *) gst_cuda_ops_embedded_sections_cuh,

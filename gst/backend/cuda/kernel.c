@@ -418,15 +418,18 @@ fill_layer (const GstCudaOpsKernel *self, Argument *argument, guint layer, const
       : fill_planes (self, argument, layer, job, storages, item, alike);
 }
 
-/* Runs of samples start and end anywhere, so the other variant is likely to be needed too. That
- * second compile pays only for a large job that no link holds back. */
+/* Runs of samples start and end anywhere, and the rows of an odd width may be padded, so the other
+ * variant is likely to be needed too. That second compile pays only for a large job that no link
+ * holds back. */
 static gboolean
 may_be_aligned (
     const GstCudaOpsKernel *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
   const guint64 cells = stage->columns * job->length;
-  gboolean worth = stage->streams && cells >= MIN_LARGE_CELLS;
+  const guint64 pixels =
+      stage->columns * stage->rows * MAX (stage->cell_width * stage->cell_height, 1);
+  gboolean worth = (stage->streams ? cells : pixels) >= MIN_LARGE_CELLS && !stage->any_size;
 
   for (guint i = 0; i < stage->n_views; i++)
     worth &= !storages[stage->views[i].buffer].on_host;

@@ -5,9 +5,11 @@
 #include "source.h"
 
 #include "source-chunks.h"
+#include "source-dots.h"
 #include "source-luts.h"
 #include "source-pairs.h"
 #include "source-pieces.h"
+#include "source-reads.h"
 #include "source-reductions.h"
 #include "source-sections.h"
 
@@ -16,56 +18,14 @@
 
 #define PRINT(...) g_string_append_printf (self->text, __VA_ARGS__)
 
-static gboolean
-is_inside (const GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint64 cell_bytes,
-    gint64 start, guint size)
-{
-  return (self->aligned || !self->stage->streams) &&
-      gst_cuda_ops_vectorisation_is_inside (self->vectorisation, view, cell_bytes, start, size);
-}
-
-/* Whether @read is always either within its row, or wholly beyond the same end. */
-static gboolean
-is_beside (const GstCudaOpsPrinter *self, const GstCudaOpsView *view, guint64 cell_bytes,
-    const GstCudaOpsRead *read)
-{
-  return self->aligned && !self->stage->streams && !self->stage->seamless && 4 % view->step == 0 &&
-      view->columns * view->step % read->size == 0 &&
-      (read->start >= 0 || is_inside (self, view, cell_bytes, 0, 0));
-}
-
-/* All of these come first, so that they are in flight together. */
-static void
-print_read (GstCudaOpsPrinter *self, guint index)
-{
-  const GstCudaOpsRead *read = &g_array_index (self->vectorisation->reads, GstCudaOpsRead, index);
-  const GstCudaOpsStep *load = &self->stage->steps[read->load];
-  const GstCudaOpsView *view = &self->stage->views[load->index];
-  const gint64 step = view->step, in_column = (read->start % step + step) % step;
-  const gboolean inside = is_inside (self, view, load->at[0].scale * step, read->start, read->size);
-
-  PRINT ("    const Bytes r%u = unpack<%s> (", index, gst_cuda_ops_type_name (view));
-  gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], 0);
-  if (step % read->size == 0) {
-    PRINT (".at<%u, %d> (x * %u + %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT "), ", read->size,
-        inside, load->at[0].scale, (read->start - in_column) / step, in_column);
-  } else if (!inside && is_beside (self, view, load->at[0].scale * step, read)) {
-    PRINT (".read_beside<%u, %d> (x * %" G_GINT64_FORMAT " + %" G_GINT64_FORMAT "), ", read->size,
-        read->start < 0, load->at[0].scale * step, read->start);
-  } else {
-    PRINT (".read<%u, %d> (x * %" G_GINT64_FORMAT " + %" G_GINT64_FORMAT "), ", read->size, inside,
-        load->at[0].scale * step, read->start);
-  }
-  gst_cuda_ops_print_encoding (self, view);
-  PRINT (");\n");
-}
-
 static void
 print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
 {
   const GstCudaOpsFate *fate = &self->vectorisation->luts->fates[index];
 
-  if (fate->computed)
+  if (gst_cuda_ops_dot_at (self->vectorisation, index))
+    gst_cuda_ops_print_dot (self, index, cell);
+  else if (fate->computed)
     gst_cuda_ops_print_single (self, index, cell);
   if (fate->is_key)
     gst_cuda_ops_print_key (self, index, cell);
@@ -86,8 +46,7 @@ print_cells (GstCudaOpsPrinter *self)
     gst_cuda_ops_print_pieces (self);
     return;
   }
-  for (guint i = 0; i < self->vectorisation->reads->len; i++)
-    print_read (self, i);
+  gst_cuda_ops_print_reads (self);
   self->has_reads = TRUE;
   for (guint first = 0; first < apart; first++) {
     for (guint i = 0; i < self->stage->n_steps; i++) {
@@ -153,7 +112,7 @@ print_store (GstCudaOpsPrinter *self, guint index)
   PRINT ("    ");
   gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
   PRINT (".write<%u, %d, %d> (x * %u, w%u);\n", chunk,
-      is_inside (self, view, cell_bytes, 0, self->vectorisation->cells * cell_bytes),
+      gst_cuda_ops_is_inside (self, view, cell_bytes, 0, self->vectorisation->cells * cell_bytes),
       self->stage->has_guard || self->fusion, cell_bytes, index);
 }
 
@@ -318,6 +277,8 @@ gst_cuda_ops_print_kernel (
     PRINT ("#include \"taps.cuh\"\n");
   if (vectorisation->tally_slots > 0)
     PRINT ("#include \"tallies.cuh\"\n");
+  if (vectorisation->dots)
+    PRINT ("#include \"dots.cuh\"\n");
   if (vectorisation->pairings)
     PRINT ("#include \"pairs.cuh\"\n");
   PRINT ("#include \"%s.cuh\"\n\nnamespace cudaops {\n",
@@ -365,7 +326,8 @@ gst_cuda_ops_print_fused_kernel (const GstCudaOpsFusion *fusion, guint layers, g
   const GstCudaOpsVectorisation *parts[] = { fusion->writer, fusion->reader };
   GstCudaOpsPrinter printer = { g_string_new (NULL), .fusion = fusion }, *self = &printer;
 
-  PRINT ("#include \"pairs.cuh\"\n#include \"panels.cuh\"\n\nnamespace cudaops {\n");
+  PRINT ("#include \"dots.cuh\"\n#include \"pairs.cuh\"\n#include \"panels.cuh\"\n\nnamespace "
+         "cudaops {\n");
   print_shape (self);
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++) {
     printer = (GstCudaOpsPrinter){ self->text, parts[i], parts[i]->stage, aligned, fusion };

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "dots.h"
 #include "kernels/arguments.h"
 #include "pairs.h"
 
@@ -287,6 +288,7 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
     .luts = gst_cuda_ops_luts_new (stage, !in_pieces), .transposes = transposes (stage),
     .long_rows = has_long_rows (stage),
     .reads = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRead)) };
+  gst_cuda_ops_find_dots (self);
   for (guint i = 0; i < stage->n_steps; i++) {
     const GstCudaOpsFate *fate = &self->luts->fates[i];
 
@@ -297,6 +299,8 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
       self->layer_parameters = gst_cuda_ops_stage_n_parameters (stage) - GST_CUDA_OPS_N_PARAMETERS;
     if (fate->lut)
       self->cost += LUT_COST;
+    else if (gst_cuda_ops_dot_at (self, i))
+      self->cost += gst_cuda_ops_dot_at (self, i)->n_terms / 2 + 2;
     else if (fate->computed || fate->is_key)
       self->cost += cost_of (self, &stage->steps[i]);
   }
@@ -319,6 +323,7 @@ gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self)
   g_clear_pointer (&self->reads, g_array_unref);
   g_clear_pointer (&self->luts, g_free);
   g_clear_pointer (&self->pairings, g_free);
+  g_clear_pointer (&self->dots, g_ptr_array_unref);
 }
 
 gboolean

@@ -24,6 +24,8 @@ typedef struct {
   gboolean is_single; /* as a number for each cell */
 } GstCudaOpsPairing;
 
+typedef struct _GstCudaOpsDot GstCudaOpsDot;
+
 typedef struct {
   const GstCudaOpsStage *stage;
   guint cells; /* side by side, for each thread */
@@ -32,6 +34,7 @@ typedef struct {
   guint tally_slots; /* of each block, or 0 if the stage does not tally */
   gboolean tally_is_keyed; /* its table has more entries than that */
   GstCudaOpsPairing *pairings; /* by step, or NULL */
+  GPtrArray *dots; /* likewise */
   gboolean outlines; /* long operators are functions of their own, which compiles far sooner */
   gboolean in_pieces; /* so are runs of steps, with one cell, no tables and no shared reads */
   gboolean transposes; /* it reads down a column as it writes along a row */

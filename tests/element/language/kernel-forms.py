@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Kernels that fuse two stages or pair two cells give the bits of the CPU back end."""
+"""The special forms that a kernel may take give the bits of the CPU back end."""
 
 import unittest
 
@@ -8,7 +8,7 @@ from launch import Case, np
 from numpy.testing import assert_array_equal
 from pixels import Clip
 
-FUSED, PAIRED = "fuse<", "pair_of<"
+FUSED, PAIRED, DOT = "fuse<", "pair_of<", "Dot ("
 
 
 class Forms(Case):
@@ -32,7 +32,7 @@ class Forms(Case):
 
 class Quick(Forms):
     def test_a_blur_over_several_blocks(self):
-        self.check(Clip("gray8", 1003, 21), "blur(a, 2.33)", [FUSED])
+        self.assertIn(DOT, self.check(Clip("gray8", 1003, 21), "blur(a, 2.33)", [FUSED]))
 
     def test_panels_overlap_both_ways_and_have_tables(self):
         text = "v = sqrt(a * [3, 4, 5]) / 0.7; v(x - 3, y - 2) - v(x + 5, y + 1) + sqrt(a * 9) / 3"
@@ -65,6 +65,30 @@ class Thorough(Forms):
 
     def test_both(self):
         self.check(Clip("gray8", 1100, 35), "erode(a, 15) + x / 9", [FUSED, PAIRED])
+
+    def test_dots(self):
+        down = "fma({} * (0.75 - j) / 1024, a(x, y + j) for j in -3..2)"
+        for name, text, is_exact in (
+            ("gray8", "128 + " + down.format(99), True),
+            ("rgba", "a(x, y - 1) * 0.375 - a(x, y + 2) * 0.125 + a(x, y + 5) * 0.75", True),
+            ("nv12", "blur(a, 1)", True),
+            ("gray8", "128 + " + down.format(99.1), False),
+            ("gray8", "(a(x, y - 1) / 1024 + a(x, y + 1) * 32 + a) % 256", False),
+            ("gray16-le", "blur(a, 1)", False),
+        ):
+            with self.subTest(text, format=name):
+                self.assertEqual(DOT in self.check(Clip(name, 44, 11), text, None), is_exact)
+
+    def test_reads_beyond_the_ends_of_aligned_rows(self):
+        for name, width, height, padding, text in (
+            ("rgb", 16, 30, 0, "a(x - 23, y) + a - a(x + 19, y + 1)"),
+            ("rgb", 64, 9, 0, "median_blur(a, 1)"),
+            # The second element keeps a large frame on the device.
+            ("rgb", 1021, 260, 9, 'blur(a, 0.6)" ! cudaexpr expr="255 - a'),
+        ):
+            with self.subTest(text):
+                clip = Clip(name, width, height, padding=padding)
+                self.assertIn("read_beyond<", self.check(clip, text, None))
 
     def test_windows_that_share_their_terms(self):
         for name, text in (
