@@ -274,14 +274,16 @@ template <class Index, int STEP, int PITCH, bool ALIGNED> struct View {
     return { advance (address, y, stride) + channel * PITCH, columns };
   }
 
-  /* The row that starts at (@x, @y + @down), which lies inside. Neighbours share the work. */
+  /* The rest of the row from (@x, @y + @down) on. Neighbours and channels share the work. */
+  template <bool X_INSIDE, bool Y_INSIDE>
   GST_CUDA_OPS_INLINE Row<Index, STEP, ALIGNED> from (
       Index x, Index y, Index down, Index channel) const
   {
-    u64 corner = advance (row<true> (y, channel).address, x, (Index) STEP);
+    x = X_INSIDE ? x : clamp_to (x, columns);
+    u64 corner = advance (row<Y_INSIDE> (y, channel).address, x, (Index) STEP);
 
 #ifdef __CUDACC__
-    /* Or the compiler would regroup the sum, and work out all of it for each neighbour. */
+    /* Or the compiler would regroup the sum, and work out all of it for each sample. */
     asm("" : "+l"(corner));
 #endif
     return { corner + (i64) down * stride, columns - x };

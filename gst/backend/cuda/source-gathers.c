@@ -82,14 +82,15 @@ stays_below (const GstCudaOpsPrinter *self, const GstCudaOpsCoordinate *at, guin
 
 /* Prints the first of the neighbours that @at is one of, and returns how far it is from that. */
 static guint
-print_corner (GstCudaOpsPrinter *self, const GstCudaOpsCoordinate *at, guint cell)
+print_corner (GstCudaOpsPrinter *self, const GstCudaOpsCoordinate *at, guint cell, gboolean inside)
 {
-  const Index found = find_index (self, at->value);
+  Index found;
 
-  if (at->divisor > 1) {
+  if (!inside || at->divisor > 1) {
     gst_cuda_ops_print_coordinate (self, at, cell);
     return 0;
   }
+  found = find_index (self, at->value);
   PRINT ("(int) s%u_%u", found.step, cell);
   return found.plus;
 }
@@ -99,21 +100,22 @@ gst_cuda_ops_print_gather (
     GstCudaOpsPrinter *self, const GstCudaOpsStep *load, guint cell, guint size, guint offset)
 {
   const GstCudaOpsView *view = &self->stage->views[load->index];
-  const gboolean inside = !view->streams && stays_below (self, &load->at[0], view->columns);
+  const gboolean inside[] = { !view->streams && stays_below (self, &load->at[0], view->columns),
+    stays_below (self, &load->at[1], view->rows) };
 
-  if (inside && stays_below (self, &load->at[1], view->rows)) {
+  if (load->at[0].axis == GST_CUDA_OPS_AXIS_VALUE || load->at[1].axis == GST_CUDA_OPS_AXIS_VALUE) {
     guint right, down;
 
-    PRINT ("v%u.from (", load->index);
-    right = print_corner (self, &load->at[0], cell);
+    PRINT ("v%u.from<%d, %d> (", load->index, inside[0], inside[1]);
+    right = print_corner (self, &load->at[0], cell, inside[0]);
     PRINT (", ");
-    down = print_corner (self, &load->at[1], cell);
+    down = print_corner (self, &load->at[1], cell, inside[1]);
     PRINT (", %u, ", down);
     gst_cuda_ops_print_coordinate (self, &load->at[2], cell);
     PRINT (").at<%u, 1> (%u", size, right);
   } else {
     gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], cell);
-    PRINT (".at<%u, %d> (", size, inside);
+    PRINT (".at<%u, 0> (", size);
     gst_cuda_ops_print_coordinate (self, &load->at[0], cell);
   }
   PRINT (", %u)", offset);
