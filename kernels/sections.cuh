@@ -26,7 +26,7 @@ template <class Stage, class Arguments> struct SectionRow {
   const int first, end; /* of the cells that this job has */
   Totals origins;
 
-  GST_CUDA_OPS_INLINE Totals terms_at (int cell) const
+  GST_CUDA_OPS_INLINE Totals terms_at (i64 cell) const
   {
     Totals terms;
 
@@ -66,23 +66,41 @@ template <class Stage, class Arguments> struct SectionRow {
     }
   }
 
-  /* A cell that the job lacks is read as the nearest that it has, so that no branch stands between
-   * the reads. That changes no extreme. */
-  GST_CUDA_OPS_INLINE void take (int cell, Totals &totals) const
+  GST_CUDA_OPS_INLINE void take (Totals terms, bool counts, Totals &totals) const
   {
-    const int nearest = first + clamp_to (cell - first, end - first);
-    Totals terms = terms_at (nearest);
-
 #pragma unroll
     for (int i = 0; i < SUMS; i++) {
       const double term = Stage::CENTRED >> i & 1 ? terms.sums[i] - origins.sums[i] : terms.sums[i];
 
-      terms.sums[i] = cell != nearest ? 0 : Stage::SQUARED >> i & 1 ? term * term : term;
+      terms.sums[i] = !counts ? 0 : Stage::SQUARED >> i & 1 ? term * term : term;
     }
 #pragma unroll
     for (int i = 0; i < Stage::LEASTS; i++)
       terms.leasts[i] = Stage::NEGATED >> i & 1 ? -terms.leasts[i] : terms.leasts[i];
     totals.take (terms);
+  }
+
+  /* Unless the job has the WHOLE section, a cell that it lacks is read as the nearest that it has,
+   * so that no branch stands between the reads. That changes no extreme. */
+  template <bool WHOLE> GST_CUDA_OPS_INLINE void take_cells (int lane, Totals &totals) const
+  {
+#pragma unroll 1
+    for (int row = first / LANES; row * LANES < end; row += Stage::UNROLLED) {
+      Totals terms[Stage::UNROLLED];
+      bool counts[Stage::UNROLLED];
+
+#pragma unroll
+      for (int i = 0; i < Stage::UNROLLED; i++) {
+        const int cell = (row + i) * LANES + lane;
+        const int nearest = first + clamp_to (cell - first, end - first);
+
+        counts[i] = WHOLE || cell == nearest;
+        terms[i] = terms_at (WHOLE ? (i64) (row * LANES + lane) + i * LANES : nearest);
+      }
+#pragma unroll
+      for (int i = 0; i < Stage::UNROLLED; i++)
+        take (terms[i], counts[i], totals);
+    }
   }
 
   GST_CUDA_OPS_INLINE Totals reduce_lane (
@@ -95,12 +113,10 @@ template <class Stage, class Arguments> struct SectionRow {
       load (run.lanes_before + place, 8 * LANES, totals);
     else if (Stage::CENTRED)
       origins = terms_at (0);
-#pragma unroll 1
-    for (int cell = first / LANES * LANES; cell < end; cell += Stage::UNROLLED * LANES) {
-#pragma unroll
-      for (int i = 0; i < Stage::UNROLLED; i++)
-        take (cell + i * LANES + lane, totals);
-    }
+    if (Stage::UNROLLED > 1 && end - first == GST_CUDA_OPS_SECTION_CELLS)
+      take_cells<true> (lane, totals);
+    else
+      take_cells<false> (lane, totals);
     if (is_cut)
       store (run.lanes_after + place, 8 * LANES, totals);
     return totals;
