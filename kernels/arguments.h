@@ -72,6 +72,15 @@ typedef struct {
   unsigned n_spans, n_slots;
 } GstCudaOpsKernelTaps;
 
+typedef struct {
+  unsigned long long to, from, size;
+} GstCudaOpsCopy;
+
+/* No copy touches what another writes. */
+typedef struct {
+  GstCudaOpsCopy copies[64];
+} GstCudaOpsCopyArguments;
+
 /* The kernel of a stage that convolves. */
 typedef struct {
   unsigned long long signal; /* the sample that the last tap meets for the first result */

@@ -18,6 +18,7 @@ extern const unsigned char gst_cuda_ops_embedded_dots_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_tallies_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_sections_h[];
 extern const unsigned char gst_cuda_ops_embedded_sections_cuh[];
+extern const unsigned char gst_cuda_ops_embedded_copies_cuh[];
 extern const unsigned char gst_cuda_ops_embedded_spans_h[];
 extern const unsigned char gst_cuda_ops_embedded_weighing_cuh[];
 

@@ -1,6 +1,6 @@
 kernel_headers = files('operators.h', 'arguments.h', 'samples.cuh', 'cells.cuh', 'reductions.h',
   'taps.cuh', 'groups.cuh', 'convolution.cuh', 'words.h', 'pairs.cuh', 'panels.cuh',
-  'dots.cuh', 'tallies.cuh', 'spans.h', 'weighing.cuh', 'sections.h', 'sections.cuh')
+  'dots.cuh', 'tallies.cuh', 'spans.h', 'weighing.cuh', 'sections.h', 'sections.cuh', 'copies.cuh')
 
 embedded_files = [kernel_headers]
 if nvcc_works

@@ -15,6 +15,7 @@ struct _GstCudaOpsDelayLines {
   GstCudaOpsBackend *backend;
   Line lines[GST_CUDA_OPS_MAX_BUFFERS];
   guint n_lines;
+  const GstCudaOpsPlan *plan; /* of the job before, only to compare */
 };
 
 GstCudaOpsDelayLines *
@@ -90,6 +91,11 @@ gst_cuda_ops_delay_lines_bind (GstCudaOpsDelayLines *self, GstCudaOpsJob *job, G
   Line bound[G_N_ELEMENTS (self->lines)];
   guint n_bound = 0;
   gboolean ok = TRUE;
+
+  /* Deferred jobs are yet to add to the lines. They are long, so only a new plan replaces those. */
+  if (job->plan != self->plan && self->n_lines > 0 && self->backend->flush)
+    self->backend->flush (self->backend);
+  self->plan = job->plan;
 
   GST_CUDA_OPS_FOR_EACH_BIT (index, job->plan->lines) {
     const GstCudaOpsBuffer *buffer = gst_cuda_ops_buffers_at (job->plan->buffers, index);

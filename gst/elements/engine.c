@@ -588,8 +588,8 @@ make_rules (GstCudaOpsEngine *self)
     .batch_buffer_bytes = singly ? 0 : backend->batch_buffer_bytes,
     .batch_bytes = backend->batch_bytes };
 
-  /* Jobs that read the past cannot share a launch, and would each be copied to a line anyway. */
-  if (rules.reads.uses_history && !singly)
+  /* Short jobs that read the past, follow the time or report cannot share a launch. */
+  if ((rules.reads.uses_history || rules.reads.uses_time) && !singly)
     rules.device_batch = self->output.quick_pushes;
 
   /* Live sources give nothing during a pause. */

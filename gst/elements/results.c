@@ -84,7 +84,8 @@ gst_cuda_ops_result_pass_samples (
             : stamp (output, gst_cuda_ops_region_share (&run->region, result->size, size), part));
     result->size += size;
   }
-  result->to_host = TRUE;
+  result->to_host =
+      result->buffers->len == 0 || !gst_cuda_ops_buffer_is_on_device (result->buffers->pdata[0]);
 }
 
 void

@@ -37,7 +37,7 @@ typedef struct {
 static inline gboolean
 gst_cuda_ops_result_suits_group (const GstCudaOpsResult *result)
 {
-  return result->fenced || (result->readout && !result->to_host);
+  return result->fenced || ((result->readout || result->reading) && !result->to_host);
 }
 
 /* Adds a buffer for each part of @set. They share the memory of @whole. */

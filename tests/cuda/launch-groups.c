@@ -197,19 +197,22 @@ assert_bytes (Rig *rig, gint (*expected) (gint), gint n)
 {
   g_autofree guint8 *bytes = new_bytes (expected, 0, n);
   g_autoptr (GBytes) output = rig_output (rig);
+  const guint8 *found = g_bytes_get_data (output, NULL);
+  gint same = 0;
 
   fail_unless_equals_uint64 (g_bytes_get_size (output), n);
-  for (gint i = 0; i < n; i++)
-    fail_unless (((const guint8 *) g_bytes_get_data (output, NULL))[i] == bytes[i], "sample %d", i);
+  while (same < n && found[same] == bytes[same])
+    same++;
+  fail_unless_equals_int (same, n);
 }
 
 /* Launches are shared only while pushes are quick, and one that wakes the test's thread is not. */
 static void
-poll_for_results (Rig *rig)
+poll_for_buffers (Rig *rig, guint count)
 {
   const gint64 deadline = test_deadline ();
 
-  while (rig_count_buffers (rig) < N_BUFFERS && g_get_monotonic_time () < deadline)
+  while (rig_count_buffers (rig) < count && g_get_monotonic_time () < deadline)
     g_usleep (10000);
 }
 
@@ -220,7 +223,7 @@ GST_START_TEST (test_waiting_buffers_share_launches)
   const gint total = feed_case (rig, __i__);
   const guint with_work = cases[__i__].expected == cropped ? N_BUFFERS / 5 * 4 : N_BUFFERS;
 
-  poll_for_results (rig);
+  poll_for_buffers (rig, N_BUFFERS);
   assert_bytes (rig, cases[__i__].expected, total);
   fail_unless_equals_int (rig_count_buffers (rig), N_BUFFERS);
   if (cases[__i__].shares)
@@ -260,7 +263,7 @@ remember (guint index, const gchar *backend, guint64 *launches)
   feed_wait (rig->feeds[0]);
   feed_buffer (rig->feeds[1], new_device_buffer (new_bytes (b_at, 0, (gint) info.size), info.size));
   feed_eos (rig->feeds[1]);
-  poll_for_results (rig);
+  poll_for_buffers (rig, N_BUFFERS);
   output = rig_output (rig);
   fail_unless_equals_uint64 (g_bytes_get_size (output), N_BUFFERS * info.size);
   if (launches)
@@ -309,7 +312,7 @@ GST_START_TEST (test_waiting_frames_share_the_launches_of_their_reports)
   Rig *rig = rig_new_started (description, 2, FRAME_CAPS);
   const gint total = feed_case (rig, G_N_ELEMENTS (cases) - 1);
 
-  poll_for_results (rig);
+  poll_for_buffers (rig, N_BUFFERS);
   assert_bytes (rig, a_at, total);
   for (gint frame = 0; frame < N_BUFFERS; frame++) {
     g_autoptr (GstStructure) report = rig_take_report (rig);
@@ -318,6 +321,62 @@ GST_START_TEST (test_waiting_frames_share_the_launches_of_their_reports)
   }
   /* Alone, each frame takes four or more. */
   fail_unless (rig_stat (rig, "launches") < 4 * N_BUFFERS);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
+/* The buffers lie at any alignment once they are gathered. */
+GST_START_TEST (test_waiting_samples_share_the_launches_of_their_reports)
+{
+  const gint window = 1001;
+  g_autofree gchar *description = g_strdup_printf (
+      "cudaexpr report=total=sum(a+b) window=%d sample-type=uint8 %s", window, reporters[__i__]);
+  Rig *rig = rig_new_started (description, 2, NULL);
+  const gint total = feed_case (rig, 1);
+
+  poll_for_buffers (rig, N_BUFFERS);
+  assert_bytes (rig, a_at, total);
+  for (gint start = 0; start + window <= total; start += window) {
+    g_autoptr (GstStructure) report = rig_take_report (rig);
+    gdouble found = 0;
+
+    fail_unless (gst_structure_get_double (report, "total", &found));
+    for (gint i = start; i < start + window; i++)
+      found -= sum (i);
+    fail_unless_equals_float (found, 0);
+  }
+  fail_unless (rig_stat (rig, "launches") < N_BUFFERS);
+  rig_end_feeds (rig);
+  gst_structure_free (rig_take_report (rig));
+  rig_finish (rig);
+}
+GST_END_TEST;
+
+static GstBuffer *
+new_floats (gint (*at) (gint), gint first, gint n)
+{
+  gfloat *floats = g_new (gfloat, n);
+
+  for (gint i = 0; i < n; i++)
+    floats[i] = (gfloat) at (first + i);
+  return new_device_buffer ((guint8 *) floats, n * sizeof *floats);
+}
+
+/* Too long to be gathered. The last is longer still, and so has launches of its own. */
+GST_START_TEST (test_long_buffers_share_launches_and_their_past)
+{
+  const gint count = 14, length = 530001, total = (count + 1) * length;
+  Rig *rig = rig_new_started (
+      "cudaexpr expr=a+b+prev(a,300) output-type=uint8 output-memory=device", 2, NULL);
+
+  for (gint i = 0; i < count; i++)
+    feed_buffer (rig->feeds[0], new_floats (a_at, i * length, i + 1 < count ? length : 2 * length));
+  feed_buffer (rig->feeds[1], new_floats (b_at, 0, total));
+  feed_eos (rig->feeds[1]);
+  poll_for_buffers (rig, count);
+  assert_bytes (rig, with_echo, total);
+  /* Alone, each takes two. */
+  fail_unless (rig_stat (rig, "launches") < 2 * count);
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -409,6 +468,9 @@ main (int argc, char **argv)
       G_N_ELEMENTS (reporters));
   tcase_add_loop_test (
       test_case, test_colour_that_remembers_shares_launches, 0, G_N_ELEMENTS (remembering));
+  tcase_add_loop_test (test_case, test_waiting_samples_share_the_launches_of_their_reports, 0,
+      G_N_ELEMENTS (reporters));
+  tcase_add_test (test_case, test_long_buffers_share_launches_and_their_past);
   tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
   if (standin_get ()) {
     tcase_add_test (test_case, test_jobs_in_flight_share_memory_that_downstream_has_freed);

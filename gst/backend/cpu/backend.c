@@ -154,7 +154,7 @@ cpu_launch (GstCudaOpsBackend *self, GstCudaOpsExecutable *executable, const Gst
 
   if (block)
     memset (block->host + offset + start, 0, padded->size - start);
-  return gst_cuda_ops_slicing_run (&self->slicing, job, storages, &funcs, executable, error);
+  return gst_cuda_ops_slicing_run (&self->slicing, job, storages, 1, &funcs, executable, error);
 }
 
 static gboolean

@@ -24,6 +24,7 @@ typedef struct {
   GstCudaOpsBuiltin *builtin; /* NULL in an element with a formula, or if there is none */
   GstCudaOpsTask upkeep; /* what keep() has queued since the last job */
   GstCudaOpsLaunchGroup launch_group;
+  GstCudaOpsCopier copier;
 } Cuda;
 
 static GstMemory *
@@ -40,7 +41,7 @@ static gboolean
 cuda_keep (GstCudaOpsBackend *backend, GstCudaOpsFrame *frame, GError **error)
 {
   Cuda *self = (Cuda *) backend;
-  GstCudaOpsTransfer transfer = { backend, self->queue.stream, &self->upkeep };
+  GstCudaOpsTransfer transfer = { backend, self->queue.stream, &self->copier, &self->upkeep };
 
   return gst_cuda_ops_transfer_keep_frame (&transfer, frame, error);
 }
@@ -195,7 +196,7 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
   Cuda *self = (Cuda *) backend;
   GstCudaOpsSequence *sequence = (GstCudaOpsSequence *) executable;
   const gboolean stays = suits_launch_group (job);
-  const GstCudaOpsTransfer transfer = { backend, self->queue.stream, task,
+  const GstCudaOpsTransfer transfer = { backend, self->queue.stream, &self->copier, task,
     stays ? fenced_output (job) : NULL };
   const guint64 uploaded = backend->stats.bytes_uploaded;
   GstCudaOpsStorage storages[GST_CUDA_OPS_MAX_BUFFERS];
@@ -213,7 +214,7 @@ cuda_run (GstCudaOpsBackend *backend, GstCudaOpsExecutable *executable, const Gs
   ok = ok && clear_padding (self, job, error);
 
   /* Data that crosses the link takes far longer than a launch, and should start at once. */
-  if (ok && stays && !job->plan->lines && job->plan->decimation == 1 &&
+  if (ok && stays && gst_cuda_ops_slicing_may_share (&backend->slicing, job) &&
       (job->may_wait || self->launch_group.n_members > 0) &&
       backend->stats.bytes_uploaded == uploaded)
     ok = run_in_launch_group (self, sequence, job, storages, task, error);
@@ -254,6 +255,7 @@ cuda_finalize (GstCudaOpsBackend *backend)
   GST_CUDA_OPS_RELEASE (backend->device, cuStreamSynchronize, self->queue.stream);
   gst_cuda_ops_task_clear (&self->upkeep);
   gst_cuda_ops_launch_group_clear (&self->launch_group);
+  gst_cuda_ops_copier_clear (&self->copier);
   g_clear_pointer (&self->builtin, gst_cuda_ops_builtin_free);
   GST_CUDA_OPS_RELEASE (backend->device, cuStreamDestroy_v2, self->queue.stream);
 }
@@ -298,8 +300,9 @@ cuda_new (GstCudaOpsDevice *device)
     .flush = cuda_flush,
     .finalize = cuda_finalize,
   };
-  self->queue = (GstCudaOpsQueue){ device, .stats = &self->parent.stats, &self->parent.slicing };
-  self->launch_group.queue = &self->queue;
+  self->queue = (GstCudaOpsQueue){ device, .stats = &self->parent.stats, &self->parent.slicing,
+    &self->copier };
+  self->launch_group.queue = self->copier.queue = &self->queue;
   return self;
 }
 
@@ -312,6 +315,7 @@ gst_cuda_ops_cuda_backend_new (
   GstCudaOpsBackend *backend = &self->parent;
 
   backend->context = context;
+  self->copier.compiles = compiles;
   if (!backend->device ||
       !GST_CUDA_OPS_CALL (backend->device, error, cuStreamCreate, &self->queue.stream,
           GST_CU_STREAM_NON_BLOCKING) ||

@@ -17,7 +17,7 @@ GST_DEBUG_CATEGORY_STATIC (compiler_debug);
 
 static const gchar *const header_names[] = { "operators.h", "arguments.h", "samples.cuh",
   "cells.cuh", "reductions.h", "groups.cuh", "convolution.cuh", "taps.cuh", "words.h", "pairs.cuh",
-  "panels.cuh", "dots.cuh", "tallies.cuh", "sections.h", "sections.cuh", "spans.h",
+  "panels.cuh", "dots.cuh", "tallies.cuh", "sections.h", "sections.cuh", "copies.cuh", "spans.h",
   "weighing.cuh" };
 static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_operators_h,
@@ -35,6 +35,7 @@ static const gchar *const headers[] = {
   (const gchar *) gst_cuda_ops_embedded_tallies_cuh,
   (const gchar *) gst_cuda_ops_embedded_sections_h,
   (const gchar *) gst_cuda_ops_embedded_sections_cuh,
+  (const gchar *) gst_cuda_ops_embedded_copies_cuh,
   (const gchar *) gst_cuda_ops_embedded_spans_h,
   (const gchar *) gst_cuda_ops_embedded_weighing_cuh,
 };

@@ -8,12 +8,15 @@
 
 G_BEGIN_DECLS
 
+typedef struct _GstCudaOpsCopier GstCudaOpsCopier;
+
 /* Where the kernels of one back end run. */
 typedef struct {
   GstCudaOpsDevice *device;
   GstCudaOpsStream stream;
   GstCudaOpsStats *stats;
   const GstCudaOpsSlicing *slicing;
+  GstCudaOpsCopier *copier;
 } GstCudaOpsQueue;
 
 /* Marks the end of the work that is queued now. */

@@ -2,6 +2,7 @@
 
 #include "sequence.h"
 
+#include "copier.h"
 #include "gst/backend/stills.h"
 #include "gst/driver/trace.h"
 #include "gst/memory/workers.h"
@@ -199,10 +200,8 @@ typedef struct {
 static gboolean
 copy_samples (gpointer launch, guint64 to, guint64 from, gsize size, GError **error)
 {
-  const GstCudaOpsQueue *queue = ((Launch *) launch)->sequence->queue;
-
-  return GST_CUDA_OPS_CALL (
-      queue->device, error, cuMemcpyDtoDAsync_v2, to, from, size, queue->stream);
+  return gst_cuda_ops_copier_add (
+      ((Launch *) launch)->sequence->queue->copier, (GstCudaOpsCopy){ to, from, size }, error);
 }
 
 static gboolean
@@ -213,7 +212,8 @@ launch_stages (
   const guint n_items = ((Launch *) launch)->n_items;
   const gsize size = sizeof (gdouble) * job->plan->n_statistics * n_items;
   const gboolean changed = gst_cuda_ops_stills_follow (&self->stills, job, n_items);
-  gboolean ok = gst_cuda_ops_scratch_reserve (&self->statistics, self->queue, size, error);
+  gboolean ok = gst_cuda_ops_copier_flush (self->queue->copier, error) &&
+      gst_cuda_ops_scratch_reserve (&self->statistics, self->queue, size, error);
 
   for (guint i = 0; ok && i < self->kernels->len; i++) {
     const GstCudaOpsStage *stage = gst_cuda_ops_kernel_stage (self->kernels->pdata[i]);
@@ -237,8 +237,8 @@ gst_cuda_ops_sequence_launch (GstCudaOpsSequence *self, const GstCudaOpsJob *job
   gst_cuda_ops_trace_begin ("cudaops launch");
   ok = self->builtin && job->plan->flat
       ? gst_cuda_ops_builtin_run (self->builtin, job, storages, error)
-      : gst_cuda_ops_slicing_run (
-            self->queue->slicing, job, storages, &funcs, &(Launch){ self, n_items }, error);
+      : gst_cuda_ops_slicing_run (self->queue->slicing, job, storages, n_items, &funcs,
+            &(Launch){ self, n_items }, error);
   gst_cuda_ops_trace_end ();
   return ok;
 }

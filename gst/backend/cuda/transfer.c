@@ -146,8 +146,8 @@ copy_piece (const GstCudaOpsTransfer *self, GstCudaOpsAddress to, const GstCudaO
       return GST_CUDA_OPS_CALL (device, error, cuMemcpyPeerAsync, to, device->context, from,
           block->device->context, piece->size, self->stream);
     default:
-      return GST_CUDA_OPS_CALL (
-          device, error, cuMemcpyDtoDAsync_v2, to, from, piece->size, self->stream);
+      return gst_cuda_ops_copier_add (
+          self->copier, (GstCudaOpsCopy){ to, from, piece->size }, error);
   }
 }
 
@@ -189,10 +189,12 @@ upload (const GstCudaOpsTransfer *self, const GstCudaOpsRegion *region, GstCudaO
   }
   for (guint i = 0; i < region->n_pieces; done += run.size) {
     i += find_run (region, i, &run);
-    if (!copy_piece (self, *address + done, &run, error))
+    if (!copy_piece (self, *address + done, &run, error)) {
+      gst_cuda_ops_copier_flush (self->copier, NULL);
       return NULL;
+    }
   }
-  return memory;
+  return gst_cuda_ops_copier_flush (self->copier, error) ? memory : NULL;
 }
 
 static gboolean

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "gst/backend/backend.h"
+#include "copier.h"
 #include "gst/memory/storage.h"
 
 G_BEGIN_DECLS
@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 typedef struct {
   GstCudaOpsBackend *backend;
   GstCudaOpsStream stream;
+  GstCudaOpsCopier *copier; /* for that stream */
   GstCudaOpsTask *task; /* is given whatever must last until the stream has caught up */
   const GstCudaOpsFrame *fenced; /* an output that its fence guards instead, or NULL */
 } GstCudaOpsTransfer;

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "copier.h"
+
+#include "compiler.h"
+#include "source.h"
+
+/* Fewer are not worth compiling for. */
+#define MIN_KERNEL_COPIES 3
+
+static const gchar source[] =
+    "#include \"copies.cuh\"\n\nextern \"C\" __global__ void " GST_CUDA_OPS_KERNEL_NAME
+    " (const GstCudaOpsCopyArguments arguments)\n{\n  cudaops::copy_pieces (arguments);\n}\n";
+
+static gboolean
+load (GstCudaOpsCopier *self, GError **error)
+{
+  GstCudaOpsDevice *device = self->queue->device;
+  g_autoptr (GBytes) image = NULL;
+
+  if (!self->module) {
+    image = gst_cuda_ops_compile (source, device->capability, &self->queue->stats->compiles, error);
+    if (!image ||
+        !GST_CUDA_OPS_CALL (
+            device, error, cuModuleLoadData, &self->module, g_bytes_get_data (image, NULL)))
+      return FALSE;
+  }
+  return self->function ||
+      GST_CUDA_OPS_CALL (device, error, cuModuleGetFunction, &self->function, self->module,
+          GST_CUDA_OPS_KERNEL_NAME);
+}
+
+static gboolean
+launch (GstCudaOpsCopier *self, guint count, GError **error)
+{
+  guint64 longest = 0;
+
+  for (guint i = 0; i < count; i++)
+    longest = MAX (longest, self->waiting.copies[i].size);
+  return gst_cuda_ops_launch (self->queue,
+      &(GstCudaOpsLaunch){ self->function, &self->waiting, longest / GST_CUDA_OPS_VECTOR_BYTES + 1,
+          .rows = 1, .layers = count },
+      error);
+}
+
+gboolean
+gst_cuda_ops_copier_flush (GstCudaOpsCopier *self, GError **error)
+{
+  const GstCudaOpsCopy *copies = self->waiting.copies;
+  const guint count = self->n_waiting;
+  gboolean ok = TRUE;
+
+  self->n_waiting = 0;
+  if (self->compiles && count >= MIN_KERNEL_COPIES)
+    return load (self, error) && launch (self, count, error);
+  for (guint i = 0; ok && i < count; i++) {
+    ok = GST_CUDA_OPS_CALL (self->queue->device, error, cuMemcpyDtoDAsync_v2, copies[i].to,
+        copies[i].from, copies[i].size, self->queue->stream);
+  }
+  return ok;
+}
+
+static gboolean
+overlap (guint64 a, guint64 a_size, guint64 b, guint64 b_size)
+{
+  return a < b + b_size && b < a + a_size;
+}
+
+static gboolean
+must_follow (const GstCudaOpsCopy *copy, const GstCudaOpsCopy *earlier)
+{
+  return overlap (copy->to, copy->size, earlier->from, earlier->size) ||
+      overlap (copy->to, copy->size, earlier->to, earlier->size) ||
+      overlap (copy->from, copy->size, earlier->to, earlier->size);
+}
+
+gboolean
+gst_cuda_ops_copier_add (GstCudaOpsCopier *self, GstCudaOpsCopy copy, GError **error)
+{
+  gboolean joins = self->n_waiting < G_N_ELEMENTS (self->waiting.copies);
+
+  for (guint i = 0; joins && i < self->n_waiting; i++)
+    joins = !must_follow (&copy, &self->waiting.copies[i]);
+  if (!joins && !gst_cuda_ops_copier_flush (self, error))
+    return FALSE;
+  self->waiting.copies[self->n_waiting++] = copy;
+  return TRUE;
+}
+
+void
+gst_cuda_ops_copier_clear (GstCudaOpsCopier *self)
+{
+  if (self->module)
+    GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->module);
+}
