@@ -280,7 +280,7 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
   const GstCudaOpsValue *pixels = value->args[0];
   const guint u = need (self, value->args[1], place), v = need (self, value->args[2], place);
   const guint at[] = { u, v };
-  const gboolean inside = self->context.has_registers;
+  const gboolean on_gpu = self->context.has_registers;
   guint taps[GST_CUDA_OPS_MAX_NEIGHBOURS][GST_CUDA_OPS_MAX_NEIGHBOURS] = { { 0 } };
   GstCudaOpsNeighbours x, y;
 
@@ -293,8 +293,8 @@ lower_place (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
     return need (self, pixels, place);
   }
 
-  x = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_X, inside);
-  y = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_Y, inside);
+  x = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_X, on_gpu);
+  y = gst_cuda_ops_find_neighbours (self->emitter, value, at, GST_CUDA_OPS_AXIS_Y, on_gpu);
   for (guint row = 0; row < y.n_pixels; row++) {
     for (guint column = 0; column < x.n_pixels; column++) {
       place.x = x.pixels[column];

@@ -102,11 +102,27 @@ find_around (GstCudaOpsEmitter *emitter, guint coordinate)
   return self;
 }
 
-/* The same, but the last pixel is all the way from the one before it. */
-static GstCudaOpsNeighbours
-find_inside (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, gdouble last)
+/* The least line that rounds down as @line does. In an enlargement, the pixels of a tile that lie
+ * between the same two samples have the same one. */
+static guint
+emit_least_alike (GstCudaOpsEmitter *emitter, const GstCudaOpsLine *line)
 {
-  const guint before = EMIT (FLOOR, EMIT (LIMIT, coordinate, SIZE (axis, last - 1)));
+  gdouble grain = 1;
+
+  while (fmod (line->slope, grain) != 0)
+    grain /= 2;
+  return EMIT (FMA, gst_cuda_ops_emit_coordinate (emitter, (GstCudaOpsCoordinate){ line->axis, 1 }),
+      NUMBER (line->slope), NUMBER (floor (line->offset / grain) * grain));
+}
+
+/* The same in the form that suits a GPU, for a @coordinate that is @line but for its limits. The
+ * first pixel is at most @highest, so the last may be all the way from the one before it. */
+static GstCudaOpsNeighbours
+find_shared (
+    GstCudaOpsEmitter *emitter, guint coordinate, const GstCudaOpsLine *line, guint highest)
+{
+  const guint start = line ? emit_least_alike (emitter, line) : coordinate;
+  const guint before = EMIT (FLOOR, EMIT (LIMIT, start, highest));
   GstCudaOpsNeighbours self = find_around (emitter, before);
 
   self.fraction = EMIT (SUB, coordinate, before);
@@ -118,7 +134,7 @@ find_inside (GstCudaOpsEmitter *emitter, guint coordinate, GstCudaOpsAxis axis, 
  * is then mixed with itself and that is not exact. */
 static GstCudaOpsNeighbours
 find_any (GstCudaOpsEmitter *emitter, const GstCudaOpsValue *place, const guint *at,
-    GstCudaOpsAxis axis, gboolean inside)
+    GstCudaOpsAxis axis, gboolean on_gpu)
 {
   const GstCudaOpsValue *pixels = place->args[0];
   const gboolean across = axis == GST_CUDA_OPS_AXIS_X;
@@ -148,17 +164,17 @@ find_any (GstCudaOpsEmitter *emitter, const GstCudaOpsValue *place, const guint 
   if (line || !is_on_pixels (emitter, coordinate, size))
     coordinate = size > 1 ? EMIT (LIMIT, coordinate, SIZE (axis, last)) : NUMBER (0);
   step = gst_cuda_ops_emitter_step (emitter, coordinate);
-  return inside && mixes_exactly (pixels) && !place->is_integer && !step->range.whole &&
-          !gst_cuda_ops_step_is_literal (step) && last < GST_CUDA_OPS_FLOAT32_INTEGERS
-      ? find_inside (emitter, coordinate, axis, last)
-      : find_around (emitter, coordinate);
+  if (!on_gpu || place->is_integer || step->range.whole || gst_cuda_ops_step_is_literal (step) ||
+      last >= GST_CUDA_OPS_FLOAT32_INTEGERS || !(line || mixes_exactly (pixels)))
+    return find_around (emitter, coordinate);
+  return find_shared (emitter, coordinate, line, SIZE (axis, last - mixes_exactly (pixels)));
 }
 
 GstCudaOpsNeighbours
 gst_cuda_ops_find_neighbours (GstCudaOpsEmitter *emitter, const GstCudaOpsValue *place,
-    const guint *at, GstCudaOpsAxis axis, gboolean inside)
+    const guint *at, GstCudaOpsAxis axis, gboolean on_gpu)
 {
-  const GstCudaOpsNeighbours self = find_any (emitter, place, at, axis, inside);
+  const GstCudaOpsNeighbours self = find_any (emitter, place, at, axis, on_gpu);
 
   /* The coordinates of an integer are whole, although their steps may not show that. */
   if (self.fraction != NO_STEP && (place->is_integer || self.fraction == NUMBER (0)))

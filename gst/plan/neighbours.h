@@ -18,10 +18,10 @@ typedef struct {
   guint conditions[GST_CUDA_OPS_MAX_NEIGHBOURS]; /* otherwise, under which a later one is taken */
 } GstCudaOpsNeighbours;
 
-/* Of the value @place, whose column and row are the steps @at. With @inside, both neighbours lie
- * within the picture where that changes no bit, so that a GPU finds all from one address. */
+/* Of the value @place, whose column and row are the steps @at. @on_gpu changes no bit: integers
+ * then have both neighbours within the picture, which share an address, and a tile shares them. */
 GstCudaOpsNeighbours gst_cuda_ops_find_neighbours (GstCudaOpsEmitter *emitter,
-    const GstCudaOpsValue *place, const guint *at, GstCudaOpsAxis axis, gboolean inside);
+    const GstCudaOpsValue *place, const guint *at, GstCudaOpsAxis axis, gboolean on_gpu);
 
 /* @steps has the value of each neighbour, by row. */
 guint gst_cuda_ops_blend_neighbours (GstCudaOpsEmitter *emitter, const GstCudaOpsNeighbours *x,

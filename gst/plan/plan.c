@@ -243,8 +243,7 @@ report_stage_new (const GstCudaOpsScope *scope, GstCudaOpsLoweringContext *conte
   if (context->lines)
     gst_cuda_ops_schedule_samples (scope->graph, roots, scope->request->has_registers);
   else
-    gst_cuda_ops_schedule_values (
-        scope->graph, roots, context->cell, 0, scope->request->has_registers);
+    gst_cuda_ops_schedule_values (scope->graph, roots, context->cell, 0, scope->request);
   lowering = gst_cuda_ops_lowering_new (context, &(GstCudaOpsWalk){ 1, 1, 1, 1 }, TRUE);
 
   for (guint i = 0; i < report->n_names; i++) {

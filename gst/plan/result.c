@@ -314,7 +314,7 @@ choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
     if (!scope->request->has_registers && scope->request->inputs[0]->video)
       gst_cuda_ops_keep_maps (scope->graph, roots);
     tile = gst_cuda_ops_schedule_values (scope->graph, roots, tile,
-        by_sample ? 0 : GST_CUDA_OPS_MAX_STORE_VALUES / samples, scope->request->has_registers);
+        by_sample ? 0 : GST_CUDA_OPS_MAX_STORE_VALUES / samples, scope->request);
     if (stores_bytes (scope))
       gst_cuda_ops_round_early (scope->graph, roots);
   }

@@ -23,6 +23,7 @@
 #define CONVERSION_COST 5
 #define CALL_COST 16
 #define GATHER_COST 8
+#define BLEND_COST 3
 #define RESAMPLING_COST 64
 /* See partials.h. */
 #define UNSHARED_TERMS 4
@@ -67,6 +68,7 @@ typedef struct {
   gdouble temporary_cost;
   GstCudaOpsBlockSize cell;
   gboolean has_tiles;
+  gboolean knows_ratios; /* it has tiles, and the plan is for one size */
   gdouble row_shared_cost; /* of what the last survey has left for the CPU to share */
   gdouble loaded_bytes; /* for one pixel of the last survey, roughly */
 } Scheduler;
@@ -112,6 +114,54 @@ is_shift (const GstCudaOpsValue *place)
 {
   return !isnan (distance (place->args[1], GST_CUDA_OPS_VALUE_X)) &&
       !isnan (distance (place->args[2], GST_CUDA_OPS_VALUE_Y));
+}
+
+/* How fast @coordinate grows along @axis, or NaN if it is no line with constants. */
+static gdouble
+slope (const GstCudaOpsValue *coordinate, GstCudaOpsValueKind axis)
+{
+  gdouble product = 1;
+
+  for (; coordinate->kind != axis; coordinate = coordinate->args[0]) {
+    if (coordinate->kind == GST_CUDA_OPS_VALUE_CHROMA_SITE)
+      continue;
+    if (coordinate->n_args != 2 || coordinate->args[1]->kind != GST_CUDA_OPS_VALUE_NUMBER)
+      return NAN;
+    if (gst_cuda_ops_value_is_op (coordinate, GST_CUDA_OPS_OP_MUL))
+      product *= coordinate->args[1]->number_now;
+    else if (!gst_cuda_ops_value_is_op (coordinate, GST_CUDA_OPS_OP_ADD) &&
+        !gst_cuda_ops_value_is_op (coordinate, GST_CUDA_OPS_OP_SUB))
+      return NAN;
+  }
+  return product;
+}
+
+/* Whether @value makes an input 2, 4 or 8 times as large. Lowering then knows which pixels of a
+ * tile lie between the same samples. */
+static gboolean
+enlarges (const GstCudaOpsValue *value)
+{
+  gboolean found = is_place (value) && value->args[0]->kind == GST_CUDA_OPS_VALUE_READ;
+
+  for (guint i = 1; found && i <= 2; i++) {
+    const gdouble ratio =
+        1 / slope (value->args[i], i == 1 ? GST_CUDA_OPS_VALUE_X : GST_CUDA_OPS_VALUE_Y);
+
+    found = ratio == 2 || ratio == 4 || ratio == 8;
+  }
+  return found;
+}
+
+/* For all channels of one pixel: its share of the loads and of the blends along rows, and its own
+ * blend down the column. */
+static gdouble
+cost_of_enlarging (const GstCudaOpsValue *place, GstCudaOpsBlockSize tile)
+{
+  const gdouble columns = floor (tile.width * slope (place->args[1], GST_CUDA_OPS_VALUE_X)) + 2;
+  const gdouble rows = floor (tile.height * slope (place->args[2], GST_CUDA_OPS_VALUE_Y)) + 2;
+
+  return place->channels *
+      ((2 * columns + BLEND_COST * tile.width) * rows / tile.width / tile.height + BLEND_COST);
 }
 
 static gdouble
@@ -277,6 +327,10 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
       continue;
     self->stored[value->id] = decides && pays_to_store (self, value, tile) &&
         (isfinite (self->temporary_cost) || n_forced++ < MAX_FORCED_TEMPORARIES);
+    if (self->knows_ratios && !need.is_placed && enlarges (value)) {
+      cost += cost_of_enlarging (value, tile);
+      continue;
+    }
     cost += samples * count_places (&need, tile) *
         (self->stored[value->id]          ? 1
                 : self->shared[value->id] ? 1.0 / MAX (tile.width, tile.height)
@@ -478,18 +532,23 @@ decide (Scheduler *self, const GstCudaOpsGraph *graph, const GPtrArray *roots, g
 
 GstCudaOpsBlockSize
 gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaOpsBlockSize cell,
-    guint most_columns, gboolean has_registers)
+    guint most_columns, const GstCudaOpsRequest *request)
 {
   const GstCudaOpsSchedule forced = gst_cuda_ops_schedule ();
-  const gboolean has_tiles = has_registers || forced & GST_CUDA_OPS_SCHEDULE_TILES;
+  const gboolean has_tiles = request->has_registers || forced & GST_CUDA_OPS_SCHEDULE_TILES;
   g_autoptr (GPtrArray) values = gst_cuda_ops_graph_needed (graph, roots);
-  g_auto (Scheduler) self = { .temporary_cost = cost_of_temporary (has_tiles), cell, has_tiles };
-  gboolean filters = FALSE;
+  g_auto (Scheduler) self = { .temporary_cost = cost_of_temporary (has_tiles),
+    cell,
+    has_tiles,
+    has_tiles && !request->any_size };
+  gboolean filters = FALSE, is_larger = FALSE;
   GstCudaOpsBlockSize tile;
 
   for (guint i = 0; i < values->len; i++)
     filters |= (((const GstCudaOpsValue *) values->pdata[i])->traits & GST_CUDA_OPS_FILTERS) != 0;
-  if (!filters)
+  for (guint i = 0; self.knows_ratios && i < values->len; i++)
+    is_larger |= enlarges (values->pdata[i]);
+  if (!filters && !is_larger)
     return cell;
 
   gst_cuda_ops_roll_windows (graph, roots,

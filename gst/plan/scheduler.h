@@ -11,10 +11,10 @@
 G_BEGIN_DECLS
 
 /* Replaces each of @roots by a value that is the same, but has loops and temporaries where those
- * pay. Returns the tile for the cells of their own stage, which is a multiple of @cell. Only with
- * @has_registers, as on a GPU, can that be larger, and then it has at most @most_columns. */
+ * pay. Returns the tile for the cells of their own stage, which is a multiple of @cell. Only if
+ * @request is for a GPU can that be larger, and then it has at most @most_columns. */
 GstCudaOpsBlockSize gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots,
-    GstCudaOpsBlockSize cell, guint most_columns, gboolean has_registers);
+    GstCudaOpsBlockSize cell, guint most_columns, const GstCudaOpsRequest *request);
 
 /* The same for a stream of samples, which has loops but no tiles. */
 void gst_cuda_ops_schedule_samples (

@@ -177,6 +177,8 @@ print_condition (GstCudaOpsPrinter *self, guint index, guint cell, guint depth)
   if (is_open && step->op >= GST_CUDA_OPS_OP_EQ && step->op <= GST_CUDA_OPS_OP_GE) {
     PRINT ("(s%u_%u %s s%u_%u)", step->args[0], cell, gst_cuda_ops_operators[step->op].spelling,
         step->args[1], cell);
+  } else if (is_open && step->op == GST_CUDA_OPS_OP_ISNAN) {
+    PRINT ("(s%u_%u != s%u_%u)", step->args[0], cell, step->args[0], cell);
   } else if (is_open && depth > 0 &&
       (step->op == GST_CUDA_OPS_OP_AND || step->op == GST_CUDA_OPS_OP_OR)) {
     PRINT ("(");

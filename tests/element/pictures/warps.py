@@ -30,8 +30,19 @@ class Quick(Warps):
     def test_a_lens_on_planes(self):
         self.check(Clip("nv12", 22, 10), LENS, "")
 
+    def test_an_enlargement_whose_tiles_share_their_samples(self):
+        self.check(Clip("nv12", 14, 6), "a", "output-width=56")
+
 
 class Thorough(Warps):
+    def test_enlargements_of_integers_and_of_floats(self):
+        floats = 'output-type=float32 ! cudaexpr expr="a" '
+        for ratio in 2, 4, 8:
+            size = "output-width={}".format(7 * ratio)
+            with self.subTest(ratio):
+                self.check(Clip("rgb", 7, 5), "a", "output-type=float32 " + size)
+                self.check(Clip("rgb", 7, 5), "a / 7 / (x != 3 || y != 2)", floats + size)
+
     def test_other_formats_and_the_least_sizes(self):
         for clip in Clip("gray16-be", 2, 2), Clip("rgba", 2, 9), Clip("nv12", 21, 7):
             with self.subTest(clip):
