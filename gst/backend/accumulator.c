@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "gst/plan/range.h"
+#include "kernels/reductions.h"
+#include "kernels/sections.h"
 
 void
 gst_cuda_ops_accumulator_init (GstCudaOpsAccumulator *self, const GstCudaOpsMeasure *measure)
@@ -26,34 +27,41 @@ least (gdouble a, gdouble b)
   return a < b || isnan (a) || (a == b && signbit (a)) ? a : b;
 }
 
-static GstCudaOpsMoments
-join (GstCudaOpsStatistic statistic, GstCudaOpsMoments all, const GstCudaOpsMoments *section)
+static inline void
+add_section (
+    GstCudaOpsMoments *all, const GstCudaOpsMeasure *measure, const gdouble *totals, guint64 cells)
 {
-  if (statistic == GST_CUDA_OPS_STATISTIC_MIN) {
-    all.total = least (all.total, section->total);
-  } else if (statistic == GST_CUDA_OPS_STATISTIC_MAX) {
-    all.total = -least (-all.total, -section->total);
-  } else if (statistic == GST_CUDA_OPS_STATISTIC_STD) {
-    const gdouble shift = section->origin - all.origin;
-    const gdouble sum = section->total + shift * (gdouble) section->count;
+  const gdouble total = totals[measure->place];
 
-    all.total += sum;
-    all.squares += section->squares + shift * (section->total + sum);
+  if (all->count == 0) {
+    *all = (GstCudaOpsMoments){ 0, total, totals[measure->squares], totals[measure->origin] };
+  } else if (measure->statistic == GST_CUDA_OPS_STATISTIC_MIN) {
+    all->total = least (all->total, total);
+  } else if (measure->statistic == GST_CUDA_OPS_STATISTIC_MAX) {
+    all->total = -least (-all->total, -total);
+  } else if (measure->statistic == GST_CUDA_OPS_STATISTIC_STD) {
+    const gdouble shift = totals[measure->origin] - all->origin;
+    const gdouble sum = total + shift * (gdouble) cells;
+
+    all->total += sum;
+    all->squares += totals[measure->squares] + shift * (total + sum);
   } else {
-    all.total += section->total;
+    all->total += total;
   }
-  all.count += section->count;
-  return all;
+  all->count += cells;
 }
 
 void
-gst_cuda_ops_accumulator_add_section (
-    GstCudaOpsAccumulator *self, const GstCudaOpsMoments *section, gboolean goes_on)
+gst_cuda_ops_accumulator_add_sections (
+    GstCudaOpsAccumulator *self, const gdouble *totals, gsize step, guint64 cells, gboolean goes_on)
 {
-  if (!goes_on)
-    self->before = self->all;
-  self->all =
-      self->before.count > 0 ? join (self->measure.statistic, self->before, section) : *section;
+  GstCudaOpsMoments all = goes_on ? self->before : self->all;
+
+  for (; cells > GST_CUDA_OPS_SECTION_CELLS; cells -= GST_CUDA_OPS_SECTION_CELLS, totals += step)
+    add_section (&all, &self->measure, totals, GST_CUDA_OPS_SECTION_CELLS);
+  self->before = all;
+  add_section (&all, &self->measure, totals, cells);
+  self->all = all;
 }
 
 void

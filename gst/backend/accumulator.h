@@ -23,9 +23,10 @@ typedef struct {
 void gst_cuda_ops_accumulator_init (GstCudaOpsAccumulator *self, const GstCudaOpsMeasure *measure);
 void gst_cuda_ops_accumulator_clear (GstCudaOpsAccumulator *self);
 
-/* Takes in a @section. If it @goes_on from the latest, it takes the place of that. */
-void gst_cuda_ops_accumulator_add_section (
-    GstCudaOpsAccumulator *self, const GstCudaOpsMoments *section, gboolean goes_on);
+/* Takes in the sections of so many @cells, whose @totals lie @step apart. If the first @goes_on
+ * from the latest, it takes the place of that, and its cells count from its start. */
+void gst_cuda_ops_accumulator_add_sections (GstCudaOpsAccumulator *self, const gdouble *totals,
+    gsize step, guint64 cells, gboolean goes_on);
 
 /* Takes in so many @terms of a percentile, which lie @step apart. */
 void gst_cuda_ops_accumulator_add_terms (

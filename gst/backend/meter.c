@@ -240,31 +240,13 @@ follow (GstCudaOpsMeter *self, const Report *report, const GstCudaOpsMeterFuncs 
   report_assign (&self->taken, report);
 }
 
-/* Of so many @samples within one window, from @position on. The @totals are those of the section
- * that has the first, and are moved on past the last. */
-static void
-add_sections (GstCudaOpsAccumulator *accumulator, const GstCudaOpsReading *reading,
-    const GstCudaOpsMeasure *measure, const gdouble **totals, guint64 position, guint64 samples)
-{
-  const guint step = reading->frames[measure->buffer]->layout.channels;
-  const GstCudaOpsSectionArguments run =
-      gst_cuda_ops_find_sections (&reading->windowing, position, samples, measure->cells);
-  const gint64 end = run.position + (gint64) (samples * measure->cells);
-
-  for (gint64 start = gst_cuda_ops_section_at (run.windows, run.first).start; start < end;
-       start += GST_CUDA_OPS_SECTION_CELLS, *totals += step) {
-    const GstCudaOpsMoments section = { MIN (end - start, GST_CUDA_OPS_SECTION_CELLS),
-      (*totals)[measure->place], (*totals)[measure->squares], (*totals)[measure->origin] };
-
-    gst_cuda_ops_accumulator_add_section (accumulator, &section, start < run.position);
-  }
-}
-
 /* So many samples from @first on. @numbers has where they are for each measure, and is moved on. */
 static void
 accumulate (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, const gdouble **numbers,
     guint64 first, guint64 count)
 {
+  /* Its sections count from the start of the window, or from where the plan has taken over. */
+  const guint64 earlier = MIN (reading->windowing.position + first, self->length);
   GstCudaOpsFloatMode mode;
 
   gst_cuda_ops_float_mode_enter (&mode);
@@ -277,8 +259,12 @@ accumulate (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, const gdoub
           channels / measure->cells, count * measure->cells);
       numbers[i] += count * channels;
     } else {
-      add_sections (accumulator_at (self, i), reading, measure, &numbers[i],
-          reading->windowing.position + first, count);
+      const guint64 begun = earlier * measure->cells % GST_CUDA_OPS_SECTION_CELLS;
+      const guint64 cells = begun + count * measure->cells;
+
+      gst_cuda_ops_accumulator_add_sections (
+          accumulator_at (self, i), numbers[i], channels, cells, begun > 0);
+      numbers[i] += gst_cuda_ops_count_sections ((gint64) cells) * channels;
     }
   }
   gst_cuda_ops_float_mode_leave (&mode);

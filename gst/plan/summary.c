@@ -50,6 +50,14 @@ gst_cuda_ops_summary_has_same_report (const GstCudaOpsSummary *self, const GstCu
   return as_written (self->report) == as_written (other->report);
 }
 
+/* To set up the value by GLib's calls would take as long again, and a table has thousands. */
+static inline void
+append_number (GValue *array, gdouble number)
+{
+  gst_value_array_append_and_take_value (
+      array, &(GValue){ G_TYPE_DOUBLE, { { .v_double = number } } });
+}
+
 void
 gst_cuda_ops_summary_fill (const GstCudaOpsSummary *self, const gdouble *parameters,
     const gdouble *statistics, GstStructure *structure)
@@ -64,7 +72,7 @@ gst_cuda_ops_summary_fill (const GstCudaOpsSummary *self, const gdouble *paramet
 
   for (guint first = 0, end = 0; first < self->stage->n_stores; first = end) {
     const gchar *name = self->report->names[stores[first].row.offset].name;
-    GValue array = G_VALUE_INIT, number = G_VALUE_INIT;
+    GValue array = G_VALUE_INIT;
 
     while (end < self->stage->n_stores && stores[end].row.offset == stores[first].row.offset)
       end++;
@@ -74,11 +82,8 @@ gst_cuda_ops_summary_fill (const GstCudaOpsSummary *self, const gdouble *paramet
     }
 
     g_value_init (&array, GST_TYPE_ARRAY);
-    g_value_init (&number, G_TYPE_DOUBLE);
-    for (guint i = first; i < end; i++) {
-      g_value_set_double (&number, values[stores[i].values[0]]);
-      gst_value_array_append_value (&array, &number);
-    }
+    for (guint i = first; i < end; i++)
+      append_number (&array, values[stores[i].values[0]]);
     gst_structure_take_value (structure, name, &array);
   }
 }
@@ -87,21 +92,22 @@ gst_cuda_ops_summary_fill (const GstCudaOpsSummary *self, const gdouble *paramet
 static GValue
 take_array (const gdouble **entries, const guint *sides, guint n_sides)
 {
-  GValue value = G_VALUE_INIT;
+  GValue array = G_VALUE_INIT;
 
   if (n_sides > 1 && sides[0] == 1)
     return take_array (entries, sides + 1, n_sides - 1);
-  if (n_sides == 0) {
-    g_value_set_double (g_value_init (&value, G_TYPE_DOUBLE), *(*entries)++);
-    return value;
-  }
-  g_value_init (&value, GST_TYPE_ARRAY);
+  g_value_init (&array, GST_TYPE_ARRAY);
   for (guint i = 0; i < sides[0]; i++) {
-    GValue part = take_array (entries, sides + 1, n_sides - 1);
+    GValue part;
 
-    gst_value_array_append_and_take_value (&value, &part);
+    if (n_sides == 1) {
+      append_number (&array, *(*entries)++);
+    } else {
+      part = take_array (entries, sides + 1, n_sides - 1);
+      gst_value_array_append_and_take_value (&array, &part);
+    }
   }
-  return value;
+  return array;
 }
 
 void

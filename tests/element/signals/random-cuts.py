@@ -43,7 +43,7 @@ class Cuts(Case):
 
     def check(self, chance):
         numbers = np.random.RandomState(chance.getrandbits(32))
-        dtype, channels = chance.choice(["float32", "float64"]), chance.choice([1, 1, 2, 5, 9])
+        dtype, channels = chance.choice(["float32", "float64"]), chance.choice([1, 1, 2, 5, 9, 17])
         length, factor = chance.choice([900, 9000, 90000]), chance.choice([1, 2, 8, 37])
         window = chance.choice([0, length // 7, length // 3 + 1])
         sources = [raw(name, numbers.randn(length, channels).astype(dtype)) for name in "ac"]

@@ -38,6 +38,14 @@ class Quick(Reports):
         )
         assert_array_equal(np.fromfile("out", "f4"), a.ravel())
 
+    def test_many_channels(self):
+        """16 need several passes, and more are the rows of one."""
+        for channels in 16, 17:
+            a = whole((9001, channels), dtype="i2")
+            options = 'report="{}" window=5000 sample-type=int16 sink_0::channels={}'
+            found = self.posted(cut(raw("a", a), 40001), options.format(EVERY, channels))
+            self.check_every(found, windows(a + np.zeros(1), 5000))
+
     def test_beside_a_decimated_result(self):
         a = whole(5000)
         options = 'expr="prev(a)" decimate=3 report="step = max(abs(a - prev(a)))" window=1000'
@@ -63,6 +71,18 @@ class Streams(Reports):
     def test_a_large_mean_cancels(self):
         a = 1e9 + np.random.RandomState(0).randn(9000)
         assert_allclose(self.posted(npy("a", a), 'report="v = std(a)"')["v"], [a.std()], 1e-12)
+
+    def test_windows_shorter_than_a_section_has_lanes(self):
+        a = whole(40)
+        for length in 1, 3:
+            found = self.posted(cut(raw("a", a), 20), 'report="{}" window={}'.format(EVERY, length))
+            self.check_every(found, windows(a + np.zeros(1), length))
+
+    def test_the_sign_of_a_zero_counts(self):
+        a = np.zeros(9000, "f4")
+        a[5000] = -0.0
+        found = self.posted(raw("a", a), 'report="lo = 1 / min(a); hi = 1 / max(-a)"')
+        self.assertEqual(found, {"lo": -np.inf, "hi": np.inf})
 
     def test_nan_is_not_lost(self):
         a = whole(100)
@@ -121,6 +141,25 @@ class Arrays(Reports):
         options = 'report="{}" '.format(EVERY)
         self.check_every(self.posted(npy("a", a), options + 'expr="a * [1, 2, 3]"'), [a.ravel()])
         self.check_every(self.posted(npy("a", a), options + "sink_0::channels=3"), [a])
+
+    def test_all_channels_together_over_many_sections(self):
+        a, b = whole((7001, 3)), whole(3, 1)
+        options = 'report="{}" window=3000 expr="a * [1, 2, 3]"'.format(EVERY)
+        found = self.posted(cut(npy("a", a), 9999), options)
+        self.check_every(found, [part.ravel() for part in windows(a + np.zeros(1), 3000)])
+        found = self.posted(
+            cut(npy("a", a), 9999),
+            'report="s = sum(a * b)" expr="a * [1, 2, 3]"',
+            npy("b", b) + " ! e.sink_1",
+        )
+        self.assertEqual(found, {"s": (a * b).sum()})
+
+    def test_many_channels_meet_a_broadcast_array(self):
+        a, b, c = whole((5001, 20)), whole(20, 1), whole((5001, 1), 2)
+        more = "{} ! e.sink_1 {} ! e.sink_2".format(npy("b", b), npy("c", c))
+        options = 'report="s = sum(a * b + c + ch)" sink_0::channels=20'
+        found = self.posted(cut(npy("a", a), 99999), options, more)
+        assert_array_equal(found["s"], [(a * b + c + np.arange(20)).sum(0)])
 
     def test_a_report_names_the_last_axis(self):
         a = whole((50, 3))
