@@ -45,8 +45,9 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wno-unused-paramet
   language : 'c')
 
 # On x86, gcc copies and clears a structure with string instructions, which are slow to start. They
-# took a quarter of the plugin's time for a small buffer.
-add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language : 'c')
+# took a quarter of the plugin's time for a small buffer, which also makes some 150 calls of libraries.
+add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall', '-fno-plt'),
+  language : 'c')
 
 # Before 2.68, gcc 11 and later warn of this in GLib's own G_DEFINE_TYPE.
 if glib_dep.version().version_compare('< 2.68')

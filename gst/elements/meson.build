@@ -25,6 +25,7 @@ elements_sources = files(
   'output.c',
   'pad.c',
   'parent.c',
+  'plan-cache.c',
   'processor.c',
   'program.c',
   'progress.c',

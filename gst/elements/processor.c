@@ -5,35 +5,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "crops.h"
 #include "decimator.h"
 #include "gst/backend/delay-lines.h"
-#include "crops.h"
 #include "history.h"
 #include "masks.h"
+#include "plan-cache.h"
 #include "states.h"
-
-GST_DEBUG_CATEGORY_STATIC (plan_debug);
-#define GST_CAT_DEFAULT plan_debug
-
-/* Telecine changes between frames and fields every few frames, and so does the frame before. */
-#define MAX_PREPARED 4
-
-/* A plan that is ready to run, with what it was compiled from. */
-typedef struct {
-  GstCudaOpsPlan *plan;
-  GstCudaOpsExecutable *executable;
-  GstCudaOpsRequest request; /* owns all that it points to */
-  GstCudaOpsLayout inputs[GST_CUDA_OPS_MAX_INPUTS];
-  GstCudaOpsLayout previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
-  GstCudaOpsLayout output;
-  gboolean batches;
-  guint64 n_jobs; /* that it has run */
-  GstCudaOpsFrame *temporaries[GST_CUDA_OPS_MAX_BUFFERS];
-} Prepared;
 
 struct _GstCudaOpsProcessor {
   GstCudaOpsBackendChoice *choice;
-  GQueue prepared; /* for one formula and report, with the one that was used last at the head */
+  GstCudaOpsPlanCache plans;
   GstCudaOpsHistory *history; /* made by the first job */
   GstCudaOpsStates *states; /* likewise */
 
@@ -49,46 +31,17 @@ struct _GstCudaOpsProcessor {
   guint64 first_set; /* where n is 0 */
 };
 
-static gpointer
-init_debug (gpointer unused)
-{
-  GST_DEBUG_CATEGORY_INIT (plan_debug, "cudaopsplan", 0, "cudaops plans");
-  return NULL;
-}
-
 GstCudaOpsProcessor *
 gst_cuda_ops_processor_new (GstCudaOpsBackendChoice *choice)
 {
-  static GOnce once = G_ONCE_INIT;
   GstCudaOpsProcessor *self = g_new0 (GstCudaOpsProcessor, 1);
 
-  g_once (&once, init_debug, NULL);
   self->choice = choice;
   self->rois = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsRoi));
   self->masks = gst_cuda_ops_masks_new ();
   self->crops = gst_cuda_ops_crops_new ();
   gst_cuda_ops_decimator_init (&self->decimator);
   return self;
-}
-
-static void
-prepared_free (Prepared *self, GstCudaOpsBackend *backend)
-{
-  if (self->executable)
-    backend->release (backend, self->executable);
-  for (guint i = 0; i < G_N_ELEMENTS (self->temporaries); i++)
-    g_clear_pointer (&self->temporaries[i], gst_cuda_ops_frame_unref);
-  g_clear_pointer (&self->plan, gst_cuda_ops_plan_free);
-  gst_cuda_ops_formula_unref (self->request.formula);
-  g_clear_pointer (&self->request.report, gst_cuda_ops_formula_unref);
-  g_free (self);
-}
-
-static void
-keep_prepared (GstCudaOpsProcessor *self, guint most)
-{
-  while (self->prepared.length > most)
-    prepared_free (g_queue_pop_tail (&self->prepared), self->choice->backend);
 }
 
 static void
@@ -103,7 +56,7 @@ static void
 leave_backend (GstCudaOpsProcessor *self)
 {
   forget (self);
-  keep_prepared (self, 0);
+  gst_cuda_ops_plan_cache_clear (&self->plans, self->choice->backend);
 }
 
 void
@@ -169,10 +122,6 @@ operands_of (const GstCudaOpsSet *set)
   return operands;
 }
 
-/* The flags in @field of the formula and the report together. */
-#define BOTH(request, field) \
-  ((request)->formula->field | ((request)->report ? (request)->report->field : 0))
-
 static gboolean
 can_precede (const GstCudaOpsLayout *previous, const GstCudaOpsLayout *layout)
 {
@@ -188,9 +137,9 @@ follow_operands (GstCudaOpsRequest *request, GstCudaOpsOperands *operands)
 {
   GST_CUDA_OPS_FOR_EACH_BIT (pad, operands->pads)
     request->inputs[pad] = &operands->inputs[pad]->layout;
-  request->ended |= BOTH (request, pads) & ~operands->pads;
+  request->ended |= GST_CUDA_OPS_REQUEST_BOTH (request, pads) & ~operands->pads;
 
-  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (request, previous_pads)) {
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, GST_CUDA_OPS_REQUEST_BOTH (request, previous_pads)) {
     GstCudaOpsFrame *frame = operands->inputs[pad], **previous = &operands->previous[pad];
 
     if (!frame || !*previous || !(*previous)->items != !frame->items ||
@@ -204,8 +153,8 @@ follow_operands (GstCudaOpsRequest *request, GstCudaOpsOperands *operands)
 static gboolean
 check_time (const GstCudaOpsRequest *request, gdouble time, GError **error)
 {
-  if (!BOTH (request, uses_time) || !gst_cuda_ops_layout_has_frames (request->inputs[0]) ||
-      !isnan (time))
+  if (!GST_CUDA_OPS_REQUEST_BOTH (request, uses_time) ||
+      !gst_cuda_ops_layout_has_frames (request->inputs[0]) || !isnan (time))
     return TRUE;
   g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
       "%s uses t, but sink_0 has neither timestamps nor a frame rate. Give its caps a framerate, "
@@ -238,132 +187,13 @@ bind_operands (GstCudaOpsJob *job, const GstCudaOpsOperands *operands)
 
 /* Plans */
 
-static inline gboolean
-same_layout (const GstCudaOpsLayout *a, const GstCudaOpsLayout *b)
-{
-  return a && b ? gst_cuda_ops_layout_same_shape (a, b) : a == b;
-}
-
-static gboolean
-same_request (const GstCudaOpsRequest *own, const GstCudaOpsRequest *request)
-{
-  if (own->formula != request->formula || own->report != request->report ||
-      own->passes != request->passes || own->output_type != request->output_type ||
-      own->ended != request->ended || !gst_cuda_ops_request_same_settings (own, request))
-    return FALSE;
-
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++) {
-    if (!same_layout (own->inputs[i], request->inputs[i]))
-      return FALSE;
-  }
-  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (own, previous_pads)) {
-    if (!same_layout (own->previous[pad], request->previous[pad]))
-      return FALSE;
-  }
-  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (own, table_pads)) {
-    if (own->inputs[pad] && own->inputs[pad]->width != request->inputs[pad]->width)
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static void
-own_layout (const GstCudaOpsLayout **layout, GstCudaOpsLayout *copy)
-{
-  if (*layout) {
-    *copy = **layout;
-    *layout = copy;
-  }
-}
-
-static void
-own_request (Prepared *self, const GstCudaOpsRequest *request)
-{
-  self->request = *request;
-  self->request.k = NULL;
-  gst_cuda_ops_formula_ref (request->formula);
-  if (request->report)
-    gst_cuda_ops_formula_ref (request->report);
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_INPUTS; i++)
-    own_layout (&self->request.inputs[i], &self->inputs[i]);
-  for (guint i = 0; i < GST_CUDA_OPS_MAX_FORMULA_INPUTS; i++)
-    own_layout (&self->request.previous[i], &self->previous[i]);
-}
-
-static GstCudaOpsPlan *
-compile (const GstCudaOpsRequest *request, const GstCudaOpsLayout *output, GError **error)
-{
-  const gboolean logs = gst_debug_category_get_threshold (plan_debug) >= GST_LEVEL_DEBUG;
-  g_autofree gchar *graph = NULL;
-  GstCudaOpsPlan *plan =
-      gst_cuda_ops_plan_new (request, request->passes ? NULL : output, logs ? &graph : NULL, error);
-
-  if (plan && logs) {
-    g_autofree gchar *stages = gst_cuda_ops_plan_describe (plan);
-
-    GST_DEBUG ("Graph:\n%s", graph);
-    GST_DEBUG ("Plan:\n%s", stages);
-  }
-  return plan;
-}
-
-static Prepared *
-find_prepared (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request,
-    const GstCudaOpsLayout *output, gboolean batches)
-{
-  for (GList *link = self->prepared.head; link; link = link->next) {
-    Prepared *known = link->data;
-
-    if (known->batches == batches && same_layout (&known->output, output) &&
-        same_request (&known->request, request) &&
-        gst_cuda_ops_plan_suits (known->plan, request->k)) {
-      g_queue_unlink (&self->prepared, link);
-      g_queue_push_head_link (&self->prepared, link);
-      return known;
-    }
-  }
-  return NULL;
-}
-
-static gboolean
-differ_in_size (const GstCudaOpsRequest *a, const GstCudaOpsRequest *b)
-{
-  for (guint pad = 0; pad < GST_CUDA_OPS_MAX_INPUTS; pad++) {
-    const GstCudaOpsLayout *old = a->inputs[pad], *layout = b->inputs[pad];
-
-    if (old && layout && gst_cuda_ops_layout_has_frames (layout) &&
-        (old->width != layout->width || old->height != layout->height))
-      return TRUE;
-  }
-  return FALSE;
-}
-
-/* Whether @request comes in a stream whose sizes keep changing. The last plan alone cannot tell,
- * since among photos one size is often common. */
-static gboolean
-needs_any_size (const GstCudaOpsProcessor *self, const GstCudaOpsRequest *request)
-{
-  const GList *link = self->prepared.head;
-  const Prepared *last = link ? link->data : NULL;
-
-  if (!last || !request->has_registers)
-    return FALSE;
-  if (!differ_in_size (&last->request, request))
-    return last->request.any_size && last->n_jobs < GST_CUDA_OPS_MAX_PASSING_JOBS;
-  while (link && ((const Prepared *) link->data)->n_jobs >= GST_CUDA_OPS_MAX_PASSING_JOBS)
-    link = link->next;
-  return link != NULL;
-}
-
 /* The plan of @request for @operands, ready to run. @output is not read if the request passes. */
-static Prepared *
+static GstCudaOpsReadyPlan *
 prepare (GstCudaOpsProcessor *self, GstCudaOpsRequest request, GstCudaOpsOperands *operands,
     const GstCudaOpsLayout *output, const gdouble *k, gdouble time, GError **error)
 {
   GstCudaOpsBackend *backend = self->choice->backend;
   const gboolean batches = gives_batches (&request, operands);
-  const Prepared *last = g_queue_peek_head (&self->prepared);
-  Prepared *own;
 
   request.k = k;
   request.has_registers = backend->device != NULL;
@@ -371,27 +201,7 @@ prepare (GstCudaOpsProcessor *self, GstCudaOpsRequest request, GstCudaOpsOperand
   if (!check_time (&request, time, error))
     return NULL;
   output = request.passes ? request.inputs[0] : output;
-  own = find_prepared (self, &request, output, batches);
-  if (own && !(own->request.any_size && own->n_jobs >= GST_CUDA_OPS_MAX_ANY_SIZE_JOBS))
-    return own;
-
-  request.any_size = !own && needs_any_size (self, &request);
-  keep_prepared (self,
-      last && last->request.formula == request.formula && last->request.report == request.report
-          ? MAX_PREPARED - 1
-          : 0);
-  own = g_new0 (Prepared, 1);
-  own_request (own, &request);
-  own->output = *output;
-  own->batches = batches;
-  own->plan = compile (&request, output, error);
-  own->executable = own->plan ? backend->prepare (backend, own->plan, batches, error) : NULL;
-  if (!own->executable) {
-    prepared_free (own, backend);
-    return NULL;
-  }
-  g_queue_push_head (&self->prepared, own);
-  return own;
+  return gst_cuda_ops_plan_cache_get (&self->plans, backend, &request, output, batches, error);
 }
 
 gboolean
@@ -412,7 +222,7 @@ gst_cuda_ops_processor_plan (GstCudaOpsRequest request, const GstCudaOpsSet *set
 
   *batches = gives_batches (&request, &operands);
   follow_operands (&request, &operands);
-  return compile (&request, output, NULL);
+  return gst_cuda_ops_compile_plan (&request, output, NULL);
 }
 
 /* Jobs */
@@ -422,7 +232,7 @@ static gboolean
 keep_lasting (GstCudaOpsBackend *backend, const GstCudaOpsJob *job,
     const GstCudaOpsRequest *request, const GstCudaOpsOperands *operands, GError **error)
 {
-  const guint32 remembered = BOTH (request, previous_pads);
+  const guint32 remembered = GST_CUDA_OPS_REQUEST_BOTH (request, previous_pads);
   guint32 pads = remembered;
 
   GST_CUDA_OPS_FOR_EACH_BIT (i, job->plan->reads) {
@@ -448,7 +258,7 @@ static gboolean
 check_reach (const GstCudaOpsOperands *operands, const GstCudaOpsRequest *request,
     GstCudaOpsDevice *device, GError **error)
 {
-  GST_CUDA_OPS_FOR_EACH_BIT (pad, BOTH (request, pads)) {
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, GST_CUDA_OPS_REQUEST_BOTH (request, pads)) {
     GstCudaOpsFrame *frame = operands->inputs[pad];
 
     if (frame && !gst_cuda_ops_frame_check_reach (frame, device, FALSE, error)) {
@@ -460,36 +270,6 @@ check_reach (const GstCudaOpsOperands *operands, const GstCudaOpsRequest *reques
     return TRUE;
   g_prefix_error (error, "src ");
   return FALSE;
-}
-
-/* They are like the result's frame: one, or one for each item of its batch. */
-static gboolean
-bind_temporaries (Prepared *self, GstCudaOpsBackend *backend, GstCudaOpsJob *job, GError **error)
-{
-  const GstCudaOpsFrame *result = job->frames[GST_CUDA_OPS_RESULT_BUFFER];
-  const GstCudaOpsBuffers *buffers = self->plan->buffers;
-
-  GST_CUDA_OPS_FOR_EACH_BIT (
-      i, gst_cuda_ops_buffers_with_role (buffers, GST_CUDA_OPS_BUFFER_TEMPORARY)) {
-    GstCudaOpsFrame **frame = &self->temporaries[i];
-
-    if (*frame && gst_cuda_ops_frame_n_items (*frame) != gst_cuda_ops_frame_n_items (result))
-      g_clear_pointer (frame, gst_cuda_ops_frame_unref);
-    if (!*frame) {
-      GstCudaOpsLayout layout = gst_cuda_ops_buffers_at (buffers, i)->layout;
-
-      /* One row stands in for a frame that the back end does without. */
-      if (backend->spares && backend->spares (self->executable) >> i & 1) {
-        layout.channels = layout.height = 1;
-        layout.size = layout.strides[0];
-      }
-      layout.size *= MAX (self->request.crop_regions, 1);
-      *frame = gst_cuda_ops_backend_new_frame (backend, &layout, result, FALSE, error);
-    }
-    if (!(job->frames[i] = *frame))
-      return FALSE;
-  }
-  return TRUE;
 }
 
 /* An empty batch has no report. */
@@ -540,7 +320,7 @@ line_up (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
 
   operands->output = request->crop_regions > 0 ? NULL : output;
   ok = gst_cuda_ops_history_begin_job (
-      self->history, BOTH (request, previous_pads), operands, error);
+      self->history, GST_CUDA_OPS_REQUEST_BOTH (request, previous_pads), operands, error);
   operands->output = output;
   return ok;
 }
@@ -550,19 +330,19 @@ run_job (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
     GstCudaOpsJob *job, GstCudaOpsResult *result, GError **error)
 {
   GstCudaOpsBackend *backend = self->choice->backend;
-  Prepared *prepared;
+  GstCudaOpsReadyPlan *ready;
 
   if (!check_reach (operands, request, backend->device, error) ||
       !line_up (self, request, operands, error))
     return FALSE;
-  prepared = prepare (self, *request, operands, operands->output ? &operands->output->layout : NULL,
+  ready = prepare (self, *request, operands, operands->output ? &operands->output->layout : NULL,
       job->parameters.k, job->parameters.time, error);
-  if (!prepared)
+  if (!ready)
     return FALSE;
 
-  prepared->n_jobs++;
-  job->plan = prepared->plan;
-  if (gst_cuda_ops_states_follow_plan (self->states, job->plan, prepared->batches))
+  ready->n_jobs++;
+  job->plan = ready->plan;
+  if (gst_cuda_ops_states_follow_plan (self->states, job->plan, ready->batches))
     self->first_set = self->sets;
   job->parameters.frame = self->sets - self->first_set;
   bind_operands (job, operands);
@@ -573,10 +353,10 @@ run_job (GstCudaOpsProcessor *self, const GstCudaOpsRequest *request, GstCudaOps
     return TRUE;
 
   job->may_wait = result->may_wait && gst_cuda_ops_result_suits_group (result);
-  if (!bind_temporaries (prepared, backend, job, error) ||
+  if (!gst_cuda_ops_ready_plan_bind_temporaries (ready, backend, job, error) ||
       !bind_regions (self, request, operands->inputs[0], job, error) ||
       !gst_cuda_ops_delay_lines_bind (self->lines, job, error) ||
-      !gst_cuda_ops_states_run (self->states, prepared->executable, job, &result->task, error))
+      !gst_cuda_ops_states_run (self->states, ready->executable, job, &result->task, error))
     return FALSE;
   backend->stats.samples += job->plan->samples * gst_cuda_ops_job_n_items (job) *
       gst_cuda_ops_count_decimated (job->length, job->phase, job->plan->decimation);

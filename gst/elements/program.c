@@ -71,6 +71,7 @@ request_for (const GstCudaOpsScripts *scripts, const GstCudaOpsSettings *setting
 {
   GstCudaOpsRequest request = gst_cuda_ops_settings_request (settings, scripts);
 
+  request.n_slots = pairing->n_slots;
   GST_CUDA_OPS_FOR_EACH_INPUT (pairing, input) {
     const GstCudaOpsLayout *layout = layout_of (pairing, input->index);
     guint32 bit = 1U << input->index;

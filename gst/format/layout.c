@@ -95,9 +95,11 @@ gst_cuda_ops_layout_same_shape (const GstCudaOpsLayout *a, const GstCudaOpsLayou
       a->interlaced == b->interlaced && a->orientation == b->orientation &&
       a->pixel_aspect == b->pixel_aspect && a->white == b->white && a->holds_rgb == b->holds_rgb &&
       a->group == b->group && gst_cuda_ops_encoding_equal (&a->encoding, &b->encoding) &&
-      gst_cuda_ops_look_equal (&a->look, &b->look) && gst_cuda_ops_hdr_equal (&a->hdr, &b->hdr) &&
-      memcmp (a->pattern, b->pattern, sizeof a->pattern) == 0 &&
-      memcmp (a->dimensions, b->dimensions, sizeof a->dimensions) == 0;
+      gst_cuda_ops_hdr_equal (&a->hdr, &b->hdr) &&
+      (a->video ||
+          (gst_cuda_ops_look_equal (&a->look, &b->look) &&
+              memcmp (a->pattern, b->pattern, sizeof a->pattern) == 0 &&
+              memcmp (a->dimensions, b->dimensions, sizeof a->dimensions) == 0));
 }
 
 static gboolean

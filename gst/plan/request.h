@@ -47,6 +47,7 @@ typedef struct {
   GstCudaOpsFormula *formula;
   /* By pad, for every input that is linked and has a layout. That of sink_0 is never NULL. */
   const GstCudaOpsLayout *inputs[GST_CUDA_OPS_MAX_INPUTS];
+  guint n_slots; /* in an element, none of those stands here or later */
   /* By pad, where the frame before has another format. Its channels must be the same. */
   const GstCudaOpsLayout *previous[GST_CUDA_OPS_MAX_FORMULA_INPUTS];
   guint32 scaled; /* a bit for each pad that is stretched to the size of sink_0 */
@@ -77,6 +78,10 @@ typedef struct {
   GstCudaOpsFormula *report; /* or NULL */
   gboolean passes; /* there is a report and no output, and @formula is sink_0 alone */
 } GstCudaOpsRequest;
+
+/* The flags in @field of the formula and the report together. */
+#define GST_CUDA_OPS_REQUEST_BOTH(request, field) \
+  ((request)->formula->field | ((request)->report ? (request)->report->field : 0))
 
 /* A request whose formulas have only real values, and which holds a reference to them. */
 typedef GstCudaOpsRequest GstCudaOpsRealRequest;
