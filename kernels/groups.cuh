@@ -117,14 +117,13 @@ deviation (double sum, double squares, double count)
   return sqrt (variance < 0 ? 0 : variance);
 }
 
-/* Nothing reads the last bin, but to leave it out would take a branch. */
+/* The low byte of an encoded @value is its bin. Nothing reads the last, but to leave it out would
+ * take a branch. */
 template <class W>
 GST_CUDA_OPS_INLINE void
 count (u32 *bins, W value)
 {
-  const W bin = value < BINS - 1 ? value : BINS - 1;
-
-  atomicAdd (bins + (u32) (uint16::encode (bin) - uint16::encode ((W) 0)), 1u);
+  atomicAdd (bins + (u8) uint8::encode (value), 1u);
 }
 
 template <int UNROLLED = 15>

@@ -11,6 +11,9 @@
 
 /* About as many groups as a large GPU runs at once. */
 #define WANTED_GROUPS 1024
+/* Groups wait for each other as they add up their bins, so those that count are fewer. */
+#define WANTED_COUNTING_GROUPS 256
+#define MIN_COUNTING_ROWS 8
 /* A lane's columns are unrolled, and more steps than this only make the compiler slow. */
 #define MAX_LANE_STEPS 512
 
@@ -143,6 +146,7 @@ void
 gst_cuda_ops_stage_choose_lanes (GstCudaOpsStage *self)
 {
   guint widest = 1;
+  gboolean counts = FALSE;
   gdouble rows;
 
   /* A lane's row is one access of a thread, as wide as can be. */
@@ -159,9 +163,11 @@ gst_cuda_ops_stage_choose_lanes (GstCudaOpsStage *self)
   while (self->lane_columns > 1 && self->lane_columns * self->n_steps > MAX_LANE_STEPS)
     self->lane_columns /= 2;
 
+  for (guint i = 0; i < self->n_reductions; i++)
+    counts |= self->reductions[i].kind == GST_CUDA_OPS_REDUCTION_COUNTS;
   rows = ceil ((gdouble) gst_cuda_ops_stage_lanes_across (self) * self->rows /
-      (WANTED_GROUPS * GST_CUDA_OPS_GROUP_LANES));
-  self->lane_rows = (guint) MIN (rows, self->rows);
+      ((counts ? WANTED_COUNTING_GROUPS : WANTED_GROUPS) * GST_CUDA_OPS_GROUP_LANES));
+  self->lane_rows = (guint) MIN (MAX (rows, counts ? MIN_COUNTING_ROWS : 1), self->rows);
 }
 
 static void
