@@ -13,15 +13,33 @@
 /* The CPU is done with inputs of so many bytes before CUDA has started. */
 #define MAX_SMALL_SIZE (64 << 20)
 #define USUAL_COMPRESSION 8
+/* With so many steps for each sample, it keeps up with a file of any size. */
+#define MAX_LIGHT_STEPS 32
 
-/* A bit for each input. */
+/* Of the formula and the report together. */
 typedef struct {
-  guint32 read, tables;
-} Pads;
+  guint32 read, tables; /* a bit for each input */
+  guint64 steps; /* for each sample, roughly */
+} Needs;
 
-/* Adds those of @source to @pads. Its errors are worded as the element's. */
+static guint
+count_steps (const GstCudaOpsNode *node)
+{
+  switch (node->kind) {
+    case GST_CUDA_OPS_NODE_WINDOW:
+    case GST_CUDA_OPS_NODE_CONVOLUTION:
+    case GST_CUDA_OPS_NODE_DEMOSAIC:
+      return MAX_LIGHT_STEPS + 1;
+    case GST_CUDA_OPS_NODE_OP:
+      return gst_cuda_ops_operators[node->op].ulp > 0 ? MAX_LIGHT_STEPS / 4 : 1;
+    default:
+      return 1;
+  }
+}
+
+/* Adds those of @source to @needs. Its errors are worded as the element's. */
 static gboolean
-parse (const GstCudaOpsSource *source, Pads *pads, GError **error)
+parse (const GstCudaOpsSource *source, Needs *needs, GError **error)
 {
   g_autoptr (GstCudaOpsFormula) formula =
       source->text ? gst_cuda_ops_source_parse (source, error) : NULL;
@@ -31,15 +49,17 @@ parse (const GstCudaOpsSource *source, Pads *pads, GError **error)
     return FALSE;
   }
   if (formula) {
-    pads->read |= formula->pads;
-    pads->tables |= formula->table_pads;
+    needs->read |= formula->pads;
+    needs->tables |= formula->table_pads;
+    for (guint i = 0; i < formula->n_nodes; i++)
+      needs->steps += count_steps (&formula->nodes[i]);
   }
   return TRUE;
 }
 
 /* A mistake is told before any input is opened. */
 static gboolean
-check_formulas (const CudaOpsOptions *options, Pads *pads, GError **error)
+check_formulas (const CudaOpsOptions *options, Needs *needs, GError **error)
 {
   const gchar *named = cudaops_options_get (options, "params");
   const gchar *file = cudaops_options_get (options, "location");
@@ -56,10 +76,10 @@ check_formulas (const CudaOpsOptions *options, Pads *pads, GError **error)
     g_prefix_error (error, "Cannot read a formula from ");
     return FALSE;
   }
-  return parse (&(GstCudaOpsSource){ text, file, params }, pads, error) &&
+  return parse (&(GstCudaOpsSource){ text, file, params }, needs, error) &&
       parse (&(GstCudaOpsSource){ cudaops_options_get (options, "report"), NULL, params,
                  .is_report = TRUE },
-          pads, error);
+          needs, error);
 }
 
 static gboolean
@@ -110,7 +130,7 @@ check_media (const CudaOpsInput *main, const CudaOpsInput *other, GError **error
 }
 
 static gboolean
-open_inputs (CudaOpsTask *self, Pads pads, GError **error)
+open_inputs (CudaOpsTask *self, Needs needs, GError **error)
 {
   const CudaOpsOptions *options = self->options;
 
@@ -124,10 +144,11 @@ open_inputs (CudaOpsTask *self, Pads pads, GError **error)
       return FALSE;
     if (self->inputs[i]->warning)
       cudaops_warn ("%s %s", options->inputs[i].name, self->inputs[i]->warning);
-    if (i > 0 && !(pads.read & 1U << i)) {
+    if (i > 0 && !(needs.read & 1U << i)) {
       cudaops_warn ("The formula does not read %c (%s).", 'a' + i, options->inputs[i].name);
       g_clear_pointer (&self->inputs[i], cudaops_input_free);
-    } else if (!(pads.tables & 1U << i) && !check_media (self->inputs[0], self->inputs[i], error)) {
+    } else if (!(needs.tables & 1U << i) &&
+        !check_media (self->inputs[0], self->inputs[i], error)) {
       return FALSE;
     }
   }
@@ -137,13 +158,17 @@ open_inputs (CudaOpsTask *self, Pads pads, GError **error)
 gboolean
 cudaops_task_init (CudaOpsTask *self, const CudaOpsOptions *options, GError **error)
 {
-  Pads pads = { 1 };
+  Needs needs = { 1 };
 
   *self = (CudaOpsTask){ options };
-  return check_formulas (options, &pads, error) && check_names (options, pads.read, error) &&
+  if (!check_formulas (options, &needs, error))
+    return FALSE;
+  self->is_light = needs.steps <= MAX_LIGHT_STEPS;
+  return check_names (options, needs.read, error) &&
       cudaops_output_init (&self->output, options, error) &&
       check_spared (self, cudaops_options_get (options, "location"), error) &&
-      open_inputs (self, pads, error) && cudaops_output_fit (&self->output, self->inputs[0], error);
+      open_inputs (self, needs, error) &&
+      cudaops_output_fit (&self->output, self->inputs[0], error);
 }
 
 void
@@ -168,14 +193,14 @@ describe_properties (GHashTable *properties, const gchar *prefix, CudaOpsLaunch 
 
 /* The size of a film says little of its work. */
 static gboolean
-is_small (const CudaOpsTask *self)
+suits_cpu (const CudaOpsTask *self)
 {
   goffset size = 0;
 
   for (guint i = 0; i < CUDAOPS_MAX_INPUTS; i++) {
     const CudaOpsInput *input = self->inputs[i];
 
-    if (!input)
+    if (!input || (self->is_light && input->media == CUDAOPS_MEDIA_DATA))
       continue;
     if (input->size == 0 ||
         (input->is_encoded && input->media == CUDAOPS_MEDIA_VIDEO &&
@@ -194,7 +219,7 @@ describe_element (const CudaOpsTask *self, CudaOpsLaunch *launch)
 
   cudaops_launch_add (launch, "cudaexpr name=" CUDAOPS_ELEMENT);
   if (!cudaops_options_get (options, "backend") &&
-      !cudaops_options_get (options, "cuda-device-id") && is_small (self))
+      !cudaops_options_get (options, "cuda-device-id") && suits_cpu (self))
     cudaops_launch_add (launch, "backend=cpu");
   describe_properties (options->properties, "", launch);
   if (self->output.sample_type && !cudaops_options_get (options, "output-type"))

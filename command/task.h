@@ -11,6 +11,7 @@ typedef struct {
   const CudaOpsOptions *options;
   CudaOpsInput *inputs[CUDAOPS_MAX_INPUTS]; /* NULL for those that no formula reads */
   CudaOpsOutput output;
+  gboolean is_light; /* to read an array takes longer than to compute on it */
 } CudaOpsTask;
 
 gboolean cudaops_task_init (CudaOpsTask *self, const CudaOpsOptions *options, GError **error);

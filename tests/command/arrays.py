@@ -167,17 +167,20 @@ class Options(Arrays):
         result = run(COMMAND + ["-v", "a", "x.npy"])
         self.assertEqual(result.err, "Back end: {}\n".format(COMMAND[1].split("=")[1]))
 
-    def test_small_inputs_stay_on_the_cpu(self):
+    def test_little_work_stays_on_the_cpu(self):
         with open("large.f32", "wb") as file:
             file.truncate(65 << 20)
         self.assertEqual(run(["cudaops", "-v", "a", "x.npy"]).err, "Back end: cpu\n")
-        for arguments in (
-            ["large.f32"],
-            ["x.npy", "--backend=auto"],
-            ["x.npy", "--cuda-device-id=0"],
+        for arguments, on_cpu in (
+            (["sqrt(a * a + 1) / 2", "large.f32"], True),
+            (["sin(a) + cos(a) + exp(a) + log(a)", "large.f32"], False),
+            (["mean(prev(a, j) for j in 0..99)", "large.f32"], False),
+            (["mean(prev(a, j) for j in 0..99)", "x.npy"], True),
+            (["a", "x.npy", "--backend=auto"], False),
+            (["a", "x.npy", "--cuda-device-id=0"], False),
         ):
-            result = run(["cudaops", "--print-pipeline", "-o", "z.npy", "a"] + arguments)
-            self.assertEqual((result.status, b"backend=cpu" in result.out), (0, False))
+            result = run(["cudaops", "--print-pipeline", "-o", "z.npy"] + arguments)
+            self.assertEqual((result.status, b"backend=cpu" in result.out), (0, on_cpu), arguments)
 
     def test_plugin_needs_no_path(self):
         bare = dict(
