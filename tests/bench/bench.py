@@ -100,6 +100,7 @@ def find_programs(folder):
     if (plugins / "libgstcudaops.so").exists():
         paths = [str(plugins), os.environ.get("GST_PLUGIN_PATH")]
         os.environ["GST_PLUGIN_PATH"] = ":".join(filter(None, paths))
+        os.environ["PATH"] = f"{plugins.with_name('command')}:{os.environ['PATH']}"
     return folder
 
 

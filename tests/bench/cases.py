@@ -297,8 +297,16 @@ for name, formula in (
         spec = f"opencv-filter,filter={name},job={key}"
         add(f"{key}-opencv", "cpu-filters", f"OpenCV, {label}", spec, UNSIZED, PEERS)
 
-add("readme", "files", "the README's first pipeline", "readme", [GIB], FILES)
-add("numpy-files", "files", "NumPy's `fromfile`, `add` and `tofile`", "numpy-files", [GIB], FILES)
+FILE_SIZES = 4 * KIB, 32 * MIB, GIB
+FILE_WAYS = {
+    "command": "the `cudaops` command",
+    "readme": "`gst-launch-1.0` with `cudaadd`",
+    "script": "a script with `cudaops.evaluate`",
+    "numpy-script": "a script with NumPy alone",
+    "numpy-files": "NumPy, in a Python that is already running",
+}
+for name, label in FILE_WAYS.items():
+    add(name, "files", label, name, FILE_SIZES, FILES)
 
 # Fresh buffers, so that a queue without a bound would show.
 PEAK = f"peak,memory=fresh,size={MIB},count=1024"

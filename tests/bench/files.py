@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Times the README's first pipeline and NumPy, from two files to one. Speaks as case.h says."""
+"""Times each way that users have to add two files, and NumPy's. Speaks as case.h says."""
 
 import functools
+import importlib.util
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from peers import ROUNDS, serve, spread, timed
+from peers import ROUNDS, Skip, serve, spread, timed
 
 README = Path(__file__).resolve().parents[2] / "README.md"
 # A prime, so that a result from the wrong place cannot match.
@@ -58,15 +60,39 @@ def measure(case, add):
     }
 
 
-def readme(case):
-    """The whole command counts, with the start of GStreamer and of CUDA."""
-    text = README.read_text(encoding="utf-8").replace("\\\n", "")
-    command = re.search(r"^gst-launch-1\.0 .*x\.npy.*y\.npy.*", text, re.MULTILINE).group(0)
+def program(case, *words, env=None):
+    """All of it counts, with the start of Python, of GStreamer and of CUDA."""
 
     def add(folder):
-        subprocess.check_call(command, shell=True, cwd=str(folder), stdout=subprocess.DEVNULL)
+        subprocess.check_call(words, cwd=str(folder), stdout=subprocess.DEVNULL, env=env)
 
     return measure(case, add)
+
+
+def command(case):
+    return program(case, "cudaops", "a + b", "x.npy", "y.npy", "-o", "z.npy")
+
+
+def script(case, modules, adding):
+    text = (
+        f"import {modules}; x, y = map(numpy.load, ['x.npy', 'y.npy']); numpy.save('z', {adding})"
+    )
+    path = filter(None, [str(README.with_name("python")), os.environ.get("PYTHONPATH")])
+    return program(
+        case, sys.executable, "-c", text, env=dict(os.environ, PYTHONPATH=":".join(path))
+    )
+
+
+def evaluate(case):
+    if not importlib.util.find_spec("gi"):
+        raise Skip("needs PyGObject")
+    return script(case, "cudaops, numpy", "cudaops.evaluate('a + b', x, y)")
+
+
+def readme(case):
+    text = README.read_text(encoding="utf-8").replace("\\\n", "")
+    line = re.search(r"^gst-launch-1\.0 .*x\.npy.*y\.npy.*", text, re.MULTILINE).group(0)
+    return program(case, *line.split())
 
 
 def numpy_files(case):
@@ -90,4 +116,12 @@ def numpy_files(case):
 
 
 if __name__ == "__main__":
-    serve({"readme": readme, "numpy-files": numpy_files})
+    serve(
+        {
+            "command": command,
+            "readme": readme,
+            "script": evaluate,
+            "numpy-script": lambda case: script(case, "numpy", "numpy.add(x, y, out=x)"),
+            "numpy-files": numpy_files,
+        }
+    )

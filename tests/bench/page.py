@@ -11,7 +11,7 @@ import plot
 import standings
 import sweep
 import tables
-from cases import CPU_FILTERS, FIR_FORMS, SERIES, SIGNAL_SIZES, size_name
+from cases import CPU_FILTERS, FILE_SIZES, FILE_WAYS, FIR_FORMS, SERIES, SIGNAL_SIZES, size_name
 from jobs import HARD, JOBS
 from standings import LONE, WAITING
 from tables import number, percent, times
@@ -32,7 +32,7 @@ EVALUATED_SIZES = "4K", "1M", "32M", "128M"
 def shows(case):
     """Whether the page has a figure of this case."""
     added = [f"{name}/{size}" for name in ADDITIONS for size in ADDITION_SIZES]
-    whole_group = case.series.groups[0] in ("sweep", "signals", "cpu-filters", "resize")
+    whole_group = case.series.groups[0] in ("sweep", "signals", "cpu-filters", "resize", "files")
     return whole_group or case.name in (*added, *LATENCIES, *STARTS)
 
 
@@ -153,6 +153,13 @@ def evaluate():
         yield f"{device}, against `{peer}`", against(pairs)
 
 
+def files():
+    sizes = [size_name(size) for size in FILE_SIZES]
+    yield ["Seconds", *map(size_label, sizes)]
+    for name, label in FILE_WAYS.items():
+        yield label, series_cells([f"{name}/{size}" for size in sizes], "seconds")
+
+
 def cpu_filters():
     yield ["µs a frame", "GRAY8 or Bayer", "RGB"]
     for label, keys in itertools.groupby(CPU_FILTERS, lambda key: CPU_FILTERS[key].label):
@@ -187,6 +194,7 @@ OTHER_TABLES = {
     "additions": additions,
     "signals": signals,
     "evaluate": evaluate,
+    "files": files,
     "cpu-filters": cpu_filters,
     "resize": resizing,
     "latency": lambda: by_key(LATENCIES, {"median_us": "Median, µs", "p99_us": "99th percentile"}),

@@ -172,8 +172,8 @@ class Driver(unittest.TestCase):
     def test_files_are_added(self):
         if not importlib.util.find_spec("numpy"):
             self.skipTest("needs NumPy")
-        results = self.run_driver("-g files -s 2M")["results"]
-        self.assertEqual(sorted(results), ["numpy-files/2M", "readme/2M"])
+        results = self.run_driver("-g files -s 2M -k (command|readme|numpy-files)/2M")["results"]
+        self.assertEqual(sorted(results), ["command/2M", "numpy-files/2M", "readme/2M"])
         self.assertTrue(all("seconds" in result for result in results.values()), results)
 
     def test_builds_are_compared(self):
