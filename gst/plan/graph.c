@@ -43,9 +43,10 @@ gboolean
 gst_cuda_ops_values_match (const GstCudaOpsValue *a, const GstCudaOpsValue *b)
 {
   return a->axes[0] == b->axes[0] && a->axes[1] == b->axes[1] && a->tile_width == b->tile_width &&
-      a->tile_height == b->tile_height && a->turns == b->turns && a->fuses == b->fuses &&
-      a->n_terms == b->n_terms && a->kind == b->kind && a->n_args == b->n_args &&
-      a->index == b->index && bits_of (a->number.f64) == bits_of (b->number.f64) &&
+      a->tile_height == b->tile_height && a->after == b->after && a->turns == b->turns &&
+      a->fuses == b->fuses && a->n_terms == b->n_terms && a->kind == b->kind &&
+      a->n_args == b->n_args && a->index == b->index &&
+      bits_of (a->number.f64) == bits_of (b->number.f64) &&
       bits_of (a->number.f32) == bits_of (b->number.f32) && a->pooled == b->pooled &&
       a->by_colour == b->by_colour && a->age == b->age && a->kept_channels == b->kept_channels &&
       a->grid.is_table == b->grid.is_table && a->filters == b->filters &&
@@ -338,7 +339,7 @@ type_stored (GstCudaOpsValue *value)
 
   value->traits &= ~(GST_CUDA_OPS_LOCATES | GST_CUDA_OPS_BY_TURN);
   value->traits |= GST_CUDA_OPS_LOADS | (value->grid.height ? GST_CUDA_OPS_BY_PIXEL : 0);
-  value->depth++;
+  value->depth = MAX (value->depth, value->after) + 1;
   if (value->kind == GST_CUDA_OPS_VALUE_KEPT)
     value->traits |= GST_CUDA_OPS_BY_FRAME;
   if (value->kind == GST_CUDA_OPS_VALUE_TALLY) {

@@ -110,6 +110,7 @@ struct _GstCudaOpsValue {
   guint index;
   guint age, kept_channels, turns;
   guint tile_width, tile_height; /* of the stage that stores it; 0 for a plain cell */
+  guint after; /* that stage comes after those of this depth, whatever it reads */
   guint n_terms; /* of a window so far, if an operator takes in the last of those as args[1] */
   GstCudaOpsColour from;
   const GstCudaOpsResizeAxis *axes[2]; /* across and down, or NULL; the graph copies them */

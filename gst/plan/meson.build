@@ -4,6 +4,7 @@ plan_sources = files(
   'bounds.c',
   'broadcast.c',
   'buffers.c',
+  'bundles.c',
   'casts.c',
   'channels.c',
   'colour.c',

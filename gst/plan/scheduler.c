@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "bundles.h"
 #include "exactness.h"
 #include "loops.h"
 #include "partials.h"
@@ -560,6 +561,8 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
   follow (&self, graph, roots);
   decide (&self, graph, roots, most_columns);
   gst_cuda_ops_store_values (graph, roots, self.stored);
+  if (has_tiles && isfinite (self.temporary_cost))
+    gst_cuda_ops_bundle_filters (graph, roots);
 
   follow (&self, graph, roots);
   tile = choose_tile (&self, (gconstpointer) roots->pdata, roots->len, most_columns, FALSE);

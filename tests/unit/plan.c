@@ -294,6 +294,24 @@ static const struct {
   { "a", "count = n", VIDEO ("NV12"), 1 },
 };
 
+GST_START_TEST (a_gpu_takes_the_filters_of_ssim_in_two_stages_for_each_channel)
+{
+  const GstCudaOpsLayout layout = layout_of_caps (VIDEO ("NV12"));
+  g_autoptr (GstCudaOpsFormula) report = parse_report ("score = mean(ssim(a, b))");
+  const GstCudaOpsRequest request = { report, { &layout, &layout }, .output_type = -1,
+    .report = report, .has_registers = TRUE };
+  g_autoptr (GstCudaOpsPlan) plan = gst_cuda_ops_plan_new (&request, NULL, NULL, NULL);
+  GstCudaOpsStage *const *stages = (GstCudaOpsStage *const *) plan->stages->pdata;
+
+  fail_unless_equals_int (plan->stages->len, 2 * 3 + 1);
+  for (guint i = 0; i + 1 < plan->stages->len; i += 2) {
+    fail_unless_equals_int (stages[i + 1]->n_views, 2);
+    fail_unless_equals_int (
+        stages[i + 1]->views[0].buffer, stages[i]->views[stages[i]->stores[0].view].buffer);
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST (a_report_takes_what_the_result_has_worked_out)
 {
   const GstCudaOpsLayout layout = layout_of_caps (pairs[__i__].caps);
@@ -359,6 +377,7 @@ plan_suite (void)
   tcase_add_test (tc, n_is_exact_in_a_report);
   tcase_add_loop_test (tc, values_of_time_have_a_limit, 0, 2);
   tcase_add_loop_test (tc, every_instruction_set_gives_the_same, 0, 5);
+  tcase_add_test (tc, a_gpu_takes_the_filters_of_ssim_in_two_stages_for_each_channel);
   tcase_add_loop_test (tc, a_report_takes_what_the_result_has_worked_out, 0, G_N_ELEMENTS (pairs));
   tcase_add_loop_test (tc, a_forced_schedule_gives_the_same_bits, 0, G_N_ELEMENTS (schedules));
   return suite;

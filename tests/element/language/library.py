@@ -170,6 +170,11 @@ class Library(Case):
         expected = definitions.ssim(a.values, b.values, a.white)
         self.assert_floats("ssim(a, b)", [a, b], expected, bound_of("ssim"))
 
+    def check_score(self, a, b):
+        with self.subTest("score", format=a.name, shape=a.shape):
+            expected = definitions.ssim(a.values, b.values, a.white).mean((0, 1))
+            assert_allclose(self.report("mean(ssim(a, b))", a, b), expected, 0, 1e-4)
+
     def check_warped_planes(self, name, frame, *arguments):
         """Chroma is read where its own site goes, and fades as its pixels do on average."""
         encoding = frame.encoding
@@ -383,6 +388,11 @@ class Definitions(Library):
             self.check_ssim(*self.pair(name, shape))
             # Here the variances are small differences of large numbers.
             self.check_ssim(*self.pair(name, shape, 0.97, 0.03))
+
+    def test_score_of_ssim(self):
+        for name in FORMATS:
+            for level, contrast in (0, 1), (0.97, 0.03), (0.99, 0.01):
+                self.check_score(*self.pair(name, SHAPE, level, contrast))
 
     def test_undistort(self):
         for frame in self.frames():

@@ -91,6 +91,13 @@ class Statistics(Case):
         reports = self.report(text, tensors("a", frames), settings=settings)
         self.check(reports, np.moveaxis(frames, -1, 0))
 
+    def check_bundle(self, clip, settings=""):
+        """A GPU's plan, which the CPU takes under `tiles`, stores these filters side by side."""
+        text = "m = blur(a / 3, 2); v = blur((a / 3) ** 2, 2) - m * m; s = sum(v * a); top = max(v)"
+        pipeline = element('report="{}" {}'.format(text, settings), clip.source("a"))
+        got = self.reports(pipeline, GST_CUDAOPS_SCHEDULE="tiles")
+        self.assertEqual(got, self.reports(pipeline, backend="cpu"))
+
 
 class Quick(Statistics):
     """One of each kind of pass, for back ends that are slow to compile."""
@@ -100,6 +107,9 @@ class Quick(Statistics):
 
     def test_report_of_floats(self):
         self.check_tensors(samples("float32", (2, 45, 203, 1)))
+
+    def test_filters_side_by_side(self):
+        self.check_bundle(Clip("gray8", 131, 67))
 
     def test_flat_field(self):
         frames = samples("uint16", (3, 37, 52, 1))
@@ -129,6 +139,11 @@ class Inputs(Statistics):
             for size in (1, 1), (2, 1), (1, 3), (5000, 1), (1, 5000), (257, 255), (1283, 721):
                 with self.subTest(name, size=size):
                     self.check_clip(Clip(name, *size))
+
+    def test_filters_side_by_side(self):
+        for name, space in ("rgba", "auto"), ("nv12", "auto"), ("nv12", "yuv"), ("yuy2", "yuv"):
+            with self.subTest(name, space=space):
+                self.check_bundle(Clip(name, 75, 33), "colorspace=" + space)
 
     def test_sample_types(self):
         for dtype in SAMPLE_TYPES:
