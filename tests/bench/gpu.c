@@ -94,7 +94,7 @@ bench_gpu_upload (gpointer device_data, gconstpointer host_data, gsize size)
   BENCH_CUDA (cuCtxPushCurrent_v2, (gpointer), context);
   BENCH_CUDA (cuMemcpyHtoDAsync_v2, (guint64, gconstpointer, gsize, gpointer),
       (guintptr) device_data, host_data, size, NULL);
-  BENCH_CUDA (cuCtxSynchronize, (void) );
+  bench_gpu_stream_wait (NULL);
   BENCH_CUDA (cuCtxPopCurrent_v2, (gpointer *), &popped);
 }
 
@@ -162,7 +162,7 @@ bench_gpu_wait (void)
   gpointer popped;
 
   BENCH_CUDA (cuCtxPushCurrent_v2, (gpointer), context);
-  bench_gpu_stream_wait (NULL);
+  BENCH_CUDA (cuCtxSynchronize, (void) );
   BENCH_CUDA (cuCtxPopCurrent_v2, (gpointer *), &popped);
 }
 
