@@ -8,8 +8,6 @@
 
 #define BLOCK GST_CUDA_OPS_BLOCK
 #define CHUNK GST_CUDA_OPS_CHUNK
-/* For so few columns a call of memcpy() does not pay. */
-#define SHORT_REPEAT 4
 #define MIRRORED 2
 #define LANE_BYTES ((BLOCK + CHUNK) * sizeof (gdouble))
 
@@ -63,13 +61,19 @@ address_of (const GstCudaOpsWindow *window, gint64 offset)
   return (guint8 *) (guintptr) (window->address + offset); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static guint
+ring_of (const GstCudaOpsCells *self, guint view)
+{
+  return self->rings ? self->rings[self->views[view].buffer] : 0;
+}
+
 /* The first column of a row, which is clamped. */
 static inline guint8 *
 locate_row (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate *row,
     const GstCudaOpsCoordinate *channel)
 {
   const GstCudaOpsWindow *window = &self->windows[view];
-  const guint ring = self->rings ? self->rings[self->views[view].buffer] : 0;
+  const guint ring = ring_of (self, view);
   const guint y = place_in_view (row, self->row, window->rows);
 
   return address_of (window,
@@ -101,7 +105,8 @@ seek_in_row (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const guin
       (gint64) self->windows[load->index].columns * (self->by_sample ? count_samples (view) : 1);
 
   return (GstCudaOpsCursor){ (guintptr) row + offset * step, scale * step,
-    count_cells (-offset, scale), count_cells (columns - offset, scale), (guintptr) row };
+    count_cells (-offset, scale), count_cells (columns - offset, scale),
+    .offset = load->offset + offset * step };
 }
 
 GstCudaOpsCursor
@@ -110,47 +115,65 @@ gst_cuda_ops_cells_open_load (
 {
   const GstCudaOpsView *view = &self->views[load->index];
   const GstCudaOpsWindow *window = &self->windows[load->index];
-  GstCudaOpsCursor cursor = { 0 };
+  GstCudaOpsCursor cursor = { .until = G_MAXUINT };
 
   if (gst_cuda_ops_load_is_regular (load))
     cursor = seek_in_row (self, load, address_of (window, load->offset));
-  if (gst_cuda_ops_cursor_has_values (&cursor, &view->encoding, load->type) &&
-      ((window->stride | pitch_of (view, window)) & (cursor.cell_bytes - 1)) == 0) {
-    cursor.row_bytes = window->columns * view->step;
-    cursor.slack = overruns && window->rows > 1 ? MAX (window->stride, 0) : 0;
-  }
+  cursor.has_values = gst_cuda_ops_cursor_has_values (&cursor, &view->encoding, load->type) &&
+      ((window->stride | pitch_of (view, window)) & (cursor.cell_bytes - 1)) == 0;
+  if (cursor.has_values && overruns && window->rows > 1)
+    cursor.slack = MAX (window->stride, 0) / cursor.cell_bytes;
   return cursor;
+}
+
+/* Puts @cursor in the row of cells. The first row of a view and its last are always sought. */
+static void
+seek (const GstCudaOpsCells *self, guint view, const GstCudaOpsCoordinate *row,
+    const GstCudaOpsCoordinate *channel, GstCudaOpsCursor *cursor)
+{
+  const GstCudaOpsWindow *window = &self->windows[view];
+  const guint ring = ring_of (self, view);
+  const gint64 y = gst_cuda_ops_coordinate_at (row, self->row), left = window->rows - 1 - y;
+
+  cursor->start = (guintptr) locate_row (self, view, row, channel) + cursor->offset;
+  cursor->until = 0;
+  if (y <= 0 || left <= 0 || !gst_cuda_ops_coordinate_is_linear (row, GST_CUDA_OPS_AXIS_Y) ||
+      row->scale == 0 || !gst_cuda_ops_coordinate_is_fixed (channel))
+    return;
+  cursor->until = self->row + count_cells (left, row->scale);
+  cursor->step = row->scale * window->stride;
+  cursor->ring_bytes = ring * window->stride;
+  cursor->ring_end = ring ? cursor->start + (ring - y % ring) * window->stride : 0;
 }
 
 void
 gst_cuda_ops_cells_seek_load (
     const GstCudaOpsCells *self, const GstCudaOpsStep *load, GstCudaOpsCursor *cursor)
 {
-  guintptr row;
-  gint64 y;
+  const gint64 y = gst_cuda_ops_coordinate_at (&load->at[1], self->row);
+  const GstCudaOpsWindow *window = &self->windows[load->index];
 
   if (cursor->cell_bytes == 0)
     return;
-  y = gst_cuda_ops_coordinate_at (&load->at[1], self->row);
-  row = (guintptr) locate_row (self, load->index, &load->at[1], &load->at[2]) + load->offset;
-  cursor->start += row - cursor->row;
-  cursor->row = row;
-  cursor->low = row - (y > 0 ? cursor->slack : 0);
-  cursor->high =
-      row + cursor->row_bytes + (y + 1 < self->windows[load->index].rows ? cursor->slack : 0);
+  seek (self, load->index, &load->at[1], &load->at[2], cursor);
+  if (cursor->has_values) {
+    cursor->low = -(gint64) load->at[0].offset - (gint64) (y > 0 ? cursor->slack : 0);
+    cursor->high = (gint64) (cursor->end > 0 && y + 1 < window->rows ? cursor->end + cursor->slack : cursor->end);
+  }
 }
 
 GstCudaOpsCursor
 gst_cuda_ops_cells_seek_store (const GstCudaOpsCells *self, const GstCudaOpsStore *store)
 {
+  const GstCudaOpsView *view = &self->views[store->view];
   const GstCudaOpsWindow *window = &self->windows[store->view];
-  const gboolean inside = gst_cuda_ops_coordinate_at (&store->row, self->row) < window->rows;
-  const guint64 end = window->columns * count_samples (&self->views[store->view]) / store->n_values;
+  GstCudaOpsCursor cursor = { .cell_bytes =
+                                  (gsize) store->n_values * gst_cuda_ops_encoding_size (&view->encoding) };
 
-  return (
-      GstCudaOpsCursor){ (guintptr) locate_row (self, store->view, &store->row, &store->channel),
-    (gsize) store->n_values * gst_cuda_ops_encoding_size (&self->views[store->view].encoding), 0,
-    inside ? end : 0 };
+  seek (self, store->view, &store->row, &store->channel, &cursor);
+  if (gst_cuda_ops_coordinate_at (&store->row, self->row) < window->rows)
+    cursor.end = window->columns * count_samples (view) / store->n_values;
+  return cursor;
 }
 
 static void
@@ -170,19 +193,19 @@ decode (const GstCudaOpsCells *self, gconstpointer samples, const GstCudaOpsEnco
     memset (target + self->count * size, 0, (self->n_chunks * CHUNK - self->count) * size);
 }
 
-void
-gst_cuda_ops_repeat_column (
-    guint8 *to, const guint8 *column, guint size, guint n_places, guint phase, gsize count)
+static inline void
+repeat_sized (gssize size, guint8 *edge, gssize n_places, gssize count)
 {
-  const gsize period = (gsize) n_places * size, total = count * size;
-  gsize done = MIN (total, SHORT_REPEAT * period);
+  for (gssize i = 0; i < count; i++)
+    memcpy (edge + i * size, edge + (i - n_places) * size, size);
+  for (gssize i = -1; i >= count; i--)
+    memcpy (edge + i * size, edge + (i + n_places) * size, size);
+}
 
-  for (gsize i = 0, from = (gsize) phase * size; i < done; i++) {
-    to[i] = column[from];
-    from = from + 1 == period ? 0 : from + 1;
-  }
-  for (; done < total; done *= 2)
-    memcpy (to + done, to, MIN (done, total - done));
+void
+gst_cuda_ops_repeat_column (guint8 *edge, guint size, guint n_places, gssize count)
+{
+  GST_CUDA_OPS_WITH_SIZE (repeat_sized, size, edge, n_places, count);
 }
 
 /* Fills @count places, of which the first is @place in the row, with the column at @edge. */
@@ -190,10 +213,16 @@ static void
 repeat_edge (const GstCudaOpsCells *self, const GstCudaOpsView *view, const guint8 *edge,
     gint64 place, guint8 *to, gsize count)
 {
+  const gsize size = gst_cuda_ops_encoding_size (&view->encoding);
   const gint64 parts = self->by_sample ? count_samples (view) : 1;
 
-  gst_cuda_ops_repeat_column (to, edge, gst_cuda_ops_encoding_size (&view->encoding), parts,
-      parts > 1 ? (place % parts + parts) % parts : 0, count);
+  if (parts == 1) {
+    movers (self)->extract (to, edge, 0, size, count);
+    return;
+  }
+  for (gint64 i = 0; i < MIN (parts, (gint64) count); i++)
+    memcpy (to + i * size, edge + ((place + i) % parts + parts) % parts * size, size);
+  gst_cuda_ops_repeat_column (to + parts * size, size, parts, MAX ((gint64) count - parts, 0));
 }
 
 /* The cells whose columns lie before the row or beyond it repeat its ends. */

@@ -34,11 +34,17 @@ typedef struct {
   gsize cell_bytes;
   guint64 first, end; /* the cells that are inside the view; none for a load that gathers */
 
+  /* The rows of cells before @until follow each other by a @step, which goes round in a ring. */
+  guint until;
+  gssize step;
+  guintptr ring_end;
+  gsize ring_bytes;
+
   /* Of a load. */
-  guintptr row; /* its sample in column 0 */
-  gsize row_bytes; /* 0 unless the samples are values as they lie */
-  gsize slack; /* how far it may read into the rows above and below; see edges.h */
-  guintptr low, high; /* and so it needs no copy between these addresses */
+  gint64 low, high; /* the cells that need no copy */
+  gssize offset; /* of cell 0 in its row */
+  gboolean has_values; /* its samples are values as they lie */
+  gsize slack; /* the cells that it may read of the rows above and below; see edges.h */
 } GstCudaOpsCursor;
 
 /* Once opened, the cursor of a load can seek any row. If it @overruns, it may give anything beyond
@@ -49,6 +55,16 @@ void gst_cuda_ops_cells_seek_load (
     const GstCudaOpsCells *self, const GstCudaOpsStep *load, GstCudaOpsCursor *cursor);
 GstCudaOpsCursor gst_cuda_ops_cells_seek_store (
     const GstCudaOpsCells *self, const GstCudaOpsStore *store);
+
+/* Moves it from the row before to @row. FALSE if it has to seek that. */
+static inline gboolean
+gst_cuda_ops_cursor_advance (GstCudaOpsCursor *self, guint row)
+{
+  const guintptr next = self->start + self->step;
+
+  self->start = next < self->ring_end ? next : next - self->ring_bytes;
+  return row < self->until;
+}
 
 /* The block's first sample, or NULL unless all of the block is inside. */
 static inline guint8 *
@@ -77,18 +93,15 @@ gst_cuda_ops_cursor_has_values (
 static inline gconstpointer
 gst_cuda_ops_cursor_values (const GstCudaOpsCursor *self, guint64 first, gsize n_chunks)
 {
-  const guintptr start = self->start + first * self->cell_bytes;
-
-  return start >= self->low && start < self->high &&
-          n_chunks * GST_CUDA_OPS_CHUNK * self->cell_bytes <= self->high - start
-      ? (gconstpointer) start /* NOLINT(performance-no-int-to-ptr) */
+  return (gint64) first >= self->low && (gint64) (first + n_chunks * GST_CUDA_OPS_CHUNK) <= self->high
+      /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+      ? (gconstpointer) (self->start + first * self->cell_bytes)
       : NULL;
 }
 
-/* Fills @count places of @size bytes with one @column after another, which has @n_places. The first
- * gets the one at @phase. */
-void gst_cuda_ops_repeat_column (
-    guint8 *to, const guint8 *column, guint size, guint n_places, guint phase, gsize count);
+/* Gives @count places of @size bytes the values of the column beside them, which has @n_places.
+ * They lie from @edge on, or if @count is negative before it. */
+void gst_cuda_ops_repeat_column (guint8 *edge, guint size, guint n_places, gssize count);
 
 /* The routines swap uint16 themselves, since video needs that to be fast. */
 static inline gboolean

@@ -32,8 +32,9 @@ typedef struct _GstCudaOpsInterpreter {
 
   guint8 *registers;
   gconstpointer *values; /* each in its register, or in a frame; NULL comes before the first */
-  GstCudaOpsCursor *cursors; /* by instruction, for the loads */
+  GstCudaOpsCursor *cursors; /* by load */
   GstCudaOpsCursor *store_cursors;
+  gboolean stores_directly; /* the first store would only copy the values of the last instruction */
 
   /* Parts of the next block. Memory would otherwise stand idle during the steps that work on
    * registers alone, so each of those asks for one. */
@@ -86,7 +87,7 @@ load (Interpreter *self, const GstCudaOpsCells *cells, guint index, gpointer tar
 {
   const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
   const GstCudaOpsStep *step = &self->stage->steps[index];
-  const GstCudaOpsCursor *cursor = &self->cursors[index];
+  const GstCudaOpsCursor *cursor = &self->cursors[instruction->routine];
   gconstpointer args[G_N_ELEMENTS (step->at)];
 
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
@@ -168,14 +169,10 @@ mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 
   const gint64 inside = before + (gint64) (self->evaluation->grid.columns * self->program->lanes);
   const gint64 after = (gint64) self->cells.count + instruction->high - instruction->low - inside;
 
-  if (before > 0) {
-    gst_cuda_ops_repeat_column (
-        values, values + before * size, size, column, (column - before % column) % column, before);
-  }
-  if (after > 0) {
-    gst_cuda_ops_repeat_column (
-        values + inside * size, values + (inside - column) * size, size, column, 0, after);
-  }
+  if (before > 0)
+    gst_cuda_ops_repeat_column (values + before * size, size, column, -before);
+  if (after > 0)
+    gst_cuda_ops_repeat_column (values + inside * size, size, column, after);
 }
 
 static void
@@ -272,14 +269,13 @@ is_load (const GstCudaOpsInstruction *instruction)
 
 /* Samples that are already values are used where they lie. */
 static gconstpointer
-find_or_load (Interpreter *self, guint index, gpointer target, gsize n_chunks)
+find_in_place (Interpreter *self, const GstCudaOpsInstruction *load, gsize n_chunks)
 {
-  const GstCudaOpsCursor *cursor = &self->cursors[index];
-  const gconstpointer values = gst_cuda_ops_cursor_values (cursor, self->cells.first, n_chunks);
+  const GstCudaOpsCursor *cursor = &self->cursors[load->routine];
 
-  if (self->program->instructions[index].leads)
+  if (load->leads)
     want_next (self, cursor);
-  return values ? values : run_step (self, index, target);
+  return gst_cuda_ops_cursor_values (cursor, self->cells.first, n_chunks);
 }
 
 /* Returns where its values are. */
@@ -319,10 +315,12 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
   for (guint i = first; i < end; i++, instruction++) {
     const GstCudaOpsArgument *args = instruction->args;
     const gsize n_chunks = instruction->single ? 1 : block_chunks + instruction->extra_chunks;
-    guint8 *target =
-        output && i + 1 == end ? output : registers + instruction->target * register_bytes;
+    guint8 *target;
 
-    values[i] = target;
+    if (is_load (instruction) && (values[i] = find_in_place (self, instruction, n_chunks)))
+      continue;
+    values[i] = target =
+        output && i + 1 == end ? output : registers + instruction->target * register_bytes;
     if (self->n_wanted > 0 && !is_load (instruction) && i + 1 < end)
       prefetch (self);
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
@@ -332,8 +330,6 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
       run_chain (self, instruction, target, n_chunks);
     } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_EXCHANGE) {
       exchange (self, instruction, target, n_chunks);
-    } else if (is_load (instruction)) {
-      values[i] = find_or_load (self, i, target, n_chunks);
     } else if (instruction->kind != GST_CUDA_OPS_INSTRUCTION_FOLLOW) {
       values[i] = run_other (self, i, target, n_chunks);
     }
@@ -342,35 +338,47 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
   }
 }
 
+static gboolean
+stores_directly (const Interpreter *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  const guint last = stage->n_steps - 1;
+
+  return stage->n_stores > 0 && stage->stores->values[0] == last &&
+      self->program->instructions[last].extra_chunks == 0 &&
+      gst_cuda_ops_cursor_has_values (self->store_cursors,
+          &stage->views[stage->stores->view].encoding, stage->steps[last].type);
+}
+
 /* Where the last step can write its values, if the first store would only copy them there. */
 static guint8 *
 find_direct_output (Interpreter *self)
 {
-  const GstCudaOpsStore *store = &self->stage->stores[0];
-  const GstCudaOpsEncoding *encoding = &self->stage->views[store->view].encoding;
-  const GstCudaOpsCursor *cursor = &self->store_cursors[0];
-  guint8 *output = gst_cuda_ops_cells_locate (&self->cells, cursor);
+  const GstCudaOpsCursor *cursor = self->store_cursors;
 
   want_next (self, cursor);
-  return store->values[0] == self->stage->n_steps - 1 &&
-          self->program->instructions[store->values[0]].extra_chunks == 0 &&
-          self->cells.count % CHUNK == 0 &&
-          gst_cuda_ops_cursor_has_values (
-              cursor, encoding, self->stage->steps[store->values[0]].type)
-      ? output
+  return self->stores_directly && self->cells.count % CHUNK == 0 &&
+          (cursor->start & (cursor->cell_bytes - 1)) == 0
+      ? gst_cuda_ops_cells_locate (&self->cells, cursor)
       : NULL;
 }
 
 static void
 start_row (Interpreter *self, guint row)
 {
+  const GstCudaOpsBlockProgram *program = self->program;
+  const GstCudaOpsStage *stage = self->stage;
+  const gboolean follows = row == self->cells.row + 1;
+
   self->cells.row = row;
-  for (guint i = 0; i < self->stage->n_steps; i++) {
-    if (is_load (&self->program->instructions[i]))
-      gst_cuda_ops_cells_seek_load (&self->cells, &self->stage->steps[i], &self->cursors[i]);
+  for (guint i = 0; i < program->n_loads; i++) {
+    if (!follows || !gst_cuda_ops_cursor_advance (&self->cursors[i], row))
+      gst_cuda_ops_cells_seek_load (&self->cells, &stage->steps[program->loads[i]], &self->cursors[i]);
   }
-  for (guint i = 0; i < self->stage->n_stores; i++)
-    self->store_cursors[i] = gst_cuda_ops_cells_seek_store (&self->cells, &self->stage->stores[i]);
+  for (guint i = 0; i < stage->n_stores; i++) {
+    if (!follows || !gst_cuda_ops_cursor_advance (&self->store_cursors[i], row))
+      self->store_cursors[i] = gst_cuda_ops_cells_seek_store (&self->cells, &stage->stores[i]);
+  }
 }
 
 static void
@@ -403,15 +411,17 @@ const gconstpointer *
 gst_cuda_ops_interpreter_run (GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
 {
   const GstCudaOpsStage *stage = self->stage;
+  guint8 *output = NULL;
 
   go_to (self, row, first, count);
-  if (stage->turns > 0)
+  if (stage->turns > 0) {
     run_loop (self);
-  else
-    run_instructions (self, self->program->n_steady, self->stage->n_steps,
-        stage->n_stores ? find_direct_output (self) : NULL);
+  } else {
+    output = stage->n_stores ? find_direct_output (self) : NULL;
+    run_instructions (self, self->program->n_steady, stage->n_steps, output);
+  }
 
-  for (guint i = 0; i < stage->n_stores; i++) {
+  for (guint i = output && output == self->values[stage->n_steps - 1]; i < stage->n_stores; i++) {
     const GstCudaOpsStore *store = &stage->stores[i];
     gconstpointer values[GST_CUDA_OPS_MAX_STORE_VALUES];
 
@@ -437,7 +447,7 @@ gst_cuda_ops_interpreter_run_in_memory (
   go_to (self, row, first, count);
   for (guint i = 0; i < last; i++) {
     if (!is_load (&instructions[i]) || instructions[i].extra_chunks > 0 ||
-        !gst_cuda_ops_cursor_values (&self->cursors[i], self->cells.first, self->cells.n_chunks))
+        !gst_cuda_ops_cursor_values (&self->cursors[instructions[i].routine], self->cells.first, self->cells.n_chunks))
       return FALSE;
   }
   output = find_direct_output (self);
@@ -487,7 +497,7 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   const gsize register_bytes =
       (program->n_registers + (stage->turns > 0 ? stage->n_stores * CARRY_REGISTERS : 0)) *
       program->register_bytes;
-  const gsize n_cursors = stage->n_steps + stage->n_stores;
+  const gsize n_cursors = program->n_loads + stage->n_stores;
   Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
       (1 + stage->n_steps) * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
       gst_cuda_ops_cells_staging_size (stage));
@@ -500,18 +510,17 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
     { evaluation->routines, stage->steps, stage->views, evaluation->windows,
         registers + register_bytes, evaluation->grid.rows, evaluation->origin, program->lanes > 1,
         evaluation->rings },
-    registers, values, cursors, cursors + stage->n_steps,
+    registers, values, cursors, cursors + program->n_loads, FALSE,
     evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
   if (program->n_running_sums > 0)
     self->sums = gst_cuda_ops_running_sums_new (program, evaluation->grid.columns);
   values[-1] = NULL;
-  for (guint i = 0; i < stage->n_steps; i++) {
-    if (is_load (&program->instructions[i])) {
-      cursors[i] = gst_cuda_ops_cells_open_load (
-          &self->cells, &stage->steps[i], program->instructions[i].overruns);
-    }
+  for (guint i = 0; i < program->n_loads; i++) {
+    cursors[i] = gst_cuda_ops_cells_open_load (&self->cells, &stage->steps[program->loads[i]],
+        program->instructions[program->loads[i]].overruns);
   }
   start_row (self, 0);
+  self->stores_directly = stores_directly (self);
   set_count (&self->cells, MIN (evaluation->grid.columns, program->block) * program->lanes);
   run_instructions (self, 0, program->n_steady, NULL);
   return self;

@@ -242,6 +242,18 @@ find_leading_loads (GstCudaOpsBlockProgram *self)
   }
 }
 
+static void
+list_loads (GstCudaOpsBlockProgram *self)
+{
+  self->loads = g_new (guint, self->stage->n_steps);
+  for (guint i = 0; i < self->stage->n_steps; i++) {
+    if (self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_LOAD) {
+      self->instructions[i].routine = self->n_loads;
+      self->loads[self->n_loads++] = i;
+    }
+  }
+}
+
 /* Results */
 
 static guint
@@ -354,6 +366,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
   self->stage = emit_results (&assembler, stage);
   self->instructions = (GstCudaOpsInstruction *) g_array_free (assembler.instructions, FALSE);
   self->lanes = assembler.families.lanes;
+  list_loads (self);
   find_leading_loads (self);
   gst_cuda_ops_find_running_sums (self);
   gst_cuda_ops_assign_registers (self, assembler.most_extra_chunks);
@@ -373,6 +386,7 @@ gst_cuda_ops_block_program_free (GstCudaOpsBlockProgram *self)
     g_free (self->instructions[i].terms);
   }
   g_free (self->instructions);
+  g_free (self->loads);
   g_free (self->stage->steps);
   g_free (self->stage->stores);
   g_free (self->stage->reductions);

@@ -18,7 +18,7 @@ typedef enum {
   GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
   GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0]; if that has shorts, with @routine fraction bits */
   GST_CUDA_OPS_INSTRUCTION_ALIAS, /* args[0], where it is */
-  GST_CUDA_OPS_INSTRUCTION_LOAD,
+  GST_CUDA_OPS_INSTRUCTION_LOAD, /* the one that @routine counts */
   GST_CUDA_OPS_INSTRUCTION_STEP, /* any other that is no operator */
 } GstCudaOpsInstructionKind;
 
@@ -53,6 +53,7 @@ typedef struct {
   GstCudaOpsInstruction *instructions;
   guint n_steady; /* the first instructions, which are the same in every cell, and run once */
   guint n_running_sums;
+  guint *loads, n_loads; /* those instructions */
 
   guint lanes; /* see families.h */
   guint block; /* in cells */

@@ -332,12 +332,7 @@ store (GstCudaOpsSampleType type, guint8 *restrict samples, const W *restrict va
 #define DEFINE_CONVERTS(id, ...) DEFINE_CONVERT (load, id) DEFINE_CONVERT (store, id)
 GST_CUDA_OPS_SAMPLE_TYPES (DEFINE_CONVERTS)
 
-/* Calls @function with @size as a constant first argument, so that each memcpy() is one move. */
-#define WITH_SIZE(function, size, ...) \
-  ((size) == 1          ? function (1, __VA_ARGS__) \
-          : (size) == 2 ? function (2, __VA_ARGS__) \
-          : (size) == 4 ? function (4, __VA_ARGS__) \
-                        : function (8, __VA_ARGS__))
+#define WITH_SIZE GST_CUDA_OPS_WITH_SIZE
 
 SPECIALISED void
 copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restrict from,

@@ -30,6 +30,13 @@ gst_cuda_ops_prefetch (gconstpointer start, gssize offset)
 #define GST_CUDA_OPS_SAMPLE(Type, samples, i) \
   (((struct __attribute__ ((packed, may_alias)) { Type value; } *) (samples))[i].value)
 
+/* Calls @function with @size as a constant first argument, so that each memcpy() is one move. */
+#define GST_CUDA_OPS_WITH_SIZE(function, size, ...) \
+  ((size) == 1          ? function (1, __VA_ARGS__) \
+          : (size) == 2 ? function (2, __VA_ARGS__) \
+          : (size) == 4 ? function (4, __VA_ARGS__) \
+                        : function (8, __VA_ARGS__))
+
 /* "Values" are aligned numbers of the table's type, and "samples" are stored ones, with any
  * alignment. What a routine writes never overlaps what it reads. */
 typedef void (*GstCudaOpsApplyFunc) (
