@@ -174,22 +174,36 @@ join_link (
   return join (self, known, &link, unshift_op (self, &link));
 }
 
+/* Takes the terms of @window into @total, which may be none. */
+static Member
+join_terms (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStep *last, Member total,
+    GstCudaOpsRowWindow window)
+{
+  for (guint i = 0; i < window.count; i++, window.first.shift += window.spacing)
+    total = total.family != NONE ? join_link (self, known, last, total, window.first) : window.first;
+  return total;
+}
+
 /* In place of the fold that @last ends, of which the rest may then be left without a reader. */
 static Member
 join_groups (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStep *last,
-    const GstCudaOpsRowWindow *window)
+    GstCudaOpsRowWindow window)
 {
-  Member total = { NONE }, term = window->first;
+  const guint size =
+      gst_cuda_ops_group_size (last->op, &self->all[window.first.family].step.range, window.count);
+  Member total = { NONE };
 
-  for (guint left = window->count, size; left > 0; left -= size) {
-    Member group = { NONE };
+  if (size > 1) {
+    const guint n_groups = window.count / size;
+    const Member group = join_terms (
+        self, known, last, total, (GstCudaOpsRowWindow){ window.first, window.spacing, size });
 
-    size = left >= window->group ? window->group : 1;
-    for (guint i = 0; i < size; i++, term.shift += window->spacing)
-      group = i > 0 ? join_link (self, known, last, group, term) : term;
-    total = total.family != NONE ? join_link (self, known, last, total, group) : group;
+    total = join_groups (
+        self, known, last, (GstCudaOpsRowWindow){ group, window.spacing * (gint) size, n_groups });
+    window.first.shift += window.spacing * (gint) (n_groups * size);
+    window.count %= size;
   }
-  return total;
+  return join_terms (self, known, last, total, window);
 }
 
 /* By step, whether a later one takes a further term into it. */
@@ -221,7 +235,7 @@ gather (GstCudaOpsFamilies *self, const GstCudaOpsStage *stage)
       continue;
     if (!family.level && !unfinished[i] &&
         gst_cuda_ops_find_groups (stage, self->of_steps, i, &window)) {
-      self->of_steps[i] = join_groups (self, known, step, &window);
+      self->of_steps[i] = join_groups (self, known, step, window);
     } else if (step->kind == GST_CUDA_OPS_STEP_OP && !family.level) {
       self->of_steps[i] = join (self, known, &family, unshift_op (self, &family));
     } else if (is_shiftable_load (step) &&

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 
 #define GST_CUDA_OPS_NO_FAMILY G_MAXUINT
 /* How far apart the members of a family can be. */
-#define GST_CUDA_OPS_MAX_REACH 256
+#define GST_CUDA_OPS_MAX_REACH 512
 
 /* The values of @family, from @shift places further on. */
 typedef struct {

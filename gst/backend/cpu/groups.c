@@ -4,6 +4,7 @@
 
 /* In terms, to store the groups and to start a pass. */
 #define PASS_COST 3
+#define MAX_GROUP 12
 
 static gboolean
 is_like (const GstCudaOpsStep *step, const GstCudaOpsStep *last)
@@ -35,17 +36,37 @@ follow_window (const GstCudaOpsStage *stage, const GstCudaOpsMember *members,
   }
 }
 
-/* 0 unless the order does not matter. Sums of shorts had better stay shorts. */
+/* The least for @count terms of up to @most, with groups of @size. Sums that outgrow shorts take
+ * twice the vectors. */
 static guint
-find_largest_group (const GstCudaOpsStep *last, const GstCudaOpsRange *term, guint count)
+find_cost (gboolean adds, gdouble most, guint count, guint *size)
 {
-  const gdouble most = MAX (MAX (-term->low, term->high), 1);
+  const guint width = adds && most * count > G_MAXUINT16 ? 2 : 1;
+  guint least = width * count, inner;
 
-  if (last->op != GST_CUDA_OPS_OP_ADD)
-    return count;
-  if (!term->bounded || !term->whole || most * count > GST_CUDA_OPS_FLOAT32_INTEGERS)
-    return 0;
-  return 2 * most <= G_MAXUINT16 ? MIN ((guint) (G_MAXUINT16 / most), count) : count;
+  *size = 1;
+  for (guint group = 2; group <= MIN (count / 2, MAX_GROUP); group++) {
+    const guint cost = (adds && most * group > G_MAXUINT16 ? 2 : 1) * (PASS_COST + group) +
+        find_cost (adds, most * group, count / group, &inner) + width * (count % group);
+
+    if (cost < least) {
+      least = cost;
+      *size = group;
+    }
+  }
+  return least;
+}
+
+guint
+gst_cuda_ops_group_size (GstCudaOpsOp op, const GstCudaOpsRange *term, guint count)
+{
+  const gboolean adds = op == GST_CUDA_OPS_OP_ADD;
+  const gdouble most = MAX (MAX (-term->low, term->high), 1);
+  guint size = 1;
+
+  if (!adds || (term->bounded && term->whole && most * count <= GST_CUDA_OPS_FLOAT32_INTEGERS))
+    find_cost (adds, most, count, &size);
+  return size;
 }
 
 gboolean
@@ -53,23 +74,10 @@ gst_cuda_ops_find_groups (const GstCudaOpsStage *stage, const GstCudaOpsMember *
     GstCudaOpsRowWindow *window)
 {
   const GstCudaOpsStep *step = &stage->steps[last];
-  guint least, largest;
 
-  if (step->kind != GST_CUDA_OPS_STEP_OP ||
-      (step->op != GST_CUDA_OPS_OP_ADD && step->op != GST_CUDA_OPS_OP_MIN &&
-          step->op != GST_CUDA_OPS_OP_MAX) ||
-      !follow_window (stage, members, step, window))
-    return FALSE;
-
-  least = window->count;
-  largest = find_largest_group (step, &stage->steps[step->args[1]].range, window->count);
-  for (guint size = 2; size <= largest; size++) {
-    const guint cost = PASS_COST + size + window->count / size + window->count % size;
-
-    if (cost < least) {
-      least = cost;
-      window->group = size;
-    }
-  }
-  return window->group > 0;
+  return step->kind == GST_CUDA_OPS_STEP_OP &&
+      (step->op == GST_CUDA_OPS_OP_ADD || step->op == GST_CUDA_OPS_OP_MIN ||
+          step->op == GST_CUDA_OPS_OP_MAX) &&
+      follow_window (stage, members, step, window) &&
+      gst_cuda_ops_group_size (step->op, &stage->steps[step->args[1]].range, window->count) > 1;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A long window along a row may take its terms in groups, if no order changes its result. Those are
- * shifts of each other, so a window of 31 terms is one of 5, and then one of 6 such and 1 term. */
+ * shifts of each other, and so a window too: one of 127 terms is three of 5, and then 2 terms. */
 
 #pragma once
 
@@ -13,11 +13,14 @@ typedef struct {
   GstCudaOpsMember first;
   gint spacing;
   guint count;
-  guint group; /* the terms that are best taken together */
 } GstCudaOpsRowWindow;
 
-/* Whether the step at @last ends such a @window. @members has those of the steps before. */
+/* Whether the step at @last ends such a @window, in which groups pay. @members has those of the
+ * steps before. */
 gboolean gst_cuda_ops_find_groups (const GstCudaOpsStage *stage, const GstCudaOpsMember *members,
     guint last, GstCudaOpsRowWindow *window);
+
+/* How many of @count terms in the range of @term are best taken together by @op: 1 for no groups. */
+guint gst_cuda_ops_group_size (GstCudaOpsOp op, const GstCudaOpsRange *term, guint count);
 
 G_END_DECLS
