@@ -462,7 +462,8 @@ gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *st
   const GstCudaOpsView *view = &self->views[store->view];
   const GstCudaOpsEncoding *encoding = &view->encoding;
   const guint size = gst_cuda_ops_encoding_size (encoding), lanes = store->n_values;
-  const GstCudaOpsRoutines *own = routines_of (self, store->values[0]);
+  const GstCudaOpsSampleType type = self->steps[store->values[0]].type;
+  const GstCudaOpsRoutines *own = self->routines[type];
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   guint8 *to = (guint8 *) (cursor->start + self->first * cursor->cell_bytes);
   /* The last cell of a row may reach beyond it. */
@@ -472,7 +473,7 @@ gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *st
   if (store->tallies) {
     for (guint i = 0; i < lanes; i++)
       tally (self, (gpointer) cursor->start, values[i],
-          own->type); /* NOLINT(performance-no-int-to-ptr) */
+          type); /* NOLINT(performance-no-int-to-ptr) */
     return;
   }
   if (to == values[0] ||
@@ -487,7 +488,7 @@ gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *st
     for (guint i = 0; i < lanes; i++) {
       guint8 *staged = self->staging + i * LANE_BYTES;
 
-      samples[i] = own->type == encoding->type ? values[i] : staged;
+      samples[i] = type == encoding->type ? values[i] : staged;
       if (samples[i] == staged)
         own->store[encoding->type](staged, values[i], self->count, encoding);
     }

@@ -10,7 +10,12 @@
 #define CHUNK GST_CUDA_OPS_CHUNK
 /* In vectors. Enough totals to hide how long an addition takes. */
 #define LONG_SPAN 8
-#define SHORT_SPAN 4
+/* Three sets of that many fit into the processor's registers. */
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define NETWORK_SPAN 8
+#else
+#define NETWORK_SPAN 4
+#endif
 
 /* A chunk of bytes is a whole vector only in the baseline. */
 #define DEFER_IF_SHORT(routine, ...) \
@@ -23,37 +28,35 @@ typedef GstCudaOpsChainTerm Term;
 
 /* Floats */
 
+/* Vector @i of @values, which have @size bytes. */
 SPECIALISED Integers
-integers_at (gconstpointer values, gsize at, guint size)
+integers_at (gconstpointer values, gsize i, guint size)
 {
-  return size == 1 ? integers_of_bytes ((const guint8 *) values + at)
-                   : integers_of_shorts ((const guint16 *) values + at);
+  return size == 1 ? integers_of_bytes ((const guint8 *) values + i * LANES_OF (Integers))
+                   : integers_of_shorts ((const guint16 *) values + i * LANES_OF (Integers));
 }
 
-/* Its values have @size bytes. */
 SPECIALISED Floats
-floats_at (const Term *term, gsize at, gboolean is_pair, guint size)
+floats_at (gconstpointer first, gconstpointer second, gsize i, gboolean is_pair, guint size)
 {
-  const gfloat *first = term->values[0], *second = term->values[1];
   Integers whole;
 
-  if (size == sizeof (gfloat)) {
-    const Floats value = SAMPLE (Floats, first + at, 0);
-
-    return is_pair ? value + SAMPLE (Floats, second + at, 0) : value;
-  }
-  whole = integers_at (term->values[0], at, size);
-  return floats_of_integers (is_pair ? whole + integers_at (term->values[1], at, size) : whole);
+  if (size == sizeof (gfloat))
+    return is_pair ? SAMPLE (Floats, first, i) + SAMPLE (Floats, second, i) : SAMPLE (Floats, first, i);
+  whole = integers_at (first, i, size);
+  return floats_of_integers (is_pair ? whole + integers_at (second, i, size) : whole);
 }
 
 SPECIALISED void
 add_term (gsize n_vectors, gsize at, Floats *totals, const Term *term, gboolean is_pair,
     gboolean has_weights, guint size)
 {
+  const guint8 *first = span_at (term->values[0], at * size),
+               *second = is_pair ? span_at (term->values[1], at * size) : NULL;
   const Floats weight = term->weight - (Floats){ 0 };
 
   for (gsize i = 0; i < n_vectors; i++) {
-    const Floats value = floats_at (term, at + i * LANES_OF (Floats), is_pair, size);
+    const Floats value = floats_at (first, second, i, is_pair, size);
 
     totals[i] = has_weights ? fused_multiply_add (weight, value, totals[i]) : totals[i] + value;
   }
@@ -81,7 +84,10 @@ add_span (gsize n_vectors, gsize at, gpointer to, const Term *terms, guint n_ter
     for (gsize i = 0; i < n_vectors; i++)
       totals[i] /= ending->weight;
   }
-  if (ending && ending->has_bytes) {
+  if (ending && ending->has_bytes && n_vectors % 4 == 0) {
+    for (gsize i = 0; i < n_vectors; i += 4)
+      store_four_as_bytes ((guint8 *) to + at + i * LANES_OF (Floats), totals + i);
+  } else if (ending && ending->has_bytes) {
     for (gsize i = 0; i < n_vectors; i++)
       store_as_bytes ((guint8 *) to + at + i * LANES_OF (Floats), totals[i]);
   } else {
@@ -106,51 +112,25 @@ DEFINE_SUM (weigh_shorts, TRUE, guint16)
 /* Shorts */
 
 SPECIALISED Shorts
-shorts_at (gconstpointer values, gsize at, gboolean has_bytes)
+shorts_at (const guint8 *values, gsize i, guint size)
 {
-  return has_bytes ? shorts_of_bytes ((const guint8 *) values + at)
-                   : SAMPLE (Shorts, (const guint16 *) values + at, 0);
+  return size == 1 ? shorts_of_bytes (values + i * LANES_OF (Shorts)) : SAMPLE (Shorts, values, i);
 }
 
 SPECIALISED void
-count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, gboolean has_bytes)
+count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, guint size)
 {
+  const guint8 *first = span_at (term->values[0], at * size);
+
   if (term->values[1]) {
-    for (gsize i = 0; i < n_vectors; i++) {
-      totals[i] += term->factor *
-          (shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes) +
-              shorts_at (term->values[1], at + i * LANES_OF (Shorts), has_bytes));
-    }
+    const guint8 *second = span_at (term->values[1], at * size);
+
+    for (gsize i = 0; i < n_vectors; i++)
+      totals[i] += term->factor * (shorts_at (first, i, size) + shorts_at (second, i, size));
   } else {
     for (gsize i = 0; i < n_vectors; i++)
-      totals[i] +=
-          term->factor * shorts_at (term->values[0], at + i * LANES_OF (Shorts), has_bytes);
+      totals[i] += term->factor * shorts_at (first, i, size);
   }
-}
-
-SPECIALISED void
-count_span (gsize n_vectors, gsize at, guint16 *to, const Term *terms, guint n_terms)
-{
-  const gboolean has_number = terms->values[0] == NULL;
-  Shorts totals[LONG_SPAN];
-
-  for (gsize i = 0; i < n_vectors; i++)
-    totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
-  for (const Term *term = terms + has_number; term < terms + n_terms; term++) {
-    if (term->has_bytes)
-      count_term (n_vectors, at, totals, term, TRUE);
-    else
-      count_term (n_vectors, at, totals, term, FALSE);
-  }
-  for (gsize i = 0; i < n_vectors; i++)
-    SAMPLE (Shorts, to + at, i) = totals[i];
-}
-
-static void
-sum_shorts (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
-{
-  DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_SHORTS], to, terms, n_terms)
-  IN_SPANS (Shorts, LONG_SPAN, n_chunks, count_span, to, terms, n_terms);
 }
 
 /* Half goes to even. No sum here overflows. */
@@ -161,29 +141,48 @@ round_shorts (Shorts values, gboolean is_signed, guint bits)
   Shorts whole = is_signed ? (Shorts) ((SignedShorts) values >> bits) : values >> bits;
 
   whole += ((values & mask) + (whole & (guint16) (mask & 1)) + (guint16) (mask / 2)) >> bits;
-  return (SignedShorts) (is_signed ? whole : (whole | (Shorts) (whole > 255)) & 255);
+  return (SignedShorts) (is_signed ? whole : extreme_of_shorts (whole, 255 + (Shorts){ 0 }, FALSE));
 }
 
 SPECIALISED void
-round_span (
-    gsize n_vectors, gsize at, guint8 *to, const guint16 *from, gboolean is_signed, guint bits)
+round_span (gsize n_pairs, guint8 *to, const Shorts *totals, gboolean is_signed, guint bits)
 {
-  for (gsize i = 0; i < n_vectors; i++) {
-    SAMPLE (Bytes, to + at, i) =
-        saturate_to_bytes (round_shorts (SAMPLE (Shorts, from + at, 2 * i), is_signed, bits),
-            round_shorts (SAMPLE (Shorts, from + at, 2 * i + 1), is_signed, bits));
+  for (gsize i = 0; i < n_pairs; i++) {
+    SAMPLE (Bytes, to, i) = saturate_to_bytes (round_shorts (totals[2 * i], is_signed, bits),
+        round_shorts (totals[2 * i + 1], is_signed, bits));
   }
 }
 
-static void
-shorts_to_bytes (gpointer restrict to, gconstpointer restrict from, gboolean is_signed,
-    guint fraction_bits, gsize n_chunks)
+/* Two vectors of shorts are one of bytes. */
+SPECIALISED void
+count_span (gsize n_pairs, gsize at, gpointer to, const Term *terms, guint n_terms)
 {
-  DEFER_IF_SHORT (shorts_to_bytes, to, from, is_signed, fraction_bits)
-  if (is_signed)
-    IN_SPANS (Bytes, 1, n_chunks, round_span, to, from, TRUE, fraction_bits);
-  else
-    IN_SPANS (Bytes, 1, n_chunks, round_span, to, from, FALSE, fraction_bits);
+  const Term *last = &terms[n_terms - 1], *ending = last->values[0] ? NULL : last;
+  const gboolean has_number = terms->values[0] == NULL;
+  const gsize n_vectors = 2 * n_pairs;
+  Shorts totals[LONG_SPAN];
+
+  for (gsize i = 0; i < n_vectors; i++)
+    totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
+  for (const Term *term = terms + has_number; term < (ending ? ending : last + 1); term++) {
+    if (term->has_bytes)
+      count_term (n_vectors, at, totals, term, 1);
+    else
+      count_term (n_vectors, at, totals, term, 2);
+  }
+  if (ending && ending->is_signed)
+    round_span (n_pairs, (guint8 *) to + at, totals, TRUE, ending->factor);
+  else if (ending)
+    round_span (n_pairs, (guint8 *) to + at, totals, FALSE, ending->factor);
+  for (gsize i = 0; !ending && i < n_vectors; i++)
+    SAMPLE (Shorts, (guint16 *) to + at, i) = totals[i];
+}
+
+static void
+sum_shorts (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
+{
+  DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_SHORTS], to, terms, n_terms)
+  IN_SPANS (Bytes, LONG_SPAN / 2, n_chunks, count_span, to, terms, n_terms);
 }
 
 static void
@@ -198,91 +197,88 @@ shorts_to_floats (gpointer restrict to, gconstpointer restrict from, gboolean is
     ((gfloat *) to)[i] = unit * (gfloat) ((const guint16 *) from)[i];
 }
 
-/* Bytes */
-
-#define BYTES_AT(values) SAMPLE (Bytes, (const guint8 *) (values) + at, i)
-
-SPECIALISED void
-compare_term (gsize n_vectors, gsize at, Bytes *best, const Term *term, gboolean is_max)
-{
-  if (term->values[1]) {
-    for (gsize i = 0; i < n_vectors; i++) {
-      best[i] = extreme_of_bytes (best[i],
-          extreme_of_bytes (BYTES_AT (term->values[0]), BYTES_AT (term->values[1]), !is_max),
-          is_max);
-    }
-  } else {
-    for (gsize i = 0; i < n_vectors; i++)
-      best[i] = extreme_of_bytes (best[i], BYTES_AT (term->values[0]), is_max);
-  }
-}
-
-SPECIALISED void
-compare_span (gsize n_vectors, gsize at, guint8 *to, const Term *terms, guint n_terms)
-{
-  Bytes best[LONG_SPAN];
-
-  for (gsize i = 0; i < n_vectors; i++)
-    best[i] = BYTES_AT (terms->values[0]);
-  for (const Term *term = terms + 1; term < terms + n_terms; term++) {
-    if (term->is_max)
-      compare_term (n_vectors, at, best, term, TRUE);
-    else
-      compare_term (n_vectors, at, best, term, FALSE);
-  }
-  for (gsize i = 0; i < n_vectors; i++)
-    SAMPLE (Bytes, to + at, i) = best[i];
-}
-
-static void
-compare (gpointer restrict to, const Term *restrict terms, guint n_terms, gsize n_chunks)
-{
-  DEFER_IF_SHORT (chain[GST_CUDA_OPS_CHAIN_EXTREMES], to, terms, n_terms)
-  IN_SPANS (Bytes, LONG_SPAN, n_chunks, compare_span, to, terms, n_terms);
-}
+/* Networks */
 
 SPECIALISED Bytes
-choose (Bytes condition, Bytes yes, Bytes no)
+extreme (Bytes a, Bytes b, gboolean is_max, guint size)
 {
-  return yes ^ ((yes ^ no) & (Bytes) (condition == 0));
+  return size == 1 ? extreme_of_bytes (a, b, is_max)
+                   : (Bytes) extreme_of_shorts ((Shorts) a, (Shorts) b, is_max);
 }
-
-#define DEFINE_APPLY(id, value) \
-  SPECIALISED void span_##id ( \
-      gsize n_vectors, gsize at, guint8 *to, gconstpointer a, gconstpointer b, gconstpointer c) \
-  { \
-    for (gsize i = 0; i < n_vectors; i++) \
-      SAMPLE (Bytes, to + at, i) = value; \
-  } \
-  static void apply_##id (gpointer restrict to, gconstpointer restrict a, \
-      gconstpointer restrict b, gconstpointer restrict c, gsize n_chunks) \
-  { \
-    DEFER_IF_SHORT (apply[GST_CUDA_OPS_OP_##id], to, a, b, c) \
-    IN_SPANS (Bytes, SHORT_SPAN, n_chunks, span_##id, to, a, b, c); \
-  }
-
-DEFINE_APPLY (MIN, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), FALSE))
-DEFINE_APPLY (MAX, extreme_of_bytes (BYTES_AT (a), BYTES_AT (b), TRUE))
-DEFINE_APPLY (SELECT, choose (BYTES_AT (a), BYTES_AT (b), BYTES_AT (c)))
 
 SPECIALISED void
-exchange_span (
-    gsize n_vectors, gsize at, guint8 *low, guint8 *high, gconstpointer a, gconstpointer b)
+make_move (gsize n_vectors, guint size, GstCudaOpsMoveKind kind, Bytes *set, Bytes *other,
+    const gconstpointer *values, const GstCudaOpsMove *move, gsize at)
 {
-  for (gsize i = 0; i < n_vectors; i++) {
-    const Bytes first = BYTES_AT (a), second = BYTES_AT (b);
+  guint8 *memory = set != other
+      ? NULL
+      : span_at (values[move->value], move->bytes + (move->value < 0 ? 0 : at * size));
 
-    SAMPLE (Bytes, low + at, i) = extreme_of_bytes (first, second, FALSE);
-    SAMPLE (Bytes, high + at, i) = extreme_of_bytes (first, second, TRUE);
+  for (gsize i = 0; i < n_vectors; i++) {
+    const Bytes a = set[i], b = set == other ? SAMPLE (Bytes, memory, i) : other[i];
+
+    if (kind == GST_CUDA_OPS_MOVE_STORE)
+      SAMPLE (Bytes, memory, i) = a;
+    else
+      set[i] = kind == GST_CUDA_OPS_MOVE_LOAD ? b : extreme (a, b, kind == GST_CUDA_OPS_MOVE_MAX, size);
+    if (kind == GST_CUDA_OPS_MOVE_EXCHANGE)
+      other[i] = extreme (a, b, TRUE, size);
   }
 }
 
-static void
-exchange (gpointer restrict low, gpointer restrict high, gconstpointer restrict a,
-    gconstpointer restrict b, gsize n_chunks)
+/* clang-format off */
+#define MOVE(kind, set, other) \
+  case GST_CUDA_OPS_MOVE_CODE (GST_CUDA_OPS_MOVE_##kind, set, other): \
+    make_move (n_vectors, size, GST_CUDA_OPS_MOVE_##kind, sets[set], sets[other], values, move, at); \
+    break;
+#define MOVES_OF(set) \
+  MOVE (LOAD, set, set) MOVE (STORE, set, set) MOVE (MIN, set, 0) MOVE (MIN, set, 1) \
+  MOVE (MIN, set, 2) MOVE (MAX, set, 0) MOVE (MAX, set, 1) MOVE (MAX, set, 2)
+#define MOVES \
+  MOVES_OF (0) MOVES_OF (1) MOVES_OF (2) \
+  MOVE (EXCHANGE, 0, 1) MOVE (EXCHANGE, 0, 2) MOVE (EXCHANGE, 1, 2)
+/* clang-format on */
+
+G_STATIC_ASSERT (GST_CUDA_OPS_NETWORK_SETS == 3);
+G_STATIC_ASSERT (NETWORK_SPAN * sizeof (Bytes) <= GST_CUDA_OPS_SPILL_BYTES);
+
+SPECIALISED void
+sort_span (gsize n_vectors, gsize at, const gconstpointer *values, const GstCudaOpsMove *moves,
+    guint n_moves, guint size)
 {
-  DEFER_IF_SHORT (exchange, low, high, a, b)
-  IN_SPANS (Bytes, SHORT_SPAN, n_chunks, exchange_span, low, high, a, b);
+  Bytes sets[GST_CUDA_OPS_NETWORK_SETS][NETWORK_SPAN] = { { { 0 } } };
+
+  for (const GstCudaOpsMove *move = moves; move < moves + n_moves; move++) {
+    switch (move->code) {
+      MOVES
+      default:
+        __builtin_unreachable ();
+    }
+  }
+}
+
+#define DEFINE_NETWORK(id, Vector, size) \
+  static void network_##id ( \
+      const gconstpointer *values, const GstCudaOpsMove *moves, guint n_moves, gsize n_chunks) \
+  { \
+    DEFER_IF_SHORT (network[GST_CUDA_OPS_##id], values, moves, n_moves) \
+    IN_SPANS (Vector, NETWORK_SPAN, n_chunks, sort_span, values, moves, n_moves, size); \
+  }
+
+DEFINE_NETWORK (UINT8, Bytes, 1)
+DEFINE_NETWORK (UINT16, Shorts, 2)
+
+/* Bytes */
+
+static void
+apply_select (gpointer restrict to, gconstpointer restrict condition, gconstpointer restrict yes,
+    gconstpointer restrict no, gsize n_chunks)
+{
+  for (gsize i = 0; i < n_chunks * CHUNK; i++) {
+    const guint8 a = ((const guint8 *) yes)[i], b = ((const guint8 *) no)[i];
+
+    ((guint8 *) to)[i] = ((const guint8 *) condition)[i] ? a : b;
+  }
 }
 
 static void
@@ -300,21 +296,18 @@ merge (guint8 *restrict to, const guint8 *restrict a, const guint8 *restrict b,
 }
 
 static void
-copy (gpointer to, gconstpointer from, gsize size, const GstCudaOpsEncoding *encoding)
+copy (gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding)
 {
-  memcpy (to, from, size);
+  memcpy (to, from, count * gst_cuda_ops_encoding_size (encoding));
 }
 
 const GstCudaOpsRoutines ROUTINES = {
   .type = GST_CUDA_OPS_UINT8,
-  .apply = { [GST_CUDA_OPS_OP_MIN] = apply_MIN,
-      [GST_CUDA_OPS_OP_MAX] = apply_MAX,
-      [GST_CUDA_OPS_OP_SELECT] = apply_SELECT },
-  .load[GST_CUDA_OPS_UINT8] = copy,
-  .store[GST_CUDA_OPS_UINT8] = copy,
-  .chain = { sum, weigh, weigh_bytes, weigh_shorts, sum_shorts, compare },
-  .exchange = exchange,
-  .shorts_to_bytes = shorts_to_bytes,
+  .apply[GST_CUDA_OPS_OP_SELECT] = apply_select,
+  .load = { [GST_CUDA_OPS_UINT8] = copy, [GST_CUDA_OPS_UINT16] = copy },
+  .store = { [GST_CUDA_OPS_UINT8] = copy, [GST_CUDA_OPS_UINT16] = copy },
+  .chain = { sum, weigh, weigh_bytes, weigh_shorts, sum_shorts },
+  .network = { [GST_CUDA_OPS_UINT8] = network_UINT8, [GST_CUDA_OPS_UINT16] = network_UINT16 },
   .shorts_to_floats = shorts_to_floats,
   .merge = merge,
 };

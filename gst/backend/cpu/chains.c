@@ -70,9 +70,9 @@ absorb (Chain *self, Member member)
 
 /* If it @splits, the term has the two arguments of @value. */
 static void
-add_term (Chain *self, Member weight, Member value, gboolean splits, gboolean is_max)
+add_term (Chain *self, Member weight, Member value, gboolean splits)
 {
-  Term term = { weight, { value, NONE }, { .weight = 1, .is_max = is_max } };
+  Term term = { weight, { value, NONE }, { .weight = 1 } };
 
   for (guint i = 0; splits && i < 2; i++)
     term.values[i] = argument_of (self, value, i);
@@ -83,8 +83,7 @@ add_term (Chain *self, Member weight, Member value, gboolean splits, gboolean is
 
     self->n_values++;
     self->n_bytes += is_bytes (family);
-    self->n_counts += gst_cuda_ops_type_is_short (family->type) && family->fraction_bits == 0 &&
-        family->step.range.low >= 0;
+    self->n_counts += family->type == GST_CUDA_OPS_UINT16 && family->fraction_bits == 0;
     self->n_computed += family->step.kind == GST_CUDA_OPS_STEP_OP && family->n_readers == 1;
   }
   self->has_weights |= weight.family != GST_CUDA_OPS_NO_FAMILY;
@@ -108,8 +107,7 @@ add_summand (Chain *self, Member weight, Member value)
       is_op (family, GST_CUDA_OPS_OP_ADD) && gst_cuda_ops_family_feeds_only (family, self->last) &&
           (family->type == self->last->type ||
               (is_bytes (&self->all[family->args[0].family]) &&
-                  is_bytes (&self->all[family->args[1].family]))),
-      FALSE);
+                  is_bytes (&self->all[family->args[1].family]))));
 }
 
 /* If one of the two factors of @link is a weight. */
@@ -149,54 +147,10 @@ follow_sum (Chain *self, Member *link)
   return FALSE;
 }
 
-/* Bytes */
-
-static gboolean
-is_extreme (const Family *family)
-{
-  return is_op (family, GST_CUDA_OPS_OP_MIN) || is_op (family, GST_CUDA_OPS_OP_MAX);
-}
-
-/* The links that a chain could go back from @member on, up to @most. */
-static guint
-count_links (const Chain *self, guint member, guint most)
-{
-  const Family *family = &self->all[member];
-  guint first, second;
-
-  if (most == 0 || !is_extreme (family) || !can_absorb (self->last, family))
-    return 0;
-  first = count_links (self, family->args[0].family, most - 1);
-  second = count_links (self, family->args[1].family, most - 1);
-  return 1 + MAX (first, second);
-}
-
-/* The order of an extreme's arguments does not matter, so the chain goes the longer way. */
-static gboolean
-follow_extreme (Chain *self, Member *link)
-{
-  const Family *family = &self->all[link->family];
-  guint links[2];
-  Member value;
-
-  if (!is_extreme (family))
-    return FALSE;
-  for (guint i = 0; i < 2; i++)
-    links[i] = count_links (self, family->args[i].family, 2);
-  value = argument_of (self, *link, links[0] >= links[1]);
-  add_term (self, NONE, value,
-      MIN (links[0], links[1]) > 0 && !is_op (&self->all[value.family], family->step.op),
-      is_op (family, GST_CUDA_OPS_OP_MAX));
-  *link = argument_of (self, *link, links[0] < links[1]);
-  return TRUE;
-}
-
-/* Of either kind. The first operator is @link, unless that cannot be absorbed. */
+/* The first operator is @link, unless that cannot be absorbed. */
 static void
 follow_links (Chain *self, Member link)
 {
-  const gboolean compares = is_bytes (self->last);
-
   while (link.family != GST_CUDA_OPS_NO_FAMILY) {
     const Member inner = link;
     const gboolean is_last = &self->all[link.family] == self->last;
@@ -204,12 +158,8 @@ follow_links (Chain *self, Member link)
     if (self->n_terms + 1 == GST_CUDA_OPS_MAX_CHAIN_TERMS ||
         self->n_computed >= MAX_COMPUTED_TERMS ||
         (!is_last && !can_absorb (self->last, &self->all[link.family])) ||
-        !(compares ? follow_extreme : follow_sum) (self, &link)) {
-      if (is_last)
-        return;
-      if (compares)
-        add_term (self, NONE, link, FALSE, FALSE);
-      else
+        !follow_sum (self, &link)) {
+      if (!is_last)
         add_summand (self, NONE, link);
       return;
     }
@@ -260,7 +210,8 @@ add_multiple (Chain *self, Member value, gdouble times)
 
   self->n_values++;
   for (Term *term = self->terms; term < self->terms + self->n_terms; term++) {
-    if (term->values[1].family == GST_CUDA_OPS_NO_FAMILY && term->form.factor == form.factor &&
+    if (term->values[0].family != GST_CUDA_OPS_NO_FAMILY &&
+        term->values[1].family == GST_CUDA_OPS_NO_FAMILY && term->form.factor == form.factor &&
         term->form.has_bytes == form.has_bytes) {
       term->values[1] = value;
       return;
@@ -281,9 +232,9 @@ expand (Chain *self, Member member, gdouble times)
   if (is_constant (family))
     return fmod (times * family->step.number, 0x1p16);
   if (family != self->last) {
-    if (!gst_cuda_ops_type_is_short (family->type) ||
+    if (!gst_cuda_ops_family_is_fixed_point (family) ||
         !gst_cuda_ops_family_feeds_only (family, self->last) ||
-        self->n_absorbed + 3 == GST_CUDA_OPS_MAX_CHAIN_TERMS) {
+        self->n_absorbed + 4 == GST_CUDA_OPS_MAX_CHAIN_TERMS) {
       add_multiple (self, member, times);
       return 0;
     }
@@ -309,8 +260,14 @@ expand (Chain *self, Member member, gdouble times)
 static void
 follow_shorts (Chain *self, Member last)
 {
-  const guint16 number = (gint64) expand (self, last, 1 << self->last->fraction_bits);
+  const Family *family = self->last;
+  guint16 number;
 
+  if (family->ends_as_bytes) {
+    self->terms[self->n_terms++] = (Term){ NONE, { NONE, NONE },
+      { .factor = family->fraction_bits, TRUE, family->type == GST_CUDA_OPS_INT16 } };
+  }
+  number = (gint64) expand (self, last, 1 << family->fraction_bits);
   if (number != 0)
     self->terms[self->n_terms++] = (Term){ NONE, { NONE, NONE }, { .factor = number } };
 }
@@ -320,8 +277,6 @@ follow_shorts (Chain *self, Member last)
 static GstCudaOpsChainKind
 kind_of (const Chain *self)
 {
-  if (is_bytes (self->last))
-    return GST_CUDA_OPS_CHAIN_EXTREMES;
   if (gst_cuda_ops_type_is_short (self->last->type))
     return GST_CUDA_OPS_CHAIN_SHORTS;
   if (!reads_floats (self))
@@ -337,10 +292,7 @@ follow (Chain *self, Member last)
     follow_shorts (self, last);
     return TRUE;
   }
-  if (!is_bytes (self->last))
-    return follow_floats (self, last);
-  follow_links (self, last);
-  return self->n_values > 2;
+  return follow_floats (self, last);
 }
 
 static void
@@ -395,7 +347,7 @@ gst_cuda_ops_find_chains (const GstCudaOpsFamilies *families)
   }
   for (guint i = families->count; i-- > 0;) {
     if (all[i].step.kind == GST_CUDA_OPS_STEP_OP && !loops[i].absorbed && !all[i].level &&
-        (is_bytes (&all[i]) || all[i].step.type == GST_CUDA_OPS_FLOAT32))
+        (all[i].type == GST_CUDA_OPS_FLOAT32 || gst_cuda_ops_family_is_fixed_point (&all[i])))
       find_chain (all, i, loops);
   }
   return result;

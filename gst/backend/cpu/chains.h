@@ -17,9 +17,6 @@ typedef struct {
   GArray *args; /* GstCudaOpsMember */
   /* NULL, or a GstCudaOpsChainTerm for each three @args: its weight and its two values, or none. */
   GArray *terms;
-  /* See pairs.h. */
-  guint follower; /* unless 0, the family that gets the other extreme in the same pass */
-  gboolean follows;
 } GstCudaOpsLoop;
 
 /* One for each family. */

@@ -66,6 +66,7 @@ typedef struct {
     [GST_CUDA_OPS_FLOAT64] = &gst_cuda_ops_routines_##wide, \
     [GST_CUDA_OPS_INT64] = &gst_cuda_ops_routines_##isa##_words, \
     [GST_CUDA_OPS_UINT8] = &gst_cuda_ops_routines_##isa##_bytes, \
+    [GST_CUDA_OPS_UINT16] = &gst_cuda_ops_routines_##isa##_bytes, \
   }
 
 /* By instruction set, and by the type of a step. */

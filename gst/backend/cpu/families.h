@@ -32,8 +32,8 @@ typedef struct {
   /* See widths.h. */
   GstCudaOpsSampleType type; /* that of its step, or else bytes or shorts */
   guint fraction_bits; /* of shorts */
-  gboolean read_as_bytes;
-  gboolean ends_as_bytes; /* and in no other way */
+  guint read_as; /* a bit for bytes and one for shorts, where it is read as such samples */
+  gboolean ends_as_bytes; /* and is read in no other way */
 } GstCudaOpsStepFamily;
 
 typedef struct {

@@ -31,7 +31,7 @@ typedef struct _GstCudaOpsInterpreter {
   GstCudaOpsCells cells;
 
   guint8 *registers;
-  gconstpointer *values; /* each in its register, or in a frame; NULL comes before the first */
+  gconstpointer *values; /* each in its register, or in a frame; NULL and the spills come before */
   GstCudaOpsCursor *cursors; /* by load */
   GstCudaOpsCursor *store_cursors;
   gboolean stores_directly; /* the first store would only copy the values of the last instruction */
@@ -124,10 +124,15 @@ cast (const Interpreter *self, guint index, gpointer target, gsize n_chunks)
   const GstCudaOpsEncoding from = { self->program->instructions[instruction->args[0].value].type };
   const GstCudaOpsEncoding to = { instruction->type };
   const gconstpointer values = value_of (self->values, instruction->args[0]);
+  const gboolean is_signed = from.type == GST_CUDA_OPS_INT16;
 
-  if (gst_cuda_ops_type_is_short (from.type)) {
-    (to.type == GST_CUDA_OPS_UINT8 ? bytes->shorts_to_bytes : bytes->shorts_to_floats) (
-        target, values, from.type == GST_CUDA_OPS_INT16, instruction->routine, n_chunks);
+  if (gst_cuda_ops_type_is_short (from.type) && to.type == GST_CUDA_OPS_UINT8) {
+    const GstCudaOpsChainTerm terms[] = { { { values }, .factor = 1 },
+      { .factor = instruction->routine, TRUE, is_signed } };
+
+    bytes->chain[GST_CUDA_OPS_CHAIN_SHORTS](target, terms, G_N_ELEMENTS (terms), n_chunks);
+  } else if (gst_cuda_ops_type_is_short (from.type)) {
+    bytes->shorts_to_floats (target, values, is_signed, instruction->routine, n_chunks);
   } else if (from.type == GST_CUDA_OPS_UINT32) {
     routines[to.type]->unpack (target, values, step->offset, step->index, n_chunks);
   } else if (!gst_cuda_ops_samples[to.type].is_float || from.type == GST_CUDA_OPS_INT64) {
@@ -176,15 +181,16 @@ mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 
 }
 
 static void
-exchange (const Interpreter *self, const GstCudaOpsInstruction *instruction, gpointer target,
-    gsize n_chunks)
+run_network (const Interpreter *self, guint index, gsize n_chunks)
 {
-  const gpointer next = register_at (self, instruction[1].target);
-  const gboolean is_min = instruction->routine == GST_CUDA_OPS_OP_MIN;
+  const GstCudaOpsInstruction *all = self->program->instructions, *network = &all[index];
 
-  self->cells.routines[GST_CUDA_OPS_UINT8]->exchange (is_min ? target : next,
-      is_min ? next : target, value_of (self->values, instruction->args[0]),
-      value_of (self->values, instruction->args[1]), n_chunks);
+  self->cells.routines[network->type]->network[network->type](
+      self->values, network->moves, network->n_moves, n_chunks);
+  for (guint i = index - network->routine; i < index; i++) {
+    if (all[i].mends)
+      mend (self, &all[i], register_at (self, all[i].target));
+  }
 }
 
 static void
@@ -321,6 +327,8 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
       continue;
     values[i] = target =
         output && i + 1 == end ? output : registers + instruction->target * register_bytes;
+    if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_RESERVE)
+      continue;
     if (self->n_wanted > 0 && !is_load (instruction) && i + 1 < end)
       prefetch (self);
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
@@ -328,9 +336,9 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
           value_of (values, args[1]), value_of (values, args[2]), n_chunks);
     } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHAIN) {
       run_chain (self, instruction, target, n_chunks);
-    } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_EXCHANGE) {
-      exchange (self, instruction, target, n_chunks);
-    } else if (instruction->kind != GST_CUDA_OPS_INSTRUCTION_FOLLOW) {
+    } else if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_NETWORK) {
+      run_network (self, i, n_chunks);
+    } else {
       values[i] = run_other (self, i, target, n_chunks);
     }
     if (instruction->mends)
@@ -442,7 +450,8 @@ gst_cuda_ops_interpreter_run_in_memory (
   guint8 *output;
 
   if (stage->n_stores != 1 || stage->turns > 0 || self->program->n_steady > 0 ||
-      instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_APPLY)
+      (instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_APPLY &&
+ instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_NETWORK))
     return FALSE;
   go_to (self, row, first, count);
   for (guint i = 0; i < last; i++) {
@@ -499,10 +508,10 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
       program->register_bytes;
   const gsize n_cursors = program->n_loads + stage->n_stores;
   Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
-      (1 + stage->n_steps) * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
-      gst_cuda_ops_cells_staging_size (stage));
+      (2 + stage->n_steps) * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
+      MAX (gst_cuda_ops_cells_staging_size (stage), (gsize) program->n_spills * GST_CUDA_OPS_SPILL_BYTES));
   GstCudaOpsCursor *cursors = (gpointer) (self + 1);
-  gconstpointer *values = (gconstpointer *) (cursors + n_cursors) + 1;
+  gconstpointer *values = (gconstpointer *) (cursors + n_cursors) + 2;
   guint8 *rest = (gpointer) (values + stage->n_steps),
          *registers = rest + (-(guintptr) rest & (CACHE_LINE - 1));
 
@@ -515,6 +524,7 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   if (program->n_running_sums > 0)
     self->sums = gst_cuda_ops_running_sums_new (program, evaluation->grid.columns);
   values[-1] = NULL;
+  values[GST_CUDA_OPS_SPILLED] = self->cells.staging;
   for (guint i = 0; i < program->n_loads; i++) {
     cursors[i] = gst_cuda_ops_cells_open_load (&self->cells, &stage->steps[program->loads[i]],
         program->instructions[program->loads[i]].overruns);

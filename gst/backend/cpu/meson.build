@@ -34,6 +34,7 @@ foreach isa, isa_args : instruction_sets
 endforeach
 
 cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
-  'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'pairs.c', 'program.c', 'registers.c',
-  'repeats.c', 'resampler.c', 'running-sums.c', 'sections.c', 'strips.c', 'totals.c', 'warps.c',
+  'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'networks.c', 'pairs.c',
+  'program.c', 'registers.c', 'repeats.c', 'resampler.c',
+  'running-sums.c', 'sections.c', 'strips.c', 'totals.c', 'warps.c',
   'widths.c')

@@ -34,45 +34,9 @@ find_pair (const Family *all, guint index, GstCudaOpsLoop *loops)
   }
 }
 
-static gboolean
-exchanges (const Family *family, const GstCudaOpsLoop *loop)
-{
-  return family->type == GST_CUDA_OPS_UINT8 && family->step.kind == GST_CUDA_OPS_STEP_OP &&
-      family->step.op != GST_CUDA_OPS_OP_SELECT && !family->kept && !loop->terms && !loop->absorbed;
-}
-
-/* Their arguments cover what either needs already. */
-static void
-join_exchange (Family *all, GstCudaOpsLoop *loops, guint first, guint second)
-{
-  all[first].low = all[second].low = MIN (all[first].low, all[second].low);
-  all[first].high = all[second].high = MAX (all[first].high, all[second].high);
-  loops[first].follower = second;
-  loops[second].follows = TRUE;
-}
-
 void
-gst_cuda_ops_pair_loops (GstCudaOpsFamilies *families, GArray *array)
+gst_cuda_ops_pair_loops (const GstCudaOpsFamilies *families, GArray *loops)
 {
-  g_autoptr (GHashTable) extremes =
-      g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
-  GstCudaOpsLoop *loops = (gpointer) array->data;
-  Family *all = families->all;
-
-  for (guint i = 0; i < families->count; i++) {
-    g_autoptr (GBytes) args = NULL;
-    const Family *other;
-
-    find_pair (all, i, loops);
-    if (!exchanges (&all[i], &loops[i]))
-      continue;
-    args = g_bytes_new_static (all[i].args, sizeof all[i].args);
-    other = g_hash_table_lookup (extremes, args);
-    if (!other) {
-      g_hash_table_insert (extremes, g_steal_pointer (&args), &all[i]);
-    } else if (other->step.op != all[i].step.op) {
-      join_exchange (all, loops, other - all, i);
-      g_hash_table_remove (extremes, args);
-    }
-  }
+  for (guint i = 0; i < families->count; i++)
+    find_pair (families->all, i, (gpointer) loops->data);
 }

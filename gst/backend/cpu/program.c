@@ -3,13 +3,15 @@
 #include "program.h"
 
 #include "edges.h"
+#include "networks.h"
 #include "pairs.h"
 #include "registers.h"
 #include "running-sums.h"
 #include "widths.h"
 
 #define NO_ARGUMENT ((Argument){ -1 })
-#define NOT_YET G_MAXUINT
+#define NOT_YET (-1)
+#define ANY_TYPE GST_CUDA_OPS_N_SAMPLE_TYPES
 #define CHUNK GST_CUDA_OPS_CHUNK
 #define N_ARGS 3
 
@@ -18,15 +20,10 @@ typedef GstCudaOpsMember Member;
 typedef GstCudaOpsArgument Argument;
 
 typedef struct {
-  guint own, floats, bytes; /* the instructions that give it as it is, and in those types */
+  gint as[ANY_TYPE + 1]; /* the instructions that give it in each type, and as it is */
+  gboolean waits; /* for the pass of its network */
   gboolean spread; /* it is read in every cell */
 } Source;
-
-typedef enum {
-  AS_IT_IS,
-  AS_FLOATS,
-  AS_BYTES
-} Form;
 
 typedef struct {
   GstCudaOpsFamilies families;
@@ -34,7 +31,8 @@ typedef struct {
   GstCudaOpsEnds *ends;
   Source *sources; /* by family */
   GArray *steps, *instructions;
-  guint most_extra_chunks;
+  GArray *waiting; /* those families */
+  guint most_extra_chunks, n_spills;
 } Assembler;
 
 static const GstCudaOpsLoop *
@@ -117,28 +115,34 @@ append_cast (Assembler *self, guint index, GstCudaOpsSampleType type)
   return append_plain (self,
       (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_CAST, family->fraction_bits,
           .extra_chunks = extra_chunks_of (self, family) },
-      type, (Argument){ (gint) self->sources[index].own }, NO_ARGUMENT);
+      type, (Argument){ self->sources[index].as[ANY_TYPE] }, NO_ARGUMENT);
 }
 
 /* For a reader whose own values start at the shift @low. */
 static Argument
-argument_for (Assembler *self, Member member, gint low, Form form)
+argument_for (Assembler *self, Member member, gint low, GstCudaOpsSampleType type)
 {
   const Family *family;
-  Source *source;
-  guint value;
+  gint *value;
 
   if (member.family == GST_CUDA_OPS_NO_FAMILY)
     return NO_ARGUMENT;
   family = &self->families.all[member.family];
-  source = &self->sources[member.family];
-  if (form == AS_FLOATS && source->floats == NOT_YET)
-    source->floats = append_cast (self, member.family, family->step.type);
-  value = form == AS_FLOATS ? source->floats : form == AS_BYTES ? source->bytes : source->own;
-  return (Argument){ (gint) value,
+  value = &self->sources[member.family].as[type];
+  if (*value == NOT_YET)
+    *value = (gint) append_cast (self, member.family, type);
+  return (Argument){ *value,
     family->level
         ? 0
-        : (low + member.shift - family->low) * gst_cuda_ops_samples[type_of (self, value)].size };
+        : (low + member.shift - family->low) * gst_cuda_ops_samples[type_of (self, *value)].size };
+}
+
+static Argument
+argument_as_planned (Assembler *self, Member member, gint low)
+{
+  return member.family == GST_CUDA_OPS_NO_FAMILY
+      ? NO_ARGUMENT
+      : argument_for (self, member, low, self->families.all[member.family].step.type);
 }
 
 static GstCudaOpsInstructionKind
@@ -155,8 +159,6 @@ kind_of (const Assembler *self, guint index)
     return GST_CUDA_OPS_INSTRUCTION_CAST;
   if (gst_cuda_ops_family_chooses_row (self->families.all, family))
     return GST_CUDA_OPS_INSTRUCTION_CHOOSE;
-  if (loop->follower || loop->follows)
-    return loop->follows ? GST_CUDA_OPS_INSTRUCTION_FOLLOW : GST_CUDA_OPS_INSTRUCTION_EXCHANGE;
   return loop->terms ? GST_CUDA_OPS_INSTRUCTION_CHAIN : GST_CUDA_OPS_INSTRUCTION_APPLY;
 }
 
@@ -166,17 +168,16 @@ add_arguments (
 {
   const Family *family = &self->families.all[index];
   const GstCudaOpsLoop *loop = loop_of (self, index);
-  const Form form = family->type == GST_CUDA_OPS_UINT8 ? AS_BYTES
-      : loop->reads_floats                             ? AS_FLOATS
-                                                       : AS_IT_IS;
+  const GstCudaOpsSampleType type = family->type == GST_CUDA_OPS_UINT8 ? family->type : ANY_TYPE;
 
   instruction->n_args = loop->args->len;
   instruction->args = g_new (Argument, loop->args->len);
   for (guint i = 0; i < instruction->n_args; i++) {
     const Member member = g_array_index (loop->args, Member, i);
 
-    instruction->args[i] = argument_for (self, member, family->low,
-        i == 0 && instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHOOSE ? AS_FLOATS : form);
+    instruction->args[i] = loop->reads_floats || (i == 0 && instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHOOSE)
+        ? argument_as_planned (self, member, family->low)
+        : argument_for (self, member, family->low, type);
     if (step->kind != GST_CUDA_OPS_STEP_OP && member.family != GST_CUDA_OPS_NO_FAMILY) {
       step->at[i].value = instruction->args[i].value;
       instruction->level_args |= self->families.all[member.family].level << i;
@@ -188,16 +189,38 @@ add_arguments (
     instruction->terms[i] = g_array_index (loop->terms, GstCudaOpsChainTerm, i);
 }
 
+static GstCudaOpsInstruction
+instruction_for (const Assembler *self, guint index, GstCudaOpsInstructionKind kind, guint routine)
+{
+  const Family *family = &self->families.all[index];
+  const GstCudaOpsEnds *ends = &self->ends[index];
+
+  return (GstCudaOpsInstruction){ kind, routine, .extra_chunks = extra_chunks_of (self, family),
+    family->low, family->high, .single = !self->sources[index].spread,
+    .mends = ends->matter && kind != GST_CUDA_OPS_INSTRUCTION_LOAD ? ends->column_places : 0 };
+}
+
+/* Notes that the instruction @value gives the family at @index, and casts that for its readers. */
+static void
+provide (Assembler *self, guint index, guint value)
+{
+  gint *as = self->sources[index].as;
+
+  for (guint type = 0; type < ANY_TYPE; type++)
+    as[type] = NOT_YET;
+  as[ANY_TYPE] = as[type_of (self, value)] = (gint) value;
+  GST_CUDA_OPS_FOR_EACH_BIT (type, self->families.all[index].read_as)
+    argument_for (self, (Member){ index }, 0, type);
+}
+
 static void
 emit (Assembler *self, guint index)
 {
   const Family *family = &self->families.all[index];
   const GstCudaOpsEnds *ends = &self->ends[index];
-  Source *source = &self->sources[index];
   GstCudaOpsStep step = family->step;
-  GstCudaOpsInstruction instruction = { kind_of (self, index), loop_of (self, index)->routine,
-    .extra_chunks = extra_chunks_of (self, family), family->low, family->high,
-    .single = !source->spread };
+  GstCudaOpsInstruction instruction =
+      instruction_for (self, index, kind_of (self, index), loop_of (self, index)->routine);
 
   add_arguments (self, index, &instruction, &step);
   if (step.kind == GST_CUDA_OPS_STEP_LOAD) {
@@ -205,20 +228,102 @@ emit (Assembler *self, guint index)
     instruction.extra_chunks += family->high > family->low;
     instruction.overruns = ends->column_places > 0 && !ends->matter;
     step.at[0].offset += family->low * (gint) step.at[0].scale;
-  } else if (ends->matter) {
-    instruction.mends = ends->column_places;
   }
-  /* A chain of floats rounds its own result. */
-  step.type = family->ends_as_bytes && instruction.terms && family->type == step.type
-      ? GST_CUDA_OPS_UINT8
-      : family->type;
-  source->own = source->bytes = append (self, &step, instruction);
-  source->floats = family->type == family->step.type ? source->own : NOT_YET;
-  if (family->read_as_bytes && step.type != GST_CUDA_OPS_UINT8)
-    source->bytes = append_cast (self, index, GST_CUDA_OPS_UINT8);
-  if (loop_of (self, index)->follower)
-    emit (self, loop_of (self, index)->follower);
+  /* A chain rounds its own result. */
+  step.type = family->ends_as_bytes && instruction.terms ? GST_CUDA_OPS_UINT8 : family->type;
+  provide (self, index, append (self, &step, instruction));
 }
+
+/* Networks */
+
+/* The last result is the instruction that runs it. */
+static void
+emit_network (Assembler *self, const guint *members, guint count)
+{
+  g_auto (GstCudaOpsNetwork) network = gst_cuda_ops_network_of (&self->families, members, count);
+  const GstCudaOpsStep step = { .kind = GST_CUDA_OPS_STEP_OP,
+    .type = self->families.all[*members].type };
+  const guint n_inputs = network.inputs->len, n_results = network.results->len;
+  const guint *results = (gconstpointer) network.results->data;
+  GstCudaOpsInstruction pass = instruction_for (
+      self, results[n_results - 1], GST_CUDA_OPS_INSTRUCTION_NETWORK, n_results - 1);
+  guint first;
+
+  pass.n_args = n_inputs;
+  pass.args = g_new (Argument, n_inputs);
+  for (guint i = 0; i < n_inputs; i++)
+    pass.args[i] = argument_for (self, g_array_index (network.inputs, Member, i), 0, step.type);
+  first = self->steps->len;
+  pass.n_moves = network.moves->len;
+  pass.moves = g_new (GstCudaOpsMove, pass.n_moves);
+  for (guint i = 0; i < pass.n_moves; i++) {
+    const GstCudaOpsMove move = g_array_index (network.moves, GstCudaOpsMove, i);
+    const Argument place = move.value < 0  ? (Argument){ move.value, move.bytes }
+        : (guint) move.value < n_inputs ? pass.args[move.value]
+                                        : (Argument){ (gint) (first + move.value - n_inputs) };
+
+    pass.moves[i] = (GstCudaOpsMove){ move.code, place.value, place.bytes };
+  }
+  for (guint i = 0; i + 1 < n_results; i++)
+    append (self, &step, instruction_for (self, results[i], GST_CUDA_OPS_INSTRUCTION_RESERVE, 0));
+  append (self, &step, pass);
+  for (guint i = 0; i < n_results; i++)
+    provide (self, results[i], first + i);
+  self->n_spills = MAX (self->n_spills, network.n_spills);
+}
+
+/* Comparisons of one rank share a pass, and read none of a lower rank: what is read covers the
+ * places of its reader, and its ends are mended before they count. */
+static gint
+rank_of (const Assembler *self, guint index)
+{
+  const Family *family = &self->families.all[index];
+
+  return (2 * (family->high - family->low) + (self->ends[index].column_places > 0)) * ANY_TYPE +
+      (gint) family->type;
+}
+
+static gint
+compare_ranks (gconstpointer a, gconstpointer b, gpointer self)
+{
+  return rank_of (self, *(const guint *) b) - rank_of (self, *(const guint *) a);
+}
+
+static void
+emit_waiting (Assembler *self)
+{
+  const guint *waiting = (gconstpointer) self->waiting->data;
+
+  g_array_sort_with_data (self->waiting, compare_ranks, self);
+  for (guint first = 0, end = 0; first < self->waiting->len; first = end) {
+    while (end < self->waiting->len && compare_ranks (waiting + first, waiting + end, self) == 0)
+      self->sources[waiting[end++]].waits = FALSE;
+    emit_network (self, waiting + first, end - first);
+  }
+  g_array_set_size (self->waiting, 0);
+}
+
+/* Comparisons wait for each other until something else reads one. */
+static void
+emit_or_wait (Assembler *self, guint index)
+{
+  const GArray *args = loop_of (self, index)->args;
+
+  if (gst_cuda_ops_family_compares (&self->families.all[index])) {
+    self->sources[index].waits = TRUE;
+    g_array_append_val (self->waiting, index);
+    return;
+  }
+  for (guint i = 0; i < args->len; i++) {
+    const guint arg = g_array_index (args, Member, i).family;
+
+    if (arg != GST_CUDA_OPS_NO_FAMILY && self->sources[arg].waits)
+      emit_waiting (self);
+  }
+  emit (self, index);
+}
+
+/* Loads */
 
 /* Of the rows of a window, all but the lowest are in the cache already. */
 static void
@@ -267,9 +372,9 @@ emit_result (Assembler *self, Argument result)
 
 /* Makes one value of those of the lanes. */
 static guint
-emit_merged (Assembler *self, const Member *members, Form form)
+emit_merged (Assembler *self, const Member *members, GstCudaOpsSampleType type)
 {
-  Argument result = argument_for (self, members[0], 0, form);
+  Argument result = argument_for (self, members[0], 0, type);
   guint64 done = 0;
 
   for (guint lane = 0; lane < self->families.lanes; lane++) {
@@ -278,7 +383,7 @@ emit_merged (Assembler *self, const Member *members, Form form)
     for (guint i = lane; i < self->families.lanes; i++)
       mask |= (guint64) gst_cuda_ops_member_equal (members[i], members[lane]) << i;
     if (lane > 0 && !(done >> lane & 1)) {
-      const Argument other = argument_for (self, members[lane], 0, form);
+      const Argument other = argument_for (self, members[lane], 0, type);
 
       result = (Argument){ (gint) append_plain (self,
           (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_MERGE, mask },
@@ -293,17 +398,17 @@ static void
 emit_store (Assembler *self, const GstCudaOpsStage *stage, GstCudaOpsStore *store)
 {
   Member members[GST_CUDA_OPS_MAX_STORE_VALUES] = { { 0 } };
-  const Form form = gst_cuda_ops_stores_bytes (stage, store) ? AS_BYTES : AS_FLOATS;
+  const GstCudaOpsSampleType type = gst_cuda_ops_stored_type (&self->families, stage, store);
 
   for (guint i = 0; i < store->n_values; i++)
     members[i] = gst_cuda_ops_families_stored (&self->families, store, i);
   if (self->families.lanes > 1) {
-    store->values[0] = emit_merged (self, members, form);
+    store->values[0] = emit_merged (self, members, type);
     store->n_values = 1;
     return;
   }
   for (guint i = 0; i < store->n_values; i++)
-    store->values[i] = emit_result (self, argument_for (self, members[i], 0, form));
+    store->values[i] = emit_result (self, argument_for (self, members[i], 0, type));
 }
 
 static void
@@ -311,7 +416,7 @@ emit_reduced (Assembler *self, guint *steps, guint count)
 {
   for (guint i = 0; i < count; i++)
     steps[i] =
-        emit_result (self, argument_for (self, self->families.of_steps[steps[i]], 0, AS_FLOATS));
+        emit_result (self, argument_as_planned (self, self->families.of_steps[steps[i]], 0));
 }
 
 static GstCudaOpsStage *
@@ -343,7 +448,8 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
 {
   GstCudaOpsBlockProgram *self = g_new0 (GstCudaOpsBlockProgram, 1);
   Assembler assembler = { .steps = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsStep)),
-    .instructions = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsInstruction)) };
+    .instructions = g_array_new (FALSE, FALSE, sizeof (GstCudaOpsInstruction)),
+    .waiting = g_array_new (FALSE, FALSE, sizeof (guint)) };
 
   gst_cuda_ops_families_init (&assembler.families, stage);
   gst_cuda_ops_choose_widths (&assembler.families, stage);
@@ -359,12 +465,14 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
       const Family *family = &assembler.families.all[i];
 
       if (family->steady == steady && (family->n_readers > 0 || family->kept) &&
-          !loop_of (&assembler, i)->absorbed && !loop_of (&assembler, i)->follows)
-        emit (&assembler, i);
+          !loop_of (&assembler, i)->absorbed)
+        emit_or_wait (&assembler, i);
     }
   }
+  emit_waiting (&assembler);
   self->stage = emit_results (&assembler, stage);
   self->instructions = (GstCudaOpsInstruction *) g_array_free (assembler.instructions, FALSE);
+  self->n_spills = assembler.n_spills;
   self->lanes = assembler.families.lanes;
   list_loads (self);
   find_leading_loads (self);
@@ -373,6 +481,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
 
   gst_cuda_ops_families_clear (&assembler.families);
   g_array_unref (assembler.loops);
+  g_array_unref (assembler.waiting);
   g_free (assembler.ends);
   g_free (assembler.sources);
   return self;
@@ -384,6 +493,7 @@ gst_cuda_ops_block_program_free (GstCudaOpsBlockProgram *self)
   for (guint i = 0; i < self->stage->n_steps; i++) {
     g_free (self->instructions[i].args);
     g_free (self->instructions[i].terms);
+    g_free (self->instructions[i].moves);
   }
   g_free (self->instructions);
   g_free (self->loads);

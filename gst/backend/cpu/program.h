@@ -12,8 +12,8 @@ G_BEGIN_DECLS
 typedef enum {
   GST_CUDA_OPS_INSTRUCTION_APPLY, /* the @routine for one operator or for two */
   GST_CUDA_OPS_INSTRUCTION_CHAIN, /* the @routine for terms, each of a weight and two values */
-  GST_CUDA_OPS_INSTRUCTION_EXCHANGE, /* the extreme @routine, and the other for the next */
-  GST_CUDA_OPS_INSTRUCTION_FOLLOW, /* is that next one */
+  GST_CUDA_OPS_INSTRUCTION_NETWORK, /* its @moves, which also fill the @routine instructions before */
+  GST_CUDA_OPS_INSTRUCTION_RESERVE, /* is one of those */
   GST_CUDA_OPS_INSTRUCTION_CHOOSE, /* args[1] or args[2], by the first cell of args[0] */
   GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
   GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0]; if that has shorts, with @routine fraction bits */
@@ -33,9 +33,10 @@ typedef struct {
   guint routine;
   GstCudaOpsSampleType type;
   guint target; /* a register, which none of its arguments is in */
-  GstCudaOpsArgument *args; /* three or more */
+  GstCudaOpsArgument *args; /* three or more, but for a network */
   GstCudaOpsChainTerm *terms; /* of a chain, but for what @args give */
-  guint n_args;
+  GstCudaOpsMove *moves;
+  guint n_args, n_moves;
   guint extra_chunks; /* that it works out beyond the block */
   gint low, high; /* the places beside the block that are needed */
   guint running_sum; /* unless 0, which of those a chain is; see running-sums.h */
@@ -52,7 +53,7 @@ typedef struct {
   GstCudaOpsStage *stage;
   GstCudaOpsInstruction *instructions;
   guint n_steady; /* the first instructions, which are the same in every cell, and run once */
-  guint n_running_sums;
+  guint n_running_sums, n_spills;
   guint *loads, n_loads; /* those instructions */
 
   guint lanes; /* see families.h */

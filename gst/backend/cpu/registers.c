@@ -96,7 +96,8 @@ find_best_block (const GstCudaOpsBlockProgram *self, guint n_busy)
 
   for (guint i = self->n_steady; i < self->stage->n_steps; i++, count++) {
     bytes += MIN (gst_cuda_ops_samples[self->instructions[i].type].size, sizeof (gfloat));
-    has_chains |= self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_CHAIN;
+    has_chains |= self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_CHAIN ||
+        self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_NETWORK;
   }
   usual = count > 0 ? USUAL_BLOCK * sizeof (gfloat) * count / bytes : USUAL_BLOCK;
   return has_chains ? MAX (usual, CACHE_BYTES / MAX (n_busy, 1)) : usual;

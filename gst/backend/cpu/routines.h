@@ -44,9 +44,6 @@ typedef void (*GstCudaOpsApplyFunc) (
 typedef void (*GstCudaOpsConvertFunc) (
     gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding);
 
-typedef void (*GstCudaOpsFromShortsFunc) (
-    gpointer to, gconstpointer shorts, gboolean is_signed, guint fraction_bits, gsize n_chunks);
-
 /* Two of + - * / go in one pass: the @outer of c and of the @inner of a and b, which is its first
  * operand or its @second. Their routines follow those of the operators. */
 #define GST_CUDA_OPS_PAIR(outer, inner, second) \
@@ -61,15 +58,15 @@ gst_cuda_ops_op_pairs (GstCudaOpsOp op)
   return op >= GST_CUDA_OPS_OP_ADD && op <= GST_CUDA_OPS_OP_DIV;
 }
 
-/* Those that give floats may have a last term with no values. It divides by its weight, or with a
- * factor multiplies by that, and if it has bytes gives them as a store would. */
+/* Each may have a last term with no values, and if that has bytes gives them as a store would. For
+ * floats that term divides by its weight, or with a factor multiplies by it. For shorts its factor
+ * counts their fraction bits. */
 typedef enum {
   GST_CUDA_OPS_CHAIN_SUM, /* of float32, from the first term to the last */
   GST_CUDA_OPS_CHAIN_WEIGH, /* each times its weight, by fma() */
   GST_CUDA_OPS_CHAIN_WEIGH_BYTES,
   GST_CUDA_OPS_CHAIN_WEIGH_SHORTS, /* which have no sign */
   GST_CUDA_OPS_CHAIN_SHORTS, /* each times its factor, modulo 2^16; the first may have no values */
-  GST_CUDA_OPS_CHAIN_EXTREMES, /* of bytes; the first term has one value */
   GST_CUDA_OPS_N_CHAIN_KINDS
 } GstCudaOpsChainKind;
 
@@ -77,17 +74,43 @@ typedef enum {
 #define GST_CUDA_OPS_MASK_BYTES 64
 
 typedef struct {
-  /* The second may be NULL. Two are added first, or give the extreme that the term does not take.
-   */
-  gconstpointer values[2];
+  gconstpointer values[2]; /* the second may be NULL; two are added first */
   gfloat weight;
   guint16 factor;
   guint8 has_bytes;
-  guint8 is_max;
+  guint8 is_signed; /* the shorts that a last term rounds */
 } GstCudaOpsChainTerm;
 
 typedef void (*GstCudaOpsChainFunc) (
     gpointer values, const GstCudaOpsChainTerm *terms, guint n_terms, gsize n_chunks);
+
+/* A network has so many sets of registers, each for a span of samples. */
+#define GST_CUDA_OPS_NETWORK_SETS 3
+#define GST_CUDA_OPS_SPILL_BYTES 512
+#define GST_CUDA_OPS_SPILLED (-2)
+
+/* Of a set and another one, or memory where the two are the same. */
+typedef enum {
+  GST_CUDA_OPS_MOVE_LOAD,
+  GST_CUDA_OPS_MOVE_STORE,
+  GST_CUDA_OPS_MOVE_MIN,
+  GST_CUDA_OPS_MOVE_MAX,
+  GST_CUDA_OPS_MOVE_EXCHANGE, /* the other comes later, and gets the maximum */
+} GstCudaOpsMoveKind;
+
+#define GST_CUDA_OPS_MOVE_CODE(kind, set, other) \
+  (((kind) *GST_CUDA_OPS_NETWORK_SETS + (set)) * GST_CUDA_OPS_NETWORK_SETS + (other))
+
+/* Its memory is so many @bytes after the @value in a table. That of GST_CUDA_OPS_SPILLED is the
+ * same for each span. */
+typedef struct {
+  guint code;
+  gint value;
+  guint bytes;
+} GstCudaOpsMove;
+
+typedef void (*GstCudaOpsNetworkFunc) (
+    const gconstpointer *values, const GstCudaOpsMove *moves, guint n_moves, gsize n_chunks);
 
 /* The places in one row that a block of cells reads: each of @columns, shifted right and clamped
  * from 0 to @highest, times @step. An int holds that. */
@@ -134,10 +157,11 @@ typedef struct {
   GstCudaOpsConvertFunc load[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* samples to values */
   GstCudaOpsConvertFunc store[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* values to samples */
 
-  /* Only the table for bytes has these. */
+  /* Only the table for bytes and shorts has these. */
   GstCudaOpsChainFunc chain[GST_CUDA_OPS_N_CHAIN_KINDS];
-  void (*exchange) (gpointer low, gpointer high, gconstpointer a, gconstpointer b, gsize n_chunks);
-  GstCudaOpsFromShortsFunc shorts_to_bytes, shorts_to_floats;
+  GstCudaOpsNetworkFunc network[GST_CUDA_OPS_N_SAMPLE_TYPES];
+  void (*shorts_to_floats) (
+      gpointer to, gconstpointer shorts, gboolean is_signed, guint fraction_bits, gsize n_chunks);
   /* Where the repeating @mask has bits, @to gets those of @b. */
   void (*merge) (guint8 *to, const guint8 *a, const guint8 *b, const guint8 *mask, gsize size);
 

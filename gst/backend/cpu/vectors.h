@@ -38,6 +38,16 @@ typedef gint32 Integers __attribute__ ((vector_size (VECTOR_BYTES)));
 typedef gfloat Floats __attribute__ ((vector_size (VECTOR_BYTES)));
 typedef long long Register __attribute__ ((vector_size (VECTOR_BYTES)));
 
+/* Where a span starts. Left to itself, the compiler keeps an index for each vector of it. */
+SPECIALISED guint8 *
+span_at (gconstpointer values, gsize bytes)
+{
+  guint8 *start = (guint8 *) values + bytes;
+
+  __asm__("" : "+r"(start));
+  return start;
+}
+
 #define RETURN_EACH(Vector, value) \
   Vector result = { 0 }; \
   for (gsize i = 0; i < LANES_OF (Vector); i++) \
@@ -54,6 +64,23 @@ extreme_of_bytes (Bytes a, Bytes b, gboolean is_max)
   return is_max ? vmaxq_u8 (a, b) : vminq_u8 (a, b);
 #else
   RETURN_EACH (Bytes, is_max ? MAX (a[i], b[i]) : MIN (a[i], b[i]));
+#endif
+}
+
+SPECIALISED Shorts
+extreme_of_shorts (Shorts a, Shorts b, gboolean is_max)
+{
+#if defined(__AVX2__)
+  return (Shorts) (is_max ? X86 (max_epu16) ((Register) a, (Register) b)
+                          : X86 (min_epu16) ((Register) a, (Register) b));
+#elif defined(__SSE2__)
+  const Shorts excess = (Shorts) _mm_subs_epu16 ((Register) a, (Register) b);
+
+  return is_max ? b + excess : a - excess;
+#elif defined(__aarch64__)
+  return is_max ? vmaxq_u16 (a, b) : vminq_u16 (a, b);
+#else
+  RETURN_EACH (Shorts, is_max ? MAX (a[i], b[i]) : MIN (a[i], b[i]));
 #endif
 }
 
@@ -130,6 +157,33 @@ store_as_bytes (guint8 *bytes, Floats values)
 #endif
 }
 
+/* The same for four vectors. */
+SPECIALISED void
+store_four_as_bytes (guint8 *bytes, const Floats *values)
+{
+#ifdef X86
+  Register whole[4], packed;
+
+  for (gsize i = 0; i < 4; i++)
+    whole[i] = X86 (cvtps_epi32) (X86 (min_ps) (255 + (Floats){ 0 }, values[i]));
+  packed = X86 (packus_epi16) (
+      X86 (packs_epi32) (whole[0], whole[1]), X86 (packs_epi32) (whole[2], whole[3]));
+#endif
+
+#if defined(__AVX512F__)
+  SAMPLE (Register, bytes, 0) = _mm512_permutexvar_epi32 (
+      (Register) (Integers){ 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15 }, packed);
+#elif defined(__AVX2__)
+  SAMPLE (Register, bytes, 0) =
+      _mm256_permutevar8x32_epi32 (packed, (Register) (Integers){ 0, 4, 1, 5, 2, 6, 3, 7 });
+#elif defined(__SSE2__)
+  SAMPLE (Register, bytes, 0) = packed;
+#else
+  for (gsize i = 0; i < 4; i++)
+    store_as_bytes (bytes + i * LANES_OF (Floats), values[i]);
+#endif
+}
+
 SPECIALISED Bytes
 saturate_to_bytes (SignedShorts first, SignedShorts second)
 {
@@ -176,8 +230,8 @@ fused_multiply_add (Floats a, Floats b, Floats c)
 }
 
 /* Covers @n_chunks, which fill one @Vector at least, with calls of @function (so many vectors,
- * from this place on, ...). A span has @most vectors or one, and the last goes back over the one
- * before. */
+ * from this place on, ...). A span has @most vectors, half as many or one, and the last goes back
+ * over the one before. */
 #define IN_SPANS(Vector, most, n_chunks, function, ...) \
   G_STMT_START \
   { \
@@ -185,8 +239,10 @@ fused_multiply_add (Floats a, Floats b, Floats c)
                 count = (n_chunks) *GST_CUDA_OPS_CHUNK; \
     gsize at = 0; \
 \
-    for (; count >= span && at + span / 4 < count; at += span) \
+    for (; count >= span && at + span / 2 < count; at += span) \
       function (most, MIN (at, count - span), __VA_ARGS__); \
+    for (; count >= span / 2 && at + one < count; at += span / 2) \
+      function ((most) / 2, MIN (at, count - span / 2), __VA_ARGS__); \
     for (; at < count; at += one) \
       function (1, MIN (at, count - one), __VA_ARGS__); \
   } \

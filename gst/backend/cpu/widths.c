@@ -44,28 +44,47 @@ count_fraction_bits (const Family *family)
   return bits;
 }
 
-/* Bytes */
+/* Samples */
 
 static gboolean
-is_whole_byte (const Family *family)
+is_whole (const Family *family, GstCudaOpsSampleType type)
 {
-  return family->step.range.whole && fits (&family->step.range, 0, GST_CUDA_OPS_UINT8);
+  return family->step.range.whole && fits (&family->step.range, 0, type);
 }
 
 static gboolean
-has_bytes (const Family *family)
+has_samples (const Family *family, GstCudaOpsSampleType type)
 {
-  return family->type == GST_CUDA_OPS_UINT8 || (is_number (family) && is_whole_byte (family));
+  return is_number (family) ? is_whole (family, type)
+                            : family->type == type && !gst_cuda_ops_family_is_fixed_point (family);
 }
 
 static gboolean
-gives_bytes (const GstCudaOpsStep *step, const Family *const *args)
+gives_samples (const GstCudaOpsStep *step, const Family *const *args, GstCudaOpsSampleType type)
 {
   if (step->op == GST_CUDA_OPS_OP_SELECT)
-    return (args[0]->level || is_whole_byte (args[0])) && has_bytes (args[1]) &&
-        has_bytes (args[2]);
+    return type == GST_CUDA_OPS_UINT8 && (args[0]->level || is_whole (args[0], type)) &&
+        has_samples (args[1], type) && has_samples (args[2], type);
   return (step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX) &&
-      has_bytes (args[0]) && has_bytes (args[1]);
+      has_samples (args[0], type) && has_samples (args[1], type);
+}
+
+static gboolean
+is_plain_short (const GstCudaOpsEncoding *encoding)
+{
+  return encoding->type == GST_CUDA_OPS_UINT16 && !encoding->swapped && encoding->shift == 0;
+}
+
+static GstCudaOpsSampleType
+type_of_load (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)
+{
+  const GstCudaOpsEncoding *encoding = &stage->views[load->index].encoding;
+
+  return gst_cuda_ops_load_is_regular (load) &&
+          (encoding->type == GST_CUDA_OPS_UINT8 ||
+              (is_plain_short (encoding) && load->type == GST_CUDA_OPS_FLOAT32))
+      ? encoding->type
+      : load->type;
 }
 
 /* Shorts */
@@ -102,28 +121,45 @@ narrow_op (const Family *all, Family *family)
   for (guint i = 0; i < G_N_ELEMENTS (args); i++)
     args[i] =
         family->args[i].family == GST_CUDA_OPS_NO_FAMILY ? family : &all[family->args[i].family];
-  if (gives_bytes (step, args)) {
+  if (gives_samples (step, args, GST_CUDA_OPS_UINT8))
     family->type = GST_CUDA_OPS_UINT8;
-    return;
-  }
+  else if (gives_samples (step, args, GST_CUDA_OPS_UINT16))
+    family->type = GST_CUDA_OPS_UINT16;
   bits = step->type == GST_CUDA_OPS_FLOAT32 ? find_fraction_bits (step, args) : NOT_FIXED;
   if (bits >= NOT_FIXED)
     return;
   family->fraction_bits = bits;
-  if (fits (&step->range, bits, GST_CUDA_OPS_INT16))
-    family->type = GST_CUDA_OPS_INT16;
-  else if (fits (&step->range, bits, GST_CUDA_OPS_UINT16))
+  if (fits (&step->range, bits, GST_CUDA_OPS_UINT16))
     family->type = GST_CUDA_OPS_UINT16;
+  else if (fits (&step->range, bits, GST_CUDA_OPS_INT16))
+    family->type = GST_CUDA_OPS_INT16;
 }
 
 /* All together */
 
-gboolean
-gst_cuda_ops_stores_bytes (const GstCudaOpsStage *stage, const GstCudaOpsStore *store)
+static gboolean
+stores_bytes (const GstCudaOpsStage *stage, const GstCudaOpsStore *store)
 {
   return !gst_cuda_ops_step_is_word (&stage->steps[store->values[0]]) &&
       stage->views[store->view].encoding.type == GST_CUDA_OPS_UINT8 && !store->tallies &&
       stage->turns == 0;
+}
+
+GstCudaOpsSampleType
+gst_cuda_ops_stored_type (
+    const GstCudaOpsFamilies *families, const GstCudaOpsStage *stage, const GstCudaOpsStore *store)
+{
+  const GstCudaOpsEncoding *encoding = &stage->views[store->view].encoding;
+  gboolean has_shorts = is_plain_short (encoding) && !store->tallies && stage->turns == 0;
+
+  for (guint i = 0; has_shorts && i < store->n_values; i++) {
+    const Family *family = &families->all[families->of_steps[store->values[i]].family];
+
+    has_shorts = family->type == GST_CUDA_OPS_UINT16 && family->fraction_bits == 0 &&
+        family->step.range.high <= gst_cuda_ops_encoding_highest (encoding);
+  }
+  return has_shorts || stores_bytes (stage, store) ? encoding->type
+                                                   : stage->steps[store->values[0]].type;
 }
 
 static void
@@ -132,13 +168,13 @@ follow_stores (GstCudaOpsFamilies *families, const GstCudaOpsStage *stage)
   gboolean all_bytes = TRUE;
 
   for (guint i = 0; i < stage->n_stores; i++)
-    all_bytes &= gst_cuda_ops_stores_bytes (stage, &stage->stores[i]);
+    all_bytes &= stores_bytes (stage, &stage->stores[i]);
   for (const GstCudaOpsStore *store = stage->stores; store < stage->stores + stage->n_stores;
        store++) {
-    for (guint i = 0; gst_cuda_ops_stores_bytes (stage, store) && i < store->n_values; i++) {
+    for (guint i = 0; stores_bytes (stage, store) && i < store->n_values; i++) {
       Family *family = &families->all[families->of_steps[store->values[i]].family];
 
-      family->read_as_bytes = TRUE;
+      family->read_as = 1 << GST_CUDA_OPS_UINT8;
       family->ends_as_bytes = all_bytes && family->n_readers == 0;
     }
   }
@@ -162,8 +198,10 @@ follow_readers (GstCudaOpsFamilies *families)
 
   for (guint i = families->count; i-- > 0;) {
     Family *family = &families->all[i];
+    const gboolean takes_samples =
+        family->type == GST_CUDA_OPS_UINT8 || gst_cuda_ops_family_compares (family);
 
-    if (gst_cuda_ops_type_is_short (family->type) && !read_as_shorts[i] && !family->read_as_bytes &&
+    if (gst_cuda_ops_family_is_fixed_point (family) && !read_as_shorts[i] && !family->read_as &&
         count_varying_args (families->all, family) < 2)
       family->type = family->step.type;
     for (guint j = 0; j < G_N_ELEMENTS (family->args); j++) {
@@ -171,8 +209,8 @@ follow_readers (GstCudaOpsFamilies *families)
 
       if (arg != GST_CUDA_OPS_NO_FAMILY) {
         read_as_shorts[arg] |= gst_cuda_ops_type_is_short (family->type);
-        families->all[arg].read_as_bytes |= family->type == GST_CUDA_OPS_UINT8 &&
-            (j > 0 || !gst_cuda_ops_family_chooses_row (families->all, family));
+        if (takes_samples && (j > 0 || !gst_cuda_ops_family_chooses_row (families->all, family)))
+          families->all[arg].read_as |= 1 << family->type;
       }
     }
   }
@@ -189,9 +227,8 @@ gst_cuda_ops_choose_widths (GstCudaOpsFamilies *families, const GstCudaOpsStage 
       continue;
     if (step->kind == GST_CUDA_OPS_STEP_OP)
       narrow_op (families->all, family);
-    else if (step->kind == GST_CUDA_OPS_STEP_LOAD && gst_cuda_ops_load_is_regular (step) &&
-        stage->views[step->index].encoding.type == GST_CUDA_OPS_UINT8)
-      family->type = GST_CUDA_OPS_UINT8;
+    else if (step->kind == GST_CUDA_OPS_STEP_LOAD)
+      family->type = type_of_load (stage, step);
   }
   follow_stores (families, stage);
   follow_readers (families);
