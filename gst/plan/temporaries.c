@@ -54,17 +54,31 @@ count_lanes (const Temporary *self)
 
 /* Buffers */
 
+/* Whether it is a choice among samples or a sum of such, and so neither NaN nor -0. */
+static gboolean
+only_adds (const GstCudaOpsValue *value)
+{
+  for (; value->traits & GST_CUDA_OPS_COMPUTES; value = value->args[0]) {
+    if (!gst_cuda_ops_value_is_op (value, GST_CUDA_OPS_OP_ADD) ||
+        value->args[1]->traits & GST_CUDA_OPS_COMPUTES)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* An own past is read before its range is known, and another formula may take it over. */
 static GstCudaOpsSampleType
-choose_type (const GstCudaOpsValue *value, gboolean wide)
+choose_type (const GstCudaOpsValue *value, gboolean wide, gboolean has_registers)
 {
   static const GstCudaOpsSampleType integers[] = { GST_CUDA_OPS_UINT8, GST_CUDA_OPS_UINT16 };
+  const gboolean is_exact = !(value->traits & GST_CUDA_OPS_COMPUTES) ||
+ (!has_registers && value->kind == GST_CUDA_OPS_VALUE_STORED && only_adds (value->args[0]));
 
   if (value->kind == GST_CUDA_OPS_VALUE_TALLY)
     return GST_CUDA_OPS_UINT32;
   if (value->kind == GST_CUDA_OPS_VALUE_STORED && value->index)
     return GST_CUDA_OPS_UINT8;
-  for (guint i = 0; !(value->traits & GST_CUDA_OPS_COMPUTES) && i < G_N_ELEMENTS (integers); i++) {
+  for (guint i = 0; is_exact && i < G_N_ELEMENTS (integers); i++) {
     if (gst_cuda_ops_range_fits (&value->range, &(GstCudaOpsEncoding){ integers[i] }))
       return integers[i];
   }
@@ -167,7 +181,7 @@ add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
   Temporary *temporary = add (self, value,
       (GstCudaOpsBuffer){ is_kept ? GST_CUDA_OPS_BUFFER_STATE : GST_CUDA_OPS_BUFFER_TEMPORARY,
           self->context->buffers->len,
-          .layout = lay_out (value->grid, choose_type (value, wide), channels),
+          .layout = lay_out (value->grid, choose_type (value, wide, self->context->has_registers), channels),
           .ring = { 1, .starts_at_zero = is_kept && value->index } },
       wide);
 

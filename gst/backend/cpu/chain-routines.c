@@ -133,15 +133,15 @@ count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, guint s
   }
 }
 
-/* Half goes to even. No sum here overflows. */
+/* Half goes to even. The type has room for that half. */
 SPECIALISED SignedShorts
 round_shorts (Shorts values, gboolean is_signed, guint bits)
 {
   const guint16 mask = (1 << bits) - 1;
-  Shorts whole = is_signed ? (Shorts) ((SignedShorts) values >> bits) : values >> bits;
+  const Shorts raised = values + (guint16) (mask / 2) + (values >> bits & (guint16) (mask & 1));
 
-  whole += ((values & mask) + (whole & (guint16) (mask & 1)) + (guint16) (mask / 2)) >> bits;
-  return (SignedShorts) (is_signed ? whole : extreme_of_shorts (whole, 255 + (Shorts){ 0 }, FALSE));
+  return is_signed ? (SignedShorts) raised >> bits
+                   : (SignedShorts) extreme_of_shorts (raised >> bits, 255 + (Shorts){ 0 }, FALSE);
 }
 
 SPECIALISED void
@@ -151,6 +151,13 @@ round_span (gsize n_pairs, guint8 *to, const Shorts *totals, gboolean is_signed,
     SAMPLE (Bytes, to, i) = saturate_to_bytes (round_shorts (totals[2 * i], is_signed, bits),
         round_shorts (totals[2 * i + 1], is_signed, bits));
   }
+}
+
+SPECIALISED void
+store_span (gsize n_vectors, guint16 *to, const Shorts *totals)
+{
+  for (gsize i = 0; i < n_vectors; i++)
+    SAMPLE (Shorts, to, i) = totals[i];
 }
 
 /* Two vectors of shorts are one of bytes. */
@@ -174,8 +181,8 @@ count_span (gsize n_pairs, gsize at, gpointer to, const Term *terms, guint n_ter
     round_span (n_pairs, (guint8 *) to + at, totals, TRUE, ending->factor);
   else if (ending)
     round_span (n_pairs, (guint8 *) to + at, totals, FALSE, ending->factor);
-  for (gsize i = 0; !ending && i < n_vectors; i++)
-    SAMPLE (Shorts, (guint16 *) to + at, i) = totals[i];
+  else
+    store_span (n_vectors, (guint16 *) to + at, totals);
 }
 
 static void
@@ -243,11 +250,9 @@ G_STATIC_ASSERT (GST_CUDA_OPS_NETWORK_SETS == 3);
 G_STATIC_ASSERT (NETWORK_SPAN * sizeof (Bytes) <= GST_CUDA_OPS_SPILL_BYTES);
 
 SPECIALISED void
-sort_span (gsize n_vectors, gsize at, const gconstpointer *values, const GstCudaOpsMove *moves,
+sort_span (gsize n_vectors, gsize at, Bytes (*sets)[NETWORK_SPAN], const gconstpointer *values, const GstCudaOpsMove *moves,
     guint n_moves, guint size)
 {
-  Bytes sets[GST_CUDA_OPS_NETWORK_SETS][NETWORK_SPAN] = { { { 0 } } };
-
   for (const GstCudaOpsMove *move = moves; move < moves + n_moves; move++) {
     switch (move->code) {
       MOVES
@@ -261,8 +266,10 @@ sort_span (gsize n_vectors, gsize at, const gconstpointer *values, const GstCuda
   static void network_##id ( \
       const gconstpointer *values, const GstCudaOpsMove *moves, guint n_moves, gsize n_chunks) \
   { \
+    Bytes sets[GST_CUDA_OPS_NETWORK_SETS][NETWORK_SPAN] = { { { 0 } } }; \
+\
     DEFER_IF_SHORT (network[GST_CUDA_OPS_##id], values, moves, n_moves) \
-    IN_SPANS (Vector, NETWORK_SPAN, n_chunks, sort_span, values, moves, n_moves, size); \
+    IN_SPANS (Vector, NETWORK_SPAN, n_chunks, sort_span, sets, values, moves, n_moves, size); \
   }
 
 DEFINE_NETWORK (UINT8, Bytes, 1)

@@ -37,9 +37,44 @@ count_op_places (const Family *all, const GstCudaOpsEnds *ends, const GArray *ar
   return places;
 }
 
+/* The places that fill a cache line, in the widest type that is worked out by columns. */
+static gint
+count_line_places (const GstCudaOpsFamilies *families, const GstCudaOpsEnds *ends)
+{
+  guint size = 1;
+
+  for (guint i = 0; i < families->count; i++) {
+    if (ends[i].column_places > 0)
+      size = MAX (size, gst_cuda_ops_samples[families->all[i].type].size);
+  }
+  return MAX (GST_CUDA_OPS_CACHE_LINE / (gint) size, GST_CUDA_OPS_CHUNK);
+}
+
+static void
+widen_to_lines (GstCudaOpsFamilies *families, const GstCudaOpsEnds *ends)
+{
+  const gint line = count_line_places (families, ends);
+  g_autofree gboolean *widened = g_new0 (gboolean, families->count);
+
+  for (guint i = 0; i < families->count; i++) {
+    Family *family = &families->all[i];
+
+    widened[i] = ends[i].column_places > 0 &&
+        !(family->step.kind == GST_CUDA_OPS_STEP_LOAD && ends[i].matter);
+    for (const Member *arg = family->args; arg < family->args + G_N_ELEMENTS (family->args); arg++) {
+      if (arg->family != GST_CUDA_OPS_NO_FAMILY && !families->all[arg->family].level)
+        widened[i] &= widened[arg->family];
+    }
+    if (widened[i]) {
+      family->low = -GST_ROUND_UP_N (-family->low, line);
+      family->high = GST_ROUND_UP_N (family->high, line);
+    }
+  }
+}
+
 GstCudaOpsEnds *
 gst_cuda_ops_find_ends (
-    const GstCudaOpsFamilies *families, const GArray *loops, const GstCudaOpsStage *stage)
+    GstCudaOpsFamilies *families, const GArray *loops, const GstCudaOpsStage *stage)
 {
   GstCudaOpsEnds *ends = g_new0 (GstCudaOpsEnds, families->count);
 
@@ -49,7 +84,7 @@ gst_cuda_ops_find_ends (
     /* A block then has the end that it is to repeat. */
     const gboolean surrounds = family->low <= 0 && family->high >= 0 && family->low < family->high;
 
-    ends[i].matter = family->kept;
+    ends[i] = (GstCudaOpsEnds){ 0, family->kept_shifted, family->low, family->high };
     if (surrounds && family->step.kind == GST_CUDA_OPS_STEP_LOAD)
       ends[i].column_places = count_load_places (stage, &family->step, families->lanes);
     else if (surrounds && family->step.kind == GST_CUDA_OPS_STEP_OP)
@@ -62,5 +97,6 @@ gst_cuda_ops_find_ends (
         ends[arg.family].matter |= family->low + arg.shift != 0 || family->high + arg.shift != 0;
     }
   }
+  widen_to_lines (families, ends);
   return ends;
 }

@@ -12,10 +12,12 @@ G_BEGIN_DECLS
 typedef struct {
   guint column_places; /* 0 unless each place of the family follows from its own column alone */
   gboolean matter; /* something reads its values beyond the row */
+  gint low, high; /* the shifts that are read of it */
 } GstCudaOpsEnds;
 
-/* One for each family. */
+/* One for each family. It widens those that are read in place to whole cache lines, since a vector
+ * that straddles two takes twice as long. */
 GstCudaOpsEnds *gst_cuda_ops_find_ends (
-    const GstCudaOpsFamilies *families, const GArray *loops, const GstCudaOpsStage *stage);
+    GstCudaOpsFamilies *families, const GArray *loops, const GstCudaOpsStage *stage);
 
 G_END_DECLS

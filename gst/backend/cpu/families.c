@@ -280,6 +280,7 @@ static void
 keep (GstCudaOpsFamilies *self, Member member)
 {
   self->all[member.family].kept = TRUE;
+  self->all[member.family].kept_shifted |= member.shift != 0;
   need (self, member, 0, 0);
 }
 

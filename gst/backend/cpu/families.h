@@ -26,6 +26,7 @@ typedef struct {
   gboolean steady; /* the same in every cell */
   gboolean level; /* the same all along a row */
   gboolean kept; /* for a store or a reduction */
+  gboolean kept_shifted;
   guint n_readers;
   gint low, high; /* the shifts that are needed */
 

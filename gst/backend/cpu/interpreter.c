@@ -170,14 +170,14 @@ static void
 mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 *values)
 {
   const gint64 size = gst_cuda_ops_samples[instruction->type].size, column = instruction->mends;
-  const gint64 before = -((gint64) self->cells.first + instruction->low);
-  const gint64 inside = before + (gint64) (self->evaluation->grid.columns * self->program->lanes);
-  const gint64 after = (gint64) self->cells.count + instruction->high - instruction->low - inside;
+  const gint64 start = -(gint64) self->cells.first;
+  const gint64 end = start + (gint64) (self->evaluation->grid.columns * self->program->lanes);
+  const gint64 before = instruction->low - start, after = (gint64) self->cells.count + instruction->high - end;
 
-  if (before > 0)
-    gst_cuda_ops_repeat_column (values + before * size, size, column, -before);
+  if (before < 0)
+    gst_cuda_ops_repeat_column (values + (start - instruction->origin) * size, size, column, before);
   if (after > 0)
-    gst_cuda_ops_repeat_column (values + inside * size, size, column, after);
+    gst_cuda_ops_repeat_column (values + (end - instruction->origin) * size, size, column, after);
 }
 
 static void
@@ -244,7 +244,7 @@ run_step (Interpreter *self, guint index, gpointer target)
   else if (instruction->extra_chunks > 0)
     set_count (&cells, (cells.n_chunks + instruction->extra_chunks) * CHUNK);
   if (step->kind == GST_CUDA_OPS_STEP_LOAD && instruction->high > instruction->low)
-    cells.count = self->cells.count + instruction->high - instruction->low;
+    cells.count = self->cells.count + instruction->high - instruction->origin;
 
   if (step->kind == GST_CUDA_OPS_STEP_CARRY && cells.turn > 0)
     return carry_of (self, step->index);

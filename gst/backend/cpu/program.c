@@ -196,7 +196,7 @@ instruction_for (const Assembler *self, guint index, GstCudaOpsInstructionKind k
   const GstCudaOpsEnds *ends = &self->ends[index];
 
   return (GstCudaOpsInstruction){ kind, routine, .extra_chunks = extra_chunks_of (self, family),
-    family->low, family->high, .single = !self->sources[index].spread,
+    family->low, ends->low, ends->high, .single = !self->sources[index].spread,
     .mends = ends->matter && kind != GST_CUDA_OPS_INSTRUCTION_LOAD ? ends->column_places : 0 };
 }
 

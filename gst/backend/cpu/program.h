@@ -38,6 +38,7 @@ typedef struct {
   GstCudaOpsMove *moves;
   guint n_args, n_moves;
   guint extra_chunks; /* that it works out beyond the block */
+  gint origin; /* the place of its first value, from the start of the block */
   gint low, high; /* the places beside the block that are needed */
   guint running_sum; /* unless 0, which of those a chain is; see running-sums.h */
   guint8 single; /* only the first cell is read, since all in a row are the same */

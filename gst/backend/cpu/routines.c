@@ -344,6 +344,7 @@ copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restr
 
 /* Constant distances let the compiler shuffle whole vectors. */
 #define MOST_CONSTANT 8
+#define WIDEST_VECTOR 64
 #define WITH_CONSTANT(number, statement) \
   switch (number) { \
     CASE (1, statement) \
@@ -362,9 +363,28 @@ copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restr
     return; \
   }
 
+/* The compiler would leave as many as a vector of them to a scalar loop. */
+static void
+extract_even_bytes (guint8 *restrict to, const guint8 *restrict from, gsize count)
+{
+  const gsize last = count - 1;
+
+  for (gsize at = 0; at < last; at += WIDEST_VECTOR) {
+    const gsize start = MIN (at, last - WIDEST_VECTOR);
+
+    for (gsize i = 0; i < WIDEST_VECTOR; i++)
+      to[start + i] = GUINT16_FROM_LE (SAMPLE (guint16, from + 2 * start, i));
+  }
+  to[last] = from[2 * last];
+}
+
 SPECIALISED void
 extract_sized (guint size, guint8 *to, const guint8 *from, gsize step, gsize count)
 {
+  if (size == 1 && step == 2 && count > WIDEST_VECTOR) {
+    extract_even_bytes (to, from, count);
+    return;
+  }
   WITH_CONSTANT (step / size, copy_spaced (size, to, size, from, constant * size, count))
   if (step == 0)
     copy_spaced (size, to, size, from, 0, count);

@@ -70,7 +70,8 @@ typedef enum {
   GST_CUDA_OPS_N_CHAIN_KINDS
 } GstCudaOpsChainKind;
 
-#define GST_CUDA_OPS_MAX_CHAIN_TERMS 128
+/* Enough for the longest sum of bytes that shorts hold. */
+#define GST_CUDA_OPS_MAX_CHAIN_TERMS 260
 #define GST_CUDA_OPS_MASK_BYTES 64
 
 typedef struct {

@@ -21,13 +21,23 @@ struct _GstCudaOpsRunningSums {
   Block blocks[];
 };
 
-/* Whether it loads bytes of the row so many after that of @other, and in the same columns. */
-static gboolean
-is_below (const GstCudaOpsStep *step, const GstCudaOpsStep *other, gint rows)
+static gint64
+column_of (const GstCudaOpsStage *stage, const GstCudaOpsArgument *arg)
 {
+  const GstCudaOpsCoordinate *at = &stage->steps[arg->value].at[0];
+
+  return at->offset + (gint64) arg->bytes * at->scale;
+}
+
+/* Whether @arg has bytes of the row so many after that of @top, and in the same columns. */
+static gboolean
+is_below (const GstCudaOpsStage *stage, const GstCudaOpsArgument *arg, const GstCudaOpsArgument *top, gint rows)
+{
+  const GstCudaOpsStep *step = &stage->steps[arg->value], *other = &stage->steps[top->value];
+
   return step->kind == GST_CUDA_OPS_STEP_LOAD && step->type == GST_CUDA_OPS_UINT8 &&
       step->index == other->index && step->offset == other->offset &&
-      step->at[0].scale == other->at[0].scale && step->at[0].offset == other->at[0].offset &&
+      step->at[0].scale == other->at[0].scale && column_of (stage, arg) == column_of (stage, top) &&
       !step->at[0].mirrors &&
       gst_cuda_ops_coordinate_is_linear (&step->at[1], GST_CUDA_OPS_AXIS_Y) &&
       step->at[1].scale == 1 && step->at[1].offset == other->at[1].offset + rows &&
@@ -48,9 +58,9 @@ goes_down (const GstCudaOpsStage *stage, const GstCudaOpsInstruction *chain)
 
       if (arg->value < 0 && side == 1)
         continue;
-      if (arg->value < 0 || arg->bytes != top->bytes ||
+      if (arg->value < 0 ||
           chain->terms[i].factor != chain->terms->factor ||
-          !is_below (&stage->steps[arg->value], &stage->steps[top->value], rows++))
+          !is_below (stage, arg, top, rows++))
         return FALSE;
     }
   }

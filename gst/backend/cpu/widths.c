@@ -25,11 +25,12 @@ is_number (const Family *family)
       fabs (step->number) <= G_MAXUINT16 && (step->number != 0 || !signbit (step->number));
 }
 
+/* With room for the half that rounding adds. */
 static gboolean
 fits (const GstCudaOpsRange *range, guint fraction_bits, GstCudaOpsSampleType type)
 {
   return range->bounded && range->low * (1 << fraction_bits) >= gst_cuda_ops_samples[type].lowest &&
-      range->high * (1 << fraction_bits) <= gst_cuda_ops_samples[type].highest;
+      range->high * (1 << fraction_bits) + (1 << fraction_bits >> 1) <= gst_cuda_ops_samples[type].highest;
 }
 
 static guint
