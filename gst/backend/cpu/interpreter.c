@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "prefetcher.h"
 #include "resampler.h"
 #include "running-sums.h"
 #include "uncached.h"
@@ -14,15 +15,9 @@
 #define CACHE_LINE GST_CUDA_OPS_CACHE_LINE
 /* A smaller grid is likely to be in cache already. */
 #define MIN_PREFETCHED_CELLS (64 * 1024)
-#define MAX_PREFETCHES 8
 /* Short blocks keep all the inputs on their way from memory at once. */
 #define UNCACHED_BLOCK 256
 #define CARRY_REGISTERS ((guint) sizeof (gdouble))
-
-typedef struct {
-  guintptr start;
-  gsize size;
-} Prefetch;
 
 typedef struct _GstCudaOpsInterpreter {
   const GstCudaOpsBlockProgram *program;
@@ -36,37 +31,10 @@ typedef struct _GstCudaOpsInterpreter {
   GstCudaOpsCursor *store_cursors;
   gboolean stores_directly; /* the first store would only copy the values of the last instruction */
 
-  /* Parts of the next block. Memory would otherwise stand idle during the steps that work on
-   * registers alone, so each of those asks for one. */
-  gboolean prefetches;
-  Prefetch wanted[MAX_PREFETCHES];
-  guint n_wanted;
-
+  GstCudaOpsPrefetcher prefetcher;
   GstCudaOpsRowResampler resampler;
   GstCudaOpsRunningSums *sums; /* NULL if it has none */
 } Interpreter;
-
-/* Notes the block that follows this one. At the end of a row, that is mostly the next row's first.
- */
-static void
-want_next (Interpreter *self, const GstCudaOpsCursor *cursor)
-{
-  if (self->prefetches && self->n_wanted < MAX_PREFETCHES && cursor->cell_bytes <= CACHE_LINE &&
-      self->cells.first < cursor->end) {
-    self->wanted[self->n_wanted++] =
-        (Prefetch){ cursor->start + self->cells.first * cursor->cell_bytes,
-          self->cells.count * cursor->cell_bytes };
-  }
-}
-
-static void
-prefetch (Interpreter *self)
-{
-  const Prefetch *next = &self->wanted[--self->n_wanted];
-
-  for (gsize at = next->size; at < 2 * next->size; at += CACHE_LINE)
-    __builtin_prefetch ((gconstpointer) (next->start + at)); /* NOLINT(performance-no-int-to-ptr) */
-}
 
 static void
 set_count (GstCudaOpsCells *cells, gsize count)
@@ -273,17 +241,6 @@ is_load (const GstCudaOpsInstruction *instruction)
   return instruction->kind == GST_CUDA_OPS_INSTRUCTION_LOAD;
 }
 
-/* Samples that are already values are used where they lie. */
-static gconstpointer
-find_in_place (Interpreter *self, const GstCudaOpsInstruction *load, gsize n_chunks)
-{
-  const GstCudaOpsCursor *cursor = &self->cursors[load->routine];
-
-  if (load->leads)
-    want_next (self, cursor);
-  return gst_cuda_ops_cursor_values (cursor, self->cells.first, n_chunks);
-}
-
 /* Returns where its values are. */
 static __attribute__ ((noinline)) gconstpointer
 run_other (Interpreter *self, guint index, gpointer target, gsize n_chunks)
@@ -323,14 +280,15 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
     const gsize n_chunks = instruction->single ? 1 : block_chunks + instruction->extra_chunks;
     guint8 *target;
 
-    if (is_load (instruction) && (values[i] = find_in_place (self, instruction, n_chunks)))
+    if (is_load (instruction) &&
+        (values[i] = gst_cuda_ops_cursor_values (&self->cursors[instruction->routine], self->cells.first, n_chunks)))
       continue;
     values[i] = target =
         output && i + 1 == end ? output : registers + instruction->target * register_bytes;
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_RESERVE)
       continue;
-    if (self->n_wanted > 0 && !is_load (instruction) && i + 1 < end)
-      prefetch (self);
+    if (self->prefetcher.n_cursors > 0 && !is_load (instruction))
+      gst_cuda_ops_prefetcher_ask (&self->prefetcher, &self->cells);
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
       routines[instruction->type]->apply[instruction->routine](target, value_of (values, args[0]),
           value_of (values, args[1]), value_of (values, args[2]), n_chunks);
@@ -364,7 +322,6 @@ find_direct_output (Interpreter *self)
 {
   const GstCudaOpsCursor *cursor = self->store_cursors;
 
-  want_next (self, cursor);
   return self->stores_directly && self->cells.count % CHUNK == 0 &&
           (cursor->start & (cursor->cell_bytes - 1)) == 0
       ? gst_cuda_ops_cells_locate (&self->cells, cursor)
@@ -396,7 +353,7 @@ go_to (Interpreter *self, guint row, guint64 first, gsize count)
     start_row (self, row);
   self->cells.first = first * self->program->lanes;
   set_count (&self->cells, count * self->program->lanes);
-  self->n_wanted = 0;
+  gst_cuda_ops_prefetcher_start_block (&self->prefetcher);
 }
 
 static void
@@ -519,8 +476,7 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
     { evaluation->routines, stage->steps, stage->views, evaluation->windows,
         registers + register_bytes, evaluation->grid.rows, evaluation->origin, program->lanes > 1,
         evaluation->rings },
-    registers, values, cursors, cursors + program->n_loads, FALSE,
-    evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS };
+    registers, values, cursors, cursors + program->n_loads };
   if (program->n_running_sums > 0)
     self->sums = gst_cuda_ops_running_sums_new (program, evaluation->grid.columns);
   values[-1] = NULL;
@@ -533,6 +489,8 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   self->stores_directly = stores_directly (self);
   set_count (&self->cells, MIN (evaluation->grid.columns, program->block) * program->lanes);
   run_instructions (self, 0, program->n_steady, NULL);
+  if (evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS)
+    gst_cuda_ops_prefetcher_init (&self->prefetcher, program, &self->cells, cursors, evaluation->grid.columns);
   return self;
 }
 

@@ -35,6 +35,6 @@ endforeach
 
 cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
   'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'networks.c', 'pairs.c',
-  'program.c', 'registers.c', 'repeats.c', 'resampler.c',
+  'prefetcher.c', 'program.c', 'registers.c', 'repeats.c', 'resampler.c',
   'running-sums.c', 'sections.c', 'strips.c', 'totals.c', 'warps.c',
   'widths.c')

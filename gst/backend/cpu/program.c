@@ -326,25 +326,23 @@ emit_or_wait (Assembler *self, guint index)
 /* Loads */
 
 /* Of the rows of a window, all but the lowest are in the cache already. */
-static void
-find_leading_loads (GstCudaOpsBlockProgram *self)
+static gboolean
+leads (const GstCudaOpsBlockProgram *program, guint index)
 {
-  const GstCudaOpsStage *stage = self->stage;
-  gint lowest[GST_CUDA_OPS_MAX_STAGE_VIEWS];
+  const GstCudaOpsStep *steps = program->stage->steps, *load = &steps[program->loads[index]];
 
-  for (guint i = 0; i < stage->n_views; i++)
-    lowest[i] = G_MININT;
-  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
-    if (step->kind == GST_CUDA_OPS_STEP_LOAD && gst_cuda_ops_load_is_regular (step))
-      lowest[step->index] = MAX (lowest[step->index], step->at[1].offset);
-  }
-  for (guint i = 0; i < stage->n_steps; i++) {
-    const GstCudaOpsStep *step = &stage->steps[i];
+  if (!gst_cuda_ops_load_is_regular (load))
+    return FALSE;
+  for (guint i = 0; i < program->n_loads; i++) {
+    const GstCudaOpsStep *other = &steps[program->loads[i]];
+    const gint64 below = (gint64) other->at[1].offset - load->at[1].offset;
 
-    self->instructions[i].leads = step->kind == GST_CUDA_OPS_STEP_LOAD && step->offset == 0 &&
-        (step->at[0].offset == 0 || self->instructions[i].extra_chunks > 0) &&
-        (gint64) step->at[1].offset + MAX (step->at[1].scale, 1) > lowest[step->index];
+    if (other->index == load->index && other->at[2].offset == load->at[2].offset &&
+        gst_cuda_ops_load_is_regular (other) &&
+        (below >= MAX (load->at[1].scale, 1) || (below == 0 && i < index)))
+      return FALSE;
   }
+  return TRUE;
 }
 
 static void
@@ -357,6 +355,8 @@ list_loads (GstCudaOpsBlockProgram *self)
       self->loads[self->n_loads++] = i;
     }
   }
+  for (guint i = 0; i < self->n_loads; i++)
+    self->instructions[self->loads[i]].leads = leads (self, i);
 }
 
 /* Results */
@@ -475,7 +475,6 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
   self->n_spills = assembler.n_spills;
   self->lanes = assembler.families.lanes;
   list_loads (self);
-  find_leading_loads (self);
   gst_cuda_ops_find_running_sums (self);
   gst_cuda_ops_assign_registers (self, assembler.most_extra_chunks);
 

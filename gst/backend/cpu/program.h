@@ -48,6 +48,13 @@ typedef struct {
   guint8 leads; /* a load reads samples that no row of cells before has read */
 } GstCudaOpsInstruction;
 
+/* Whether it works on the values of a whole block, even if its loads lie in place. */
+static inline gboolean
+gst_cuda_ops_instruction_is_pass (const GstCudaOpsInstruction *self)
+{
+  return self->kind != GST_CUDA_OPS_INSTRUCTION_LOAD && self->kind != GST_CUDA_OPS_INSTRUCTION_RESERVE;
+}
+
 typedef struct {
   /* With a step for each instruction, which has at least its type. Its stores and its reductions
    * name those. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "registers.h"
-#include <stdlib.h>
 
 #define NEVER G_MAXUINT
 #define CHUNK GST_CUDA_OPS_CHUNK
@@ -101,7 +100,7 @@ find_best_block (const GstCudaOpsBlockProgram *self, guint n_busy)
         self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_NETWORK;
   }
   usual = count > 0 ? USUAL_BLOCK * sizeof (gfloat) * count / bytes : USUAL_BLOCK;
-  return has_chains ? MAX (usual, (getenv("CB") ? atoi(getenv("CB"))*1024 : CACHE_BYTES) / MAX (n_busy, 1)) : usual;
+  return has_chains ? MAX (usual, CACHE_BYTES / MAX (n_busy, 1)) : usual;
 }
 
 /* A short block at the end of each row would take as many instructions as a whole one. */
