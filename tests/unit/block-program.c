@@ -322,7 +322,8 @@ floats_like (const Picture *picture)
 GST_START_TEST (bytes_and_shorts_are_as_floats)
 {
   g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
-  g_auto (Picture) picture = roll_picture (dice, __i__ % 2, widths[1 + __i__ / 2 % 4] + __i__ % 9);
+  g_auto (Picture) picture =
+      roll_picture (dice, __i__ % 11 == 0 ? 5 : __i__ % 2, widths[1 + __i__ / 2 % 4] + __i__ % 9);
   const GstCudaOpsLayout floats = floats_like (&picture);
   g_autoptr (GString) text = g_string_new (NULL);
   g_autofree gfloat *values = roll_formula (dice, &picture, 1 + __i__ % 5, text);
@@ -365,8 +366,9 @@ compare_floats (gconstpointer a, gconstpointer b)
 GST_START_TEST (medians)
 {
   g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
-  g_auto (Picture) picture = roll_picture (dice, __i__ % 4, widths[__i__ % 5] + __i__);
-  const gint radius = 1 + __i__ % 3, side = 2 * radius + 1;
+  g_auto (Picture) picture =
+      roll_picture (dice, __i__ % G_N_ELEMENTS (formats), widths[__i__ % 5] + __i__);
+  const gint radius = 1 + __i__ / 2 % 5 % 3, side = 2 * radius + 1;
   g_autofree gchar *text = g_strdup_printf ("median_blur(a, %d)", radius);
 
   for (gsize i = 0; i < picture.count; i++) {
@@ -378,6 +380,77 @@ GST_START_TEST (medians)
     }
     qsort (square, (gsize) side * side, sizeof *square, compare_floats);
     want (&picture, i, square[side * side / 2]);
+  }
+  check (&picture, text, &picture.layout);
+}
+GST_END_TEST
+
+/* Extremes of earlier ones, here and there at other places, and now and then a sum among them. */
+GST_START_TEST (networks_of_extremes)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture =
+      roll_picture (dice, (guint[]){ 0, 1, 2, 5 }[__i__ % 4], widths[__i__ % 5] + __i__ * 7 % 200);
+  g_autoptr (GString) text = g_string_new ("v0 = a;");
+  gfloat *input = picture.values, *values[40] = { input };
+  const gint count = g_rand_int_range (dice, 2, G_N_ELEMENTS (values));
+  gint names[2] = { 0 }, across[2] = { 0 }, down[2] = { 0 };
+
+  for (gint i = 1; i < count; i++) {
+    const guint op = g_rand_int_range (dice, 0, 13) / 6;
+
+    for (guint j = 0; j < 2 && (i % 2 || g_rand_boolean (dice)); j++) {
+      names[j] = g_rand_int_range (dice, j ? 0 : MAX (i - 3, 0), i);
+      across[j] = g_rand_int_range (dice, 0, 6) ? 0 : g_rand_int_range (dice, -2, 3);
+      down[j] = names[j] > 0 ? 0 : g_rand_int_range (dice, -2, 3);
+    }
+    g_string_append_printf (text, "v%d = %s(v%d(x + %d, y + %d)%s v%d(x + %d, y + %d));", i,
+        op == 0       ? "min"
+            : op == 1 ? "max"
+                      : "",
+        names[0], across[0], down[0], op < 2 ? "," : " / 2 + 0.5 *", names[1], across[1], down[1]);
+    values[i] = g_new (gfloat, picture.count);
+    for (gsize k = 0; k < picture.count; k++) {
+      gfloat args[2];
+
+      for (guint j = 0; j < 2; j++) {
+        picture.values = values[names[j]];
+        args[j] = value_at (
+            &picture, k, column_of (&picture, k) + across[j], row_of (&picture, k) + down[j]);
+      }
+      values[i][k] = op == 0 ? MIN (args[0], args[1])
+          : op == 1          ? MAX (args[0], args[1])
+                             : args[0] / 2 + args[1] / 2;
+    }
+  }
+  picture.values = input;
+  for (gsize k = 0; k < picture.count; k++)
+    want (&picture, k, values[count - 1][k]);
+  g_string_append_printf (text, "v%d", count - 1);
+  check (&picture, text->str, &picture.layout);
+  for (gint i = 1; i < count; i++)
+    g_free (values[i]);
+}
+GST_END_TEST
+
+/* Their sums down the columns are stored as shorts, and taken in groups of groups. */
+GST_START_TEST (wide_boxes)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (test_seed () + __i__);
+  g_auto (Picture) picture = roll_picture (dice, __i__ % 3, widths[3 + __i__ % 3]);
+  const gint radius = g_rand_int_range (dice, 40, 128), side = 2 * radius + 1;
+  const gsize channels = picture.channels, row = picture.width * channels;
+  const Window window = { SUM, -radius, radius, 1 };
+  g_autofree gchar *text = g_strdup_printf ("box(a, %d)", radius);
+  g_autofree gfloat *columns = g_new0 (gfloat, picture.count);
+
+  for (gsize i = 0; i < picture.count; i++)
+    columns[i] = fold (window, picture.values + i % row, HEIGHT, row, row_of (&picture, i));
+  for (gsize i = 0; i < picture.count; i++) {
+    want (&picture, i,
+        fold (window, columns + i / row * row + i % channels, picture.width, channels,
+            column_of (&picture, i)) /
+            (gfloat) (side * side));
   }
   check (&picture, text, &picture.layout);
 }
@@ -669,6 +742,8 @@ block_program_suite (void)
   tcase_add_loop_test (test_case, bytes_and_shorts_are_as_floats, 0, 400);
   tcase_add_loop_test (test_case, quotients_round_to_the_nearest_byte, 0, 56);
   tcase_add_loop_test (test_case, medians, 0, 30);
+  tcase_add_loop_test (test_case, networks_of_extremes, 0, 100);
+  tcase_add_loop_test (test_case, wide_boxes, 0, 6);
   tcase_add_test (test_case, fma_rounds_once);
   tcase_add_loop_test (test_case, warps, 0, 105);
   tcase_add_loop_test (test_case, chains_round_early_where_they_may, 0, 2 * G_N_ELEMENTS (chains));

@@ -158,7 +158,8 @@ gst_cuda_ops_cells_seek_load (
   seek (self, load->index, &load->at[1], &load->at[2], cursor);
   if (cursor->has_values) {
     cursor->low = -(gint64) load->at[0].offset - (gint64) (y > 0 ? cursor->slack : 0);
-    cursor->high = (gint64) (cursor->end > 0 && y + 1 < window->rows ? cursor->end + cursor->slack : cursor->end);
+    cursor->high = (gint64) (cursor->end > 0 && y + 1 < window->rows ? cursor->end + cursor->slack
+                                                                     : cursor->end);
   }
 }
 
@@ -167,8 +168,8 @@ gst_cuda_ops_cells_seek_store (const GstCudaOpsCells *self, const GstCudaOpsStor
 {
   const GstCudaOpsView *view = &self->views[store->view];
   const GstCudaOpsWindow *window = &self->windows[store->view];
-  GstCudaOpsCursor cursor = { .cell_bytes =
-                                  (gsize) store->n_values * gst_cuda_ops_encoding_size (&view->encoding) };
+  GstCudaOpsCursor cursor = { .cell_bytes = (gsize) store->n_values *
+        gst_cuda_ops_encoding_size (&view->encoding) };
 
   seek (self, store->view, &store->row, &store->channel, &cursor);
   if (gst_cuda_ops_coordinate_at (&store->row, self->row) < window->rows)
@@ -472,8 +473,8 @@ gst_cuda_ops_cells_store (const GstCudaOpsCells *self, const GstCudaOpsStore *st
 
   if (store->tallies) {
     for (guint i = 0; i < lanes; i++)
-      tally (self, (gpointer) cursor->start, values[i],
-          type); /* NOLINT(performance-no-int-to-ptr) */
+      tally (
+          self, (gpointer) cursor->start, values[i], type); /* NOLINT(performance-no-int-to-ptr) */
     return;
   }
   if (to == values[0] ||

@@ -93,7 +93,8 @@ gst_cuda_ops_cursor_has_values (
 static inline gconstpointer
 gst_cuda_ops_cursor_values (const GstCudaOpsCursor *self, guint64 first, gsize n_chunks)
 {
-  return (gint64) first >= self->low && (gint64) (first + n_chunks * GST_CUDA_OPS_CHUNK) <= self->high
+  return (gint64) first >= self->low &&
+          (gint64) (first + n_chunks * GST_CUDA_OPS_CHUNK) <= self->high
       /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
       ? (gconstpointer) (self->start + first * self->cell_bytes)
       : NULL;

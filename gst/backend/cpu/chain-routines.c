@@ -42,7 +42,8 @@ floats_at (gconstpointer first, gconstpointer second, gsize i, gboolean is_pair,
   Integers whole;
 
   if (size == sizeof (gfloat))
-    return is_pair ? SAMPLE (Floats, first, i) + SAMPLE (Floats, second, i) : SAMPLE (Floats, first, i);
+    return is_pair ? SAMPLE (Floats, first, i) + SAMPLE (Floats, second, i)
+                   : SAMPLE (Floats, first, i);
   whole = integers_at (first, i, size);
   return floats_of_integers (is_pair ? whole + integers_at (second, i, size) : whole);
 }
@@ -227,7 +228,8 @@ make_move (gsize n_vectors, guint size, GstCudaOpsMoveKind kind, Bytes *set, Byt
     if (kind == GST_CUDA_OPS_MOVE_STORE)
       SAMPLE (Bytes, memory, i) = a;
     else
-      set[i] = kind == GST_CUDA_OPS_MOVE_LOAD ? b : extreme (a, b, kind == GST_CUDA_OPS_MOVE_MAX, size);
+      set[i] =
+          kind == GST_CUDA_OPS_MOVE_LOAD ? b : extreme (a, b, kind == GST_CUDA_OPS_MOVE_MAX, size);
     if (kind == GST_CUDA_OPS_MOVE_EXCHANGE)
       other[i] = extreme (a, b, TRUE, size);
   }
@@ -250,8 +252,8 @@ G_STATIC_ASSERT (GST_CUDA_OPS_NETWORK_SETS == 3);
 G_STATIC_ASSERT (NETWORK_SPAN * sizeof (Bytes) <= GST_CUDA_OPS_SPILL_BYTES);
 
 SPECIALISED void
-sort_span (gsize n_vectors, gsize at, Bytes (*sets)[NETWORK_SPAN], const gconstpointer *values, const GstCudaOpsMove *moves,
-    guint n_moves, guint size)
+sort_span (gsize n_vectors, gsize at, Bytes (*sets)[NETWORK_SPAN], const gconstpointer *values,
+    const GstCudaOpsMove *moves, guint n_moves, guint size)
 {
   for (const GstCudaOpsMove *move = moves; move < moves + n_moves; move++) {
     switch (move->code) {

@@ -61,7 +61,8 @@ widen_to_lines (GstCudaOpsFamilies *families, const GstCudaOpsEnds *ends)
 
     widened[i] = ends[i].column_places > 0 &&
         !(family->step.kind == GST_CUDA_OPS_STEP_LOAD && ends[i].matter);
-    for (const Member *arg = family->args; arg < family->args + G_N_ELEMENTS (family->args); arg++) {
+    for (const Member *arg = family->args; arg < family->args + G_N_ELEMENTS (family->args);
+         arg++) {
       if (arg->family != GST_CUDA_OPS_NO_FAMILY && !families->all[arg->family].level)
         widened[i] &= widened[arg->family];
     }

@@ -180,7 +180,8 @@ join_terms (GstCudaOpsFamilies *self, GHashTable *known, const GstCudaOpsStep *l
     GstCudaOpsRowWindow window)
 {
   for (guint i = 0; i < window.count; i++, window.first.shift += window.spacing)
-    total = total.family != NONE ? join_link (self, known, last, total, window.first) : window.first;
+    total =
+        total.family != NONE ? join_link (self, known, last, total, window.first) : window.first;
   return total;
 }
 

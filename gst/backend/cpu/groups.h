@@ -20,7 +20,8 @@ typedef struct {
 gboolean gst_cuda_ops_find_groups (const GstCudaOpsStage *stage, const GstCudaOpsMember *members,
     guint last, GstCudaOpsRowWindow *window);
 
-/* How many of @count terms in the range of @term are best taken together by @op: 1 for no groups. */
+/* How many of @count terms in the range of @term are best taken together by @op: 1 for no groups.
+ */
 guint gst_cuda_ops_group_size (GstCudaOpsOp op, const GstCudaOpsRange *term, guint count);
 
 G_END_DECLS

@@ -140,10 +140,12 @@ mend (const Interpreter *self, const GstCudaOpsInstruction *instruction, guint8 
   const gint64 size = gst_cuda_ops_samples[instruction->type].size, column = instruction->mends;
   const gint64 start = -(gint64) self->cells.first;
   const gint64 end = start + (gint64) (self->evaluation->grid.columns * self->program->lanes);
-  const gint64 before = instruction->low - start, after = (gint64) self->cells.count + instruction->high - end;
+  const gint64 before = instruction->low - start,
+               after = (gint64) self->cells.count + instruction->high - end;
 
   if (before < 0)
-    gst_cuda_ops_repeat_column (values + (start - instruction->origin) * size, size, column, before);
+    gst_cuda_ops_repeat_column (
+        values + (start - instruction->origin) * size, size, column, before);
   if (after > 0)
     gst_cuda_ops_repeat_column (values + (end - instruction->origin) * size, size, column, after);
 }
@@ -281,7 +283,8 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
     guint8 *target;
 
     if (is_load (instruction) &&
-        (values[i] = gst_cuda_ops_cursor_values (&self->cursors[instruction->routine], self->cells.first, n_chunks)))
+        (values[i] = gst_cuda_ops_cursor_values (
+             &self->cursors[instruction->routine], self->cells.first, n_chunks)))
       continue;
     values[i] = target =
         output && i + 1 == end ? output : registers + instruction->target * register_bytes;
@@ -338,7 +341,8 @@ start_row (Interpreter *self, guint row)
   self->cells.row = row;
   for (guint i = 0; i < program->n_loads; i++) {
     if (!follows || !gst_cuda_ops_cursor_advance (&self->cursors[i], row))
-      gst_cuda_ops_cells_seek_load (&self->cells, &stage->steps[program->loads[i]], &self->cursors[i]);
+      gst_cuda_ops_cells_seek_load (
+          &self->cells, &stage->steps[program->loads[i]], &self->cursors[i]);
   }
   for (guint i = 0; i < stage->n_stores; i++) {
     if (!follows || !gst_cuda_ops_cursor_advance (&self->store_cursors[i], row))
@@ -408,12 +412,13 @@ gst_cuda_ops_interpreter_run_in_memory (
 
   if (stage->n_stores != 1 || stage->turns > 0 || self->program->n_steady > 0 ||
       (instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_APPLY &&
- instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_NETWORK))
+          instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_NETWORK))
     return FALSE;
   go_to (self, row, first, count);
   for (guint i = 0; i < last; i++) {
     if (!is_load (&instructions[i]) || instructions[i].extra_chunks > 0 ||
-        !gst_cuda_ops_cursor_values (&self->cursors[instructions[i].routine], self->cells.first, self->cells.n_chunks))
+        !gst_cuda_ops_cursor_values (
+            &self->cursors[instructions[i].routine], self->cells.first, self->cells.n_chunks))
       return FALSE;
   }
   output = find_direct_output (self);
@@ -466,7 +471,8 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   const gsize n_cursors = program->n_loads + stage->n_stores;
   Interpreter *self = g_malloc (sizeof *self + n_cursors * sizeof (GstCudaOpsCursor) +
       (2 + stage->n_steps) * sizeof (gconstpointer) + CACHE_LINE + register_bytes +
-      MAX (gst_cuda_ops_cells_staging_size (stage), (gsize) program->n_spills * GST_CUDA_OPS_SPILL_BYTES));
+      MAX (gst_cuda_ops_cells_staging_size (stage),
+          (gsize) program->n_spills * GST_CUDA_OPS_SPILL_BYTES));
   GstCudaOpsCursor *cursors = (gpointer) (self + 1);
   gconstpointer *values = (gconstpointer *) (cursors + n_cursors) + 2;
   guint8 *rest = (gpointer) (values + stage->n_steps),
@@ -490,7 +496,8 @@ gst_cuda_ops_interpreter_new (const GstCudaOpsEvaluation *evaluation)
   set_count (&self->cells, MIN (evaluation->grid.columns, program->block) * program->lanes);
   run_instructions (self, 0, program->n_steady, NULL);
   if (evaluation->grid.columns * evaluation->grid.rows >= MIN_PREFETCHED_CELLS)
-    gst_cuda_ops_prefetcher_init (&self->prefetcher, program, &self->cells, cursors, evaluation->grid.columns);
+    gst_cuda_ops_prefetcher_init (
+        &self->prefetcher, program, &self->cells, cursors, evaluation->grid.columns);
   return self;
 }
 

@@ -53,11 +53,13 @@ intern (GHashTable *table, gint64 key, Wire *wire)
 
 /* The first @count of @wires become those of @members, and the inputs follow. */
 static void
-connect_wires (GstCudaOpsNetwork *network, const Family *all, const guint *members, guint count,
-    Wire *wires)
+connect_wires (
+    GstCudaOpsNetwork *network, const Family *all, const guint *members, guint count, Wire *wires)
 {
-  g_autoptr (GHashTable) by_place = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  g_autoptr (GHashTable) by_args = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  g_autoptr (GHashTable) by_place =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  g_autoptr (GHashTable) by_args =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
 
   for (Wire *wire = wires; wire < wires + count; wire++) {
     const Family *family = &all[members[wire - wires]];
@@ -71,7 +73,8 @@ connect_wires (GstCudaOpsNetwork *network, const Family *all, const guint *membe
 
       wire->args[i] = intern (by_place, key_of (arg.family, arg.shift), input);
       if (wire->args[i] == input) {
-        *input = (Wire){ .set = NO_SET, .in_memory = TRUE, .place.value = (gint) network->inputs->len };
+        *input =
+            (Wire){ .set = NO_SET, .in_memory = TRUE, .place.value = (gint) network->inputs->len };
         g_array_append_val (network->inputs, arg);
       }
       wire->args[i]->n_reads++;
@@ -159,7 +162,8 @@ release (Router *self, Wire *wire)
   if (wire->set != NO_SET)
     vacate (self, wire->set);
   if (wire->in_memory && wire->place.value == GST_CUDA_OPS_SPILLED)
-    g_array_append_vals (self->free_spills, &(guint){ wire->place.bytes / GST_CUDA_OPS_SPILL_BYTES }, 1);
+    g_array_append_vals (
+        self->free_spills, &(guint){ wire->place.bytes / GST_CUDA_OPS_SPILL_BYTES }, 1);
   wire->in_memory = FALSE;
 }
 

@@ -52,7 +52,8 @@ gst_cuda_ops_prefetcher_ask (GstCudaOpsPrefetcher *self, const GstCudaOpsCells *
       if (self->n_begun == self->n_cursors)
         break;
       cursor = self->cursors[self->n_begun++];
-      next = cursor->start + (after < self->row_end ? after * cursor->cell_bytes : (gsize) cursor->step);
+      next = cursor->start +
+          (after < self->row_end ? after * cursor->cell_bytes : (gsize) cursor->step);
       self->end = next + cells->count * cursor->cell_bytes;
     }
     stop = MIN (self->end, next + left);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Memory would stand idle during the passes that work on registers alone, so each of those asks for
- * a share of what the next block reads and writes. All of it at once would hold the processor up. */
+ * a share of what the next block reads and writes. All of it at once would hold the processor up.
+ */
 
 #pragma once
 
@@ -22,8 +23,8 @@ typedef struct {
   guintptr next, end;
 } GstCudaOpsPrefetcher;
 
-/* @cursors has those of the loads of @program, and then those of its stores. @cells is a whole block,
- * in a row of so many @columns. */
+/* @cursors has those of the loads of @program, and then those of its stores. @cells is a whole
+ * block, in a row of so many @columns. */
 void gst_cuda_ops_prefetcher_init (GstCudaOpsPrefetcher *self,
     const GstCudaOpsBlockProgram *program, const GstCudaOpsCells *cells,
     const GstCudaOpsCursor *cursors, guint64 columns);

@@ -175,7 +175,8 @@ add_arguments (
   for (guint i = 0; i < instruction->n_args; i++) {
     const Member member = g_array_index (loop->args, Member, i);
 
-    instruction->args[i] = loop->reads_floats || (i == 0 && instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHOOSE)
+    instruction->args[i] =
+        loop->reads_floats || (i == 0 && instruction->kind == GST_CUDA_OPS_INSTRUCTION_CHOOSE)
         ? argument_as_planned (self, member, family->low)
         : argument_for (self, member, family->low, type);
     if (step->kind != GST_CUDA_OPS_STEP_OP && member.family != GST_CUDA_OPS_NO_FAMILY) {
@@ -258,9 +259,9 @@ emit_network (Assembler *self, const guint *members, guint count)
   pass.moves = g_new (GstCudaOpsMove, pass.n_moves);
   for (guint i = 0; i < pass.n_moves; i++) {
     const GstCudaOpsMove move = g_array_index (network.moves, GstCudaOpsMove, i);
-    const Argument place = move.value < 0  ? (Argument){ move.value, move.bytes }
-        : (guint) move.value < n_inputs ? pass.args[move.value]
-                                        : (Argument){ (gint) (first + move.value - n_inputs) };
+    const Argument place = move.value < 0 ? (Argument){ move.value, move.bytes }
+        : (guint) move.value < n_inputs   ? pass.args[move.value]
+                                          : (Argument){ (gint) (first + move.value - n_inputs) };
 
     pass.moves[i] = (GstCudaOpsMove){ move.code, place.value, place.bytes };
   }
@@ -415,8 +416,7 @@ static void
 emit_reduced (Assembler *self, guint *steps, guint count)
 {
   for (guint i = 0; i < count; i++)
-    steps[i] =
-        emit_result (self, argument_as_planned (self, self->families.of_steps[steps[i]], 0));
+    steps[i] = emit_result (self, argument_as_planned (self, self->families.of_steps[steps[i]], 0));
 }
 
 static GstCudaOpsStage *

@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 typedef enum {
   GST_CUDA_OPS_INSTRUCTION_APPLY, /* the @routine for one operator or for two */
   GST_CUDA_OPS_INSTRUCTION_CHAIN, /* the @routine for terms, each of a weight and two values */
-  GST_CUDA_OPS_INSTRUCTION_NETWORK, /* its @moves, which also fill the @routine instructions before */
+  GST_CUDA_OPS_INSTRUCTION_NETWORK, /* its @moves, which also fill the @routine instructions before
+                                     */
   GST_CUDA_OPS_INSTRUCTION_RESERVE, /* is one of those */
   GST_CUDA_OPS_INSTRUCTION_CHOOSE, /* args[1] or args[2], by the first cell of args[0] */
   GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
@@ -52,7 +53,8 @@ typedef struct {
 static inline gboolean
 gst_cuda_ops_instruction_is_pass (const GstCudaOpsInstruction *self)
 {
-  return self->kind != GST_CUDA_OPS_INSTRUCTION_LOAD && self->kind != GST_CUDA_OPS_INSTRUCTION_RESERVE;
+  return self->kind != GST_CUDA_OPS_INSTRUCTION_LOAD &&
+      self->kind != GST_CUDA_OPS_INSTRUCTION_RESERVE;
 }
 
 typedef struct {

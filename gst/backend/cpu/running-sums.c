@@ -31,7 +31,8 @@ column_of (const GstCudaOpsStage *stage, const GstCudaOpsArgument *arg)
 
 /* Whether @arg has bytes of the row so many after that of @top, and in the same columns. */
 static gboolean
-is_below (const GstCudaOpsStage *stage, const GstCudaOpsArgument *arg, const GstCudaOpsArgument *top, gint rows)
+is_below (const GstCudaOpsStage *stage, const GstCudaOpsArgument *arg,
+    const GstCudaOpsArgument *top, gint rows)
 {
   const GstCudaOpsStep *step = &stage->steps[arg->value], *other = &stage->steps[top->value];
 
@@ -58,8 +59,7 @@ goes_down (const GstCudaOpsStage *stage, const GstCudaOpsInstruction *chain)
 
       if (arg->value < 0 && side == 1)
         continue;
-      if (arg->value < 0 ||
-          chain->terms[i].factor != chain->terms->factor ||
+      if (arg->value < 0 || chain->terms[i].factor != chain->terms->factor ||
           !is_below (stage, arg, top, rows++))
         return FALSE;
     }

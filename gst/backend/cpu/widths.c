@@ -30,7 +30,8 @@ static gboolean
 fits (const GstCudaOpsRange *range, guint fraction_bits, GstCudaOpsSampleType type)
 {
   return range->bounded && range->low * (1 << fraction_bits) >= gst_cuda_ops_samples[type].lowest &&
-      range->high * (1 << fraction_bits) + (1 << fraction_bits >> 1) <= gst_cuda_ops_samples[type].highest;
+      range->high * (1 << fraction_bits) + (1 << fraction_bits >> 1) <=
+      gst_cuda_ops_samples[type].highest;
 }
 
 static guint
