@@ -322,4 +322,11 @@ gst_cuda_ops_guard_stages (GPtrArray *stages, GstCudaOpsStage *far, GstCudaOpsGr
     else
       needed_everywhere |= buffers_loaded (stage);
   }
+
+  /* Guarded stages that follow each other can be one kernel. */
+  for (guint i = stages->len - 2; i > 0 && ((GstCudaOpsStage *) stages->pdata[i - 1])->has_guard;
+       i--) {
+    stages->pdata[i] = stages->pdata[i - 1];
+    stages->pdata[i - 1] = far;
+  }
 }

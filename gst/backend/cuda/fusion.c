@@ -48,8 +48,8 @@ find_view (const GstCudaOpsStage *stage, guint buffer, guint *count)
 static gboolean
 is_plain (const GstCudaOpsStage *stage)
 {
-  return !stage->streams && !stage->has_guard && stage->turns == 0 && stage->n_taps == 0 &&
-      stage->n_stores > 0 && !stage->stores[0].tallies && stage->rows <= G_MAXUINT16 &&
+  return !stage->streams && stage->turns == 0 && stage->n_taps == 0 && stage->n_stores > 0 &&
+      !stage->stores[0].tallies && stage->rows <= G_MAXUINT16 &&
       gst_cuda_ops_stage_n_crop_numbers (stage) == 0;
 }
 
