@@ -52,42 +52,54 @@ pair_SELECT (bool low, bool high, u32 a, u32 b)
   return __byte_perm (a, b, (low ? 0x10 : 0x54) | (high ? 0x3200 : 0x7600));
 }
 
-/* Extremes are only for numbers that are finite if their bits are taken for float16. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-GST_CUDA_OPS_INLINE u32
-pair_MIN (u32 a, u32 b)
-{
-  asm("min.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-  return a;
-}
-
-GST_CUDA_OPS_INLINE u32
-pair_MAX (u32 a, u32 b)
-{
-  asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-  return a;
-}
-#else
 /* In each half, by how much @a is above @b, or 0. */
 GST_CUDA_OPS_INLINE u32
 excess (u32 a, u32 b)
 {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  /* This is only for numbers below 2^11. */
+  asm("fma.rn.relu.f16x2 %0, %1, %2, %0;" : "+r"(a) : "r"(b), "r"(0xbc00bc00u));
+  return a;
+#else
   const u32 difference = a + 0x80008000u - b, is_above = difference & 0x80008000u;
 
   return difference & (is_above - (is_above >> 15));
+#endif
 }
 
 GST_CUDA_OPS_INLINE u32
-pair_MIN (u32 a, u32 b)
+excess_MIN (u32 a, u32 b)
 {
   return a - excess (a, b);
 }
 
 GST_CUDA_OPS_INLINE u32
-pair_MAX (u32 a, u32 b)
+excess_MAX (u32 a, u32 b)
 {
   return b + excess (a, b);
 }
+
+/* Extremes are only for numbers that are finite if their bits are taken for float16. */
+GST_CUDA_OPS_INLINE u32
+pair_MIN (u32 a, u32 b)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("min.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+#else
+  return excess_MIN (a, b);
 #endif
+}
+
+GST_CUDA_OPS_INLINE u32
+pair_MAX (u32 a, u32 b)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+#else
+  return excess_MAX (a, b);
+#endif
+}
 
 } // namespace cudaops

@@ -12,6 +12,12 @@
 #define SPLIT_COST 4
 /* A thread then has at least two cells, which must not make its code much longer. */
 #define MIN_SAVED_SHARE 3
+/* To make a float of a sample, in those operators. */
+#define DECODE_COST 2
+/* Up to here, the bits of a float16 grow evenly with its number. */
+#define MAX_SUBTRACTED 0x7ff
+/* Of every five exchanges. */
+#define EXCHANGES_BY_EXCESS 2
 
 static gboolean
 is_up_to (const GstCudaOpsStep *step, gdouble highest)
@@ -91,13 +97,47 @@ decide (
   }
 }
 
+static gboolean
+exchanges (const GstCudaOpsStep *steps, guint index)
+{
+  const GstCudaOpsStep *step = &steps[index];
+
+  return (step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX) &&
+      is_up_to (&steps[step->args[0]], MAX_SUBTRACTED) &&
+      is_up_to (&steps[step->args[1]], MAX_SUBTRACTED);
+}
+
+/* A GPU takes extremes at half its rate, while its units for arithmetic wait. Those can give both
+ * extremes of two numbers by three instructions, so they get a share of a median's work. */
+static void
+share_exchanges (const GstCudaOpsStage *stage, GstCudaOpsPairing *pairings)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autofree gint64 *operands = g_new (gint64, stage->n_steps);
+  guint count = 0;
+
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const gint64 *other;
+
+    if (!pairings[i].is_paired || !exchanges (stage->steps, i))
+      continue;
+    operands[i] = (gint64) stage->steps[i].args[0] * stage->n_steps + stage->steps[i].args[1];
+    other = g_hash_table_lookup (seen, &operands[i]);
+    if (other)
+      pairings[i].by_excess = pairings[other - operands].by_excess =
+          count++ * EXCHANGES_BY_EXCESS % 5 < EXCHANGES_BY_EXCESS;
+    else
+      g_hash_table_add (seen, &operands[i]);
+  }
+}
+
 void
 gst_cuda_ops_find_pairs (GstCudaOpsVectorisation *self)
 {
   const GstCudaOpsStage *stage = self->stage;
   g_autofree gboolean *able = g_new0 (gboolean, stage->n_steps);
   g_autofree GstCudaOpsPairing *pairings = g_new0 (GstCudaOpsPairing, stage->n_steps);
-  guint paired = 0, split = 0;
+  guint paired = 0, split = 0, loads = 0;
 
   if (self->in_pieces || stage->n_reductions > 0 || stage->turns > 0 ||
       gst_cuda_ops_schedule () & GST_CUDA_OPS_SCHEDULE_SINGLE)
@@ -111,8 +151,11 @@ gst_cuda_ops_find_pairs (GstCudaOpsVectorisation *self)
       paired++;
       split += pairings[i].is_single;
     }
+    loads += pairings[i].is_paired && !pairings[i].is_single &&
+        stage->steps[i].kind == GST_CUDA_OPS_STEP_LOAD;
   }
-  if (paired > SPLIT_COST * split + self->cost / MIN_SAVED_SHARE) {
+  if (paired + DECODE_COST * loads > SPLIT_COST * split + self->cost / MIN_SAVED_SHARE) {
+    share_exchanges (stage, pairings);
     self->pairings = g_steal_pointer (&pairings);
     self->cost -= paired / 2;
   }

@@ -20,8 +20,9 @@ gst_cuda_ops_print_pair (GstCudaOpsPrinter *self, guint index, guint cell)
     PRINT ("pair_SELECT (s%u_%u != 0, s%u_%u != 0, p%u_%u, p%u_%u);\n", step->args[0], cell,
         step->args[0], cell + count_pairs (self), step->args[1], cell, step->args[2], cell);
   } else if (step->kind == GST_CUDA_OPS_STEP_OP) {
-    PRINT ("pair_%s (p%u_%u, p%u_%u);\n", gst_cuda_ops_operators[step->op].id, step->args[0], cell,
-        step->args[1], cell);
+    PRINT ("%s_%s (p%u_%u, p%u_%u);\n",
+        self->vectorisation->pairings[index].by_excess ? "excess" : "pair",
+        gst_cuda_ops_operators[step->op].id, step->args[0], cell, step->args[1], cell);
   } else if (step->kind == GST_CUDA_OPS_STEP_LOAD) {
     PRINT ("pair_of<%u> (", gst_cuda_ops_encoding_size (&self->stage->views[step->index].encoding));
     gst_cuda_ops_print_bytes (self, step, cell, ", ");

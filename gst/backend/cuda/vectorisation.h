@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
   gboolean is_paired; /* for two cells in one register */
   gboolean is_single; /* as a number for each cell */
+  gboolean by_excess; /* an extreme that follows from a difference */
 } GstCudaOpsPairing;
 
 typedef struct _GstCudaOpsDot GstCudaOpsDot;
