@@ -497,9 +497,9 @@ choose_stored (Scheduler *self, const GPtrArray *roots, guint most_columns)
 }
 
 /* Whether the one value that is now stored is all that comes between the inputs and the result, and
- * is read only along its rows. Regions and resizing would keep the two stages apart. */
+ * is read only along its rows. Resizing would keep the two stages apart. */
 static gboolean
-will_fuse (const Scheduler *self, const GstCudaOpsGraph *graph)
+will_fuse (const Scheduler *self)
 {
   guint count = 0;
 
@@ -513,18 +513,16 @@ will_fuse (const Scheduler *self, const GstCudaOpsGraph *graph)
       return FALSE;
     count += self->stored[value->id];
   }
-  return count == 1 &&
-      !gst_cuda_ops_buffers_with_role (
-          gst_cuda_ops_graph_buffers (graph), GST_CUDA_OPS_BUFFER_MASK);
+  return count == 1;
 }
 
 static void
-decide (Scheduler *self, const GstCudaOpsGraph *graph, const GPtrArray *roots, guint most_columns)
+decide (Scheduler *self, const GPtrArray *roots, guint most_columns)
 {
   if (self->temporary_cost == GPU_TEMPORARY_COST) {
     self->temporary_cost = FUSED_TEMPORARY_COST;
     choose_stored (self, roots, most_columns);
-    if (will_fuse (self, graph))
+    if (will_fuse (self))
       return;
     self->temporary_cost = GPU_TEMPORARY_COST;
   }
@@ -559,7 +557,7 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
   if (!has_tiles && isfinite (self.temporary_cost))
     store_columns (&self, graph, roots);
   follow (&self, graph, roots);
-  decide (&self, graph, roots, most_columns);
+  decide (&self, roots, most_columns);
   gst_cuda_ops_store_values (graph, roots, self.stored);
   if (has_tiles && isfinite (self.temporary_cost))
     gst_cuda_ops_bundle_filters (graph, roots);
