@@ -34,7 +34,7 @@
  * they add to it. Of a larger one, a block that takes a small patch meets only a few rows. */
 #define MAX_TALLY_SLOTS 8192
 #define MAX_TALLY_BLOCKS 528
-#define KEYED_TALLY_SLOTS 2048
+#define KEYED_TALLY_SLOTS 4096
 
 static guint64
 cell_bytes_of (const GstCudaOpsStage *stage, const GstCudaOpsStep *load)

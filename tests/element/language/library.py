@@ -254,6 +254,14 @@ class Quick(Library):
         self.check_contrast("equalize", Frame("NV12", dull(SHAPE)))
         self.check_contrast("clahe", Frame("GRAY8", dull(SHAPE)), 3, 2)
 
+    def test_a_table_that_no_block_holds(self):
+        """Rows lie in one page of it, cross pages, are flat, and lie outside."""
+        slopes = np.array([0.2, 1, 0, 30, 0.01, 700, 5] * 5)[:, None]
+        levels = (np.arange(35)[:, None] * 1900 + slopes * np.arange(203)).round() % 65536
+        frame = Frame("GRAY16_LE", levels[..., None] / 65535)
+        expected = np.bincount(levels.astype(int).ravel(), minlength=65536)[3000:53000]
+        assert_array_equal(self.report("tally(a - 3000, 0, 50000, 1)", frame), expected)
+
     def test_warp(self):
         self.check_warp("undistort", self.frame("RGB"), *lens(SHAPE))
 
