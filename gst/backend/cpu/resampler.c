@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
   GstCudaOpsRowResampler *room;
-  const GstCudaOpsRoutines *routines;
+  const GstCudaOpsRoutines *routines, *byte_routines;
   gsize value_size;
   const GstCudaOpsView *view;
   const guint8 *start; /* the first sample */
@@ -56,14 +56,20 @@ part_of (const GstCudaOpsRowResampler *self, Part part)
       part * self->columns * sizeof (gdouble);
 }
 
+static const guint8 *
+locate (const Load *self, Run run)
+{
+  return self->start + run.channel * self->pitch + run.row * self->stride +
+      run.first * self->view->step;
+}
+
 /* Returns where the values of @run are: in @values, unless its samples are such already. */
 static gconstpointer
 read_row (const Load *self, Run run, guint8 *values)
 {
   const GstCudaOpsEncoding *encoding = &self->view->encoding;
   const gsize size = gst_cuda_ops_encoding_size (encoding), step = run.step * self->view->step;
-  const guint8 *samples = self->start + run.channel * self->pitch + run.row * self->stride +
-      run.first * self->view->step;
+  const guint8 *samples = locate (self, run);
   guint8 *staged = part_of (self->room, SAMPLES);
 
   if (step != size) {
@@ -80,6 +86,33 @@ read_row (const Load *self, Run run, guint8 *values)
   return values;
 }
 
+/* Bytes that lie side by side go through all taps in one pass. That starts at -0, but some weight is
+ * positive. */
+static gboolean
+sum_bytes (const Load *self, Run run, const GstCudaOpsSpan *span, gfloat *sums)
+{
+  const GstCudaOpsChainFunc weigh = self->byte_routines->chain[GST_CUDA_OPS_CHAIN_WEIGH_BYTES];
+  const gfloat *weights = gst_cuda_ops_taps_weights (self->down);
+  GstCudaOpsChainTerm terms[GST_CUDA_OPS_MAX_CHAIN_TERMS];
+
+  if (self->view->encoding.type != GST_CUDA_OPS_UINT8 || run.step * self->view->step != 1 ||
+      self->routines->type != GST_CUDA_OPS_FLOAT32 || run.count < CHUNK || span->count < 1 ||
+      span->count > GST_CUDA_OPS_MAX_CHAIN_TERMS)
+    return FALSE;
+  /* The last chunk goes back over the one before. */
+  for (gint64 done = 0, n_chunks; done < run.count; done += n_chunks * CHUNK) {
+    done = MIN (done, run.count - CHUNK);
+    n_chunks = (run.count - done) / CHUNK;
+    for (gint i = 0; i < span->count; i++) {
+      run.row = span->first + (gint64) i * span->step;
+      terms[i] = (GstCudaOpsChainTerm){ { locate (self, run) + done },
+        weights[gst_cuda_ops_taps_place (self->down, span, i)] };
+    }
+    weigh (sums + done, terms, span->count, n_chunks);
+  }
+  return TRUE;
+}
+
 /* Gives the @sums down the columns of @run, whose row is the output's. */
 static void
 sum_rows (const Load *self, Run run, guint8 *sums)
@@ -90,6 +123,8 @@ sum_rows (const Load *self, Run run, guint8 *sums)
     read_row (self, run, sums);
     return;
   }
+  if (sum_bytes (self, run, span, (gpointer) sums))
+    return;
   memset (sums, 0, run.count * self->value_size);
   for (gint i = 0; i < span->count; i++) {
     const guint8 *weight = (const guint8 *) gst_cuda_ops_taps_weights (self->down) +
@@ -188,7 +223,7 @@ gst_cuda_ops_row_resampler_load (GstCudaOpsRowResampler *self, const GstCudaOpsC
 {
   const GstCudaOpsView *view = &stage->views[step->index];
   const GstCudaOpsWindow *window = &cells->windows[step->index];
-  const Load load = { self, cells->routines[step->type], gst_cuda_ops_samples[step->type].size,
+  const Load load = { self, cells->routines[step->type], cells->routines[GST_CUDA_OPS_UINT8], gst_cuda_ops_samples[step->type].size,
     view,
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     (const guint8 *) (guintptr) window->address + step->offset, (gint64) window->columns,

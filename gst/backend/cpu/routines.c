@@ -37,6 +37,7 @@ VECTORISED (sin);
 VECTORISED (cos);
 #endif
 #if __GLIBC_PREREQ(2, 35)
+VECTORISED (exp2);
 VECTORISED (log2);
 VECTORISED (log10);
 VECTORISED (tan);
@@ -91,6 +92,24 @@ raise_to (W a, W b)
   return power.value;
 }
 
+/* Adding this leaves an integer in the low bits of the mantissa, rounded half to even. */
+#define ROUNDER ((W) (BITS == 64 ? 0x1.8p52 : 0x1.8p23))
+
+#if BITS == 32
+/* A whole power of 2, times a polynomial that is within 3e-6 of the power of what is left. */
+static inline W
+decay (W a)
+{
+  const Bits whole = { a + ROUNDER }, power = { .bits = (whole.bits + 127) << 23 };
+  const W f = a - (whole.value - ROUNDER);
+  const W rest = 1 + f * (0.69312419f + f * (0.24024099f + f * (0.055906427f + f * 0.0095828531f)));
+
+  return a < -126 ? 0 : rest * power.value;
+}
+
+#define GST_CUDA_OPS_DECAY(a) decay (a)
+#endif
+
 #define GST_CUDA_OPS_RAISE(a, b) raise_to (a, b)
 #define GST_CUDA_OPS_LIMIT(a, b) limit (a, b)
 #define GST_CUDA_OPS_MIN(a, b) minimum (a, b)
@@ -101,7 +120,7 @@ raise_to (W a, W b)
 /* The C library's wider functions need not give the bits of its narrower ones. */
 #ifdef __AVX512F__
 #define DEFER_IF_INEXACT(id, ulp, ...) \
-  if ((ulp) > 0) { \
+  if ((ulp) > 0 && GST_CUDA_OPS_OP_##id != GST_CUDA_OPS_OP_DECAY) { \
     gst_cuda_ops_routines_avx2_32.apply[GST_CUDA_OPS_OP_##id](__VA_ARGS__); \
     return; \
   }
@@ -269,9 +288,6 @@ load (GstCudaOpsSampleType type, W *restrict values, const guint8 *restrict samp
   else
     LOAD (SAMPLE (gint32, samples, i) * scale);
 }
-
-/* Adding this leaves an integer in the low bits of the mantissa, rounded half to even. */
-#define ROUNDER ((W) (BITS == 64 ? 0x1.8p52 : 0x1.8p23))
 
 /* The low bits of the result hold @value, saturated and rounded. */
 SPECIALISED guint32
@@ -666,6 +682,8 @@ add_weighted (
     ((W *) sums)[i] = FN (fma) (factor, ((const W *) values)[i], ((W *) sums)[i]);
 }
 
+#define ENLARGING_TAPS (2 * GST_CUDA_OPS_TAP_LANES)
+
 typedef W TapLanes
     __attribute__ ((vector_size (GST_CUDA_OPS_TAP_LANES * sizeof (W)), aligned (sizeof (W))));
 
@@ -689,11 +707,11 @@ add_taps (TapLanes *sums, const W *weights, const W *values, gboolean has_floats
  * All take as many taps as the longest span has, since the weights past their own are 0. */
 SPECIALISED void
 weigh_four (W *values, const W *row, const GstCudaOpsSpans *all, const GstCudaOpsSpan *span,
-    gsize step, gboolean has_floats)
+    gsize step, gsize longest, gboolean has_floats)
 {
   TapLanes s[4] = { { 0 } }, low, high;
 
-  for (gsize tap = 0; tap < all->longest; tap += GST_CUDA_OPS_TAP_LANES) {
+  for (gsize tap = 0; tap < longest; tap += GST_CUDA_OPS_TAP_LANES) {
     const W *weights = (const W *) all->weights + tap * all->n_slots;
 
     for (gsize i = 0; i < 4; i++) {
@@ -716,14 +734,17 @@ weigh_spans (gpointer values, gconstpointer row, const GstCudaOpsSpans *spans, g
   W *results = values, same[4];
   gsize i = 0;
 
+  /* Enlargements have so few taps that a loop over them would cost as much. */
+  for (; !all.has_floats && all.longest == ENLARGING_TAPS && i + 4 <= count; i += 4)
+    weigh_four (results + i, row, &all, all.spans + i * all.step, all.step, ENLARGING_TAPS, FALSE);
   for (; i + 4 <= count; i += 4) {
     if (all.has_floats)
-      weigh_four (results + i, row, &all, all.spans + i * all.step, all.step, TRUE);
+      weigh_four (results + i, row, &all, all.spans + i * all.step, all.step, all.longest, TRUE);
     else
-      weigh_four (results + i, row, &all, all.spans + i * all.step, all.step, FALSE);
+      weigh_four (results + i, row, &all, all.spans + i * all.step, all.step, all.longest, FALSE);
   }
   for (; i < count; i++) {
-    weigh_four (same, row, &all, all.spans + i * all.step, 0, TRUE);
+    weigh_four (same, row, &all, all.spans + i * all.step, 0, all.longest, TRUE);
     results[i] = same[0];
   }
 }
