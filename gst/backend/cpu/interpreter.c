@@ -178,21 +178,6 @@ choose (
 }
 
 static void
-merge (const Interpreter *self, guint index, gpointer target, gsize count)
-{
-  const GstCudaOpsInstruction *instruction = &self->program->instructions[index];
-  const guint size = gst_cuda_ops_samples[self->stage->steps[index].type].size;
-  const guint cell_bytes = size * self->program->lanes;
-  guint8 mask[GST_CUDA_OPS_MASK_BYTES];
-
-  for (guint i = 0; i < sizeof mask; i++)
-    mask[i] = -(instruction->routine >> (i & (cell_bytes - 1)) / size & 1);
-  self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target,
-      value_of (self->values, instruction->args[0]), value_of (self->values, instruction->args[1]),
-      mask, count * size);
-}
-
-static void
 fill_words (guint64 *words, guint64 word, gsize count)
 {
   for (gsize i = 0; i < count; i++)
@@ -254,7 +239,10 @@ run_other (Interpreter *self, guint index, gpointer target, gsize n_chunks)
       choose (self, instruction, target, n_chunks * CHUNK);
       return target;
     case GST_CUDA_OPS_INSTRUCTION_MERGE:
-      merge (self, index, target, n_chunks * CHUNK);
+      self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target,
+          value_of (self->values, instruction->args[0]),
+          value_of (self->values, instruction->args[1]), instruction->mask,
+          n_chunks * CHUNK * gst_cuda_ops_samples[instruction->type].size);
       return target;
     case GST_CUDA_OPS_INSTRUCTION_CAST:
       cast (self, index, target, n_chunks);
@@ -290,7 +278,7 @@ run_instructions (Interpreter *self, guint first, guint end, guint8 *output)
         output && i + 1 == end ? output : registers + instruction->target * register_bytes;
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_RESERVE)
       continue;
-    if (self->prefetcher.n_cursors > 0 && !is_load (instruction))
+    if (self->prefetcher.n_left > 0 && !is_load (instruction))
       gst_cuda_ops_prefetcher_ask (&self->prefetcher, &self->cells);
     if (instruction->kind == GST_CUDA_OPS_INSTRUCTION_APPLY) {
       routines[instruction->type]->apply[instruction->routine](target, value_of (values, args[0]),
@@ -405,25 +393,18 @@ gboolean
 gst_cuda_ops_interpreter_run_in_memory (
     GstCudaOpsInterpreter *self, guint row, guint64 first, gsize count)
 {
-  const GstCudaOpsStage *stage = self->stage;
-  const GstCudaOpsInstruction *instructions = self->program->instructions;
-  const guint last = self->stage->n_steps - 1;
   guint8 *output;
 
-  if (stage->n_stores != 1 || stage->turns > 0 || self->program->n_steady > 0 ||
-      (instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_APPLY &&
-          instructions[last].kind != GST_CUDA_OPS_INSTRUCTION_NETWORK))
+  if (!self->program->is_one_pass)
     return FALSE;
   go_to (self, row, first, count);
-  for (guint i = 0; i < last; i++) {
-    if (!is_load (&instructions[i]) || instructions[i].extra_chunks > 0 ||
-        !gst_cuda_ops_cursor_values (
-            &self->cursors[instructions[i].routine], self->cells.first, self->cells.n_chunks))
+  for (guint i = 0; i < self->program->n_loads; i++) {
+    if (!gst_cuda_ops_cursor_values (&self->cursors[i], self->cells.first, self->cells.n_chunks))
       return FALSE;
   }
   output = find_direct_output (self);
   if (output)
-    run_instructions (self, 0, last + 1, output);
+    run_instructions (self, 0, self->stage->n_steps, output);
   return output != NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "prefetcher.h"
 
 #define CACHE_LINE GST_CUDA_OPS_CACHE_LINE
+#define MIN_SHARE (12 * CACHE_LINE)
 
 /* A ring is in the cache. */
 static void
@@ -25,7 +26,9 @@ gst_cuda_ops_prefetcher_init (GstCudaOpsPrefetcher *self, const GstCudaOpsBlockP
 
   for (guint i = program->n_steady; i < stage->n_steps; i++)
     n_passes += gst_cuda_ops_instruction_is_pass (&program->instructions[i]);
-  if (n_passes < 2)
+  /* One plain loop keeps memory busy by itself. */
+  if (n_passes <=
+      (program->instructions[stage->n_steps - 1].kind == GST_CUDA_OPS_INSTRUCTION_APPLY))
     return;
   self->row_end = columns * program->lanes;
   for (guint i = 0; i < program->n_loads; i++) {
@@ -34,32 +37,25 @@ gst_cuda_ops_prefetcher_init (GstCudaOpsPrefetcher *self, const GstCudaOpsBlockP
   }
   for (guint i = 0; i < stage->n_stores; i++)
     add_cursor (self, cells, stage->stores[i].view, &cursors[program->n_loads + i]);
-  self->share = self->share / n_passes + self->n_cursors * CACHE_LINE / n_passes + 1;
+  self->share = MAX (self->share / n_passes + CACHE_LINE, MIN_SHARE);
 }
 
 void
 gst_cuda_ops_prefetcher_ask (GstCudaOpsPrefetcher *self, const GstCudaOpsCells *cells)
 {
-  guintptr next = self->next;
+  const guint64 after = cells->first + cells->count;
 
-  for (gsize left = self->share; left > 0;) {
-    guintptr stop;
+  for (gssize left = (gssize) self->share; left > 0 && self->n_left > 0;) {
+    const GstCudaOpsCursor *cursor = self->cursors[self->n_cursors - self->n_left];
+    const gsize size = cells->count * cursor->cell_bytes, end = MIN (size, self->done + left);
+    const guintptr next =
+        cursor->start + (after < self->row_end ? after * cursor->cell_bytes : (gsize) cursor->step);
+    gsize at = self->done;
 
-    if (next >= self->end) {
-      const GstCudaOpsCursor *cursor;
-      const guint64 after = cells->first + cells->count;
-
-      if (self->n_begun == self->n_cursors)
-        break;
-      cursor = self->cursors[self->n_begun++];
-      next = cursor->start +
-          (after < self->row_end ? after * cursor->cell_bytes : (gsize) cursor->step);
-      self->end = next + cells->count * cursor->cell_bytes;
-    }
-    stop = MIN (self->end, next + left);
-    left -= stop - next;
-    for (; next < stop; next += CACHE_LINE)
-      __builtin_prefetch ((gconstpointer) next); /* NOLINT(performance-no-int-to-ptr) */
+    for (; at < end; at += CACHE_LINE)
+      __builtin_prefetch ((gconstpointer) (next + at)); /* NOLINT(performance-no-int-to-ptr) */
+    left -= (gssize) (at - self->done);
+    self->n_left -= at >= size;
+    self->done = at < size ? at : 0;
   }
-  self->next = next;
 }

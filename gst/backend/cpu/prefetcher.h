@@ -19,8 +19,9 @@ typedef struct {
   guint64 row_end;
   gsize share; /* in bytes */
 
-  guint n_begun; /* of the cursors, in this block */
-  guintptr next, end;
+  /* In this block. */
+  guint n_left; /* of the cursors */
+  gsize done; /* the bytes of the first of those */
 } GstCudaOpsPrefetcher;
 
 /* @cursors has those of the loads of @program, and then those of its stores. @cells is a whole
@@ -32,10 +33,11 @@ void gst_cuda_ops_prefetcher_init (GstCudaOpsPrefetcher *self,
 static inline void
 gst_cuda_ops_prefetcher_start_block (GstCudaOpsPrefetcher *self)
 {
-  self->n_begun = 0;
-  self->next = self->end = 0;
+  self->n_left = self->n_cursors;
+  self->done = 0;
 }
 
+/* While some cursors are left. */
 void gst_cuda_ops_prefetcher_ask (GstCudaOpsPrefetcher *self, const GstCudaOpsCells *cells);
 
 G_END_DECLS

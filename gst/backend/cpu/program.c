@@ -360,6 +360,19 @@ list_loads (GstCudaOpsBlockProgram *self)
     self->instructions[self->loads[i]].leads = leads (self, i);
 }
 
+static gboolean
+is_one_pass (const GstCudaOpsBlockProgram *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  gboolean is = stage->n_stores == 1 && stage->turns == 0 && self->n_steady == 0 &&
+      self->n_loads + 1 == stage->n_steps &&
+      self->instructions[self->n_loads].kind == GST_CUDA_OPS_INSTRUCTION_APPLY;
+
+  for (guint i = 0; is && i < self->n_loads; i++)
+    is = self->instructions[i].extra_chunks == 0;
+  return is;
+}
+
 /* Results */
 
 static guint
@@ -369,6 +382,17 @@ emit_result (Assembler *self, Argument result)
       ? (guint) result.value
       : append_plain (self, (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_ALIAS },
             type_of (self, result.value), result, NO_ARGUMENT);
+}
+
+/* For samples of @type in so many @lanes, of which some are @chosen. */
+static guint8 *
+make_mask (GstCudaOpsSampleType type, guint lanes, guint64 chosen)
+{
+  guint8 *mask = g_malloc (GST_CUDA_OPS_MASK_BYTES);
+
+  for (guint i = 0; i < GST_CUDA_OPS_MASK_BYTES; i++)
+    mask[i] = -(chosen >> i / gst_cuda_ops_samples[type].size % lanes & 1);
+  return mask;
 }
 
 /* Makes one value of those of the lanes. */
@@ -387,8 +411,9 @@ emit_merged (Assembler *self, const Member *members, GstCudaOpsSampleType type)
       const Argument other = argument_for (self, members[lane], 0, type);
 
       result = (Argument){ (gint) append_plain (self,
-          (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_MERGE, mask },
-          type_of (self, other.value), result, other) };
+          (GstCudaOpsInstruction){ GST_CUDA_OPS_INSTRUCTION_MERGE,
+              .mask = make_mask (type, self->families.lanes, mask) },
+          type, result, other) };
     }
     done |= mask;
   }
@@ -475,6 +500,7 @@ gst_cuda_ops_block_program_new (const GstCudaOpsStage *stage)
   self->n_spills = assembler.n_spills;
   self->lanes = assembler.families.lanes;
   list_loads (self);
+  self->is_one_pass = is_one_pass (self);
   gst_cuda_ops_find_running_sums (self);
   gst_cuda_ops_assign_registers (self, assembler.most_extra_chunks);
 
@@ -493,6 +519,7 @@ gst_cuda_ops_block_program_free (GstCudaOpsBlockProgram *self)
     g_free (self->instructions[i].args);
     g_free (self->instructions[i].terms);
     g_free (self->instructions[i].moves);
+    g_free (self->instructions[i].mask);
   }
   g_free (self->instructions);
   g_free (self->loads);

@@ -16,7 +16,7 @@ typedef enum {
                                      */
   GST_CUDA_OPS_INSTRUCTION_RESERVE, /* is one of those */
   GST_CUDA_OPS_INSTRUCTION_CHOOSE, /* args[1] or args[2], by the first cell of args[0] */
-  GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] in the lanes whose bits @routine has */
+  GST_CUDA_OPS_INSTRUCTION_MERGE, /* args[0], but args[1] where the repeating @mask has bits */
   GST_CUDA_OPS_INSTRUCTION_CAST, /* of args[0]; if that has shorts, with @routine fraction bits */
   GST_CUDA_OPS_INSTRUCTION_ALIAS, /* args[0], where it is */
   GST_CUDA_OPS_INSTRUCTION_LOAD, /* the one that @routine counts */
@@ -37,6 +37,7 @@ typedef struct {
   GstCudaOpsArgument *args; /* three or more, but for a network */
   GstCudaOpsChainTerm *terms; /* of a chain, but for what @args give */
   GstCudaOpsMove *moves;
+  guint8 *mask;
   guint n_args, n_moves;
   guint extra_chunks; /* that it works out beyond the block */
   gint origin; /* the place of its first value, from the start of the block */
@@ -65,6 +66,7 @@ typedef struct {
   guint n_steady; /* the first instructions, which are the same in every cell, and run once */
   guint n_running_sums, n_spills;
   guint *loads, n_loads; /* those instructions */
+  gboolean is_one_pass; /* from its loads to its store, with no register between */
 
   guint lanes; /* see families.h */
   guint block; /* in cells */

@@ -8,6 +8,7 @@
 /* In floats: enough to hide the cost of an instruction, and few enough for the registers to stay in
  * the first cache. A chain takes longer to start, and its loads mostly need no register. */
 #define USUAL_BLOCK 384
+#define LONG_BLOCK 1024
 #define CACHE_BYTES (24 * 1024)
 
 typedef GstCudaOpsArgument Argument;
@@ -103,21 +104,26 @@ find_best_block (const GstCudaOpsBlockProgram *self, guint n_busy)
   return has_chains ? MAX (usual, CACHE_BYTES / MAX (n_busy, 1)) : usual;
 }
 
-/* A short block at the end of each row would take as many instructions as a whole one. */
+/* A short block at the end of each row would take as many instructions as a whole one. Long ones
+ * fill whole cache lines, even with bytes. */
 static void
 choose_block (GstCudaOpsBlockProgram *self, guint n_busy, guint most_extra_chunks)
 {
   const GstCudaOpsStage *stage = self->stage;
   const guint beyond = (most_extra_chunks + 1) * CHUNK;
-  const guint most = GST_ROUND_DOWN_N ((GST_CUDA_OPS_BLOCK - beyond) / self->lanes, CHUNK);
-  guint64 block = MAX (find_best_block (self, n_busy) / self->lanes / CHUNK, 1) * CHUNK;
+  const guint room = (GST_CUDA_OPS_BLOCK - beyond) / self->lanes;
+  const guint best = MIN (find_best_block (self, n_busy) / self->lanes, room);
+  const guint64 unit = best * self->lanes >= LONG_BLOCK && best >= GST_CUDA_OPS_CACHE_LINE
+      ? GST_CUDA_OPS_CACHE_LINE
+      : CHUNK;
+  const guint64 most = GST_ROUND_DOWN_N (room, unit);
+  guint64 block = MAX (best / unit, 1) * unit;
 
-  block = MIN (block, most);
   if (!stage->streams && !stage->seamless && stage->columns > block) {
     const guint64 n_blocks =
         MAX ((stage->columns + block / 2) / block, (stage->columns + most - 1) / most);
 
-    block = GST_ROUND_UP_N ((stage->columns + n_blocks - 1) / n_blocks, (guint64) CHUNK);
+    block = GST_ROUND_UP_N ((stage->columns + n_blocks - 1) / n_blocks, unit);
   }
   self->block = block;
   self->register_bytes = GST_ROUND_UP_N (block * self->lanes + beyond, GST_CUDA_OPS_CACHE_LINE);

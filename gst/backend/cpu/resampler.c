@@ -86,8 +86,8 @@ read_row (const Load *self, Run run, guint8 *values)
   return values;
 }
 
-/* Bytes that lie side by side go through all taps in one pass. That starts at -0, but some weight is
- * positive. */
+/* Bytes that lie side by side go through all taps in one pass. That starts at -0, but some weight
+ * is positive. */
 static gboolean
 sum_bytes (const Load *self, Run run, const GstCudaOpsSpan *span, gfloat *sums)
 {
@@ -223,8 +223,8 @@ gst_cuda_ops_row_resampler_load (GstCudaOpsRowResampler *self, const GstCudaOpsC
 {
   const GstCudaOpsView *view = &stage->views[step->index];
   const GstCudaOpsWindow *window = &cells->windows[step->index];
-  const Load load = { self, cells->routines[step->type], cells->routines[GST_CUDA_OPS_UINT8], gst_cuda_ops_samples[step->type].size,
-    view,
+  const Load load = { self, cells->routines[step->type], cells->routines[GST_CUDA_OPS_UINT8],
+    gst_cuda_ops_samples[step->type].size, view,
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     (const guint8 *) (guintptr) window->address + step->offset, (gint64) window->columns,
     window->stride, view->pitch ? view->pitch : window->rows * window->stride,
