@@ -21,7 +21,7 @@ template <class Stage, class Arguments> struct SectionRow {
   };
 
   const Arguments &arguments;
-  const u32 y;
+  const u32 layer, y;
   const i64 start; /* the column of its first cell, which an earlier job may have had */
   const int first, end; /* of the cells that this job has */
   Totals origins;
@@ -30,7 +30,7 @@ template <class Stage, class Arguments> struct SectionRow {
   {
     Totals terms;
 
-    Stage::run (arguments, 0, start + cell, y, terms);
+    Stage::run (arguments, layer, start + cell, y, terms);
     return terms;
   }
 
@@ -129,7 +129,8 @@ GST_CUDA_OPS_INLINE void
 reduce_sections (const Arguments &arguments)
 {
   typedef SectionRow<Stage, Arguments> Row;
-  const GstCudaOpsSectionArguments &run = arguments.sections;
+  const u32 layer = Arguments::HAS_LAYERS ? blockIdx.z : 0;
+  const GstCudaOpsSectionArguments &run = arguments.sections[layer];
 
   if (threadIdx.x >= THREADS)
     return;
@@ -139,7 +140,7 @@ reduce_sections (const Arguments &arguments)
         gst_cuda_ops_section_at (run.windows, run.first + index / Stage::ROWS);
     const i64 start = section.start - run.position;
     const bool is_cut = section.end - run.position > arguments.header.columns;
-    Row row = { arguments, (u32) (index % Stage::ROWS), start, start < 0 ? (int) -start : 0,
+    Row row = { arguments, layer, (u32) (index % Stage::ROWS), start, start < 0 ? (int) -start : 0,
       (int) (is_cut ? arguments.header.columns - start : section.end - section.start) };
     typename Stage::Totals totals;
 

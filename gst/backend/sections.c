@@ -25,17 +25,26 @@ gst_cuda_ops_find_sections (
   return run;
 }
 
-GstCudaOpsSectionArguments
-gst_cuda_ops_sections_bind (
-    const GstCudaOpsStage *stage, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
+gboolean
+gst_cuda_ops_job_begins_section (const GstCudaOpsJob *job)
 {
-  const GstCudaOpsWindowing *windowing = &job->windowing;
-  GstCudaOpsSectionArguments run = gst_cuda_ops_find_sections (
-      windowing, windowing->position + job->skipped, job->length, stage->columns);
-  const gint64 earlier = run.first -
-      gst_cuda_ops_find_section (run.windows, count_cells (windowing->position, stage->columns));
+  const GstCudaOpsSectionArguments run =
+      gst_cuda_ops_find_sections (&job->windowing, job->windowing.position, 1, 1);
 
-  run.totals = gst_cuda_ops_storage_item (&storages[stage->totals], 0)->planes[0].address +
+  return gst_cuda_ops_section_at (run.windows, run.first).start == run.position;
+}
+
+GstCudaOpsSectionArguments
+gst_cuda_ops_sections_bind_item (const GstCudaOpsStage *stage, const GstCudaOpsJob *job,
+    const GstCudaOpsStorage *storages, guint item)
+{
+  const guint64 start = job->windowing.position + item * job->length;
+  GstCudaOpsSectionArguments run = gst_cuda_ops_find_sections (
+      &job->windowing, start + job->skipped, job->length, stage->columns);
+  const gint64 earlier =
+      run.first - gst_cuda_ops_find_section (run.windows, count_cells (start, stage->columns));
+
+  run.totals = gst_cuda_ops_storage_item (&storages[stage->totals], item)->planes[0].address +
       earlier * gst_cuda_ops_buffers_at (job->plan->buffers, stage->totals)->layout.size;
   return run;
 }

@@ -325,6 +325,20 @@ GST_START_TEST (test_waiting_frames_share_the_launches_of_their_reports)
 }
 GST_END_TEST;
 
+static void
+expect_totals (Rig *rig, gint samples, gint window)
+{
+  for (gint start = 0; start < samples; start += window) {
+    g_autoptr (GstStructure) report = rig_take_report (rig);
+    gdouble found = 0;
+
+    fail_unless (gst_structure_get_double (report, "total", &found));
+    for (gint i = start; i < MIN (start + window, samples); i++)
+      found -= sum (i);
+    fail_unless_equals_float (found, 0);
+  }
+}
+
 /* The buffers lie at any alignment once they are gathered. */
 GST_START_TEST (test_waiting_samples_share_the_launches_of_their_reports)
 {
@@ -336,18 +350,9 @@ GST_START_TEST (test_waiting_samples_share_the_launches_of_their_reports)
 
   poll_for_buffers (rig, N_BUFFERS);
   assert_bytes (rig, a_at, total);
-  for (gint start = 0; start + window <= total; start += window) {
-    g_autoptr (GstStructure) report = rig_take_report (rig);
-    gdouble found = 0;
-
-    fail_unless (gst_structure_get_double (report, "total", &found));
-    for (gint i = start; i < start + window; i++)
-      found -= sum (i);
-    fail_unless_equals_float (found, 0);
-  }
   fail_unless (rig_stat (rig, "launches") < N_BUFFERS);
   rig_end_feeds (rig);
-  gst_structure_free (rig_take_report (rig));
+  expect_totals (rig, total, window);
   rig_finish (rig);
 }
 GST_END_TEST;
@@ -361,6 +366,27 @@ new_floats (gint (*at) (gint), gint first, gint n)
     floats[i] = (gfloat) at (first + i);
   return new_device_buffer ((guint8 *) floats, n * sizeof *floats);
 }
+
+/* Too long to be gathered. Every other one begins a window, or with no window a section, and so
+ * joins the launch of the one before. */
+GST_START_TEST (test_long_buffers_share_the_launches_of_their_reports)
+{
+  const gint count = 12, length = 129 * 4096 + 2048, window = __i__ ? count * length : 2 * length;
+  g_autofree gchar *description =
+      g_strdup_printf ("cudaexpr report=total=sum(a+b) window=%d", __i__ ? 0 : window);
+  Rig *rig = rig_new_started (description, 2, NULL);
+
+  for (gint i = 0; i < count; i++)
+    feed_buffer (rig->feeds[0], new_floats (a_at, i * length, length));
+  feed_buffer (rig->feeds[1], new_floats (b_at, 0, count * length));
+  feed_eos (rig->feeds[1]);
+  poll_for_buffers (rig, count);
+  fail_unless (rig_stat (rig, "launches") < count);
+  rig_end_feeds (rig);
+  expect_totals (rig, count * length, window);
+  rig_finish (rig);
+}
+GST_END_TEST;
 
 /* Too long to be gathered. The last is longer still, and so has launches of its own. */
 GST_START_TEST (test_long_buffers_share_launches_and_their_past)
@@ -470,6 +496,7 @@ main (int argc, char **argv)
       test_case, test_colour_that_remembers_shares_launches, 0, G_N_ELEMENTS (remembering));
   tcase_add_loop_test (test_case, test_waiting_samples_share_the_launches_of_their_reports, 0,
       G_N_ELEMENTS (reporters));
+  tcase_add_loop_test (test_case, test_long_buffers_share_the_launches_of_their_reports, 0, 2);
   tcase_add_test (test_case, test_long_buffers_share_launches_and_their_past);
   tcase_add_test (test_case, test_nothing_is_computed_ahead_of_a_slow_sink);
   if (standin_get ()) {

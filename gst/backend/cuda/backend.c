@@ -124,11 +124,11 @@ suits_launch_group (const GstCudaOpsJob *job)
   }
   /* The host waits for the group before it looks at a readout in its own memory. */
   GST_CUDA_OPS_FOR_EACH_BIT (buffer, job->plan->readouts) {
-    if (job->plan->measures ||
-        gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[buffer]))->on_device)
+    if (gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[buffer]))->on_device)
       return FALSE;
   }
-  if (job->plan->readouts >> GST_CUDA_OPS_RESULT_BUFFER & 1)
+  if (gst_cuda_ops_buffers_at (job->plan->buffers, GST_CUDA_OPS_RESULT_BUFFER)->role ==
+      GST_CUDA_OPS_BUFFER_READOUT)
     return TRUE;
   return !job->to_host &&
       gst_cuda_ops_domain_of (gst_cuda_ops_frame_memory (job->frames[GST_CUDA_OPS_RESULT_BUFFER]))
@@ -142,8 +142,9 @@ static const GstCudaOpsFrame *
 fenced_output (const GstCudaOpsJob *job)
 {
   const GstCudaOpsFrame *output = job->frames[GST_CUDA_OPS_RESULT_BUFFER];
+  GstMemory *memory = gst_cuda_ops_frame_memory (output);
 
-  return gst_cuda_ops_memory_block (gst_cuda_ops_frame_memory (output), NULL) ? output : NULL;
+  return memory && gst_cuda_ops_memory_block (memory, NULL) ? output : NULL;
 }
 
 static gboolean

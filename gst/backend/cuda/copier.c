@@ -2,7 +2,6 @@
 
 #include "copier.h"
 
-#include "compiler.h"
 #include "source.h"
 
 /* Fewer are not worth compiling for. */
@@ -13,33 +12,18 @@ static const gchar source[] =
     " (const GstCudaOpsCopyArguments arguments)\n{\n  cudaops::copy_pieces (arguments);\n}\n";
 
 static gboolean
-load (GstCudaOpsCopier *self, GError **error)
-{
-  GstCudaOpsDevice *device = self->queue->device;
-  g_autoptr (GBytes) image = NULL;
-
-  if (!self->module) {
-    image = gst_cuda_ops_compile (source, device->capability, &self->queue->stats->compiles, error);
-    if (!image ||
-        !GST_CUDA_OPS_CALL (
-            device, error, cuModuleLoadData, &self->module, g_bytes_get_data (image, NULL)))
-      return FALSE;
-  }
-  return self->function ||
-      GST_CUDA_OPS_CALL (device, error, cuModuleGetFunction, &self->function, self->module,
-          GST_CUDA_OPS_KERNEL_NAME);
-}
-
-static gboolean
 launch (GstCudaOpsCopier *self, guint count, GError **error)
 {
   guint64 longest = 0;
 
+  if (!self->kernel.module &&
+      !gst_cuda_ops_compiled_load (&self->kernel, self->queue, source, error))
+    return FALSE;
   for (guint i = 0; i < count; i++)
     longest = MAX (longest, self->waiting.copies[i].size);
   return gst_cuda_ops_launch (self->queue,
-      &(GstCudaOpsLaunch){ self->function, &self->waiting, longest / GST_CUDA_OPS_VECTOR_BYTES + 1,
-          .rows = 1, .layers = count },
+      &(GstCudaOpsLaunch){ self->kernel.function, &self->waiting,
+          longest / GST_CUDA_OPS_VECTOR_BYTES + 1, .rows = 1, .layers = count },
       error);
 }
 
@@ -52,7 +36,7 @@ gst_cuda_ops_copier_flush (GstCudaOpsCopier *self, GError **error)
 
   self->n_waiting = 0;
   if (self->compiles && count >= MIN_KERNEL_COPIES)
-    return load (self, error) && launch (self, count, error);
+    return launch (self, count, error);
   for (guint i = 0; ok && i < count; i++) {
     ok = GST_CUDA_OPS_CALL (self->queue->device, error, cuMemcpyDtoDAsync_v2, copies[i].to,
         copies[i].from, copies[i].size, self->queue->stream);
@@ -90,6 +74,5 @@ gst_cuda_ops_copier_add (GstCudaOpsCopier *self, GstCudaOpsCopy copy, GError **e
 void
 gst_cuda_ops_copier_clear (GstCudaOpsCopier *self)
 {
-  if (self->module)
-    GST_CUDA_OPS_RELEASE (self->queue->device, cuModuleUnload, self->module);
+  gst_cuda_ops_compiled_clear (&self->kernel);
 }

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "launch.h"
+#include "compiled.h"
 
 G_BEGIN_DECLS
 
@@ -12,8 +12,7 @@ G_BEGIN_DECLS
 struct _GstCudaOpsCopier {
   const GstCudaOpsQueue *queue;
   gboolean compiles; /* it may use NVRTC */
-  GstCudaOpsModule module; /* NULL until it is needed */
-  GstCudaOpsFunction function;
+  GstCudaOpsCompiled kernel; /* loaded when it is first needed */
   GstCudaOpsCopyArguments waiting;
   guint n_waiting;
 };

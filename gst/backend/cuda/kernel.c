@@ -108,8 +108,10 @@ extents_offset (const GstCudaOpsKernel *self)
 static gsize
 taps_offset (const GstCudaOpsKernel *self)
 {
-  return extents_offset (self) +
-      gst_cuda_ops_stage_n_extents (self->vectorisation.stage) * sizeof (guint64);
+  const GstCudaOpsStage *stage = self->vectorisation.stage;
+  const gsize copies = gst_cuda_ops_stage_has_sections (stage) ? self->layers : 1;
+
+  return extents_offset (self) + copies * gst_cuda_ops_stage_n_extents (stage) * sizeof (guint64);
 }
 
 static gsize
@@ -491,28 +493,49 @@ append_writer (const GstCudaOpsKernel *self, Argument *argument, const GstCudaOp
   return aligned;
 }
 
-/* A thread has one cell at a time, so its reads are aligned wherever a job begins. The first block
- * reads lanes while the last writes them, and so the halves of the workspace take turns. */
-static gboolean
-run_sections (GstCudaOpsKernel *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages,
-    GError **error)
+/* The first block of a launch reads lanes while the last writes them, so the halves of the
+ * workspace take turns. Returns the blocks that @layer needs. */
+static guint64
+fill_sections (const GstCudaOpsKernel *self, Argument *argument, guint layer,
+    const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, guint item)
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
   const gsize half = gst_cuda_ops_section_lanes_size (stage);
-  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind (stage, job, storages);
-  Argument argument;
-  GstCudaOpsLaunch launch = { NULL, &argument,
-    (guint64) run.count * stage->rows * GST_CUDA_OPS_GROUP_LANES, .rows = 1, .layers = 1 };
+  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind_item (stage, job, storages, item);
 
-  if (!gst_cuda_ops_scratch_reserve (&self->workspace, self->queue, 2 * half, error))
-    return FALSE;
   run.lanes_before = self->workspace.address + (self->lanes_are_second ? half : 0);
-  self->lanes_are_second = !self->lanes_are_second;
-  run.lanes_after = self->workspace.address + (self->lanes_are_second ? half : 0);
+  run.lanes_after = self->workspace.address + (self->lanes_are_second ? 0 : half);
+  memcpy (argument->bytes + extents_offset (self) + layer * sizeof run, &run, sizeof run);
+  return (guint64) run.count * stage->rows;
+}
+
+/* A thread has one cell at a time, so its reads are aligned wherever a job begins. */
+static gboolean
+run_sections (GstCudaOpsKernel *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages,
+    guint n_items, GError **error)
+{
+  Argument argument;
+
+  if (!gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
+          2 * gst_cuda_ops_section_lanes_size (self->vectorisation.stage), error))
+    return FALSE;
   begin_argument (self, &argument, job);
-  memcpy (argument.bytes + extents_offset (self), &run, sizeof run);
-  launch.function = load (self, fill_layer (self, &argument, 0, job, storages, 0, FALSE), error);
-  return launch.function && gst_cuda_ops_launch (self->queue, &launch, error);
+
+  for (guint item = 0; item < n_items; self->lanes_are_second = !self->lanes_are_second) {
+    GstCudaOpsLaunch launch = { NULL, &argument, .rows = 1 };
+    gboolean aligned = TRUE;
+
+    for (; item < n_items && launch.layers < self->layers; launch.layers++, item++) {
+      const guint64 blocks = fill_sections (self, &argument, launch.layers, job, storages, item);
+
+      launch.threads = MAX (launch.threads, blocks * GST_CUDA_OPS_GROUP_LANES);
+      aligned &= fill_layer (self, &argument, launch.layers, job, storages, item, FALSE);
+    }
+    launch.function = load (self, aligned, error);
+    if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 gboolean
@@ -530,7 +553,7 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
         gst_cuda_ops_launch_convolution (self->queue, launch.function, stage, job, storages, error);
   }
   if (gst_cuda_ops_stage_has_sections (stage))
-    return run_sections (self, job, storages, error);
+    return run_sections (self, job, storages, n_items, error);
   if (stage->n_reductions > 0 &&
       !gst_cuda_ops_scratch_reserve (&self->workspace, self->queue,
           MIN (n_items, self->layers) * gst_cuda_ops_workspace_size (stage), error))

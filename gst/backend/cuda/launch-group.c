@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "gst/backend/sections.h"
 #include "gst/memory/domain.h"
 
 static gboolean
@@ -16,6 +17,9 @@ shares_launch (
 
   if (sequence != self->sequence || job->length != self->job.length ||
       !gst_cuda_ops_sequence_is_shareable (sequence))
+    return FALSE;
+  /* Layers run side by side, so none can go on with a section of the one before. */
+  if (plan->measures && (plan->lines || !gst_cuda_ops_job_begins_section (job)))
     return FALSE;
   /* A temporary has been worked out for the slots that the last launch had. */
   if (job->crops && plan->writes != GST_CUDA_OPS_BIT (GST_CUDA_OPS_RESULT_BUFFER))

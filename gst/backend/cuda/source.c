@@ -197,7 +197,7 @@ print_arguments (GstCudaOpsPrinter *self, guint layers)
       gst_cuda_ops_number_type_name (gst_cuda_ops_stage_parameter_type (stage)),
       gst_cuda_ops_vectorisation_n_parameters (self->vectorisation, layers));
   if (gst_cuda_ops_stage_has_sections (stage))
-    PRINT ("  GstCudaOpsSectionArguments sections;\n");
+    PRINT ("  GstCudaOpsSectionArguments sections[%u];\n", layers);
   else if (gst_cuda_ops_stage_n_extents (stage) > 0)
     PRINT ("  u64 extents[%u];\n", gst_cuda_ops_stage_n_extents (stage));
   if (stage->n_taps > 0) {
