@@ -35,7 +35,7 @@ gst_cuda_ops_job_begins_section (const GstCudaOpsJob *job)
 }
 
 GstCudaOpsSectionArguments
-gst_cuda_ops_sections_bind_item (const GstCudaOpsStage *stage, const GstCudaOpsJob *job,
+gst_cuda_ops_sections_bind (const GstCudaOpsStage *stage, const GstCudaOpsJob *job,
     const GstCudaOpsStorage *storages, guint item)
 {
   const guint64 start = job->windowing.position + item * job->length;

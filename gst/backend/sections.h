@@ -12,10 +12,9 @@ G_BEGIN_DECLS
 GstCudaOpsSectionArguments gst_cuda_ops_find_sections (
     const GstCudaOpsWindowing *windowing, guint64 position, guint64 samples, guint64 cells);
 
-/* Those of @job, with the address for their totals. Later @items are jobs that follow it. */
-GstCudaOpsSectionArguments gst_cuda_ops_sections_bind_item (const GstCudaOpsStage *stage,
+/* Those of @job, with the address for their totals. A later @item is a job that follows it. */
+GstCudaOpsSectionArguments gst_cuda_ops_sections_bind (const GstCudaOpsStage *stage,
     const GstCudaOpsJob *job, const GstCudaOpsStorage *storages, guint item);
-#define gst_cuda_ops_sections_bind(...) gst_cuda_ops_sections_bind_item (__VA_ARGS__, 0)
 
 /* Whether @job needs no lanes of the one before. */
 gboolean gst_cuda_ops_job_begins_section (const GstCudaOpsJob *job);

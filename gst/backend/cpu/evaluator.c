@@ -26,7 +26,7 @@
 struct _GstCudaOpsEvaluator {
   GstCudaOpsBlockProgram *program;
   const GstCudaOpsRoutines *const *routines;
-  guint8 *lanes; /* of a section that is cut, before a job and after it; or NULL */
+  guint8 *lanes; /* of a section that is cut, and room for a copy; or NULL */
 };
 
 /* A stage, for one item of a job. */
@@ -271,10 +271,13 @@ bind_sections (
     const GstCudaOpsEvaluator *self, const GstCudaOpsJob *job, const GstCudaOpsStorage *storages)
 {
   const gsize size = gst_cuda_ops_section_lanes_size (self->program->stage);
-  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind (self->program->stage, job, storages);
+  GstCudaOpsSectionArguments run =
+      gst_cuda_ops_sections_bind (self->program->stage, job, storages, 0);
 
-  run.lanes_before = (guintptr) memcpy (self->lanes, self->lanes + size, size);
-  run.lanes_after = run.lanes_before + size;
+  /* Where the first section is not the last, one thread may read lanes while another writes. */
+  run.lanes_before = run.lanes_after = (guintptr) self->lanes;
+  if (run.count > 1)
+    run.lanes_before = (guintptr) memcpy (self->lanes + size, self->lanes, size);
   return run;
 }
 

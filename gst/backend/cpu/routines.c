@@ -762,12 +762,27 @@ add_lanes (gdouble *restrict totals, const gdouble *restrict cells, gsize count,
 }
 
 SPECIALISED void
+add_one_each (gdouble *restrict totals, const W *restrict values, gsize count, gdouble origin,
+    gboolean squared)
+{
+  for (gsize i = 0; i < count; i++) {
+    const gdouble offset = values[i] - origin;
+
+    totals[i] += squared ? offset * offset : offset;
+  }
+}
+
+SPECIALISED void
 add_terms (gdouble *totals, const GstCudaOpsTerms *terms, gboolean squared)
 {
   const gdouble origin = terms->origin ? *(const W *) terms->origin : 0;
   const gsize count = terms->count;
   gdouble *restrict cells = terms->staging;
 
+  if (terms->lane_columns == 1 && terms->n_values == 1) {
+    add_one_each (totals, terms->values[0], count, origin, squared);
+    return;
+  }
   for (guint j = 0; j < terms->n_values; j++) {
     const W *restrict values = terms->values[j];
 

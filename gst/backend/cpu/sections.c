@@ -90,8 +90,8 @@ gst_cuda_ops_reduce_sections (const GstCudaOpsEvaluation *evaluation,
   const gsize size = n_numbers * sizeof (Lanes);
   const gint64 columns = (gint64) evaluation->grid.columns;
   g_autoptr (GstCudaOpsInterpreter) interpreter = gst_cuda_ops_interpreter_new (evaluation);
-  g_autofree Lanes *lanes = g_malloc0 (size);
-  const Reducer self = { evaluation, stage, interpreter, lanes };
+  g_autofree Lanes *spare = g_malloc0 (size);
+  Reducer self = { evaluation, stage, interpreter };
 
   for (guint64 index = first; index < end; index++) {
     const GstCudaOpsSection section =
@@ -99,19 +99,19 @@ gst_cuda_ops_reduce_sections (const GstCudaOpsEvaluation *evaluation,
     const guint y = index % stage->rows;
     gdouble *totals = (gdouble *) at_address (run->totals) + index * n_numbers;
 
-    if (section.start < run->position)
-      memcpy (lanes, at_address (run->lanes_before + y * size), size);
-    else
+    self.lanes =
+        section.end - run->position > columns ? at_address (run->lanes_after + y * size) : spare;
+    if (section.start >= run->position)
       clear_lanes (&self);
+    else if (self.lanes == spare || run->lanes_before != run->lanes_after)
+      memcpy (self.lanes, at_address (run->lanes_before + y * size), size);
     reduce_cells (
         &self, y, section.start - run->position, MIN (section.end - run->position, columns));
-    if (section.end - run->position > columns)
-      memcpy (at_address (run->lanes_after + y * size), lanes, size);
 
     for (guint i = 0; i < n_numbers; i++) {
       totals[i] = i < stage->n_reductions && stage->reductions[i].kind < GST_CUDA_OPS_REDUCTION_MIN
-          ? gst_cuda_ops_fold_lanes (lanes[i])
-          : lanes[i][0];
+          ? gst_cuda_ops_fold_lanes (self.lanes[i])
+          : self.lanes[i][0];
     }
   }
 }

@@ -48,18 +48,20 @@ is_sum (GstCudaOpsReductionKind kind)
   return kind == GST_CUDA_OPS_REDUCTION_SUM || kind == GST_CUDA_OPS_REDUCTION_SQUARES;
 }
 
+/* Written out, the halves stay in registers. */
+#define FOLD_2(run, i) ((run)[i] + (run)[(i) + 16])
+#define FOLD_4(run, i) (FOLD_2 (run, i) + FOLD_2 (run, (i) + 8))
+#define FOLD_8(run, i) (FOLD_4 (run, i) + FOLD_4 (run, (i) + 4))
+#define FOLD_16(run, i) (FOLD_8 (run, i) + FOLD_8 (run, (i) + 2))
+G_STATIC_ASSERT (GST_CUDA_OPS_FOLDED_LANES == 32);
+
 gdouble
-gst_cuda_ops_fold_lanes (gdouble *lanes)
+gst_cuda_ops_fold_lanes (const gdouble *lanes)
 {
   gdouble sum = 0;
 
-  for (gdouble *run = lanes; run < lanes + LANES; run += GST_CUDA_OPS_FOLDED_LANES) {
-    for (guint half = GST_CUDA_OPS_FOLDED_LANES / 2; half > 0; half /= 2) {
-      for (guint i = 0; i < half; i++)
-        run[i] += run[i + half];
-    }
-    sum += run[0];
-  }
+  for (const gdouble *run = lanes; run < lanes + LANES; run += GST_CUDA_OPS_FOLDED_LANES)
+    sum += FOLD_16 (run, 0) + FOLD_16 (run, 1);
   return sum;
 }
 

@@ -21,7 +21,7 @@ void gst_cuda_ops_totals_add_groups (GstCudaOpsTotals *self, guint64 first, guin
 /* Once all groups are in, writes the evaluation's statistics. */
 void gst_cuda_ops_totals_finish (GstCudaOpsTotals *self);
 
-/* The sum of the @lanes of one group, which it spoils. */
-gdouble gst_cuda_ops_fold_lanes (gdouble *lanes);
+/* The sum of the @lanes of one group. */
+gdouble gst_cuda_ops_fold_lanes (const gdouble *lanes);
 
 G_END_DECLS

@@ -4,8 +4,8 @@
 
 #include "source.h"
 
-/* Fewer are not worth compiling for. */
-#define MIN_KERNEL_COPIES 3
+/* Compiling holds up the stream, and so is left to those whose buffers pile up. */
+#define MIN_COMPILED_COPIES 8
 
 static const gchar source[] =
     "#include \"copies.cuh\"\n\nextern \"C\" __global__ void " GST_CUDA_OPS_KERNEL_NAME
@@ -35,7 +35,7 @@ gst_cuda_ops_copier_flush (GstCudaOpsCopier *self, GError **error)
   gboolean ok = TRUE;
 
   self->n_waiting = 0;
-  if (self->compiles && count >= MIN_KERNEL_COPIES)
+  if (self->kernel.module ? count > 1 : self->compiles && count >= MIN_COMPILED_COPIES)
     return launch (self, count, error);
   for (guint i = 0; ok && i < count; i++) {
     ok = GST_CUDA_OPS_CALL (self->queue->device, error, cuMemcpyDtoDAsync_v2, copies[i].to,

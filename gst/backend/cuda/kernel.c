@@ -501,7 +501,7 @@ fill_sections (const GstCudaOpsKernel *self, Argument *argument, guint layer,
 {
   const GstCudaOpsStage *stage = self->vectorisation.stage;
   const gsize half = gst_cuda_ops_section_lanes_size (stage);
-  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind_item (stage, job, storages, item);
+  GstCudaOpsSectionArguments run = gst_cuda_ops_sections_bind (stage, job, storages, item);
 
   run.lanes_before = self->workspace.address + (self->lanes_are_second ? half : 0);
   run.lanes_after = self->workspace.address + (self->lanes_are_second ? 0 : half);
