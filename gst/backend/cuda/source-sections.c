@@ -5,6 +5,7 @@
 /* So many of a lane's cells are read at once, unless they take more instructions than this. */
 #define MAX_UNROLLED_CELLS 8
 #define MAX_UNROLLED_COST 256
+#define REDUCTION_COST 4
 
 #define PRINT(...) g_string_append_printf (text, __VA_ARGS__)
 
@@ -23,7 +24,7 @@ gst_cuda_ops_print_section_members (GString *text, const GstCudaOpsVectorisation
 {
   const GstCudaOpsStage *stage = vectorisation->stage;
   const guint sums = count_sums (stage);
-  const guint cost = vectorisation->cost + vectorisation->reads->len + stage->n_reductions;
+  const guint cost = vectorisation->cost + REDUCTION_COST * stage->n_reductions;
   guint unrolled = MAX_UNROLLED_CELLS, centred = 0, squared = 0, negated = 0;
 
   if (getenv ("UNROLL"))
