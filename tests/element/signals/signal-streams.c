@@ -274,6 +274,28 @@ GST_START_TEST (test_a_new_expr_leaves_the_report_whole)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_windows_go_on_with_a_new_expr_and_restart_with_a_new_report)
+{
+  Rig *rig = rig_new_started ("cudaexpr name=op expr=a report=total=sum(a) window=3", 1, MONO_CAPS);
+
+  FEED_FLOATS_AT (rig->feeds[0], 0, 1, 2);
+  EXPECT_FLOATS (rig, 1, 2);
+  rig_set (rig, "expr", "-a");
+  FEED_FLOATS_AT (rig->feeds[0], 2, 3, 4, 5);
+  FEED_FLOATS_AT (rig->feeds[0], 5, 6, 7);
+  EXPECT_FLOATS (rig, 1, 2, -3, -4, -5, -6, -7);
+  rig_set (rig, "report", "total = max(a)");
+  FEED_FLOATS_AT (rig->feeds[0], 7, 8, 10, 9, 11);
+  rig_end_feeds (rig);
+  expect_report (rig, 6, 0, 3);
+  expect_report (rig, 15, 3, 3);
+  expect_report (rig, 7, 6, 1);
+  expect_report (rig, 10, 7, 3);
+  expect_report (rig, 11, 10, 1);
+  rig_finish (rig);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_the_end_of_a_segment_seek_is_an_end)
 {
   g_autoptr (Samples) a = samples_new (TYPE_FLOAT32, LENGTH);
@@ -304,6 +326,7 @@ signals_suite (void)
   tcase_add_test (decimation, test_a_seek_between_two_samples_keeps_the_grid);
   tcase_add_test (reports, test_a_window_is_posted_at_once_and_a_flush_drops_its_rest);
   tcase_add_test (reports, test_a_new_expr_leaves_the_report_whole);
+  tcase_add_test (reports, test_windows_go_on_with_a_new_expr_and_restart_with_a_new_report);
   tcase_add_test (reports, test_the_end_of_a_segment_seek_is_an_end);
   return suite;
 }
