@@ -117,27 +117,37 @@ deviation (double sum, double squares, double count)
   return sqrt (variance < 0 ? 0 : variance);
 }
 
-/* The low byte of an encoded @value is its bin. Nothing reads the last, but to leave it out would
- * take a branch. */
+/* The low byte of an encoded @value is its bin. Nothing reads the last, so that takes what does not
+ * count: a branch would keep the reads of later rows waiting. */
 template <class W>
 GST_CUDA_OPS_INLINE void
-count (u32 *bins, W value)
+count (u32 *bins, W value, bool counts)
 {
-  atomicAdd (bins + (u8) uint8::encode (value), 1u);
+  atomicAdd (bins + (((u32) uint8::encode (value) | (counts ? 0 : BINS - 1)) & (BINS - 1)), 1u);
 }
 
-template <int UNROLLED = 15>
+/* One thread does this while the frame waits, so it first finds the run of bins. */
+template <int UNROLLED = 5>
 GST_CUDA_OPS_INLINE double
 rank (const u32 *bins, u32 before)
 {
-  u32 seen = 0, value = 0;
+  const int RUN = 16;
+  u32 seen = 0, passed = 0, first = 0, value = 0;
 
 #pragma unroll UNROLLED
-  for (int i = 0; i < BINS - 1; i++) {
-    seen += bins[i];
-    value += seen <= before;
+  for (int run = 0; run < BINS - RUN; run += RUN) {
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      seen += bins[run + i];
+    passed = seen <= before ? seen : passed;
+    first += seen <= before ? RUN : 0;
   }
-  return value;
+#pragma unroll
+  for (int i = 0; i < RUN - 1; i++) {
+    passed += bins[first + i];
+    value += passed <= before;
+  }
+  return first + value;
 }
 
 /* The same out of line, for a compact kernel. */

@@ -67,12 +67,15 @@ template <u32 SLOTS> struct Slots<SLOTS, true> {
     PAGES = SLOTS / PAGE
   };
 
-  u32 counts[SLOTS];
+  alignas (Bytes) u32 counts[SLOTS];
   u32 keys[PAGES]; /* 1 more than the table's page, or 0 */
 
   GST_CUDA_OPS_INLINE void clear ()
   {
-    for_each_slot<SLOTS> ([&] (u32 slot) { counts[slot] = 0; });
+    for_each_slot<SLOTS / 4> ([&] (u32 four) {
+      for (int i = 0; i < 4; i++)
+        counts[4 * four + i] = 0;
+    });
     for_each_slot<PAGES> ([&] (u32 page) { keys[page] = 0; });
   }
 

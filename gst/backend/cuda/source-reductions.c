@@ -134,7 +134,7 @@ print_cell (GString *text, const GstCudaOpsStage *stage, guint index, guint cell
     if (array_of (reduction) == COUNTS) {
       PRINT (" count (");
       print_total (text, stage, index);
-      PRINT (", s%u_%u);", reduction->values[i], cell);
+      PRINT (", s%u_%u, counts);", reduction->values[i], cell);
     } else if (array_of (reduction) == LEASTS) {
       PRINT (" t%u = op_MIN (t%u, %ss%u_%u);", index, index,
           reduction->kind == GST_CUDA_OPS_REDUCTION_MAX ? "-" : "", reduction->values[i], cell);
@@ -168,10 +168,9 @@ gst_cuda_ops_print_reductions (GString *text, const GstCudaOpsVectorisation *vec
       PRINT (";\n");
     }
     for (guint cell = 0; cell < vectorisation->cells; cell++) {
-      PRINT ("    if (%s", array == COUNTS ? "counts" : "true");
       if (cell >= in_last_lane)
-        PRINT (" && x + %u < (Index) arguments.header.columns", cell);
-      PRINT (") {");
+        PRINT ("    if (x + %u < (Index) arguments.header.columns)\n", cell);
+      PRINT ("    {");
       print_cell (text, stage, i, cell);
       PRINT (" }\n");
     }
