@@ -98,7 +98,7 @@ typedef struct {
   long long columns; /* of cells */
   union {
     long long length; /* of a job of samples */
-    long long layers; /* that each thread takes in turn, in a grid that has only one */
+    long long layers; /* of frames, of which a thread may take several in turn */
   };
   /* The addresses of the first layer's statistics, and of its workspace. */
   unsigned long long statistics;

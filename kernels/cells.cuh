@@ -180,6 +180,15 @@ template <class Index, int STEP, bool ALIGNED> struct Row {
     return ALIGNED || first % N == 0 ? read_aligned<N> (first) : read_unaligned (first, N, 0, N, N);
   }
 
+  /* The same, in a way that lets the compiler make one of all the reads of that place. */
+  template <int N, bool INSIDE> GST_CUDA_OPS_INLINE Bytes gather (Index column, int offset) const
+  {
+    if (N < 16 || !ALIGNED)
+      return at<N, INSIDE> (column, offset);
+    return read_global<Gathered> (
+        address + (i64) (INSIDE ? column : clamp_to (column, columns)) * STEP + offset);
+  }
+
   /* N bytes from @offset in the row, across columns. */
   template <int N, bool INSIDE> GST_CUDA_OPS_INLINE Bytes read (Index offset) const
   {
@@ -313,6 +322,15 @@ divide (float a, float b, float inverse)
   const float estimate = a * inverse;
 
   return fmaf (-fmaf (estimate, b, -a), inverse, estimate);
+}
+
+/* a / b. Left to itself a GPU takes its slow way where a is 0, as much of a picture may be. */
+GST_CUDA_OPS_INLINE float
+divide_sample (float a, float b)
+{
+  const bool stays = (a == 0) & (b > 0);
+
+  return choose (stays, a, choose (stays, b, a) / b);
 }
 
 /* Short integers decode to so much more with an instruction less. */

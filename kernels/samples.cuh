@@ -66,6 +66,9 @@ struct alignas (16) Bytes {
   }
 };
 
+/* The same, but read as the compiler sees fit. */
+struct Gathered : Bytes {};
+
 template <class W>
 GST_CUDA_OPS_INLINE W
 choose (bool condition, W a, W b)
@@ -161,6 +164,17 @@ read_global<Bytes> (u64 address)
   asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                : "=r"(b.words[0]), "=r"(b.words[1]), "=r"(b.words[2]), "=r"(b.words[3])
                : "l"(address));
+  return b;
+}
+
+template <>
+GST_CUDA_OPS_INLINE Gathered
+read_global<Gathered> (u64 address)
+{
+  const uint4 words = __ldg ((const uint4 *) address);
+  Gathered b;
+
+  (Bytes &) b = Bytes{ { words.x, words.y, words.z, words.w } };
   return b;
 }
 

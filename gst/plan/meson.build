@@ -8,6 +8,7 @@ plan_sources = files(
   'casts.c',
   'channels.c',
   'colour.c',
+  'colour-tables.c',
   'counts.c',
   'delays.c',
   'crops.c',

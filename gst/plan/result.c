@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "colour-tables.h"
 #include "gst/format/formats.h"
 #include "gst/format/packing.h"
 #include "guards.h"
@@ -313,6 +314,8 @@ choose_walk (const GstCudaOpsScope *scope, GPtrArray *roots)
     /* An array may well be the only one. */
     if (!scope->request->has_registers && scope->request->inputs[0]->video)
       gst_cuda_ops_keep_maps (scope->graph, roots);
+    if (scope->request->has_registers && !scope->wide)
+      gst_cuda_ops_pad_tables (scope->graph, roots);
     tile = gst_cuda_ops_schedule_values (scope->graph, roots, tile,
         by_sample ? 0 : GST_CUDA_OPS_MAX_STORE_VALUES / samples, scope->request);
     if (stores_bytes (scope))

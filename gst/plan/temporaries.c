@@ -3,6 +3,7 @@
 
 #include "temporaries.h"
 
+#include "colour-tables.h"
 #include "exactness.h"
 #include "range.h"
 
@@ -169,6 +170,19 @@ interleave (Temporary *temporary, const GstCudaOpsLayout *output)
   layout->strides[0] *= (gint) count;
 }
 
+/* See colour-tables.h. */
+static void
+pad (Temporary *temporary)
+{
+  GstCudaOpsLayout *layout = &temporary->buffer.layout;
+
+  for (guint i = 0; i <= GST_CUDA_OPS_ALPHA; i++)
+    temporary->channels[i] = i < GST_CUDA_OPS_ALPHA ? i : PADDING;
+  temporary->n_planes = layout->channels = GST_CUDA_OPS_ALPHA + 1;
+  layout->planar = FALSE;
+  layout->strides[0] *= (gint) layout->channels;
+}
+
 /* What is the same over the frame is kept in float64. */
 static Temporary *
 add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
@@ -190,6 +204,9 @@ add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
     add_own_planes (temporary);
   if (temporary && self->context->interleaves)
     interleave (temporary, self->context->output);
+  if (temporary && self->context->has_registers && value->kind == GST_CUDA_OPS_VALUE_STORED &&
+      gst_cuda_ops_is_table_of_colours (self->context->buffers, value->args[0]))
+    pad (temporary);
   return temporary;
 }
 

@@ -235,51 +235,58 @@ GST_START_TEST (test_waiting_buffers_share_launches)
 }
 GST_END_TEST;
 
+#define REMEMBERS "expr=\"mix(last, a, 0.25) + b / 8 + t % 0.1\""
+
 static const struct {
   const gchar *format, *properties;
-} remembering[] = {
-  { "NV12", "" },
-  { "NV12", "colorspace=yuv" },
-  { "RGB", "" },
+  gint width, height, count;
+} in_turn[] = {
+  /* Of an odd size, so that the last cell of a row or a column is cut short. */
+  { "NV12", REMEMBERS, 35, 7, N_BUFFERS },
+  { "NV12", REMEMBERS " colorspace=yuv", 35, 7, N_BUFFERS },
+  { "RGB", REMEMBERS, 35, 7, N_BUFFERS },
+  /* So large that the frames of a launch share their places. */
+  { "GRAY8", "expr=\"perspective(a, [[1, 0.1, 3], [0, 0.9, 2], [0, 1e-4, 1]]) + b + n\"", 1024, 544,
+      19 },
 };
 
-/* Of an odd size, so that the last cell of a row or a column is cut short. */
 static GBytes *
-remember (guint index, const gchar *backend, guint64 *launches)
+take_turns (guint index, const gchar *backend, guint64 *launches)
 {
-  g_autofree gchar *description = g_strdup_printf (
-      "cudaexpr expr=\"mix(last, a, 0.25) + b / 8 + t %% 0.1\" backend=%s output-memory=%s %s",
-      backend, launches ? "device" : "auto", remembering[index].properties);
-  g_autofree gchar *caps = g_strdup_printf (
-      "video/x-raw,format=%s,width=35,height=7,framerate=25/1", remembering[index].format);
+  const gint count = in_turn[index].count;
+  g_autofree gchar *description = g_strdup_printf ("cudaexpr backend=%s output-memory=%s %s",
+      backend, launches ? "device" : "auto", in_turn[index].properties);
+  g_autofree gchar *caps =
+      g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d,framerate=25/1",
+          in_turn[index].format, in_turn[index].width, in_turn[index].height);
   Rig *rig = rig_new_started (description, 2, caps);
   GstVideoInfo info;
   GBytes *output;
 
-  gst_video_info_set_format (
-      &info, gst_video_format_from_string (remembering[index].format), 35, 7);
-  for (gint i = 0, size = (gint) info.size; i < N_BUFFERS; i++)
+  gst_video_info_set_format (&info, gst_video_format_from_string (in_turn[index].format),
+      in_turn[index].width, in_turn[index].height);
+  for (gint i = 0, size = (gint) info.size; i < count; i++)
     feed_buffer (rig->feeds[0], new_device_buffer (new_bytes (a_at, i * size, size), size));
   feed_wait (rig->feeds[0]);
   feed_buffer (rig->feeds[1], new_device_buffer (new_bytes (b_at, 0, (gint) info.size), info.size));
   feed_eos (rig->feeds[1]);
-  poll_for_buffers (rig, N_BUFFERS);
+  poll_for_buffers (rig, count);
   output = rig_output (rig);
-  fail_unless_equals_uint64 (g_bytes_get_size (output), N_BUFFERS * info.size);
+  fail_unless_equals_uint64 (g_bytes_get_size (output), count * info.size);
   if (launches)
     *launches = rig_stat (rig, "launches");
   rig_finish (rig);
   return output;
 }
 
-GST_START_TEST (test_colour_that_remembers_shares_launches)
+GST_START_TEST (test_a_thread_takes_frames_in_turn)
 {
   guint64 launches;
-  g_autoptr (GBytes) shared = remember (__i__, "cuda", &launches);
-  g_autoptr (GBytes) alone = remember (__i__, "cpu", NULL);
+  g_autoptr (GBytes) shared = take_turns (__i__, "cuda", &launches);
+  g_autoptr (GBytes) alone = take_turns (__i__, "cpu", NULL);
 
   fail_unless (g_bytes_equal (shared, alone));
-  fail_unless (launches < N_BUFFERS);
+  fail_unless (launches < (guint64) in_turn[__i__].count);
 }
 GST_END_TEST;
 
@@ -492,8 +499,7 @@ main (int argc, char **argv)
   tcase_add_loop_test (test_case, test_waiting_buffers_share_launches, 0, G_N_ELEMENTS (cases));
   tcase_add_loop_test (test_case, test_waiting_frames_share_the_launches_of_their_reports, 0,
       G_N_ELEMENTS (reporters));
-  tcase_add_loop_test (
-      test_case, test_colour_that_remembers_shares_launches, 0, G_N_ELEMENTS (remembering));
+  tcase_add_loop_test (test_case, test_a_thread_takes_frames_in_turn, 0, G_N_ELEMENTS (in_turn));
   tcase_add_loop_test (test_case, test_waiting_samples_share_the_launches_of_their_reports, 0,
       G_N_ELEMENTS (reporters));
   tcase_add_loop_test (test_case, test_long_buffers_share_the_launches_of_their_reports, 0, 2);

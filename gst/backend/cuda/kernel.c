@@ -10,6 +10,7 @@
 #include "gst/plan/floatmode.h"
 #include "recurrence.h"
 #include "scratch.h"
+#include "shared-places.h"
 #include "source-reductions.h"
 #include "source-steps.h"
 #include "source.h"
@@ -179,6 +180,11 @@ gst_cuda_ops_kernel_new (const GstCudaOpsPlan *plan, guint index, gboolean batch
   /* The items of a batch do not follow from each other. */
   if (!batches && !self->writer)
     self->vectorisation.recurrence = gst_cuda_ops_find_recurrence (&self->vectorisation, plan);
+  /* These go through the layers in their own ways. */
+  if (self->writer || self->vectorisation.recurrence)
+    g_clear_pointer (&self->vectorisation.shared, g_free);
+  if (self->writer)
+    g_clear_pointer (&self->writer->vectorisation.shared, g_free);
   layers =
       batches ? sizeof (Argument) / sizeof (GstCudaOpsKernelPlane) : GST_CUDA_OPS_MAX_SHARED_JOBS;
   while (size_with_layers (self, layers) > sizeof (Argument) && layers > 1)
@@ -454,6 +460,11 @@ shape_launch (const GstCudaOpsKernel *self, const GstCudaOpsKernelHeader *header
   } else {
     launch->threads = (header->columns + vectorisation->cells - 1) / vectorisation->cells;
     launch->rows = header->rows;
+    if (vectorisation->recurrence)
+      launch->layers = 1;
+    else if (vectorisation->shared)
+      launch->layers =
+          gst_cuda_ops_depth_for_shared_places (launch->layers, launch->threads * launch->rows);
     launch->block_threads = gst_cuda_ops_vectorisation_block_threads (vectorisation);
     launch->transposes = vectorisation->transposes;
     launch->host_bytes = count_host_bytes (self, storages);
@@ -571,10 +582,8 @@ gst_cuda_ops_kernel_run (GstCudaOpsKernel *self, const GstCudaOpsJob *job,
     if (self->writer)
       aligned &=
           append_writer (self, &argument, job, storages, item - launch.layers, launch.layers);
-    if (self->vectorisation.recurrence) {
+    if (self->vectorisation.recurrence || self->vectorisation.shared)
       argument.header.layers = launch.layers;
-      launch.layers = 1;
-    }
     shape_launch (self, &argument.header, storages, &launch);
     launch.function = load (self, aligned, error);
     if (!launch.function || !gst_cuda_ops_launch (self->queue, &launch, error))

@@ -112,10 +112,10 @@ gst_cuda_ops_print_gather (
     down = print_corner (self, &load->at[1], cell, inside[1]);
     PRINT (", %u, ", down);
     gst_cuda_ops_print_coordinate (self, &load->at[2], cell);
-    PRINT (").at<%u, 1> (%u", size, right);
+    PRINT (").gather<%u, 1> (%u", size, right);
   } else {
     gst_cuda_ops_print_row (self, load->index, &load->at[1], &load->at[2], cell);
-    PRINT (".at<%u, 0> (", size);
+    PRINT (".gather<%u, 0> (", size);
     gst_cuda_ops_print_coordinate (self, &load->at[0], cell);
   }
   PRINT (", %u)", offset);

@@ -230,6 +230,10 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
           self, 1 / (gfloat) self->stage->steps[step->args[1]].number, step->type);
     else
       PRINT ("invert (s%u_%u)", step->args[1], cell);
+  } else if (step->op == GST_CUDA_OPS_OP_DIV && step->type == GST_CUDA_OPS_FLOAT32 &&
+      first->range.bounded && first->range.low <= 0 && first->range.high >= 0 &&
+      !gst_cuda_ops_vectorisation_outlines (self->vectorisation, step->op)) {
+    PRINT ("divide_sample (s%u_%u, s%u_%u", step->args[0], cell, step->args[1], cell);
   } else {
     PRINT ("%s_%s (",
         gst_cuda_ops_vectorisation_outlines (self->vectorisation, step->op) ? "call" : "op",

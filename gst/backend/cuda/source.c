@@ -40,6 +40,7 @@ static void
 print_cells (GstCudaOpsPrinter *self)
 {
   const GstCudaOpsPairing *pairings = self->vectorisation->pairings;
+  const gboolean *shared = self->vectorisation->shared;
   const guint cells = self->vectorisation->cells, apart = pairings ? cells / 2 : cells;
 
   if (self->vectorisation->in_pieces) {
@@ -52,10 +53,24 @@ print_cells (GstCudaOpsPrinter *self)
     for (guint i = 0; i < self->stage->n_steps; i++) {
       if (pairings && pairings[i].is_paired)
         gst_cuda_ops_print_pair (self, i, first);
-      for (guint cell = first; cell < cells; cell += apart)
+      for (guint cell = first; cell < cells && !(shared && shared[i]); cell += apart)
         print_fate (self, i, cell);
     }
   }
+}
+
+/* Opens the loop over the layers, after the steps that they have in common. */
+static void
+print_shared (GstCudaOpsPrinter *self)
+{
+  self->has_reads = TRUE;
+  for (guint cell = 0; cell < self->vectorisation->cells; cell++) {
+    for (guint i = 0; i < self->stage->n_steps; i++) {
+      if (self->vectorisation->shared[i])
+        print_fate (self, i, cell);
+    }
+  }
+  PRINT ("#pragma unroll 1\n    do {\n");
 }
 
 /* A line for each cell of each store of a loop. f is what it carries. */
@@ -242,6 +257,8 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
           : has_sections ? ", Totals &terms"
                          : "");
 
+  if (vectorisation->shared)
+    print_shared (self);
   gst_cuda_ops_print_views (self);
   if (stage->has_guard) {
     PRINT ("    if (!v%u.row<0> (y / %u, 0).at<1, 0> (x / %u, 0).words[0])\n      return;\n",
@@ -257,6 +274,8 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
     gst_cuda_ops_print_terms (self->text, stage);
   else
     gst_cuda_ops_print_reductions (self->text, vectorisation);
+  if (vectorisation->shared)
+    PRINT ("    } while ((layer += gridDim.z) < (u32) arguments.header.layers);\n");
 
   PRINT ("  }\n};\n");
 }

@@ -7,6 +7,7 @@
 #include "dots.h"
 #include "kernels/arguments.h"
 #include "pairs.h"
+#include "shared-places.h"
 
 /* A thread's cells are unrolled. Past this many instructions, roughly, that only makes the compiler
  * slow: such a stage is not bound by memory. */
@@ -17,9 +18,6 @@
 /* Of one function, with each gather as several. More take the compiler over a second. */
 #define MAX_STEPS 3500
 #define GATHER_COST 8
-/* The compiler makes one of all the reads that have the same address and no more bytes than this.
- */
-#define MAX_GATHER_BYTES 8
 #define MIN_HEAVY_COST 768
 #define LUT_COST 2
 /* A resize loops, so a thread gains nothing by a second cell. This is for its code alone. */
@@ -184,7 +182,7 @@ gst_cuda_ops_vectorisation_gather (const GstCudaOpsVectorisation *self, const Gs
 {
   const GstCudaOpsStage *stage = self->stage;
   const GstCudaOpsView *view = &stage->views[load->index];
-  const guint widest = MIN (view->step & -view->step, MAX_GATHER_BYTES);
+  const guint widest = MIN (view->step & -view->step, GST_CUDA_OPS_VECTOR_BYTES);
   guint size = gst_cuda_ops_encoding_size (&view->encoding);
 
   /* A channel within the pixel would move a wide read off its alignment. */
@@ -306,6 +304,7 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
   }
   gst_cuda_ops_find_pairs (self);
   self->cells = stage->n_reductions > 0 ? stage->lane_columns : in_pieces ? 1 : choose_cells (self);
+  gst_cuda_ops_share_places (self);
   self->outlines = calls * self->cells > MAX_INLINED_CALLS;
 
   for (guint i = 0; i < stage->n_steps; i++) {
@@ -323,6 +322,7 @@ gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self)
   g_clear_pointer (&self->reads, g_array_unref);
   g_clear_pointer (&self->luts, g_free);
   g_clear_pointer (&self->pairings, g_free);
+  g_clear_pointer (&self->shared, g_free);
   g_clear_pointer (&self->dots, g_ptr_array_unref);
 }
 

@@ -41,6 +41,7 @@ typedef struct {
   gboolean transposes; /* it reads down a column as it writes along a row */
   gboolean long_rows; /* offsets within a row need 64 bits */
   guint64 recurrence; /* its states, if a thread takes the layers in turn: see recurrence.h */
+  gboolean *shared; /* NULL, or by step whether it serves several layers: see shared-places.h */
   guint layer_parameters; /* n, t and all after them, which each layer has for itself; or 0 */
   GArray *reads; /* GstCudaOpsRead, for the loads that it covers */
   guint8 alignments[GST_CUDA_OPS_MAX_STAGE_VIEWS]; /* by view: its widest access */

@@ -38,6 +38,10 @@ class Quick(Forms):
         text = "v = sqrt(a * [3, 4, 5]) / 0.7; v(x - 3, y - 2) - v(x + 5, y + 1) + sqrt(a * 9) / 3"
         self.check(Clip("rgb", 530, 70), text, [FUSED], "stored")
 
+    def test_a_quotient_of_zero_keeps_its_sign_and_nan(self):
+        text = "q = -(a % 3) / (y - 4); a / 2 + 64 * isnan(q) + 32 * (1 / q < 0) + 9 * (q > 0.6)"
+        self.assertIn("divide_sample", self.check(Clip("gray8", 75, 9), text, None))
+
     def test_a_median(self):
         self.check(Clip("gray8", 75, 9), "median_blur(a, 1)", [PAIRED])
 
