@@ -66,13 +66,10 @@ gst_cuda_ops_accumulator_add_sections (
 
 void
 gst_cuda_ops_accumulator_add_terms (
-    GstCudaOpsAccumulator *self, const gdouble *terms, gsize step, guint64 count)
+    GstCudaOpsAccumulator *self, const guint16 *bins, gsize step, guint64 count)
 {
-  for (guint64 i = 0; i < count; i++) {
-    const gdouble bin = terms[i * step] - self->measure.lowest;
-
-    self->bins[bin > 0 ? (guint) MIN (bin, self->measure.n_bins - 1) : 0]++;
-  }
+  for (guint64 i = 0; i < count; i++)
+    self->bins[MIN (bins[i * step], self->measure.n_bins - 1)]++;
   self->all.count += count;
 }
 

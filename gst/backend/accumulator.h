@@ -28,9 +28,9 @@ void gst_cuda_ops_accumulator_clear (GstCudaOpsAccumulator *self);
 void gst_cuda_ops_accumulator_add_sections (GstCudaOpsAccumulator *self, const gdouble *totals,
     gsize step, guint64 cells, gboolean goes_on);
 
-/* Takes in so many @terms of a percentile, which lie @step apart. */
+/* Takes in the @bins of so many terms of a percentile, which lie @step apart. */
 void gst_cuda_ops_accumulator_add_terms (
-    GstCudaOpsAccumulator *self, const gdouble *terms, gsize step, guint64 count);
+    GstCudaOpsAccumulator *self, const guint16 *bins, gsize step, guint64 count);
 
 /* The statistic of all terms, of which there must be one. It then starts anew. */
 gdouble gst_cuda_ops_accumulator_take (GstCudaOpsAccumulator *self);

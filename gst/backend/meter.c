@@ -242,7 +242,7 @@ follow (GstCudaOpsMeter *self, const Report *report, const GstCudaOpsMeterFuncs 
 
 /* So many samples from @first on. @numbers has where they are for each measure, and is moved on. */
 static void
-accumulate (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, const gdouble **numbers,
+accumulate (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, gconstpointer *numbers,
     guint64 first, guint64 count)
 {
   /* Its sections count from the start of the window, or from where the plan has taken over. */
@@ -255,16 +255,19 @@ accumulate (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, const gdoub
     const guint channels = reading->frames[measure->buffer]->layout.channels;
 
     if (measure->n_bins > 0) {
-      gst_cuda_ops_accumulator_add_terms (accumulator_at (self, i), numbers[i] + measure->place,
+      const guint16 *bins = numbers[i];
+
+      gst_cuda_ops_accumulator_add_terms (accumulator_at (self, i), bins + measure->place,
           channels / measure->cells, count * measure->cells);
-      numbers[i] += count * channels;
+      numbers[i] = bins + count * channels;
     } else {
       const guint64 begun = earlier * measure->cells % GST_CUDA_OPS_SECTION_CELLS;
       const guint64 cells = begun + count * measure->cells;
+      const gdouble *totals = numbers[i];
 
       gst_cuda_ops_accumulator_add_sections (
-          accumulator_at (self, i), numbers[i], channels, cells, begun > 0);
-      numbers[i] += gst_cuda_ops_count_sections ((gint64) cells) * channels;
+          accumulator_at (self, i), totals, channels, cells, begun > 0);
+      numbers[i] = totals + gst_cuda_ops_count_sections ((gint64) cells) * channels;
     }
   }
   gst_cuda_ops_float_mode_leave (&mode);
@@ -277,10 +280,10 @@ add_windows (GstCudaOpsMeter *self, const GstCudaOpsReading *reading, const GstM
     const GstCudaOpsMeterFuncs *funcs, gpointer user_data)
 {
   const guint64 window = reading->windowing.window;
-  g_autofree const gdouble **numbers = g_new (const gdouble *, self->accumulators->len);
+  g_autofree gconstpointer *numbers = g_new (gconstpointer, self->accumulators->len);
 
   for (guint i = 0; i < self->accumulators->len; i++)
-    numbers[i] = (gconstpointer) maps[measure_at (&reading->report, i)->buffer].data;
+    numbers[i] = maps[measure_at (&reading->report, i)->buffer].data;
   for (guint64 first = 0, count; first < reading->length; first += count) {
     if (!self->fields) {
       self->fields = funcs->begin (user_data, first);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A statistic of a report on samples. Jobs store the totals of its sections, as kernels/sections.h
- * has them, and the host adds up those of each window. Of a percentile they store every term. */
+ * has them, and the host adds up those of each window. Of a percentile they store each term's bin.
+ */
 
 #pragma once
 
@@ -11,7 +12,7 @@ G_BEGIN_DECLS
 /* Measure i gives the statistic at i of the report's summary. */
 typedef struct {
   GstCudaOpsStatistic statistic;
-  guint buffer; /* of float64, which has the layout's channels for each section or sample */
+  guint buffer; /* with its layout's channels for each section, or for each sample */
   guint cells; /* that it takes in of each sample: one, or all channels */
   guint place; /* among those channels, of its total or its first term */
   guint squares, origin; /* likewise, of a deviation */

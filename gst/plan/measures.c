@@ -64,7 +64,7 @@ terms_of (const GstCudaOpsMeasures *self, const GstCudaOpsValue *statistic)
 {
   GstCudaOpsLayout layout;
 
-  gst_cuda_ops_layout_init_raw (&layout, GST_CUDA_OPS_FLOAT64,
+  gst_cuda_ops_layout_init_raw (&layout, GST_CUDA_OPS_UINT16,
       statistic->pooled ? statistic->pooled
                         : gst_cuda_ops_scope_count_channels (self->scope, statistic->args[0]),
       NULL);
@@ -73,17 +73,21 @@ terms_of (const GstCudaOpsMeasures *self, const GstCudaOpsValue *statistic)
 
 /* Percentiles */
 
+/* Each is stored as its bin. */
 static guint
 find_terms (GstCudaOpsMeasures *self, const GstCudaOpsValue *statistic)
 {
+  GstCudaOpsGraph *graph = self->scope->graph;
+  const GstCudaOpsValue *terms = statistic->args[0];
+
   for (guint i = 0; i < self->all->len; i++) {
     const Subject *known = subject_at (self, i);
 
-    if (!known->pass && known->statistic->args[0] == statistic->args[0] &&
+    if (!known->pass && known->statistic->args[0] == terms &&
         known->statistic->pooled == statistic->pooled)
       return measure_at (self, i)->buffer;
   }
-  return gst_cuda_ops_lines_store (self->lines, statistic->args[0],
+  return gst_cuda_ops_lines_store (self->lines, VALUE (SUB, terms, CONSTANT (terms->range.low)),
       (GstCudaOpsBuffer){ GST_CUDA_OPS_BUFFER_TERMS, .layout = terms_of (self, statistic) });
 }
 
