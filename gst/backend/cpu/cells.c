@@ -21,11 +21,10 @@ gst_cuda_ops_cells_staging_size (const GstCudaOpsStage *stage)
   return lanes * LANE_BYTES;
 }
 
-/* For what only moves samples, whatever their type. */
-static const GstCudaOpsRoutines *
+static const GstCudaOpsMovers *
 movers (const GstCudaOpsCells *self)
 {
-  return self->routines[GST_CUDA_OPS_FLOAT32];
+  return self->routines[GST_CUDA_OPS_FLOAT32]->movers;
 }
 
 static const GstCudaOpsRoutines *
@@ -379,7 +378,7 @@ load_words (const GstCudaOpsCells *self, const GstCudaOpsStep *load, const gcons
     { (gint) window->columns - 1, (gint) window->rows - 1 }, (gint) view->step, (gint) load->offset,
     window->stride };
 
-  movers (self)->gather_words (words,
+  self->routines[GST_CUDA_OPS_FLOAT32]->gather_words (words,
       locate_row (self, load->index, &(GstCudaOpsCoordinate){ 0 }, &load->at[2]), &warp,
       self->n_chunks);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The loops of chains, and of values that are bytes or shorts. This file is built once for each
- * instruction set, with ROUTINES as the name of its table. A chain takes a span of cells through
- * all its terms, so that their totals stay in the processor's registers. */
+/* The loops of chains and networks, and of values that are bytes or shorts. This file is built once
+ * for each instruction set, with ROUTINES as the name of its table. A span of cells goes through
+ * all terms or moves, and so stays in the processor's registers. */
 
 #include <string.h>
 
@@ -291,20 +291,6 @@ apply_select (gpointer restrict to, gconstpointer restrict condition, gconstpoin
 }
 
 static void
-merge (guint8 *restrict to, const guint8 *restrict a, const guint8 *restrict b,
-    const guint8 *restrict mask, gsize size)
-{
-  gsize at = 0;
-
-  for (; at + GST_CUDA_OPS_MASK_BYTES <= size; at += GST_CUDA_OPS_MASK_BYTES) {
-    for (gsize i = 0; i < GST_CUDA_OPS_MASK_BYTES; i++)
-      to[at + i] = (a[at + i] & ~mask[i]) | (b[at + i] & mask[i]);
-  }
-  for (gsize i = 0; at + i < size; i++)
-    to[at + i] = (a[at + i] & ~mask[i]) | (b[at + i] & mask[i]);
-}
-
-static void
 copy (gpointer to, gconstpointer from, gsize count, const GstCudaOpsEncoding *encoding)
 {
   memcpy (to, from, count * gst_cuda_ops_encoding_size (encoding));
@@ -318,5 +304,4 @@ const GstCudaOpsRoutines ROUTINES = {
   .chain = { sum, weigh, weigh_bytes, weigh_shorts, sum_shorts },
   .network = { [GST_CUDA_OPS_UINT8] = network_UINT8, [GST_CUDA_OPS_UINT16] = network_UINT16 },
   .shorts_to_floats = shorts_to_floats,
-  .merge = merge,
 };

@@ -239,7 +239,7 @@ run_other (Interpreter *self, guint index, gpointer target, gsize n_chunks)
       choose (self, instruction, target, n_chunks * CHUNK);
       return target;
     case GST_CUDA_OPS_INSTRUCTION_MERGE:
-      self->cells.routines[GST_CUDA_OPS_UINT8]->merge (target,
+      self->cells.routines[GST_CUDA_OPS_FLOAT32]->movers->merge (target,
           value_of (self->values, instruction->args[0]),
           value_of (self->values, instruction->args[1]), instruction->mask,
           n_chunks * CHUNK * gst_cuda_ops_samples[instruction->type].size);

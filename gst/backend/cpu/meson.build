@@ -18,12 +18,14 @@ foreach isa, isa_args : instruction_sets
     name = 'routines_@0@_@1@'.format(isa, bits)
     routine_libs += static_library(name, 'routines.c', 'fir.c',
       c_args : routine_args + isa_args + ['-DBITS=' + bits, '-DROUTINES=gst_cuda_ops_' + name,
-        '-DFIR=gst_cuda_ops_fir_@0@_@1@'.format(isa, bits)],
+        '-DFIR=gst_cuda_ops_fir_@0@_@1@'.format(isa, bits),
+        '-DMOVERS=gst_cuda_ops_routines_@0@_movers'.format(isa)],
       dependencies : formula_dep,
       gnu_symbol_visibility : 'hidden',
       pic : true)
   endforeach
-  foreach table, source : {'words' : 'word-routines.c', 'bytes' : 'chain-routines.c'}
+  foreach table, source : {'words' : 'word-routines.c', 'bytes' : 'chain-routines.c',
+      'movers' : 'movers.c'}
     name = 'routines_@0@_@1@'.format(isa, table)
     routine_libs += static_library(name, source,
       c_args : routine_args + isa_args + ['-DROUTINES=gst_cuda_ops_' + name],
@@ -35,6 +37,5 @@ endforeach
 
 cpu_sources = files('backend.c', 'cells.c', 'chains.c', 'convolution.c', 'edges.c',
   'evaluator.c', 'families.c', 'groups.c', 'interpreter.c', 'networks.c', 'pairs.c',
-  'prefetcher.c', 'program.c', 'registers.c', 'repeats.c', 'resampler.c',
-  'running-sums.c', 'sections.c', 'strips.c', 'totals.c', 'warps.c',
-  'widths.c')
+  'prefetcher.c', 'program.c', 'registers.c', 'repeats.c', 'resampler.c', 'running-sums.c',
+  'sections.c', 'strips.c', 'totals.c', 'warps.c', 'widths.c')

@@ -55,12 +55,12 @@ static void
 stage_run (const GstCudaOpsCells *cells, const GstCudaOpsView *view, const guint8 *from,
     Counter counter, gsize done, gsize count)
 {
-  const GstCudaOpsRoutines *routines = cells->routines[GST_CUDA_OPS_FLOAT32];
+  const GstCudaOpsMovers *movers = cells->routines[GST_CUDA_OPS_FLOAT32]->movers;
   const guint size = gst_cuda_ops_encoding_size (&view->encoding);
   guint8 *to = cells->staging + done * size;
 
   if (counter.divisor == 1) {
-    routines->extract (to, from, view->step, size, count);
+    movers->extract (to, from, view->step, size, count);
     return;
   }
   for (gsize taken; count > 0; count -= taken, to += taken * size, from += view->step) {
@@ -69,11 +69,11 @@ stage_run (const GstCudaOpsCells *cells, const GstCudaOpsView *view, const guint
 
       for (guint i = 0; i < counter.divisor; i++)
         lanes[i] = from;
-      routines->interleave (to, lanes, counter.divisor, size, count);
+      movers->interleave (to, lanes, counter.divisor, size, count);
       return;
     }
     taken = MIN (counter.divisor - counter.phase, count);
-    routines->extract (to, from, 0, size, taken);
+    movers->extract (to, from, 0, size, taken);
     counter.phase = 0;
   }
 }

@@ -73,11 +73,11 @@ read_row (const Load *self, Run run, guint8 *values)
   guint8 *staged = part_of (self->room, SAMPLES);
 
   if (step != size) {
-    self->routines->extract (staged, samples, step, size, run.count);
+    self->routines->movers->extract (staged, samples, step, size, run.count);
     samples = staged;
   }
   if (gst_cuda_ops_is_swapped_apart (encoding)) {
-    self->routines->swap (staged, samples, size, run.count);
+    self->routines->movers->swap (staged, samples, size, run.count);
     samples = staged;
   }
   if (self->down && encoding->type == self->routines->type && (guintptr) samples % size == 0)

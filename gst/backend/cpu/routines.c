@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Plain loops for the compiler to vectorise. This file is built once for each table in routines.h,
- * with ROUTINES as the table's name and BITS as the width of its float type. */
+ * with ROUTINES as the table's name, MOVERS as that of its movers, and BITS as the width of its
+ * float type. */
 
 #include <math.h>
 #include <string.h>
@@ -22,8 +23,7 @@ typedef GstCudaOpsFloatBits Bits;
 #define FN(name) name##f
 #endif
 
-/* For a function whose constant arguments must reach its loops. */
-#define SPECIALISED static inline __attribute__ ((always_inline))
+#define SPECIALISED GST_CUDA_OPS_SPECIALISED
 
 /* glibc declares its vector functions (libmvec) only under -ffast-math. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
@@ -348,152 +348,6 @@ store (GstCudaOpsSampleType type, guint8 *restrict samples, const W *restrict va
 #define DEFINE_CONVERTS(id, ...) DEFINE_CONVERT (load, id) DEFINE_CONVERT (store, id)
 GST_CUDA_OPS_SAMPLE_TYPES (DEFINE_CONVERTS)
 
-#define WITH_SIZE GST_CUDA_OPS_WITH_SIZE
-
-SPECIALISED void
-copy_spaced (guint size, guint8 *restrict to, gsize to_step, const guint8 *restrict from,
-    gsize from_step, gsize count)
-{
-  for (gsize i = 0; i < count; i++)
-    memcpy (to + i * to_step, from + i * from_step, size);
-}
-
-/* Constant distances let the compiler shuffle whole vectors. */
-#define MOST_CONSTANT 8
-#define WIDEST_VECTOR 64
-#define WITH_CONSTANT(number, statement) \
-  switch (number) { \
-    CASE (1, statement) \
-    CASE (2, statement) \
-    CASE (3, statement) \
-    CASE (4, statement) \
-    CASE (6, statement) \
-    CASE (MOST_CONSTANT, statement) \
-    default: \
-      break; \
-  }
-#define CASE(value, statement) \
-  case value: { \
-    const guint constant = value; \
-    statement; \
-    return; \
-  }
-
-/* The compiler would leave as many as a vector of them to a scalar loop. */
-static void
-extract_even_bytes (guint8 *restrict to, const guint8 *restrict from, gsize count)
-{
-  const gsize last = count - 1;
-
-  for (gsize at = 0; at < last; at += WIDEST_VECTOR) {
-    const gsize start = MIN (at, last - WIDEST_VECTOR);
-
-    for (gsize i = 0; i < WIDEST_VECTOR; i++)
-      to[start + i] = GUINT16_FROM_LE (SAMPLE (guint16, from + 2 * start, i));
-  }
-  to[last] = from[2 * last];
-}
-
-SPECIALISED void
-extract_sized (guint size, guint8 *to, const guint8 *from, gsize step, gsize count)
-{
-  if (size == 1 && step == 2 && count > WIDEST_VECTOR) {
-    extract_even_bytes (to, from, count);
-    return;
-  }
-  WITH_CONSTANT (step / size, copy_spaced (size, to, size, from, constant * size, count))
-  if (step == 0)
-    copy_spaced (size, to, size, from, 0, count);
-  else
-    copy_spaced (size, to, size, from, step, count);
-}
-
-static void
-extract (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count)
-{
-  WITH_SIZE (extract_sized, size, to, from, from_step, count);
-}
-
-SPECIALISED void
-gather_sized (
-    guint size, guint8 *restrict to, const guint8 *from, const gint64 *offsets, gsize count)
-{
-  for (gsize i = 0; i < count; i++)
-    memcpy (to + i * size, from + offsets[i], size);
-}
-
-static void
-gather (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count)
-{
-  WITH_SIZE (gather_sized, size, to, from, offsets, count);
-}
-
-#define LANE(index) ((const guint8 *) lanes[index])
-
-SPECIALISED void
-interleave_groups (
-    guint size, guint8 *restrict to, const gconstpointer *lanes, guint n_lanes, gsize n_groups)
-{
-  const guint8 *from[MOST_CONSTANT];
-
-  for (guint lane = 0; lane < n_lanes; lane++)
-    from[lane] = lanes[lane];
-  for (gsize i = 0; i < n_groups; i++) {
-    for (guint lane = 0; lane < n_lanes; lane++)
-      memcpy (to + (i * n_lanes + lane) * size, from[lane] + i * size, size);
-  }
-}
-
-/* The compiler shuffles two lanes or three, but not the six of two RGB pixels. */
-static void
-interleave_pairs (guint8 *to, const gconstpointer *lanes, gsize n_groups)
-{
-  guint8 pairs[3][2 * GST_CUDA_OPS_BLOCK] __attribute__ ((aligned (GST_CUDA_OPS_CACHE_LINE)));
-
-  for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
-    interleave_groups (1, pairs[i], lanes + 2 * i, 2, n_groups);
-  interleave_groups (2, to, (gconstpointer[]){ pairs[0], pairs[1], pairs[2] }, 3, n_groups);
-}
-
-SPECIALISED void
-interleave_sized (guint size, guint8 *to, const gconstpointer *lanes, guint n_lanes, gsize count)
-{
-  const gsize n_groups = count / n_lanes;
-
-  for (gsize lane = 0; lane < count % n_lanes; lane++)
-    memcpy (to + (n_groups * n_lanes + lane) * size, LANE (lane) + n_groups * size, size);
-  if (size == 1 && n_lanes == 6) {
-    interleave_pairs (to, lanes, n_groups);
-    return;
-  }
-  WITH_CONSTANT (n_lanes, interleave_groups (size, to, lanes, constant, n_groups))
-  for (gsize lane = 0; lane < n_lanes; lane++)
-    copy_spaced (size, to + lane * size, n_lanes * size, LANE (lane), size, n_groups);
-}
-
-static void
-interleave (guint8 *to, const gconstpointer *lanes, guint n_lanes, guint size, gsize count)
-{
-  WITH_SIZE (interleave_sized, size, to, lanes, n_lanes, count);
-}
-
-static void
-swap (guint8 *to, const guint8 *from, guint size, gsize count)
-{
-#define SWAP(bits) \
-  for (gsize i = 0; i < count; i++) \
-  SAMPLE (guint##bits, to, i) = __builtin_bswap##bits (SAMPLE (guint##bits, from, i))
-
-  if (size == 2)
-    SWAP (16);
-  else if (size == 4)
-    SWAP (32);
-  else if (size == 8)
-    SWAP (64);
-  else
-    memmove (to, from, count);
-}
-
 /* The largest float32 that an int holds. */
 #define MAX_INDEX 0x1.fffffep30
 
@@ -589,7 +443,8 @@ pick (guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, g
 
   for (gsize i = 0; i < count; i++)
     offsets[i] = to_index (((const W *) own.columns)[i], own.shift, own.highest) * own.step;
-  WITH_SIZE (pick_sized, size, to, row, offsets, own.highest * own.step, own.ahead, count);
+  GST_CUDA_OPS_WITH_SIZE (
+      pick_sized, size, to, row, offsets, own.highest * own.step, own.ahead, count);
 }
 
 /* In a gentle warp, a chunk of words lies in two short stretches: one that starts with its first
@@ -871,13 +726,10 @@ const GstCudaOpsRoutines ROUTINES = {
   .store = { GST_CUDA_OPS_SAMPLE_TYPES (STORE_NAME) },
   .fill = fill,
   .count = count_up,
-  .extract = extract,
-  .gather = gather,
+  .movers = &MOVERS,
   .pick = pick,
   .gather_words = gather_words,
   .unpack = unpack,
-  .interleave = interleave,
-  .swap = swap,
   .add_offsets = add_offsets,
   .add_weighted = add_weighted,
   .weigh_spans = weigh_spans,

@@ -30,6 +30,9 @@ gst_cuda_ops_prefetch (gconstpointer start, gssize offset)
 #define GST_CUDA_OPS_SAMPLE(Type, samples, i) \
   (((struct __attribute__ ((packed, may_alias)) { Type value; } *) (samples))[i].value)
 
+/* For a function whose constant arguments must reach its loops. */
+#define GST_CUDA_OPS_SPECIALISED static inline __attribute__ ((always_inline))
+
 /* Calls @function with @size as a constant first argument, so that each memcpy() is one move. */
 #define GST_CUDA_OPS_WITH_SIZE(function, size, ...) \
   ((size) == 1          ? function (1, __VA_ARGS__) \
@@ -153,6 +156,19 @@ typedef struct {
 } GstCudaOpsTerms;
 
 typedef struct {
+  /* These two move @count samples of @size bytes, which are side by side in @to. */
+  void (*extract) (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count);
+  void (*gather) (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count);
+  /* Takes one in turn from each of @n_lanes. */
+  void (*interleave) (
+      guint8 *to, const gconstpointer *lanes, guint n_lanes, guint size, gsize count);
+  /* Reverses the bytes of each. It may work in place. */
+  void (*swap) (guint8 *to, const guint8 *from, guint size, gsize count);
+  /* Where the repeating @mask has bits, @to gets those of @b. */
+  void (*merge) (guint8 *to, const guint8 *a, const guint8 *b, const guint8 *mask, gsize size);
+} GstCudaOpsMovers;
+
+typedef struct {
   GstCudaOpsSampleType type;
   GstCudaOpsApplyFunc apply[GST_CUDA_OPS_N_APPLY_FUNCS];
   GstCudaOpsConvertFunc load[GST_CUDA_OPS_N_SAMPLE_TYPES]; /* samples to values */
@@ -163,18 +179,14 @@ typedef struct {
   GstCudaOpsNetworkFunc network[GST_CUDA_OPS_N_SAMPLE_TYPES];
   void (*shorts_to_floats) (
       gpointer to, gconstpointer shorts, gboolean is_signed, guint fraction_bits, gsize n_chunks);
-  /* Where the repeating @mask has bits, @to gets those of @b. */
-  void (*merge) (guint8 *to, const guint8 *a, const guint8 *b, const guint8 *mask, gsize size);
 
   /* Only those for floats have the rest. */
+  const GstCudaOpsMovers *movers;
   void (*fill) (gpointer values, gdouble number, gsize n_chunks);
   /* The whole numbers from @first on, @step apart. */
   void (*count) (gpointer values, gdouble first, guint step, gsize n_chunks);
 
-  /* These move @count samples of @size bytes, which are side by side in @to. */
-  void (*extract) (guint8 *to, const guint8 *from, gsize from_step, guint size, gsize count);
-  void (*gather) (guint8 *to, const guint8 *from, const gint64 *offsets, guint size, gsize count);
-  /* This one goes on to the end of a chunk. */
+  /* Moves samples of @size bytes, and goes on to the end of a chunk. */
   void (*pick) (
       guint8 *to, const guint8 *row, const GstCudaOpsPicks *picks, guint size, gsize n_chunks);
   /* The 32 bits from each place's offset on. The column after the last is the last again, and what
@@ -184,11 +196,6 @@ typedef struct {
   /* The integers in so many bits of each. All 32 are a float32. */
   void (*unpack) (
       gpointer values, const guint32 *words, guint first_bit, guint n_bits, gsize n_chunks);
-  /* Takes one in turn from each of @n_lanes. */
-  void (*interleave) (
-      guint8 *to, const gconstpointer *lanes, guint n_lanes, guint size, gsize count);
-  /* Reverses the bytes of each. It may work in place. */
-  void (*swap) (guint8 *to, const guint8 *from, guint size, gsize count);
 
   /* Adds @unit times each of @values, shifted right and clamped from 0 to @highest. */
   void (*add_offsets) (
@@ -212,5 +219,7 @@ extern const GstCudaOpsRoutines gst_cuda_ops_routines_baseline_words,
     gst_cuda_ops_routines_avx2_words, gst_cuda_ops_routines_avx512_words;
 extern const GstCudaOpsRoutines gst_cuda_ops_routines_baseline_bytes,
     gst_cuda_ops_routines_avx2_bytes, gst_cuda_ops_routines_avx512_bytes;
+extern const GstCudaOpsMovers gst_cuda_ops_routines_baseline_movers,
+    gst_cuda_ops_routines_avx2_movers, gst_cuda_ops_routines_avx512_movers;
 
 G_END_DECLS

@@ -26,8 +26,7 @@
 #include <arm_neon.h>
 #endif
 
-/* For a function whose constant arguments must reach its loops. */
-#define SPECIALISED static inline __attribute__ ((always_inline))
+#define SPECIALISED GST_CUDA_OPS_SPECIALISED
 #define SAMPLE GST_CUDA_OPS_SAMPLE
 #define LANES_OF(Vector) (sizeof (Vector) / sizeof ((Vector){ 0 }[0]))
 
