@@ -89,10 +89,9 @@ static GstCudaOpsNeighbours
 find_around (GstCudaOpsEmitter *emitter, guint coordinate)
 {
   const GstCudaOpsStep *step = gst_cuda_ops_emitter_step (emitter, coordinate);
-  const guint before = EMIT (FLOOR, coordinate);
+  const guint before = EMIT (FLOOR, coordinate), after = EMIT (ADD, before, NUMBER (1));
   GstCudaOpsNeighbours self = { { gst_cuda_ops_coordinate_of_step (before),
-                                    gst_cuda_ops_coordinate_of_step (
-                                        EMIT (ADD, before, NUMBER (1))) },
+                                    gst_cuda_ops_coordinate_of_step (after) },
     2, step->range.whole ? NUMBER (0) : EMIT (SUB, coordinate, before) };
 
   if (gst_cuda_ops_step_is_literal (step) && step->number < MAX_FIXED_COORDINATE) {
@@ -115,8 +114,8 @@ emit_least_alike (GstCudaOpsEmitter *emitter, const GstCudaOpsLine *line)
       NUMBER (line->slope), NUMBER (floor (line->offset / grain) * grain));
 }
 
-/* The same in the form that suits a GPU, for a @coordinate that is @line but for its limits. The
- * first pixel is at most @highest, so the last may be all the way from the one before it. */
+/* The neighbours in the form that suits a GPU, for a @coordinate that is @line but for its limits.
+ * The first pixel is at most @highest, so the last may be all the way from the one before it. */
 static GstCudaOpsNeighbours
 find_shared (
     GstCudaOpsEmitter *emitter, guint coordinate, const GstCudaOpsLine *line, guint highest)

@@ -48,7 +48,7 @@ void
 gst_cuda_ops_taps_init (
     GstCudaOpsTaps *self, const GstCudaOpsResizeAxis *axis, GstCudaOpsSampleType type)
 {
-  g_autofree GstCudaOpsPixelFilter *filters = g_new (GstCudaOpsPixelFilter, axis->output_size);
+  g_autofree GstCudaOpsPixelFilter *filters = g_new0 (GstCudaOpsPixelFilter, axis->output_size);
   gsize bytes;
 
   *self = (GstCudaOpsTaps){ *axis, type, axis->output_size,
