@@ -121,7 +121,7 @@ gst_cuda_ops_cells_open_load (
   cursor.has_values = gst_cuda_ops_cursor_has_values (&cursor, &view->encoding, load->type) &&
       ((window->stride | pitch_of (view, window)) & (cursor.cell_bytes - 1)) == 0;
   if (cursor.has_values && overruns && window->rows > 1)
-    cursor.slack = MAX (window->stride, 0) / cursor.cell_bytes;
+    cursor.slack = MAX (window->stride, 0) / gst_cuda_ops_samples[load->type].size;
   return cursor;
 }
 

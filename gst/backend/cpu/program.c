@@ -349,7 +349,7 @@ leads (const GstCudaOpsBlockProgram *program, guint index)
 static void
 list_loads (GstCudaOpsBlockProgram *self)
 {
-  self->loads = g_new (guint, self->stage->n_steps);
+  self->loads = g_new0 (guint, self->stage->n_steps);
   for (guint i = 0; i < self->stage->n_steps; i++) {
     if (self->instructions[i].kind == GST_CUDA_OPS_INSTRUCTION_LOAD) {
       self->instructions[i].routine = self->n_loads;
