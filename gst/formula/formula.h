@@ -295,9 +295,6 @@ typedef struct {
 
 GstCudaOpsFormula *gst_cuda_ops_source_parse (const GstCudaOpsSource *self, GError **error);
 
-/* The same with no file and no params. */
-GstCudaOpsFormula *gst_cuda_ops_formula_parse (const gchar *text, GError **error);
-
 /* @op folded left to right over the pads whose bits are set in @pads, which include sink_0. */
 GstCudaOpsFormula *gst_cuda_ops_formula_new_fold (GstCudaOpsOp op, guint32 pads);
 

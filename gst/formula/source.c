@@ -99,9 +99,3 @@ gst_cuda_ops_source_parse (const GstCudaOpsSource *self, GError **error)
     gst_cuda_ops_sites_locate (sites, error);
   return formula;
 }
-
-GstCudaOpsFormula *
-gst_cuda_ops_formula_parse (const gchar *text, GError **error)
-{
-  return gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, error);
-}

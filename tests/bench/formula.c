@@ -14,7 +14,8 @@ static GstCudaOpsLayout floats;
 static gboolean
 prepare (const gchar *expr, gpointer stream, GError **error)
 {
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (expr, error);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ expr }, error);
   const GstCudaOpsRequest request = { formula, { &floats, &floats }, .output_type = -1 };
 
   gst_init (NULL, NULL);

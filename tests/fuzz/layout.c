@@ -224,8 +224,8 @@ try_output (const GstCudaOpsRequest *request, GstCaps *const caps[3], gsize size
 static void
 try_streams (GstCaps *const caps[3], guint64 width)
 {
-  g_autoptr (GstCudaOpsFormula) formula =
-      gst_cuda_ops_formula_parse (width % 2 ? "a + b" : "a + b * x * ch", NULL);
+  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_source_parse (
+      &(GstCudaOpsSource){ width % 2 ? "a + b" : "a + b * x * ch" }, NULL);
   GstCudaOpsLayout main, other;
   GstCudaOpsRequest request = { formula, { &main, &other },
     .output_type =

@@ -76,7 +76,8 @@ fold (Window window, const gfloat *line, gint length, gsize step, gint place)
 static GstCudaOpsPlan *
 plan_for (const gchar *text, const GstCudaOpsLayout *layout, const GstCudaOpsLayout *output)
 {
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, NULL);
   const GstCudaOpsRequest request = { formula, { layout }, .output_type = -1 };
   GstCudaOpsPlan *plan = formula ? gst_cuda_ops_plan_new (&request, output, NULL, NULL) : NULL;
 
@@ -599,7 +600,8 @@ static void
 check_against_gpu_plan (GRand *dice, const gchar *text, const gchar *from, const gchar *to)
 {
   const GstCudaOpsLayout layout = layout_of_caps (from), output = layout_of_caps (to);
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, NULL);
   const GstCudaOpsRequest request = { formula, { &layout }, .output_type = -1,
     .has_registers = TRUE };
   g_autoptr (GstCudaOpsPlan) plain = gst_cuda_ops_plan_new (&request, &output, NULL, NULL);

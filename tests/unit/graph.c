@@ -22,7 +22,8 @@ describe (const Job *job)
 {
   const GstCudaOpsLayout a = layout_of_caps (job->a), b = layout_of_caps (job->b ?: job->a);
   const GstCudaOpsLayout output = layout_of_caps (job->output ?: job->a);
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (job->formula, NULL);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ job->formula }, NULL);
   const GstCudaOpsRequest request = { formula, { &a, &b },
     .output_type = GST_CUDA_OPS_OUTPUT_TYPE_AUTO };
   g_autoptr (GError) error = NULL;

@@ -36,7 +36,8 @@ parse_report (const gchar *text)
 static Compiled
 compile (const gchar *text, const gchar *caps)
 {
-  Compiled self = { layout_of_caps (caps), .formula = gst_cuda_ops_formula_parse (text, NULL) };
+  Compiled self = { layout_of_caps (caps),
+    .formula = gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, NULL) };
   GstCudaOpsRequest request = { .inputs = { &self.input, &self.input }, .output_type = -1 };
   GstCudaOpsShape shape;
 
@@ -315,7 +316,8 @@ GST_END_TEST;
 GST_START_TEST (a_report_takes_what_the_result_has_worked_out)
 {
   const GstCudaOpsLayout layout = layout_of_caps (pairs[__i__].caps);
-  g_autoptr (GstCudaOpsFormula) expr = gst_cuda_ops_formula_parse (pairs[__i__].expr, NULL);
+  g_autoptr (GstCudaOpsFormula) expr =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ pairs[__i__].expr }, NULL);
   g_autoptr (GstCudaOpsFormula) report = parse_report (pairs[__i__].report);
   const GstCudaOpsRequest request = { expr, { &layout }, .output_type = -1, .report = report };
   g_autoptr (GstCudaOpsPlan) plan = gst_cuda_ops_plan_new (&request, &layout, NULL, NULL);

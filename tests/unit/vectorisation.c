@@ -15,7 +15,8 @@ static GstCudaOpsPlan *
 plan_for (const gchar *text, const gchar *caps)
 {
   const GstCudaOpsLayout layout = layout_of_caps (caps);
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (text, NULL);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ text }, NULL);
   const GstCudaOpsRequest request = { formula, { &layout, &layout }, .output_type = -1 };
   GstCudaOpsPlan *plan = formula ? gst_cuda_ops_plan_new (&request, &layout, NULL, NULL) : NULL;
 

@@ -194,7 +194,8 @@ static void
 check_message (gchar **cells)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstCudaOpsFormula) formula = gst_cuda_ops_formula_parse (cells[0], &error);
+  g_autoptr (GstCudaOpsFormula) formula =
+      gst_cuda_ops_source_parse (&(GstCudaOpsSource){ cells[0] }, &error);
   g_autoptr (GstCaps) caps = gst_caps_from_string ("video/x-raw,format=RGB,width=4,height=4");
   GstCudaOpsLayout rgb;
   const GstCudaOpsRequest request = { formula, { &rgb }, .output_type = -1 };
