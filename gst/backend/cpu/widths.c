@@ -192,11 +192,13 @@ count_varying_args (const Family *all, const Family *family)
   return count;
 }
 
-/* What only scales or offsets one value for floats to read would be a pass more. */
+/* What only scales or offsets one value for floats to read would be a pass more. So would the
+ * first terms of a window whose total outgrows shorts. */
 static void
 follow_readers (GstCudaOpsFamilies *families)
 {
   g_autofree gboolean *read_as_shorts = g_new0 (gboolean, families->count);
+  g_autofree gboolean *goes_on = g_new0 (gboolean, families->count);
 
   for (guint i = families->count; i-- > 0;) {
     Family *family = &families->all[i];
@@ -204,13 +206,15 @@ follow_readers (GstCudaOpsFamilies *families)
         family->type == GST_CUDA_OPS_UINT8 || gst_cuda_ops_family_compares (family);
 
     if (gst_cuda_ops_family_is_fixed_point (family) && !read_as_shorts[i] && !family->read_as &&
-        count_varying_args (families->all, family) < 2)
+        (count_varying_args (families->all, family) < 2 ||
+            (goes_on[i] && family->step.op == GST_CUDA_OPS_OP_FMA)))
       family->type = family->step.type;
     for (guint j = 0; j < G_N_ELEMENTS (family->args); j++) {
       const guint arg = family->args[j].family;
 
       if (arg != GST_CUDA_OPS_NO_FAMILY) {
         read_as_shorts[arg] |= gst_cuda_ops_type_is_short (family->type);
+        goes_on[arg] |= j == 2 && family->step.op == GST_CUDA_OPS_OP_FMA;
         if (takes_samples && (j > 0 || !gst_cuda_ops_family_chooses_row (families->all, family)))
           families->all[arg].read_as |= 1 << family->type;
       }
