@@ -29,18 +29,20 @@ template <class X_, class Y_, int PLANES_, int STEP_, int STRIDE_, int THREADS_>
 };
 
 /* As Row, but the panel has columns beyond the ends too, so that nothing needs clamping. */
-template <class Shape> struct PanelRow {
+template <class Shape, bool READS> struct PanelRow {
   int start; /* in the panel */
   int origin; /* the offset of that in the temporary's row */
 
   /* The threads of a warp are a SPAN apart, and would meet in a few banks. So the pieces of 16
-   * bytes have another order in each line of 128. */
+   * bytes have another order in each line of 128. The reads within one span share that work. */
   template <class T> GST_CUDA_OPS_INLINE T &element (int offset) const
   {
-    const u32 at = offset - origin;
-    const u32 TURNS = Shape::SPAN >= 128 ? 0x70 : (Shape::SPAN - 1) & 0x70;
+    const u32 UNIT = Shape::SPAN < 128 ? Shape::SPAN : 128;
+    const u32 within = READS ? (u32) (offset + Shape::X::BEFORE * Shape::STEP) % UNIT : 0;
+    u32 span = offset - origin - within;
 
-    return *(T *) (Shape::bytes () + start + (at ^ (at >> 3 & TURNS)));
+    span ^= span >> 3 & (UNIT - 1) & 0x70;
+    return *(T *) (Shape::bytes () + start + (span ^ within));
   }
 
   template <int N, bool> GST_CUDA_OPS_INLINE Bytes read (int offset) const
@@ -90,7 +92,7 @@ template <class Shape, bool READS> struct Panel {
   }
 
   /* Only a reader clamps its rows. */
-  template <bool INSIDE> GST_CUDA_OPS_INLINE PanelRow<Shape> row (int y, int channel) const
+  template <bool INSIDE> GST_CUDA_OPS_INLINE PanelRow<Shape, READS> row (int y, int channel) const
   {
     y = INSIDE || !READS ? y : clamp_to (y, rows);
     return { (channel * Shape::Y::SIZE + y - top) * Shape::STRIDE, left * Shape::STEP };
@@ -106,7 +108,7 @@ template <class Shape, bool READS> struct Panel {
     for (u32 i = thread_in_block (); i < Shape::PLANES * Shape::Y::SIZE * BEYOND;
          i += Shape::THREADS) {
       const int nth = i % BEYOND, column = nth - BEFORE + (nth < BEFORE ? 0 : columns);
-      const PanelRow<Shape> own = { (int) (i / BEYOND) * Shape::STRIDE, left * Shape::STEP };
+      const PanelRow<Shape, false> own = { (int) (i / BEYOND) * Shape::STRIDE, left * Shape::STEP };
 
       if (column >= left && column < left + Shape::X::SIZE) {
         own.template put<Shape::STEP> (column * Shape::STEP,
@@ -121,11 +123,18 @@ template <class Stage, int ACROSS, int DOWN, int THREADS, class Arguments>
 GST_CUDA_OPS_INLINE void
 for_each_in_block (const Arguments &arguments, int left, int top)
 {
-#pragma unroll 1
-  for (u32 i = thread_in_block (); i < ACROSS * DOWN; i += THREADS) {
-    const u32 x = (left + i % ACROSS) * Stage::V, y = top + i / ACROSS;
+  /* Rows of whole warps spare a division, where that takes no further turn. */
+  const u32 WARP = GST_CUDA_OPS_WARP_THREADS, WHOLE = (ACROSS + WARP - 1) / WARP * WARP;
+  const u32 TURNS = (ACROSS * DOWN + THREADS - 1) / THREADS;
+  const u32 LANES = WHOLE * DOWN <= TURNS * THREADS ? WHOLE : ACROSS;
 
-    if (x < (u32) arguments.header.columns && y < arguments.header.rows)
+#pragma unroll 1
+  for (u32 turn = 0; turn < TURNS; turn++) {
+    const u32 i = turn * THREADS + (threadIdx.y * WARP + threadIdx.x) % THREADS;
+    const u32 x = (left + i % LANES) * Stage::V, y = top + i / LANES;
+
+    if (i % LANES < ACROSS && i / LANES < DOWN && x < (u32) arguments.header.columns &&
+        y < arguments.header.rows)
       Stage::run (arguments, Arguments::HAS_LAYERS ? blockIdx.z : 0, x, y);
   }
 }
