@@ -7,6 +7,11 @@
 
 namespace cudaops {
 
+struct Term {
+  const Bytes &bytes;
+  int place, weight;
+};
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610
 /* It counts in the bits of a float, whose last place is the unit. */
 struct Dot {
@@ -29,19 +34,36 @@ struct Dot {
     return *this;
   }
 
-  GST_CUDA_OPS_INLINE Dot &add (const Bytes &bytes, int i, int weight)
+  GST_CUDA_OPS_INLINE Dot &add (Term a)
   {
-    return add_half (bytes.words[i / 4], i & 2, i % 2 ? 0 : weight, i % 2 ? weight : 0);
+    return add_half (a.bytes.words[a.place / 4], a.place & 2, a.place % 2 ? 0 : a.weight,
+        a.place % 2 ? a.weight : 0);
   }
 
   /* Two columns share the permutation, and so do all dots that have both rows. */
-  GST_CUDA_OPS_INLINE Dot &add (const Bytes &a, int i, int first, const Bytes &b, int j, int second)
+  static GST_CUDA_OPS_INLINE u32 interleave (Term a, Term b)
   {
-    const u32 own = i % 4 | (4 + j % 4) << 4, beside = own ^ 0x11;
+    const u32 own = a.place % 4 | (4 + b.place % 4) << 4, beside = own ^ 0x11;
 
-    return add_half (
-        __byte_perm (a.words[i / 4], b.words[j / 4], i % 2 ? beside | own << 8 : own | beside << 8),
-        i % 2, first, second);
+    return __byte_perm (a.bytes.words[a.place / 4], b.bytes.words[b.place / 4],
+        a.place % 2 ? beside | own << 8 : own | beside << 8);
+  }
+
+  GST_CUDA_OPS_INLINE Dot &add (Term a, Term b)
+  {
+    return add_half (interleave (a, b), a.place % 2, a.weight, b.weight);
+  }
+
+  /* For weights that are bytes too. */
+  GST_CUDA_OPS_INLINE Dot &add (Term a, Term b, Term c, Term d)
+  {
+    const u32 word = __byte_perm (
+        interleave (a, b), interleave (c, d), 0x5410 + a.place % 2 * 0x22 + c.place % 2 * 0x2200);
+
+    asm("dp4a.u32.u32 %0, %1, %2, %0;"
+        : "+r"(bits)
+        : "r"(word), "r"(a.weight | b.weight << 8 | c.weight << 16 | (u32) d.weight << 24));
+    return *this;
   }
 
   GST_CUDA_OPS_INLINE float total () const
@@ -57,15 +79,20 @@ struct Dot {
   {
   }
 
-  GST_CUDA_OPS_INLINE Dot &add (const Bytes &bytes, int i, int weight)
+  GST_CUDA_OPS_INLINE Dot &add (Term a)
   {
-    sum = fmaf (uint8::decode<float> (bytes, i), unit * weight, sum);
+    sum = fmaf (uint8::decode<float> (a.bytes, a.place), unit * a.weight, sum);
     return *this;
   }
 
-  GST_CUDA_OPS_INLINE Dot &add (const Bytes &a, int i, int first, const Bytes &b, int j, int second)
+  GST_CUDA_OPS_INLINE Dot &add (Term a, Term b)
   {
-    return add (a, i, first).add (b, j, second);
+    return add (a).add (b);
+  }
+
+  GST_CUDA_OPS_INLINE Dot &add (Term a, Term b, Term c, Term d)
+  {
+    return add (a, b).add (c, d);
   }
 
   GST_CUDA_OPS_INLINE float total () const

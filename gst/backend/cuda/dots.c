@@ -7,6 +7,8 @@
 
 #include "gst/plan/schedule.h"
 
+/* The most terms that one instruction takes. */
+#define GROUP 4
 #define MIN_TERMS 3
 #define MAX_TERMS 512
 /* A float has so many numbers whose last place is the same. */
@@ -118,17 +120,58 @@ add_terms (GstCudaOpsDot *self, const GstCudaOpsStage *stage, guint index, gdoub
   if (fabs (term->weight + weight) > G_MAXINT16)
     return FALSE;
   self->n_terms += !term->load;
-  *term = (GstCudaOpsDotTerm){ step, term->weight + (gint) weight };
+  *term = (GstCudaOpsDotTerm){ step, .weight = term->weight + (gint) weight };
   return TRUE;
 }
 
 static gint
-compare_rows (gconstpointer first, gconstpointer second)
+compare_rows (gconstpointer a, gconstpointer b)
 {
-  const gint a = ((const GstCudaOpsDotTerm *) first)->load->at[1].offset;
-  const gint b = ((const GstCudaOpsDotTerm *) second)->load->at[1].offset;
+  return ((const GstCudaOpsDotTerm *) a)->row - ((const GstCudaOpsDotTerm *) b)->row;
+}
 
-  return (a > b) - (a < b);
+/* Numbers and sorts the terms. Where three rows of four count at either end, the fourth comes with
+ * no weight, if the stage loads it anyway. */
+static void
+arrange (GstCudaOpsDot *self, const GstCudaOpsStage *stage)
+{
+  g_autoptr (GPtrArray) column = g_ptr_array_new ();
+  gint top = G_MAXINT, first, last;
+
+  for (const GstCudaOpsStep *step = stage->steps; step < stage->steps + stage->n_steps; step++) {
+    if (step->kind == GST_CUDA_OPS_STEP_LOAD && step->type == GST_CUDA_OPS_FLOAT32 &&
+        !gst_cuda_ops_step_resamples (step) && share_column (self->terms[0].load, step)) {
+      g_ptr_array_add (column, (gpointer) step);
+      top = MIN (top, step->at[1].offset);
+    }
+  }
+  for (guint i = 0; i < self->n_terms; i++)
+    self->terms[i].row = self->terms[i].load->at[1].offset - top;
+  qsort (self->terms, self->n_terms, sizeof *self->terms, compare_rows);
+
+  first = self->terms[0].row;
+  last = self->terms[self->n_terms - 1].row;
+  for (guint i = 0; i < column->len; i++) {
+    const GstCudaOpsStep *load = column->pdata[i];
+    const gint row = load->at[1].offset - top;
+
+    if ((row == first - 1 && row % GROUP == 0) || (row == last + 1 && row % GROUP == GROUP - 1))
+      self->terms[self->n_terms++] = (GstCudaOpsDotTerm){ load, row };
+  }
+  qsort (self->terms, self->n_terms, sizeof *self->terms, compare_rows);
+}
+
+guint
+gst_cuda_ops_dot_group (const GstCudaOpsDot *self, guint index)
+{
+  const GstCudaOpsDotTerm *terms = self->terms + index;
+  gboolean is_whole = terms->row % GROUP == 0 && index + GROUP <= self->n_terms;
+
+  for (gint i = 0; is_whole && i < GROUP; i++)
+    is_whole = terms[i].row == terms->row + i && (guint) terms[i].weight <= G_MAXUINT8;
+  if (is_whole)
+    return GROUP;
+  return index + 1 < self->n_terms && (terms->row | 1) == terms[1].row ? 2 : 1;
 }
 
 /* NULL unless it pays. Whole weights are cheaper in pairs, and windows share their sums. */
@@ -139,11 +182,11 @@ dot_new (const GstCudaOpsStage *stage, guint index, const Sum *sum)
 
   if (!sum->column || sum->unit == 1 || sum->n_terms < MIN_TERMS)
     return NULL;
-  self = g_malloc0 (sizeof *self + sum->n_terms * sizeof *self->terms);
+  self = g_malloc0 (sizeof *self + (sum->n_terms + 2) * sizeof *self->terms);
   self->unit = sum->unit;
   if (!add_terms (self, stage, index, 1 / sum->unit))
     return NULL;
-  qsort (self->terms, self->n_terms, sizeof *self->terms, compare_rows);
+  arrange (self, stage);
   return g_steal_pointer (&self);
 }
 

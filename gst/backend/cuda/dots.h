@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which steps of a stage are weighted sums of the bytes of one column, whose weights have so few
- * bits that nothing rounds. A GPU takes two terms of such a dot product at once, in integers, and
- * converts none of the bytes. */
+ * bits that nothing rounds. A GPU takes two or four terms of such a dot product at once, in
+ * integers, and converts none of the bytes. */
 
 #pragma once
 
@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   const GstCudaOpsStep *load;
+  gint row; /* from the first that the stage loads of this column */
   gint weight; /* in units */
 } GstCudaOpsDotTerm;
 
@@ -31,12 +32,8 @@ gst_cuda_ops_dot_at (const GstCudaOpsVectorisation *self, guint index)
   return self->dots ? self->dots->pdata[index] : NULL;
 }
 
-/* Whether the term at @index goes with the next. Rows have the same partner in every dot. */
-static inline gboolean
-gst_cuda_ops_dot_joins (const GstCudaOpsDot *self, guint index)
-{
-  return index + 1 < self->n_terms &&
-      (self->terms[index].load->at[1].offset | 1) == self->terms[index + 1].load->at[1].offset;
-}
+/* How many terms from @index on one instruction takes: 1, 2 or 4. Rows have the same partners in
+ * every dot. */
+guint gst_cuda_ops_dot_group (const GstCudaOpsDot *self, guint index);
 
 G_END_DECLS

@@ -7,8 +7,9 @@
 static void
 print_term (GstCudaOpsPrinter *self, const GstCudaOpsDotTerm *term, guint cell)
 {
+  PRINT ("{ ");
   gst_cuda_ops_print_bytes (self, term->load, cell, ", ");
-  PRINT (", %d", term->weight);
+  PRINT (", %d }", term->weight);
 }
 
 void
@@ -23,7 +24,7 @@ gst_cuda_ops_print_dot (GstCudaOpsPrinter *self, guint index, guint cell)
   for (guint i = 0; i < dot->n_terms; i++) {
     PRINT (".add (");
     print_term (self, &dot->terms[i], cell);
-    if (gst_cuda_ops_dot_joins (dot, i)) {
+    for (guint count = gst_cuda_ops_dot_group (dot, i); count > 1; count--) {
       PRINT (", ");
       print_term (self, &dot->terms[++i], cell);
     }

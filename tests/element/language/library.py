@@ -275,6 +275,17 @@ class Definitions(Library):
     def test_blur(self):
         self.check_each("blur", [0.3], [1.5], [5])
 
+    def test_blur_of_the_worst_rows_for_its_rounded_weights(self):
+        for sigma in 0.3, 0.5, 0.66, 1, 2.33, 5, 20:
+            side = 2 * math.ceil(3 * sigma) + 1
+            impulse = np.zeros((side, 4, 1))
+            impulse[side // 2] = 1
+            frame = Frame("GRAY8", impulse)
+            errors = self.floats(call("blur", sigma), frame) - definitions.blur(frame.values, sigma)
+            worst = Frame("GRAY8", errors > 0)
+            expected = definitions.blur(worst.values, sigma)
+            self.assert_floats(call("blur", sigma), [worst], expected, bound_of("blur") - 0.5)
+
     def test_lut3d(self):
         cube = np.random.RandomState(0).rand(4, 4, 4, 3)
         for frame in self.frames(["RGB", "NV12"]):
