@@ -202,8 +202,9 @@ choose<float> (bool condition, float a, float b)
 }
 
 #if __CUDA_ARCH__ >= 800
-/* A GPU's own minimum puts -0 below +0, and in float it can now propagate NaN too. */
-#define GST_CUDA_OPS_EXTREME(name, instruction) \
+/* A GPU's own minimum puts -0 below +0, and in float it can now propagate NaN too. In double it is
+ * several instructions, and a test for NaN around those would be a branch. */
+#define GST_CUDA_OPS_EXTREME(name, instruction, beats) \
   GST_CUDA_OPS_INLINE float name (float a, float b) \
   { \
     asm(#instruction ".NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); \
@@ -211,10 +212,12 @@ choose<float> (bool condition, float a, float b)
   } \
   GST_CUDA_OPS_INLINE double name (double a, double b) \
   { \
-    return a != a ? a : b != b ? b : f##instruction (a, b); \
+    return (a beats b) | (a != a) | ((a == b) & (__double2hiint (a) beats __double2hiint (b))) \
+        ? a \
+        : b; \
   }
-GST_CUDA_OPS_EXTREME (minimum, min)
-GST_CUDA_OPS_EXTREME (maximum, max)
+GST_CUDA_OPS_EXTREME (minimum, min, <)
+GST_CUDA_OPS_EXTREME (maximum, max, >)
 #endif
 
 /* Three instructions, where powf() takes sixty. */
