@@ -6,9 +6,10 @@
 #define MIN_OPERATORS 16
 #define MIN_PART 8
 
-/* What a thread holds from layer to layer. With more, too few threads run to hide the loads. */
+/* What a thread holds from layer to layer, and gathers. With more, too few run to hide the loads.
+ */
 #define MAX_CELL_VALUES 16
-#define MAX_THREAD_VALUES 32
+#define MAX_THREAD_VALUES 48
 
 /* Several times what a large GPU runs at once. */
 #define WANTED_THREADS 1000000
@@ -79,10 +80,10 @@ gst_cuda_ops_share_places (GstCudaOpsVectorisation *self)
   const guint operators = find_shared (stage, shared), held = count_held (stage, shared);
 
   if (operators < MAX (MIN_OPERATORS, self->cost / MIN_PART) || held == 0 ||
-      held > MAX_CELL_VALUES || !is_plain (self))
+      held + self->gathers > MAX_CELL_VALUES || !is_plain (self))
     return;
   self->shared = g_steal_pointer (&shared);
-  while (self->cells * held > MAX_THREAD_VALUES)
+  while (self->cells * (held + self->gathers) > MAX_THREAD_VALUES)
     self->cells /= 2;
 }
 

@@ -14,6 +14,8 @@
 #define MAX_UNROLLED_COST 1024
 /* A cell with many is a tile already, which has the registers to itself. */
 #define MAX_STORED_SAMPLES 48
+/* More are not in flight together anyway. */
+#define MAX_GATHERS 64
 #define MAX_INLINED_CALLS 64
 /* Of one function, with each gather as several. More take the compiler over a second. */
 #define MAX_STEPS 3500
@@ -84,8 +86,9 @@ choose_cells (const GstCudaOpsVectorisation *self)
   }
 
   cells = GST_CUDA_OPS_VECTOR_BYTES / widest;
-  while (
-      cells > 1 && (cells * self->cost > MAX_UNROLLED_COST || cells * samples > MAX_STORED_SAMPLES))
+  while (cells > 1 &&
+      (cells * self->cost > MAX_UNROLLED_COST || cells * samples > MAX_STORED_SAMPLES ||
+          cells * self->gathers > MAX_GATHERS))
     cells /= 2;
   return MAX (cells, self->pairings ? 2 : 1);
 }
@@ -200,6 +203,22 @@ gst_cuda_ops_vectorisation_gather (const GstCudaOpsVectorisation *self, const Gs
   return size;
 }
 
+static guint
+count_gathers (const GstCudaOpsVectorisation *self)
+{
+  const GstCudaOpsStage *stage = self->stage;
+  guint count = 0;
+
+  for (guint i = 0; i < stage->n_steps; i++) {
+    const GstCudaOpsStep *step = &stage->steps[i];
+
+    count += step->kind == GST_CUDA_OPS_STEP_LOAD && self->luts->fates[i].computed &&
+        !gst_cuda_ops_vectorisation_covers (self, step) &&
+        step->offset % gst_cuda_ops_vectorisation_gather (self, step) == 0;
+  }
+  return count;
+}
+
 static void
 find_alignments (GstCudaOpsVectorisation *self)
 {
@@ -302,6 +321,7 @@ gst_cuda_ops_vectorisation_init (GstCudaOpsVectorisation *self, const GstCudaOps
     else if (fate->computed || fate->is_key)
       self->cost += cost_of (self, &stage->steps[i]);
   }
+  self->gathers = count_gathers (self);
   gst_cuda_ops_find_pairs (self);
   self->cells = stage->n_reductions > 0 ? stage->lane_columns : in_pieces ? 1 : choose_cells (self);
   gst_cuda_ops_share_places (self);

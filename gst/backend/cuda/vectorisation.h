@@ -31,6 +31,7 @@ typedef struct {
   const GstCudaOpsStage *stage;
   guint cells; /* side by side, for each thread */
   guint cost; /* the instructions for one cell, roughly */
+  guint gathers; /* the reads of one cell that it shares with no other */
   GstCudaOpsLuts *luts;
   guint tally_slots; /* of each block, or 0 if the stage does not tally */
   gboolean tally_is_keyed; /* its table has more entries than that */
