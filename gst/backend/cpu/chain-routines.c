@@ -134,15 +134,21 @@ count_term (gsize n_vectors, gsize at, Shorts *totals, const Term *term, guint s
   }
 }
 
-/* Half goes to even. The type has room for that half. */
+/* What rounding adds first, and the type has room for: just under a half. */
+SPECIALISED guint16
+bias_of (const Term *ending)
+{
+  return ((1 << ending->factor) - 1) / 2;
+}
+
+/* Of @values that have that bias. Half goes to even. */
 SPECIALISED SignedShorts
 round_shorts (Shorts values, gboolean is_signed, guint bits)
 {
-  const guint16 mask = (1 << bits) - 1;
-  const Shorts raised = values + (guint16) (mask / 2) + (values >> bits & (guint16) (mask & 1));
+  const Shorts raised = values + (shift_right (values, FALSE, bits) & (guint16) (bits > 0));
+  const Shorts whole = shift_right (raised, is_signed, bits);
 
-  return is_signed ? (SignedShorts) raised >> bits
-                   : (SignedShorts) extreme_of_shorts (raised >> bits, 255 + (Shorts){ 0 }, FALSE);
+  return (SignedShorts) (is_signed ? whole : extreme_of_shorts (whole, 255 + (Shorts){ 0 }, FALSE));
 }
 
 SPECIALISED void
@@ -167,11 +173,12 @@ count_span (gsize n_pairs, gsize at, gpointer to, const Term *terms, guint n_ter
 {
   const Term *last = &terms[n_terms - 1], *ending = last->values[0] ? NULL : last;
   const gboolean has_number = terms->values[0] == NULL;
+  const guint16 start = (has_number ? terms->factor : 0) + (ending ? bias_of (ending) : 0);
   const gsize n_vectors = 2 * n_pairs;
   Shorts totals[LONG_SPAN];
 
   for (gsize i = 0; i < n_vectors; i++)
-    totals[i] = (Shorts){ 0 } + (guint16) (has_number ? terms->factor : 0);
+    totals[i] = (Shorts){ 0 } + start;
   for (const Term *term = terms + has_number; term < (ending ? ending : last + 1); term++) {
     if (term->has_bytes)
       count_term (n_vectors, at, totals, term, 1);

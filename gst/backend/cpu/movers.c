@@ -4,10 +4,8 @@
 
 #include <string.h>
 
-#include "routines.h"
+#include "vectors.h"
 
-#define SPECIALISED GST_CUDA_OPS_SPECIALISED
-#define SAMPLE GST_CUDA_OPS_SAMPLE
 #define WITH_SIZE GST_CUDA_OPS_WITH_SIZE
 
 SPECIALISED void
@@ -104,12 +102,55 @@ interleave_groups (
   }
 }
 
+#ifdef __AVX512VBMI__
+#define PAIRS (WIDEST_VECTOR / 2)
+
+/* Pair i of two lanes has the place 3 i + @which among those of all six, in one of three vectors.
+ * Modulo their length, 11 times 3 is 1. */
+SPECIALISED __m512i
+place_pairs (const guint8 *first, const guint8 *second, guint16 which)
+{
+  const Shorts places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20,
+    21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 };
+  const Shorts sources = (places - which) * 11 % PAIRS * 0x101 + (PAIRS << 8);
+
+  return _mm512_permutexvar_epi8 ((Register) sources,
+      _mm512_inserti64x4 (
+          _mm512_castsi256_si512 (SAMPLE (__m256i, first, 0)), SAMPLE (__m256i, second, 0), 1));
+}
+
+static void
+interleave_vectors (guint8 *restrict to, const gconstpointer *restrict lanes, gsize n_groups)
+{
+  const guint64 thirds = G_GUINT64_CONSTANT (0x9249249249249249);
+
+  for (gsize next = 0; next < n_groups; next += PAIRS) {
+    const gsize at = MIN (next, n_groups - PAIRS);
+    __m512i pairs[3];
+
+    for (gsize i = 0; i < 3; i++)
+      pairs[i] = place_pairs (LANE (2 * i) + at, LANE (2 * i + 1) + at, i);
+    for (gsize i = 0; i < 3; i++) {
+      SAMPLE (__m512i, to + 6 * at, i) =
+          _mm512_mask_mov_epi16 (_mm512_mask_mov_epi16 (pairs[0], thirds << (i + 1) % 3, pairs[1]),
+              thirds << (i + 2) % 3, pairs[2]);
+    }
+  }
+}
+#endif
+
 /* The compiler shuffles two lanes or three, but not the six of two RGB pixels. */
 static void
 interleave_pairs (guint8 *to, const gconstpointer *lanes, gsize n_groups)
 {
   guint8 pairs[3][2 * GST_CUDA_OPS_BLOCK] __attribute__ ((aligned (GST_CUDA_OPS_CACHE_LINE)));
 
+#ifdef __AVX512VBMI__
+  if (n_groups >= PAIRS) {
+    interleave_vectors (to, lanes, n_groups);
+    return;
+  }
+#endif
   for (gsize i = 0; i < G_N_ELEMENTS (pairs); i++)
     interleave_groups (1, pairs[i], lanes + 2 * i, 2, n_groups);
   interleave_groups (2, to, (gconstpointer[]){ pairs[0], pairs[1], pairs[2] }, 3, n_groups);

@@ -83,6 +83,20 @@ extreme_of_shorts (Shorts a, Shorts b, gboolean is_max)
 #endif
 }
 
+/* AVX-512 takes a count for each lane in half the time of one for all. */
+SPECIALISED Shorts
+shift_right (Shorts values, gboolean is_signed, guint bits)
+{
+#ifdef __AVX512F__
+  const Register counts = _mm512_set1_epi16 ((gint16) bits);
+
+  return (Shorts) (is_signed ? _mm512_srav_epi16 ((Register) values, counts)
+                             : _mm512_srlv_epi16 ((Register) values, counts));
+#else
+  return is_signed ? (Shorts) ((SignedShorts) values >> bits) : values >> bits;
+#endif
+}
+
 SPECIALISED Shorts
 shorts_of_bytes (const guint8 *bytes)
 {
