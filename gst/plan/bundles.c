@@ -165,6 +165,16 @@ try_to_bundle (Bundler *self, const GstCudaOpsValue *frame)
                                         channels, .colour = frame->colour });
 }
 
+/* It is bundled as if it were stored. With more channels, it would need a stage to join them. */
+static const GstCudaOpsValue *
+bundle_result (Bundler *self, const GstCudaOpsValue *result)
+{
+  if (!keeps_channels (result) || result->channels > 1)
+    return result;
+  result = gst_cuda_ops_graph_unary (self->graph, GST_CUDA_OPS_VALUE_STORED, 0, result);
+  return try_to_bundle (self, result)->args[0];
+}
+
 void
 gst_cuda_ops_bundle_filters (GstCudaOpsGraph *graph, GPtrArray *roots)
 {
@@ -181,6 +191,8 @@ gst_cuda_ops_bundle_filters (GstCudaOpsGraph *graph, GPtrArray *roots)
 
     anew[value->id] = try_to_bundle (&self, gst_cuda_ops_graph_rebuild (graph, value, anew));
   }
-  for (guint i = 0; i < roots->len; i++)
-    roots->pdata[i] = (gpointer) anew[((const GstCudaOpsValue *) roots->pdata[i])->id];
+  for (guint i = 0; i < roots->len; i++) {
+    roots->pdata[i] =
+        (gpointer) bundle_result (&self, anew[((const GstCudaOpsValue *) roots->pdata[i])->id]);
+  }
 }

@@ -9,8 +9,8 @@
 
 G_BEGIN_DECLS
 
-/* Replaces @roots with values in which each such stage that stores a temporary is two for each
- * channel, one straight after the other. No bit changes. */
+/* Replaces @roots with values in which each such stage is two for each channel, one straight after
+ * the other. That of a result stays as it is if it has several channels. No bit changes. */
 void gst_cuda_ops_bundle_filters (GstCudaOpsGraph *graph, GPtrArray *roots);
 
 G_END_DECLS

@@ -559,8 +559,10 @@ gst_cuda_ops_schedule_values (GstCudaOpsGraph *graph, GPtrArray *roots, GstCudaO
   follow (&self, graph, roots);
   decide (&self, roots, most_columns);
   gst_cuda_ops_store_values (graph, roots, self.stored);
-  /* A bundle has no channel for the padding of a pixel. */
-  if (has_tiles && isfinite (self.temporary_cost) && !request->process_alpha)
+  /* A bundle has no channel for the padding of a pixel, and would hide a filter of roi from guards.
+   */
+  if (has_tiles && isfinite (self.temporary_cost) && !request->process_alpha &&
+      !request->formula->uses_roi)
     gst_cuda_ops_bundle_filters (graph, roots);
 
   follow (&self, graph, roots);

@@ -94,9 +94,11 @@ class Statistics(Case):
     def check_bundle(self, clip, settings=""):
         """A GPU's plan, which the CPU takes under `tiles`, stores these filters side by side."""
         text = "m = blur(a / 3, 2); v = blur((a / 3) ** 2, 2) - m * m; s = sum(v * a); top = max(v)"
+        settings += ' expr="blur(a, 2) - blur(a, 3) + box(a * a, 6) / 300"'
         pipeline = element('report="{}" {}'.format(text, settings), clip.source("a"))
-        got = self.reports(pipeline, GST_CUDAOPS_SCHEDULE="tiles")
-        self.assertEqual(got, self.reports(pipeline, backend="cpu"))
+        got = self.reports(pipeline, GST_CUDAOPS_SCHEDULE="tiles"), np.fromfile("out", "u1")
+        self.assertEqual(got[0], self.reports(pipeline, backend="cpu"))
+        assert_array_equal(got[1], np.fromfile("out", "u1"))
 
 
 class Quick(Statistics):
@@ -141,9 +143,11 @@ class Inputs(Statistics):
                     self.check_clip(Clip(name, *size))
 
     def test_filters_side_by_side(self):
-        for name, space in ("rgba", "auto"), ("nv12", "auto"), ("nv12", "yuv"), ("yuy2", "yuv"):
-            with self.subTest(name, space=space):
-                self.check_bundle(Clip(name, 75, 33), "colorspace=" + space)
+        for name in "gray8", "rgba", "bgrx", "nv12", "yuy2":
+            clip = Clip(name, 75, 33)
+            for settings in "", stored(clip), "process-alpha=true":
+                with self.subTest(name, settings=settings):
+                    self.check_bundle(clip, settings)
 
     def test_sample_types(self):
         for dtype in SAMPLE_TYPES:
