@@ -91,23 +91,6 @@ limit_finite (float value, float highest)
 #endif
 }
 
-/* For such floats. Hopper takes the extreme of three integers at once, and -0 is the least. */
-GST_CUDA_OPS_INLINE float
-min_by_bits (float a, float b)
-{
-  const int first = (int) __float_as_uint (a), second = (int) __float_as_uint (b);
-
-  return __uint_as_float (first < second ? first : second);
-}
-
-GST_CUDA_OPS_INLINE float
-max_by_bits (float a, float b)
-{
-  const int first = (int) __float_as_uint (a), second = (int) __float_as_uint (b);
-
-  return __uint_as_float (first > second ? first : second);
-}
-
 /* @address plus the product. Left to itself, the compiler often widens the factors first, which
  * takes five instructions for one. */
 GST_CUDA_OPS_INLINE u64

@@ -113,18 +113,6 @@ gst_cuda_ops_limits_finite (const GstCudaOpsStage *stage, const GstCudaOpsStep *
 }
 
 gboolean
-gst_cuda_ops_orders_by_bits (const GstCudaOpsStage *stage, const GstCudaOpsStep *step)
-{
-  gboolean orders = (step->op == GST_CUDA_OPS_OP_MIN || step->op == GST_CUDA_OPS_OP_MAX) &&
-      step->type == GST_CUDA_OPS_FLOAT32;
-
-  for (guint i = 0; orders && i < 2; i++)
-    orders =
-        stage->steps[step->args[i]].range.bounded && stage->steps[step->args[i]].range.low >= 0;
-  return orders;
-}
-
-gboolean
 gst_cuda_ops_moves_zero (const GstCudaOpsStage *stage, const GstCudaOpsStep *step, gint *zero)
 {
   const GstCudaOpsStep *load, *number;

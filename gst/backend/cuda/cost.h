@@ -45,7 +45,4 @@ gboolean gst_cuda_ops_step_is_long (const GstCudaOpsStage *stage, const GstCudaO
 /* The instructions that the operator of @step executes, roughly. */
 guint gst_cuda_ops_op_cost (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
 
-/* Whether @step is the extreme of two float32 that are finite and not below 0. */
-gboolean gst_cuda_ops_orders_by_bits (const GstCudaOpsStage *stage, const GstCudaOpsStep *step);
-
 G_END_DECLS

@@ -217,9 +217,6 @@ print_op (GstCudaOpsPrinter *self, const GstCudaOpsStep *step, guint cell)
     PRINT (", s%u_%u, s%u_%u", step->args[1], cell, step->args[2], cell);
   } else if (gst_cuda_ops_limits_finite (self->stage, step)) {
     PRINT ("limit_finite (s%u_%u, s%u_%u", step->args[0], cell, step->args[1], cell);
-  } else if (gst_cuda_ops_orders_by_bits (self->stage, step)) {
-    PRINT ("%s_by_bits (s%u_%u, s%u_%u", gst_cuda_ops_operators[step->op].spelling, step->args[0],
-        cell, step->args[1], cell);
   } else if (gst_cuda_ops_step_is_cast (step)) {
     PRINT ("(%s) %s(s%u_%u", gst_cuda_ops_number_type_name (step->type),
         gst_cuda_ops_step_is_word (step) ? "int64::encode " : "", step->args[0], cell);
