@@ -42,7 +42,13 @@ as_samples (u32 pair)
 GST_CUDA_OPS_INLINE u32
 pair_ADD (u32 a, u32 b)
 {
+#ifdef __CUDACC__
+  /* Or the compiler would regroup a long sum, and hold all its terms until the last has come. */
+  asm("add.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+#else
   return a + b;
+#endif
 }
 
 /* The conditions are those of the two cells. */

@@ -9,7 +9,7 @@
 #define MAX_LOOPS 12
 #define MAX_DEPTH 256
 
-#define PLACE_COST 4
+#define INTERPOLATION_COST 4
 #define CALL_COST 16
 
 /* Goes through all terms of one window side by side. */
@@ -36,11 +36,13 @@ cost_of (const GstCudaOpsValue *value)
 {
   const gboolean is_call =
       value->kind == GST_CUDA_OPS_VALUE_OP && gst_cuda_ops_operators[value->index].ulp > 0;
+  const gboolean interpolates = value->kind == GST_CUDA_OPS_VALUE_PLACE &&
+      !(value->args[1]->range.whole && value->args[2]->range.whole);
 
   return MIN (value->channels, GST_CUDA_OPS_ALPHA) *
-      (is_call                                          ? CALL_COST
-              : value->kind == GST_CUDA_OPS_VALUE_PLACE ? PLACE_COST
-                                                        : 1);
+      (is_call               ? CALL_COST
+              : interpolates ? INTERPOLATION_COST
+                             : 1);
 }
 
 static const GstCudaOpsValue *merge (Merge *self, const GstCudaOpsValue **values, guint depth);

@@ -8,7 +8,7 @@
 /* A GPU takes the extreme of three numbers at once, which saves more in a short window. */
 #define MIN_EXTREME_TERMS 9
 /* Ranges leave out rounding, which may take a term a little further. */
-#define MAX_SUM (0.75 * GST_CUDA_OPS_FLOAT32_INTEGERS)
+#define ROUNDING_MARGIN 1.25
 
 /* A value's range holds only if samples keep to their depth. */
 static gboolean
@@ -34,9 +34,10 @@ add_exactly (const GPtrArray *terms)
 
     if (!term->range.bounded || !term->range.whole || term->fuses)
       return FALSE;
-    most += gst_cuda_ops_range_magnitude (&term->range);
+    most += gst_cuda_ops_range_magnitude (&term->range) *
+        (term->traits & GST_CUDA_OPS_ROUNDS ? ROUNDING_MARGIN : 1);
   }
-  return most <= MAX_SUM;
+  return most <= GST_CUDA_OPS_FLOAT32_INTEGERS;
 }
 
 GPtrArray *

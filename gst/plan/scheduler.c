@@ -12,7 +12,7 @@
 #include "schedule.h"
 
 /* To store a float and load it again. A GPU does so much arithmetic in that time. */
-#define GPU_TEMPORARY_COST 32
+#define GPU_TEMPORARY_COST 48
 /* The same in shared memory, where the stages on either side of it are one kernel. */
 #define FUSED_TEMPORARY_COST 8
 #define CPU_TEMPORARY_COST 6
@@ -32,7 +32,7 @@
 /* Of a window that is written out, which is the faster way. Past this, a GPU's compiler would take
  * seconds, and a CPU's program would outgrow its cache. */
 #define GPU_WINDOW_COST 1500
-#define CPU_WINDOW_COST 20000
+#define CPU_WINDOW_COST 14000
 /* A window of samples is written out for as many as 8 channels. */
 #define GPU_SAMPLE_WINDOW_COST 600
 #define CPU_SAMPLE_WINDOW_COST 12000
@@ -40,6 +40,8 @@
 /* Of one tile. More would outgrow the registers, and keep the compiler for seconds.
  */
 #define MAX_TILE_COST 2500
+/* But for the shared operators. Their loads need few registers, and are quick to compile. */
+#define MAX_SHARING_TILE_COST 3330
 #define MAX_TILE_SAMPLES 64
 #define MAX_TILE_LOADED_BYTES 768
 
@@ -71,6 +73,7 @@ typedef struct {
   gboolean has_tiles;
   gboolean knows_ratios; /* it has tiles, and the plan is for one size */
   gdouble row_shared_cost; /* of what the last survey has left for the CPU to share */
+  gdouble shared_cost; /* the part of the last survey's cost that is for such operators */
   gdouble loaded_bytes; /* for one pixel of the last survey, roughly */
 } Scheduler;
 
@@ -313,7 +316,7 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
   gdouble cost = 0;
   guint n_forced = 0;
 
-  self->loaded_bytes = self->row_shared_cost = 0;
+  self->loaded_bytes = self->shared_cost = self->row_shared_cost = 0;
   for (guint i = 0; i < self->values->len; i++)
     self->footprints[((const GstCudaOpsValue *) self->values->pdata[i])->id] = (Footprint){ 0 };
   for (guint i = 0; i < n_roots; i++)
@@ -332,10 +335,11 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
       cost += cost_of_enlarging (value, tile);
       continue;
     }
-    cost += samples * count_places (&need, tile) *
-        (self->stored[value->id]          ? 1
-                : self->shared[value->id] ? 1.0 / MAX (tile.width, tile.height)
-                                          : own_cost (value) / (1 + need.by_site));
+    if (self->shared[value->id] && !self->stored[value->id])
+      self->shared_cost += samples * count_places (&need, tile) / MAX (tile.width, tile.height);
+    else
+      cost += samples * count_places (&need, tile) *
+          (self->stored[value->id] ? 1 : own_cost (value) / (1 + need.by_site));
     if (value->traits & GST_CUDA_OPS_BY_PIXEL && !gst_cuda_ops_value_is_computed (value))
       self->loaded_bytes +=
           samples * count_places (&need, tile) * (value->range.whole ? 1 : sizeof (gfloat));
@@ -353,7 +357,16 @@ survey (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots,
       add_need (&self->footprints[value->args[j]->id], moves ? move (need, value) : need, moves);
     }
   }
-  return cost;
+  return cost + self->shared_cost;
+}
+
+/* Whether a tile of so many @pixels is small enough, after its survey has given @cost. */
+static gboolean
+fits (const Scheduler *self, gdouble cost, guint pixels)
+{
+  if (self->shared_cost > 0)
+    return (cost - self->shared_cost) * pixels <= MAX_SHARING_TILE_COST;
+  return cost * pixels <= MAX_TILE_COST && self->loaded_bytes * pixels <= MAX_TILE_LOADED_BYTES;
 }
 
 /* The one in which a pixel costs least. A row of it is whole words of bytes. */
@@ -376,9 +389,7 @@ choose_tile (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots
       continue;
     cost = survey (self, roots, n_roots, tile, decides);
     if (cost < least * (decides ? DECIDING_TILE_GAIN : TILE_GAIN) &&
-        (decides ? cost * pixels <= 2 * MAX_TILE_COST
-                 : cost * pixels <= MAX_TILE_COST &&
-                    self->loaded_bytes * pixels <= MAX_TILE_LOADED_BYTES)) {
+        (decides ? cost * pixels <= 2 * MAX_TILE_COST : fits (self, cost, pixels))) {
       least = cost;
       best = tile;
     }

@@ -4,11 +4,13 @@
 #pragma once
 
 #include "dots.h"
+#include "rounds.h"
 #include "source-steps.h"
 
 G_BEGIN_DECLS
 
-/* The statement that computes the step at @index, which is one. */
-void gst_cuda_ops_print_dot (GstCudaOpsPrinter *self, guint index, guint cell);
+/* What is due in @round of the step at @index, which is one. */
+void gst_cuda_ops_print_dot (
+    GstCudaOpsPrinter *self, guint index, guint cell, const GstCudaOpsRounds *rounds, guint round);
 
 G_END_DECLS

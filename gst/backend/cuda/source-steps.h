@@ -14,6 +14,7 @@ typedef struct {
   gboolean aligned;
   const GstCudaOpsFusion *fusion; /* that the stage is part of, or NULL */
   gboolean has_reads; /* those of the vectorisation have been printed */
+  guint n_stored; /* so have so many stores */
 } GstCudaOpsPrinter;
 
 /* Whether the step at @index is worked out in the function that is being printed, which then has

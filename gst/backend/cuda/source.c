@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* In the source, v is a view, r a read, s<step>_<cell> a value, k<step>_<cell> the byte of a
- * load, and w what a store writes. */
+ * load, d<step>_<cell> a dot, and w what a store writes. */
 
 #include "source.h"
 
@@ -23,9 +23,7 @@ print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
 {
   const GstCudaOpsFate *fate = &self->vectorisation->luts->fates[index];
 
-  if (gst_cuda_ops_dot_at (self->vectorisation, index))
-    gst_cuda_ops_print_dot (self, index, cell);
-  else if (fate->computed)
+  if (fate->computed)
     gst_cuda_ops_print_single (self, index, cell);
   if (fate->is_key)
     gst_cuda_ops_print_key (self, index, cell);
@@ -37,25 +35,113 @@ print_fate (GstCudaOpsPrinter *self, guint index, guint cell)
 }
 
 static void
-print_cells (GstCudaOpsPrinter *self)
+print_store (GstCudaOpsPrinter *self, guint index)
+{
+  const GstCudaOpsStore *store = &self->stage->stores[index];
+  const GstCudaOpsView *view = &self->stage->views[store->view];
+  const guint cell_bytes = store->n_values * gst_cuda_ops_encoding_size (&view->encoding);
+  const guint chunk = gst_cuda_ops_vectorisation_chunk (self->vectorisation, cell_bytes);
+
+  gst_cuda_ops_print_chunks (self, index, chunk);
+  /* A panel has room for all rows of a cell. */
+  if (!gst_cuda_ops_is_panel (self, view)) {
+    PRINT ("    if (");
+    gst_cuda_ops_print_coordinate (self, &store->row, 0);
+    PRINT (" < v%u.rows)\n  ", store->view);
+  }
+  PRINT ("    ");
+  gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
+  PRINT (".write<%u, %d, %d> (x * %u, w%u);\n", chunk,
+      gst_cuda_ops_is_inside (self, view, cell_bytes, 0, self->vectorisation->cells * cell_bytes),
+      self->stage->has_guard || self->fusion, cell_bytes, index);
+}
+
+/* The last thread of a row may have cells beyond the grid. */
+static void
+print_tally (GstCudaOpsPrinter *self, guint index)
+{
+  const GstCudaOpsStore *store = &self->stage->stores[index];
+  const guint cells = self->vectorisation->cells;
+  const guint inside = self->stage->any_size ? 1 : (self->stage->columns - 1) % cells + 1;
+
+  PRINT ("    const W w%u[] = {", index);
+  for (guint i = 0; i < cells * store->n_values; i++) {
+    if (i / store->n_values >= inside)
+      PRINT (" x + %u >= (Index) arguments.header.columns ? -1 :", i / store->n_values);
+    PRINT (" s%u_%u,", store->values[i % store->n_values], i / store->n_values);
+  }
+  PRINT (" };\n    tally.take (v%u.address, ", store->view);
+  gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
+  PRINT (".address, w%u);\n", index);
+}
+
+/* The last step that has to come before @store. A store would hold up any gather after it. */
+static guint
+find_last_step (const GstCudaOpsPrinter *self, const GstCudaOpsStore *store)
+{
+  guint last = 0;
+
+  for (guint i = 0; i < store->n_values; i++)
+    last = MAX (last, store->values[i]);
+  for (guint i = last; i < self->stage->n_steps; i++) {
+    if (self->stage->steps[i].kind == GST_CUDA_OPS_STEP_LOAD &&
+        !gst_cuda_ops_vectorisation_covers (self->vectorisation, &self->stage->steps[i]))
+      last = i;
+  }
+  return last;
+}
+
+/* A tall tile frees registers if it stores each row as soon as it has it. Others lose by that. */
+static void
+print_early_stores (GstCudaOpsPrinter *self, guint last_step)
+{
+  const GstCudaOpsStage *stage = self->stage;
+
+  while (stage->cell_height > 2 && stage->turns == 0 && !self->fusion &&
+      self->n_stored < stage->n_stores && !stage->stores[self->n_stored].tallies &&
+      find_last_step (self, &stage->stores[self->n_stored]) <= last_step)
+    print_store (self, self->n_stored++);
+}
+
+/* For the cell @first, and with pairs for its partner too. */
+static void
+print_round (GstCudaOpsPrinter *self, const GstCudaOpsRounds *rounds, guint round, guint first)
 {
   const GstCudaOpsPairing *pairings = self->vectorisation->pairings;
   const gboolean *shared = self->vectorisation->shared;
   const guint cells = self->vectorisation->cells, apart = pairings ? cells / 2 : cells;
 
-  if (self->vectorisation->in_pieces) {
+  for (guint i = 0; i < self->stage->n_steps; i++) {
+    const gboolean is_due = rounds->of_steps[i] == round;
+
+    if (is_due && pairings && pairings[i].is_paired)
+      gst_cuda_ops_print_pair (self, i, first);
+    for (guint cell = first; cell < cells && !(shared && shared[i]); cell += apart) {
+      if (gst_cuda_ops_dot_at (self->vectorisation, i))
+        gst_cuda_ops_print_dot (self, i, cell, rounds, round);
+      else if (is_due)
+        print_fate (self, i, cell);
+    }
+    if (rounds->count == 1 && first == apart - 1)
+      print_early_stores (self, i);
+  }
+}
+
+static void
+print_cells (GstCudaOpsPrinter *self)
+{
+  const GstCudaOpsVectorisation *vectorisation = self->vectorisation;
+  g_autofree GstCudaOpsRounds *rounds = gst_cuda_ops_rounds_new (vectorisation);
+
+  if (vectorisation->in_pieces) {
     gst_cuda_ops_print_pieces (self);
     return;
   }
   gst_cuda_ops_print_reads (self);
   self->has_reads = TRUE;
-  for (guint first = 0; first < apart; first++) {
-    for (guint i = 0; i < self->stage->n_steps; i++) {
-      if (pairings && pairings[i].is_paired)
-        gst_cuda_ops_print_pair (self, i, first);
-      for (guint cell = first; cell < cells && !(shared && shared[i]); cell += apart)
-        print_fate (self, i, cell);
-    }
+  for (guint round = 0; round < rounds->count; round++) {
+    for (guint cell = 0; cell < vectorisation->cells / (vectorisation->pairings ? 2 : 1); cell++)
+      print_round (self, rounds, round, cell);
   }
 }
 
@@ -109,47 +195,6 @@ print_loop (GstCudaOpsPrinter *self)
   print_carried (self, TRUE);
 }
 
-static void
-print_store (GstCudaOpsPrinter *self, guint index)
-{
-  const GstCudaOpsStore *store = &self->stage->stores[index];
-  const GstCudaOpsView *view = &self->stage->views[store->view];
-  const guint cell_bytes = store->n_values * gst_cuda_ops_encoding_size (&view->encoding);
-  const guint chunk = gst_cuda_ops_vectorisation_chunk (self->vectorisation, cell_bytes);
-
-  gst_cuda_ops_print_chunks (self, index, chunk);
-  /* A panel has room for all rows of a cell. */
-  if (!gst_cuda_ops_is_panel (self, view)) {
-    PRINT ("    if (");
-    gst_cuda_ops_print_coordinate (self, &store->row, 0);
-    PRINT (" < v%u.rows)\n  ", store->view);
-  }
-  PRINT ("    ");
-  gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
-  PRINT (".write<%u, %d, %d> (x * %u, w%u);\n", chunk,
-      gst_cuda_ops_is_inside (self, view, cell_bytes, 0, self->vectorisation->cells * cell_bytes),
-      self->stage->has_guard || self->fusion, cell_bytes, index);
-}
-
-/* The last thread of a row may have cells beyond the grid. */
-static void
-print_tally (GstCudaOpsPrinter *self, guint index)
-{
-  const GstCudaOpsStore *store = &self->stage->stores[index];
-  const guint cells = self->vectorisation->cells;
-  const guint inside = self->stage->any_size ? 1 : (self->stage->columns - 1) % cells + 1;
-
-  PRINT ("    const W w%u[] = {", index);
-  for (guint i = 0; i < cells * store->n_values; i++) {
-    if (i / store->n_values >= inside)
-      PRINT (" x + %u >= (Index) arguments.header.columns ? -1 :", i / store->n_values);
-    PRINT (" s%u_%u,", store->values[i % store->n_values], i / store->n_values);
-  }
-  PRINT (" };\n    tally.take (v%u.address, ", store->view);
-  gst_cuda_ops_print_row (self, store->view, &store->row, &store->channel, 0);
-  PRINT (".address, w%u);\n", index);
-}
-
 /* The functions that steps call. */
 static void
 print_calls (GstCudaOpsPrinter *self)
@@ -196,11 +241,8 @@ print_numbers (GstCudaOpsPrinter *self)
 static gboolean
 wants_two_blocks (const GstCudaOpsVectorisation *vectorisation)
 {
-  guint bytes = 0;
-
-  for (guint i = 0; i < vectorisation->reads->len; i++)
-    bytes += MAX (g_array_index (vectorisation->reads, GstCudaOpsRead, i).size, sizeof (guint32));
-  return vectorisation->stage->n_steps > MAX_UNBOUNDED_STEPS && bytes <= MAX_BOUNDED_READ_BYTES;
+  return vectorisation->stage->n_steps > MAX_UNBOUNDED_STEPS &&
+      gst_cuda_ops_vectorisation_held_bytes (vectorisation) <= MAX_BOUNDED_READ_BYTES;
 }
 
 static void
@@ -268,7 +310,7 @@ print_stage (GstCudaOpsPrinter *self, guint layers)
     print_loop (self);
   else
     print_cells (self);
-  for (guint i = 0; i < stage->n_stores; i++)
+  for (guint i = self->n_stored; i < stage->n_stores; i++)
     (stage->stores[i].tallies ? print_tally : print_store) (self, i);
   if (has_sections)
     gst_cuda_ops_print_terms (self->text, stage);

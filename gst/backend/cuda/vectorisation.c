@@ -346,6 +346,16 @@ gst_cuda_ops_vectorisation_clear (GstCudaOpsVectorisation *self)
   g_clear_pointer (&self->dots, g_ptr_array_unref);
 }
 
+guint
+gst_cuda_ops_vectorisation_held_bytes (const GstCudaOpsVectorisation *self)
+{
+  guint bytes = 0;
+
+  for (guint i = 0; i < self->reads->len; i++)
+    bytes += MAX (g_array_index (self->reads, GstCudaOpsRead, i).size, sizeof (guint32));
+  return bytes;
+}
+
 gboolean
 gst_cuda_ops_vectorisation_outlines (const GstCudaOpsVectorisation *self, GstCudaOpsOp op)
 {

@@ -102,6 +102,9 @@ guint gst_cuda_ops_vectorisation_gather (
 /* The widest access that is aligned for every thread, where each cell takes @cell_bytes. */
 guint gst_cuda_ops_vectorisation_chunk (const GstCudaOpsVectorisation *self, guint64 cell_bytes);
 
+/* Of the registers that all its reads would take at once. */
+guint gst_cuda_ops_vectorisation_held_bytes (const GstCudaOpsVectorisation *self);
+
 /* Whether @op is a function of its own in the kernel. */
 gboolean gst_cuda_ops_vectorisation_outlines (const GstCudaOpsVectorisation *self, GstCudaOpsOp op);
 

@@ -8,7 +8,7 @@ from launch import Case, np
 from numpy.testing import assert_array_equal
 from pixels import Clip
 
-FUSED, PAIRED, DOT = "fuse<", "pair_of<", "Dot ("
+FUSED, PAIRED, DOT = "fuse<", "pair_of<", "Dot d"
 
 
 class Forms(Case):
@@ -103,6 +103,12 @@ class Thorough(Forms):
         ):
             with self.subTest(text):
                 self.check(Clip(name, 75, 30), text, None)
+
+    def test_tall_windows_go_row_by_row(self):
+        for name, text in ("rgb", "box(a, 20)"), ("rgb", "blur(a, 6)"), ("nv12", "box(a, 63)"):
+            with self.subTest(text):
+                clip = Clip(name, 200, 70, frames=1)
+                self.check(clip, text + " * 16 % 256", None)
 
     def test_a_divisor_of_known_range(self):
         clip, text = Clip("gray16-le", 512, 300), "a(x + 1, y) / (a + 1) % 0.0078125 * 2 ** 23"
