@@ -47,11 +47,14 @@
 
 /* A later one must be so much cheaper, since it takes more registers and longer to compile. */
 #define TILE_GAIN 0.973
+/* One with the most samples leaves room for few threads, and the widest stores in short runs. */
+#define LARGEST_TILE_GAIN 0.88
+#define WIDEST_TILE_GAIN 0.7
 /* For the tile that decides what is stored. Sums of bytes cost less to repeat than is counted. */
 #define DECIDING_TILE_GAIN 0.97
 
 static const GstCudaOpsBlockSize tiles[] = { { 2, 1 }, { 2, 2 }, { 8, 1 }, { 4, 2 }, { 2, 4 },
-  { 8, 2 }, { 4, 4 }, { 2, 8 }, { 8, 4 }, { 16, 2 }, { 4, 8 } };
+  { 8, 2 }, { 4, 4 }, { 2, 8 }, { 8, 4 }, { 16, 2 }, { 4, 8 }, { 32, 1 }, { 16, 4 } };
 
 /* Where one pixel of a stage needs a value. */
 typedef struct {
@@ -365,8 +368,24 @@ static gboolean
 fits (const Scheduler *self, gdouble cost, guint pixels)
 {
   if (self->shared_cost > 0)
-    return (cost - self->shared_cost) * pixels <= MAX_SHARING_TILE_COST;
+    return MAX (cost - self->shared_cost, 2 * self->loaded_bytes) * pixels <= MAX_SHARING_TILE_COST;
   return cost * pixels <= MAX_TILE_COST && self->loaded_bytes * pixels <= MAX_TILE_LOADED_BYTES;
+}
+
+/* Below what share of the best cost so far a @tile for @root pays, after its survey. */
+static gdouble
+wanted_share (const Scheduler *self, const GstCudaOpsValue *root, GstCudaOpsBlockSize tile)
+{
+  const guint pixels = tile.width * tile.height;
+  /* Whole numbers go in pairs, which doubles a tile, and wider samples would split its rows. */
+  const gboolean rounds_to_bytes = !root->range.whole && self->shared_cost == 0 &&
+      root->range.bounded && root->range.high < G_MAXUINT8 + 1;
+
+  if (pixels == MAX_TILE_SAMPLES && !rounds_to_bytes)
+    return 0;
+  if (pixels * count_samples (root) == MAX_TILE_SAMPLES && root->traits & GST_CUDA_OPS_FILTERS)
+    return LARGEST_TILE_GAIN;
+  return tile.width == GST_CUDA_OPS_MAX_STORE_VALUES ? WIDEST_TILE_GAIN : TILE_GAIN;
 }
 
 /* The one in which a pixel costs least. A row of it is whole words of bytes. */
@@ -388,8 +407,9 @@ choose_tile (Scheduler *self, const GstCudaOpsValue *const *roots, guint n_roots
         (tile.height > 2 && tile.width * samples % sizeof (guint32) != 0))
       continue;
     cost = survey (self, roots, n_roots, tile, decides);
-    if (cost < least * (decides ? DECIDING_TILE_GAIN : TILE_GAIN) &&
-        (decides ? cost * pixels <= 2 * MAX_TILE_COST : fits (self, cost, pixels))) {
+    if (decides ? pixels < MAX_TILE_SAMPLES && cost < least * DECIDING_TILE_GAIN &&
+                cost * pixels <= 2 * MAX_TILE_COST
+                : cost < least * wanted_share (self, roots[0], tile) && fits (self, cost, pixels)) {
       least = cost;
       best = tile;
     }

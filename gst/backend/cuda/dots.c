@@ -105,7 +105,7 @@ add_terms (GstCudaOpsDot *self, const GstCudaOpsStage *stage, guint index, gdoub
 {
   const GstCudaOpsStep *step = &stage->steps[index];
   GstCudaOpsDotTerm *term = self->terms;
-  Part parts[2];
+  Part parts[2] = { { 0 } };
   const guint n_parts = find_parts (stage, step, parts);
 
   for (guint i = 0; i < n_parts; i++) {

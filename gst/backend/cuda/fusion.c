@@ -8,6 +8,9 @@
 
 /* Few enough that a GPU has room for as many threads as their registers allow. */
 #define MAX_THREAD_BYTES 384
+/* With so many for each thread, a pixel would take twice as long, since fewer blocks run at once.
+ */
+#define CROWDING_BYTES 2560
 /* A later size of block must be so much cheaper. */
 #define THREADS_GAIN 0.9
 /* The look-up tables of both stages take the rest of 48 KiB. */
@@ -186,10 +189,11 @@ cost_of (const GstCudaOpsFusion *self)
 {
   const guint writers = self->x.size / self->x.written * (self->y.size / self->y.written);
   const guint readers = self->x.readers * self->y.readers;
+  const gdouble thread_bytes = (gdouble) self->stride * self->y.size * self->planes / self->threads;
 
   return (GST_ROUND_UP_N (writers, self->threads) * thread_cost (self->writer) +
              GST_ROUND_UP_N (readers, self->threads) * thread_cost (self->reader)) /
-      self->x.advance / self->y.advance;
+      self->x.advance / self->y.advance * (1 + thread_bytes / CROWDING_BYTES);
 }
 
 /* Gives @self the panel that costs least for its threads, and returns that cost. */
