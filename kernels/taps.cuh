@@ -160,17 +160,6 @@ template <class W, class Down> struct Rows {
   {
   }
 
-  /* Or each pair of rows of a long span would wait for memory by itself. Four neighbours share the
-   * work, since they need nearly the same bytes from @offset on. */
-  GST_CUDA_OPS_INLINE void prefetch (u64 offset) const
-  {
-#ifdef __CUDACC__
-#pragma unroll 1
-    for (int tap = 2 + threadIdx.x % 4; span.count > 8 && tap < span.count; tap += 4)
-      asm volatile("prefetch.global.L2 [%0];" : : "l"(first + offset + tap * stride));
-#endif
-  }
-
   /* The reads of AT_ONCE rows are in flight together. Past the span, its last row has no weight. */
   template <int AT_ONCE, class Reader>
   GST_CUDA_OPS_INLINE Numbers<W, Reader::N> sum (const Reader &reader) const
@@ -208,10 +197,6 @@ template <class W> struct Rows<W, NoTaps> {
   template <class View, class Index>
   GST_CUDA_OPS_INLINE Rows (const View &view, NoTaps, Index y, Index channel)
       : first (view.template row<false> (y, channel).address), stride (0)
-  {
-  }
-
-  GST_CUDA_OPS_INLINE void prefetch (u64) const
   {
   }
 
@@ -270,7 +255,6 @@ add_whole_runs (
 
   if (columns < WIDTH || (rows.first | (u64) rows.stride) % Reader::SIZE != 0)
     return 0;
-  rows.prefetch ((u64) lanes.span.first * STEP);
 #pragma unroll 1
   for (int tap = 0; tap < end; tap += WIDTH) {
     const int start = tap < room - WIDTH ? tap : room - WIDTH;
