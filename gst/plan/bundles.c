@@ -73,7 +73,8 @@ find_cone (const GstCudaOpsGraph *graph, const GstCudaOpsValue *top,
   return cone;
 }
 
-/* The filters that the stage of @frame reads, if they can be the planes of one temporary. */
+/* The filters that the stage of @frame reads, if they can be the planes of one temporary. Those
+ * are floats with one range, so a filter of whole samples would change the type of @frame. */
 static GPtrArray *
 find_planes (const GstCudaOpsGraph *graph, const GstCudaOpsValue *frame)
 {
@@ -85,8 +86,8 @@ find_planes (const GstCudaOpsGraph *graph, const GstCudaOpsValue *frame)
 
     if (!cone[id] || !is_filtered_frame (value))
       continue;
-    if (value->channels != frame->channels || value->grid.width != frame->grid.width ||
-        value->grid.height != frame->grid.height ||
+    if (!(value->traits & GST_CUDA_OPS_COMPUTES) || value->channels != frame->channels ||
+        value->grid.width != frame->grid.width || value->grid.height != frame->grid.height ||
         gst_cuda_ops_value_moves (value) != gst_cuda_ops_value_moves (frame))
       return NULL;
     g_ptr_array_add (planes, (gpointer) value);
