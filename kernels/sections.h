@@ -12,7 +12,7 @@
 
 #pragma once
 
-#define GST_CUDA_OPS_SECTION_CELLS 4096
+#define GST_CUDA_OPS_SECTION_CELLS 8192
 
 #ifdef __CUDACC__
 #define GST_CUDA_OPS_SECTION_FUNCTION static __device__ __forceinline__

@@ -378,7 +378,7 @@ new_floats (gint (*at) (gint), gint first, gint n)
  * joins the launch of the one before. */
 GST_START_TEST (test_long_buffers_share_the_launches_of_their_reports)
 {
-  const gint count = 12, length = 129 * 4096 + 2048, window = __i__ ? count * length : 2 * length;
+  const gint count = 12, length = 65 * 8192 + 4096, window = __i__ ? count * length : 2 * length;
   g_autofree gchar *description =
       g_strdup_printf ("cudaexpr report=total=sum(a+b) window=%d", __i__ ? 0 : window);
   Rig *rig = rig_new_started (description, 2, NULL);

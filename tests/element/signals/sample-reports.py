@@ -41,10 +41,10 @@ class Quick(Reports):
     def test_many_channels(self):
         """16 need several passes, and more are the rows of one."""
         for channels in 16, 17:
-            a = whole((9001, channels), dtype="i2")
-            options = 'report="{}" window=5000 sample-type=int16 sink_0::channels={}'
+            a = whole((12001, channels), dtype="i2")
+            options = 'report="{}" window=9000 sample-type=int16 sink_0::channels={}'
             found = self.posted(cut(raw("a", a), 40001), options.format(EVERY, channels))
-            self.check_every(found, windows(a + np.zeros(1), 5000))
+            self.check_every(found, windows(a + np.zeros(1), 9000))
 
     def test_beside_a_decimated_result(self):
         a = whole(5000)
@@ -69,10 +69,10 @@ class Streams(Reports):
         self.check_every(found, [a + np.zeros(1)])
 
     def test_a_large_mean_cancels(self):
-        a = 1e9 + np.random.RandomState(0).randn(9000)
+        a = 1e9 + np.random.RandomState(0).randn(29000)
         assert_allclose(self.posted(npy("a", a), 'report="v = std(a)"')["v"], [a.std()], 1e-12)
 
-    def test_windows_shorter_than_a_section_has_lanes(self):
+    def test_very_short_windows(self):
         a = whole(40)
         for length in 1, 3:
             found = self.posted(cut(raw("a", a), 20), 'report="{}" window={}'.format(EVERY, length))
@@ -80,7 +80,7 @@ class Streams(Reports):
 
     def test_the_sign_of_a_zero_counts(self):
         a = np.zeros(9000, "f4")
-        a[5000] = -0.0
+        a[8500] = -0.0
         found = self.posted(raw("a", a), 'report="lo = 1 / min(a); hi = 1 / max(-a)"')
         self.assertEqual(found, {"lo": -np.inf, "hi": np.inf})
 
@@ -143,10 +143,10 @@ class Arrays(Reports):
         self.check_every(self.posted(npy("a", a), options + "sink_0::channels=3"), [a])
 
     def test_all_channels_together_over_many_sections(self):
-        a, b = whole((7001, 3)), whole(3, 1)
-        options = 'report="{}" window=3000 expr="a * [1, 2, 3]"'.format(EVERY)
+        a, b = whole((19001, 3)), whole(3, 1)
+        options = 'report="{}" window=9000 expr="a * [1, 2, 3]"'.format(EVERY)
         found = self.posted(cut(npy("a", a), 9999), options)
-        self.check_every(found, [part.ravel() for part in windows(a + np.zeros(1), 3000)])
+        self.check_every(found, [part.ravel() for part in windows(a + np.zeros(1), 9000)])
         found = self.posted(
             cut(npy("a", a), 9999),
             'report="s = sum(a * b)" expr="a * [1, 2, 3]"',
