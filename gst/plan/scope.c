@@ -239,6 +239,17 @@ new_in_type (GstCudaOpsGraph *graph, const GstCudaOpsRequest *request,
   return g_steal_pointer (&self);
 }
 
+/* A power of whole numbers has no range, and in float32 misses even small ones. */
+static gboolean
+is_whole_beyond_float32 (const GstCudaOpsValue *value)
+{
+  if (gst_cuda_ops_value_is_op (value, GST_CUDA_OPS_OP_POWER) ||
+      gst_cuda_ops_value_is_op (value, GST_CUDA_OPS_OP_POW))
+    return value->args[0]->range.whole && value->args[1]->range.whole;
+  return value->range.whole && value->range.bounded &&
+      gst_cuda_ops_range_magnitude (&value->range) > GST_CUDA_OPS_FLOAT32_INTEGERS;
+}
+
 /* Whether the names of a report need a whole number for each pixel that float32 may not hold. */
 static gboolean
 outgrows_float32 (const GstCudaOpsScope *self)
@@ -253,8 +264,7 @@ outgrows_float32 (const GstCudaOpsScope *self)
   for (guint i = 0; i < values->len; i++) {
     const GstCudaOpsValue *value = values->pdata[i];
 
-    if (value->traits & GST_CUDA_OPS_BY_PIXEL && value->range.whole && value->range.bounded &&
-        gst_cuda_ops_range_magnitude (&value->range) > GST_CUDA_OPS_FLOAT32_INTEGERS)
+    if (value->traits & GST_CUDA_OPS_BY_PIXEL && is_whole_beyond_float32 (value))
       return TRUE;
   }
   return FALSE;

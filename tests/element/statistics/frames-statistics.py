@@ -258,6 +258,12 @@ class Values(Statistics):
                 reports = self.report("total = sum({});".format(text), tensors("a", frames))
                 self.assertEqual([r["total"] for r in reports], [exact_sum(v) for v in values])
 
+    def test_a_report_takes_powers_of_integers_in_float64(self):
+        frames = samples("uint8", (2, 45, 203, 1))
+        reports = self.report("total = sum(a ** 4);", tensors("a", frames))
+        totals = [exact_sum(frame.astype("i8") ** 4) for frame in frames]
+        assert_allclose([report["total"] for report in reports], totals, 1e-14)
+
     def test_a_sum_rounds_once_to_the_working_type(self):
         frames = samples("uint16", (2, 480, 640, 1))
         got = self.compute("sum(a)", "float32", frames.shape, tensors("a", frames))
