@@ -10,20 +10,6 @@
 /* Ranges leave out rounding, which may take a term a little further. */
 #define ROUNDING_MARGIN 1.25
 
-/* A value's range holds only if samples keep to their depth. */
-static gboolean
-ranges_hold (const GstCudaOpsBuffers *buffers)
-{
-  for (guint i = 0; i < buffers->len; i++) {
-    const GstCudaOpsEncoding *encoding = &gst_cuda_ops_buffers_at (buffers, i)->layout.encoding;
-
-    if (encoding->depth &&
-        gst_cuda_ops_encoding_highest (encoding) < gst_cuda_ops_range_of_load (encoding).high)
-      return FALSE;
-  }
-  return TRUE;
-}
-
 static gboolean
 add_exactly (const GPtrArray *terms)
 {
@@ -48,7 +34,7 @@ gst_cuda_ops_unordered_terms (const GstCudaOpsValue *value, const GstCudaOpsBuff
 
   if (value->n_terms < (adds ? MIN_SUM_TERMS : MIN_EXTREME_TERMS) ||
       !(value->traits & GST_CUDA_OPS_BY_PIXEL) ||
-      (adds && (!value->range.whole || !ranges_hold (buffers))))
+      (adds && (!value->range.whole || !gst_cuda_ops_ranges_hold (buffers))))
     return NULL;
 
   terms = g_ptr_array_new ();

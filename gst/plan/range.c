@@ -81,6 +81,19 @@ gst_cuda_ops_range_of_load (const GstCudaOpsEncoding *encoding)
       info->lowest, floor (info->highest / (1 << encoding->shift)), TRUE);
 }
 
+gboolean
+gst_cuda_ops_ranges_hold (const GstCudaOpsBuffers *buffers)
+{
+  for (guint i = 0; i < buffers->len; i++) {
+    const GstCudaOpsEncoding *encoding = &gst_cuda_ops_buffers_at (buffers, i)->layout.encoding;
+
+    if (encoding->depth &&
+        gst_cuda_ops_encoding_highest (encoding) < gst_cuda_ops_range_of_load (encoding).high)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* Rounding keeps the order of numbers, so an operator that is monotonic in each argument has its
  * extremes at the corners. */
 static GstCudaOpsRange

@@ -45,6 +45,10 @@ GstCudaOpsRange gst_cuda_ops_range_of_load (const GstCudaOpsEncoding *encoding);
 GstCudaOpsRange gst_cuda_ops_range_of_op (
     GstCudaOpsOp op, gboolean wide, const GstCudaOpsRange *args);
 
+/* Whether the ranges of values are sure. They take samples to keep to their depth, and those of
+ * steps do not. */
+gboolean gst_cuda_ops_ranges_hold (const GstCudaOpsBuffers *buffers);
+
 /* Of exact integers. Their ends are rounded outwards, and from 2^53 on they stay below @high. */
 GstCudaOpsRange gst_cuda_ops_range_of_integer (gdouble whole);
 GstCudaOpsRange gst_cuda_ops_range_of_integer_op (GstCudaOpsOp op, const GstCudaOpsRange *args);

@@ -69,11 +69,12 @@ only_adds (const GstCudaOpsValue *value)
 
 /* An own past is read before its range is known, and another formula may take it over. */
 static GstCudaOpsSampleType
-choose_type (const GstCudaOpsValue *value, gboolean wide, gboolean has_registers)
+choose_type (const GstCudaOpsValue *value, gboolean wide, const GstCudaOpsLoweringContext *context)
 {
   static const GstCudaOpsSampleType integers[] = { GST_CUDA_OPS_UINT8, GST_CUDA_OPS_UINT16 };
   const gboolean is_exact = !(value->traits & GST_CUDA_OPS_COMPUTES) ||
-      (!has_registers && value->kind == GST_CUDA_OPS_VALUE_STORED && only_adds (value->args[0]));
+      (!context->has_registers && value->kind == GST_CUDA_OPS_VALUE_STORED &&
+          only_adds (value->args[0]) && gst_cuda_ops_ranges_hold (context->buffers));
 
   if (value->kind == GST_CUDA_OPS_VALUE_TALLY)
     return GST_CUDA_OPS_UINT32;
@@ -195,8 +196,7 @@ add_for_value (GstCudaOpsTemporaries *self, const GstCudaOpsValue *value)
   Temporary *temporary = add (self, value,
       (GstCudaOpsBuffer){ is_kept ? GST_CUDA_OPS_BUFFER_STATE : GST_CUDA_OPS_BUFFER_TEMPORARY,
           self->context->buffers->len,
-          .layout = lay_out (
-              value->grid, choose_type (value, wide, self->context->has_registers), channels),
+          .layout = lay_out (value->grid, choose_type (value, wide, self->context), channels),
           .ring = { 1, .starts_at_zero = is_kept && value->index } },
       wide);
 

@@ -286,6 +286,13 @@ class Definitions(Library):
             expected = definitions.blur(worst.values, sigma)
             self.assert_floats(call("blur", sigma), [worst], expected, bound_of("blur") - 0.5)
 
+    def test_a_stored_sum_of_samples_that_pass_their_depth(self):
+        planes = np.full((3, 20, 24), 60000, "<u2")
+        source = video("a", planes, "y444-10le", size=planes.shape[1:])
+        text = "v = sum(a(x, y + j) for j in -9..9); max(v(x, y + j) for j in -9..9)"
+        pipeline = '{} ! cudaexpr expr="{}" colorspace=yuv output-type=float32 ! OUT'
+        assert_array_equal(self.output(pipeline.format(source, text), "f4"), 19 * 60000)
+
     def test_lut3d(self):
         cube = np.random.RandomState(0).rand(4, 4, 4, 3)
         for frame in self.frames(["RGB", "NV12"]):
