@@ -237,6 +237,9 @@ follow (GstCudaOpsMeter *self, const Report *report, const GstCudaOpsMeterFuncs 
     for (guint i = 0; i < report->measures->len; i++)
       gst_cuda_ops_accumulator_init (accumulator_at (self, i), measure_at (report, i));
   }
+  /* Another plan may store the same statistics in other places. */
+  for (guint i = 0; i < report->measures->len; i++)
+    accumulator_at (self, i)->measure = *measure_at (report, i);
   report_assign (&self->taken, report);
 }
 

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "gst/bits.h"
 #include "segment.h"
 #include "timeline.h"
-#include "gst/bits.h"
 #include "unpack.h"
 
 static const GstCudaOpsPart unstamped = { NULL, 0, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,

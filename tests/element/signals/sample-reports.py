@@ -136,6 +136,14 @@ class Arrays(Reports):
         self.assertEqual(np.load("out").dtype, a.dtype)
         assert_array_equal(np.load("out"), a)
 
+    def test_two_statistics_that_become_one_when_an_input_ends(self):
+        a, b = whole(3000), whole(1000) + 1
+        options = 'report="s = sum(a); d = sum(a - b); top = max(a)" eos-policy=longest'
+        found = self.posted(raw("a", a), options, raw("b", b) + " ! e.sink_1")
+        assert_array_equal(
+            [found["s"], found["d"], found["top"]], [[a.sum()], [a.sum() - b.sum()], [a.max()]]
+        )
+
     def test_channels_only_where_the_pad_has_them(self):
         a = whole((50, 3), dtype="f8")
         options = 'report="{}" '.format(EVERY)
