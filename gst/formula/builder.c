@@ -72,8 +72,9 @@ describe (const GstCudaOpsBuilder *self, GstCudaOpsNode *node)
   node->is_fixed = kind == GST_CUDA_OPS_NODE_NUMBER || kind == GST_CUDA_OPS_NODE_PARAMETER ||
       kind == GST_CUDA_OPS_NODE_WIDTH || kind == GST_CUDA_OPS_NODE_HEIGHT ||
       kind == GST_CUDA_OPS_NODE_OPERAND_WIDTH || kind == GST_CUDA_OPS_NODE_OPERAND_HEIGHT ||
-      kind == GST_CUDA_OPS_NODE_WHITE || kind == GST_CUDA_OPS_NODE_COUNTER ||
-      kind == GST_CUDA_OPS_NODE_FACT || kind == GST_CUDA_OPS_NODE_OP;
+      kind == GST_CUDA_OPS_NODE_WHITE || kind == GST_CUDA_OPS_NODE_BYTES ||
+      kind == GST_CUDA_OPS_NODE_COUNTER || kind == GST_CUDA_OPS_NODE_FACT ||
+      kind == GST_CUDA_OPS_NODE_OP;
 
   for (guint i = 0; i < node->n_args; i++) {
     const GstCudaOpsNode *arg = gst_cuda_ops_builder_node (self, node->args[i]);

@@ -45,6 +45,7 @@ gst_cuda_ops_node_kind_name (GstCudaOpsNodeKind kind)
     [GST_CUDA_OPS_NODE_WIDTH] = "width",
     [GST_CUDA_OPS_NODE_HEIGHT] = "height",
     [GST_CUDA_OPS_NODE_WHITE] = "white",
+    [GST_CUDA_OPS_NODE_BYTES] = "_bytes",
     [GST_CUDA_OPS_NODE_ROI] = "roi",
   };
 

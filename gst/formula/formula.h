@@ -143,6 +143,7 @@ typedef enum {
   GST_CUDA_OPS_NODE_WIDTH,
   GST_CUDA_OPS_NODE_HEIGHT,
   GST_CUDA_OPS_NODE_WHITE,
+  GST_CUDA_OPS_NODE_BYTES, /* 1 if the output and all inputs but tables have 8 bits, or else 0 */
   GST_CUDA_OPS_NODE_ROI,
   GST_CUDA_OPS_NODE_OPERAND_WIDTH,
   GST_CUDA_OPS_NODE_OPERAND_HEIGHT,

@@ -281,6 +281,7 @@ bound_node (const Inference *self, const GstCudaOpsNode *node)
       return (GstCudaOpsBounds){ node->number.is_integer ? gst_cuda_ops_range_of_parameter (number)
                                                          : (GstCudaOpsRange){ FALSE } };
     case GST_CUDA_OPS_NODE_TIME:
+    case GST_CUDA_OPS_NODE_BYTES:
     case GST_CUDA_OPS_NODE_FACT:
     case GST_CUDA_OPS_NODE_DEMOSAIC:
     case GST_CUDA_OPS_NODE_CONVOLUTION:

@@ -240,6 +240,7 @@ name_needing_frames (const GstCudaOpsFormula *formula, const GstCudaOpsNode *nod
     case GST_CUDA_OPS_NODE_TIME:
     case GST_CUDA_OPS_NODE_INDEX:
     case GST_CUDA_OPS_NODE_WHITE:
+    case GST_CUDA_OPS_NODE_BYTES:
       return NULL;
     case GST_CUDA_OPS_NODE_OPERAND_WIDTH:
       return formula->table_pads >> node->operand.pad & 1 ? NULL : ".width";

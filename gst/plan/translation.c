@@ -561,6 +561,20 @@ check_tables (const GstCudaOpsScope *self, GError **error)
 
 /* All nodes */
 
+static gboolean
+is_in_bytes (const GstCudaOpsScope *self)
+{
+  const GstCudaOpsFormula *formula = self->request->formula;
+
+  GST_CUDA_OPS_FOR_EACH_BIT (pad, formula->pads & ~formula->table_pads) {
+    const GstCudaOpsLayout *input = self->request->inputs[pad];
+
+    if (input && input->encoding.type != GST_CUDA_OPS_UINT8)
+      return FALSE;
+  }
+  return !formula->names && self->output->encoding.type == GST_CUDA_OPS_UINT8;
+}
+
 static const GstCudaOpsValue *
 translate (const GstCudaOpsScope *self, guint index)
 {
@@ -599,6 +613,8 @@ translate (const GstCudaOpsScope *self, guint index)
           self->output);
     case GST_CUDA_OPS_NODE_WHITE:
       return CONSTANT (gst_cuda_ops_request_white (self->request));
+    case GST_CUDA_OPS_NODE_BYTES:
+      return CONSTANT (is_in_bytes (self->outer ?: self));
     case GST_CUDA_OPS_NODE_OPERAND_WIDTH:
     case GST_CUDA_OPS_NODE_OPERAND_HEIGHT:
       return gst_cuda_ops_operand_side (

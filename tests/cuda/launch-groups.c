@@ -388,7 +388,7 @@ GST_START_TEST (test_long_buffers_share_the_launches_of_their_reports)
   feed_buffer (rig->feeds[1], new_floats (b_at, 0, count * length));
   feed_eos (rig->feeds[1]);
   poll_for_buffers (rig, count);
-  fail_unless (rig_stat (rig, "launches") < count);
+  fail_unless (rig_stat (rig, "launches") < (guint64) count);
   rig_end_feeds (rig);
   expect_totals (rig, count * length, window);
   rig_finish (rig);
@@ -409,7 +409,7 @@ GST_START_TEST (test_long_buffers_share_launches_and_their_past)
   poll_for_buffers (rig, count);
   assert_bytes (rig, with_echo, total);
   /* Alone, each takes two. */
-  fail_unless (rig_stat (rig, "launches") < 2 * count);
+  fail_unless (rig_stat (rig, "launches") < 2 * (guint64) count);
   rig_finish (rig);
 }
 GST_END_TEST;

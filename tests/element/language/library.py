@@ -277,14 +277,15 @@ class Definitions(Library):
 
     def test_blur_of_the_worst_rows_for_its_rounded_weights(self):
         for sigma in 0.3, 0.5, 0.66, 1, 2.33, 5, 20:
-            side = 2 * math.ceil(3 * sigma) + 1
-            impulse = np.zeros((side, 4, 1))
-            impulse[side // 2] = 1
-            frame = Frame("GRAY8", impulse)
-            errors = self.floats(call("blur", sigma), frame) - definitions.blur(frame.values, sigma)
-            worst = Frame("GRAY8", errors > 0)
-            expected = definitions.blur(worst.values, sigma)
-            self.assert_floats(call("blur", sigma), [worst], expected, bound_of("blur") - 0.5)
+            radius = math.ceil(3 * sigma)
+            bell = np.exp(-(np.arange(-radius, radius + 1) ** 2) / (2 * sigma**2))
+            steps = [np.round(peak * bell) for peak in (255, 1020)]
+            worst = [np.outer(s / s.sum() > bell / bell.sum(), np.ones(len(s))) for s in steps]
+            self.check("blur", Frame("GRAY8", np.hstack(worst)[..., None]), sigma)
+
+    def test_blur_to_floats_rounds_no_weight(self):
+        for frame in self.frames(["GRAY8"]):
+            self.assert_floats(call("blur", 2), [frame], definitions.blur(frame.values, 2), 1e-4)
 
     def test_a_stored_sum_of_samples_that_pass_their_depth(self):
         planes = np.full((3, 20, 24), 60000, "<u2")

@@ -100,9 +100,10 @@ def ranked(pattern, function, p):
     return Term(pattern.format(p.text), function(values, 0), np.max(errors, 0))
 
 
-def blurred(p):
+def blurred(p, in_bytes):
     bell = np.exp(-np.array([1, 0, 1]) / (2 * 0.3**2))
-    return weighted("blur({}, 0.3)", p, np.outer(bell, bell).ravel() / bell.sum() ** 2, square(p))
+    weights = np.outer(np.round(255 * bell) if in_bytes else bell, bell).ravel()
+    return weighted("blur({}, 0.3)", p, weights / weights.sum(), square(p))
 
 
 def streaked(p):
@@ -113,8 +114,8 @@ def streaked(p):
 class Writer:
     """Random formulas of exact operations, of the pictures that `inputs` has for a and b."""
 
-    def __init__(self, seed, inputs):
-        self.random, self.inputs = Random(seed), inputs
+    def __init__(self, seed, inputs, in_bytes=False):
+        self.random, self.inputs, self.in_bytes = Random(seed), inputs, in_bytes
 
     def read(self, name):
         value = self.inputs[name][..., :3]
@@ -174,7 +175,7 @@ class Writer:
                     "({} + 128)", [1], [weighted("sobel_x({})", p, sobel, square(p))], 128
                 ),
                 lambda: p._replace(text="prev({}, 2)".format(p.text)),  # There is one frame.
-                lambda: blurred(p),
+                lambda: blurred(p, self.in_bytes),
                 lambda: streaked(p),
                 lambda: ranked("erode({}, 1)", np.min, p),
                 lambda: ranked("dilate({}, 1)", np.max, p),
@@ -202,6 +203,7 @@ class Writer:
 class Video:
     def __init__(self, encoding):
         self.encoding, self.settings = encoding, "! {}".format(encoding)
+        self.has_bytes = encoding.top == 255
 
     def read(self, file):
         (planes,) = self.encoding.read(file, SHAPE)
@@ -224,6 +226,7 @@ class Video:
 class Tensor:
     def __init__(self, dtype, layout):
         self.dtype, self.is_planar = dtype, layout == "planar"
+        self.has_bytes = dtype == "uint8"
         self.settings = "output-type={} output-layout={} ! other/tensors".format(dtype, layout)
 
     def read(self, file):
@@ -255,7 +258,7 @@ class Trial:
             "formula": self.random.getrandbits(32),
             "carrier": self.random.getrandbits(32),
         }
-        self.sources, self.inputs = {}, {}
+        self.sources, self.inputs, self.formats = {}, {}, {}
         self.own = ENCODINGS[index % len(ENCODINGS)]
         self.add_input("a", self.own, PICTURES[0])
         if self.random.random() < 0.3:
@@ -266,6 +269,7 @@ class Trial:
         planes = encoding.encode(picture)
         self.sources[name] = encoding.source(self.file(name), planes)
         self.inputs[name] = encoding.decode(planes)
+        self.formats[name] = Video(encoding)
 
     def choose_output(self):
         choice = self.random.choice
@@ -281,7 +285,11 @@ class Trial:
     def write(self, branch, a):
         if branch == "carried":
             return Writer(self.seeds["carrier"], {"a": a}).carrier()
-        return Writer(self.seeds["formula"], dict(self.inputs, a=a)).formula()
+        formats = dict(self.formats, result=self.outputs[branch])
+        if branch == "chained":
+            formats["a"] = self.outputs["carried"]
+        in_bytes = all(one.has_bytes for one in formats.values())
+        return Writer(self.seeds["formula"], dict(self.inputs, a=a), in_bytes).formula()
 
     def element(self, branch, name):
         return 'cudaexpr name={} expr="{}" k0={} {}'.format(
