@@ -27,9 +27,8 @@ gst_cuda_ops_print_section_members (GString *text, const GstCudaOpsVectorisation
   const guint cost = vectorisation->cost + REDUCTION_COST * stage->n_reductions;
   guint unrolled = MAX_UNROLLED_CELLS, centred = 0, squared = 0, negated = 0;
 
-  if (getenv ("UNROLL"))
-    while (unrolled > 1 && unrolled * cost > MAX_UNROLLED_COST)
-      unrolled /= 2;
+  while (unrolled > 1 && unrolled * cost > MAX_UNROLLED_COST)
+    unrolled /= 2;
   for (guint i = 0; i < stage->n_reductions; i++) {
     const GstCudaOpsReduction *reduction = &stage->reductions[i];
 
