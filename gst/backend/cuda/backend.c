@@ -170,7 +170,10 @@ run_alone (Cuda *self, const GstCudaOpsTransfer *transfer, GstCudaOpsSequence *s
 
   gst_cuda_ops_launch_group_flush (&self->launch_group);
   if (!gst_cuda_ops_sequence_launch (
-          sequence, job, storages, gst_cuda_ops_job_n_items (job), error) ||
+          sequence, job, storages, gst_cuda_ops_job_n_items (job), error))
+    return FALSE;
+  /* Where samples pass, a job has no result, and so no storage for one. */
+  if (plan->writes >> GST_CUDA_OPS_RESULT_BUFFER & 1 &&
       !gst_cuda_ops_transfer_write_back (
           transfer, output, &storages[GST_CUDA_OPS_RESULT_BUFFER], error))
     return FALSE;
