@@ -518,15 +518,20 @@ GST_START_TEST (warps)
 }
 GST_END_TEST
 
+/* The library's blur has other weights for bytes than for floats. */
+#define SOFT \
+  "down(v) = fma(0.5 / (1.1 + j * j), v(x, y + j) for j in -2..2); " \
+  "across(v) = fma(0.4 / (1.1 + j * j), v(x + j, y) for j in -2..2); soft(v) = across(down(v)); "
+
 static const struct {
   const gchar *formula;
   guint n_stages, n_of_bytes;
 } chains[] = {
-  { "erode(blur(median_blur(a, 1), 0.66), 2)", 3, 2 },
+  { SOFT "erode(soft(median_blur(a, 1)), 2)", 3, 2 },
   { "dilate(erode(3 * box(a, 1) - 200.5, 1), 2)", 3, 2 },
-  { "a > 99 ? median_blur(blur(a, 1), 1) : 7.5", 2, 1 },
-  { "v = blur(a, 1); v > 99.25 ? dilate(v, 1) : 0", 2, 0 },
-  { "dilate(blur(a, 1), 1) - 0.25", 2, 0 },
+  { SOFT "a > 99 ? median_blur(soft(a), 1) : 7.5", 2, 1 },
+  { SOFT "v = soft(a); v > 99.25 ? dilate(v, 1) : 0", 2, 0 },
+  { SOFT "dilate(soft(a), 1) - 0.25", 2, 0 },
   { "dilate(clamp(box(a, 1) * a / a, 0, 255), 1)", 2, 0 },
 };
 
