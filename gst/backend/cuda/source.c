@@ -237,12 +237,13 @@ print_numbers (GstCudaOpsPrinter *self)
 }
 
 /* For many steps the compiler would take so many registers that one block runs alone, and waits.
- * But that is better than to spill what has been read. */
+ * But that is better than to spill what has been read, which in pairs takes twice the room. */
 static gboolean
 wants_two_blocks (const GstCudaOpsVectorisation *vectorisation)
 {
   return vectorisation->stage->n_steps > MAX_UNBOUNDED_STEPS &&
-      gst_cuda_ops_vectorisation_held_bytes (vectorisation) <= MAX_BOUNDED_READ_BYTES;
+      gst_cuda_ops_vectorisation_held_bytes (vectorisation) * (vectorisation->pairings ? 2 : 1) <=
+      MAX_BOUNDED_READ_BYTES;
 }
 
 static void
