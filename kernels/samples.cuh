@@ -154,7 +154,7 @@ template <>
 GST_CUDA_OPS_INLINE Gathered
 read_global<Gathered> (u64 address)
 {
-  const uint4 words = __ldg ((const uint4 *) address);
+  const uint4 words = read_global<uint4> (address);
   Gathered b;
 
   (Bytes &) b = Bytes{ { words.x, words.y, words.z, words.w } };
