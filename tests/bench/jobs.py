@@ -284,14 +284,6 @@ formula("bilateral-rgb", "bilateral(a, 2, 60, 2)", [RGB], "720p", tolerance=1, o
 add("lens-nv12", "lens by formula", expr(LENS), [WAVES], "4K", torch=True)
 # fmt: on
 
-# torch.compile takes seconds for each case, and some 45 µs for each call. So unless it is asked
-# for, it is left out of most jobs that are too light for it to be near.
-USUALLY_WITH_TORCH = [name for name in HARD if not JOBS[name].halide] + (
-    "add-nv12 green-screen model-input classifier-input crops add-rgba gamma equalize perspective "
-    "grey-world quality gain-nv12 clahe unsharp-nv12 look local-threshold classes low-pass "
-    "fm-radio min-max auto-contrast blur-rgb median-nv12 bilateral-rgb lens-nv12"
-).split()
-
 # One frame of this is the least that any job takes.
 MINIMAL = new(expr("a + 1"), [GRAY8])
 

@@ -15,8 +15,9 @@ CHECKED_FRAMES = 2
 FLOAT_SLACK = 4e-3
 
 
-def without_padding(data, size, rows):
-    """The `size` bytes of a picture of one plane."""
+def without_padding(data, size, width, height):
+    """The `size` bytes of a picture of one plane, or of NV12, whose rows are all alike."""
+    rows = size // width if 2 * size == 3 * width * height else height
     return data if data.size == size else data.reshape(rows, -1)[:, : size // rows].ravel()
 
 
@@ -43,15 +44,15 @@ class Reference:
         ]
 
     def samples(self, source, data):
-        rows = (source.size or self.size)[1]
-        data = without_padding(data, streams.frame_bytes(source, self.size), rows)
+        size = source.size or self.size
+        data = without_padding(data, streams.frame_bytes(source, self.size), *size)
         return data.view(streams.FORMATS[source.format].samples)
 
     def check(self, found):
         """Peers fuse multiplies and adds, or work in fixed point, so their bits differ."""
         import numpy
 
-        expected = without_padding(self.result, found.nbytes, self.size[1]).view(found.dtype)
+        expected = without_padding(self.result, found.nbytes, *self.size).view(found.dtype)
         slack = self.job.slack or (FLOAT_SLACK if found.dtype.kind == "f" else 1)
         errors = abs(found.ravel().astype("float32") - expected)
         wrong = numpy.count_nonzero(~(errors <= slack))

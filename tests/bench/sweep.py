@@ -65,7 +65,6 @@ def case(name, program, spec):
 def select(names, sizes, chosen, backend, seconds, rotate, halide):
     """Cases are named JOB/SIZE/WAY[:FORM]. Those of the floors come first."""
     common = f"backend={backend},seconds={seconds:g},rotate={rotate}"
-    with_torch = jobs.JOBS if chosen or names else jobs.USUALLY_WITH_TORCH
     chosen = set(chosen or USUAL_WAYS)
     libraries = {name: find_library(name) for name in ("cupti", "nppc")}
     libraries["halide"] = halide and jobs.escape(halide.resolve())
@@ -82,5 +81,5 @@ def select(names, sizes, chosen, backend, seconds, rotate, halide):
         for size in sizes or job.sizes:
             prefix = f"{job.name}/{size}" + ("" if backend == "cuda" else f"-{backend}")
             for way, program, spec in ways(job, size, libraries):
-                if way.partition(":")[0] in chosen and (program != TORCH or job.name in with_torch):
+                if way.partition(":")[0] in chosen:
                     yield case(f"{prefix}/{way}", program, f"{spec},{common}")
