@@ -209,6 +209,17 @@ sample_at (GstCudaOpsLowering *self, GstCudaOpsCoordinate column)
   return gst_cuda_ops_coordinate_times (self->emitter, column, self->context.decimation);
 }
 
+/* Most video formats have a place of its own for each channel, which no coordinate can count to. */
+static gboolean
+has_address (const GstCudaOpsLowering *self, const GstCudaOpsValue *read, GstCudaOpsPlace place)
+{
+  const GstCudaOpsLayout *layout =
+      &gst_cuda_ops_buffers_at (self->context.buffers, read->index)->layout;
+
+  return gst_cuda_ops_coordinate_is_fixed (&place.channel) || !layout->video ||
+      gst_cuda_ops_layout_is_dense (layout);
+}
+
 static guint
 lower_read (GstCudaOpsLowering *self, const GstCudaOpsValue *read, GstCudaOpsPlace place)
 {
@@ -615,7 +626,8 @@ lower_value (GstCudaOpsLowering *self, const GstCudaOpsValue *value, GstCudaOpsP
     case GST_CUDA_OPS_VALUE_CHANNEL:
       return gst_cuda_ops_emit_coordinate (emitter, place.channel);
     case GST_CUDA_OPS_VALUE_READ:
-      return lower_read (self, value, place);
+      return (has_address (self, value, place) ? lower_read : lower_by_channel) (
+          self, value, place);
     case GST_CUDA_OPS_VALUE_PLACE:
       return lower_place (self, value, place);
     case GST_CUDA_OPS_VALUE_SITE:

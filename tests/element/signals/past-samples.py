@@ -4,7 +4,7 @@
 
 import unittest
 
-from launch import Case, noise, np, npy, raw, tensor, wav
+from launch import Case, noise, np, npy, raw, tensor, video, wav
 from numpy.testing import assert_allclose, assert_array_equal
 from signals import cut, fir, prev, whole
 
@@ -147,6 +147,15 @@ class Filters(Signals):
         a = whole((800, 3))
         self.check(a, 'expr="fir(a, [1, k0, 3])" k0=-2', fir(a, [1, -2, 3]))
         self.check(a, 'expr="fir(a, tabulate(j - 9 for j in 0..40))"', fir(a, np.arange(-9, 32)))
+
+    def test_a_long_window_over_a_table_of_colours(self):
+        entries, colours = whole(50, most=3) % 4, whole((1, 4, 3), 1, 99) % 100
+        options = 'expr="sum(b(prev(a, j)) for j in 0..999)"'
+        expected = sum(colours[0, prev(entries, j).astype(int)] * 1.0 for j in range(1000))
+        for name, planes in ("bgr", colours[..., ::-1]), ("gbr", colours[0].T[[1, 2, 0]]):
+            table = video("b", planes.astype("u1"), name, size=(1, 4)) + " ! e.sink_1"
+            pipeline = self.line(raw("a", entries.astype("f4")), options, sink="OUT " + table)
+            assert_array_equal(self.output(pipeline, "f4"), expected.ravel(), name)
 
     def test_filters_within_each_other(self):
         a, taps = whole(5000, most=9), whole(40, 1, 5)
