@@ -110,8 +110,8 @@ def highlights(results):
     ]
 
 
-def series_cells(names, key):
-    return lambda results: [number(results[name][key]) for name in names]
+def series_cells(names, key, scale=1):
+    return lambda results: [number(scale * results[name][key]) for name in names]
 
 
 def against(pairs):
@@ -155,9 +155,9 @@ def evaluate():
 
 def files():
     sizes = [size_name(size) for size in FILE_SIZES]
-    yield ["Seconds", *map(size_label, sizes)]
+    yield ["Milliseconds", *map(size_label, sizes)]
     for name, label in FILE_WAYS.items():
-        yield label, series_cells([f"{name}/{size}" for size in sizes], "seconds")
+        yield label, series_cells([f"{name}/{size}" for size in sizes], "seconds", 1e3)
 
 
 def cpu_filters():
