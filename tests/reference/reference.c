@@ -484,16 +484,18 @@ evaluate_component (const Reference *self, const Node *value, Component componen
 {
   const Space space = component < COMPONENT_Y ? SPACE_RGB : SPACE_YUV;
   const gboolean is_read = value->kind == NODE_INPUT || value->kind == NODE_PREVIOUS;
+  const Input *source = &self->scene->inputs[is_read ? value->index : 0];
   const guint ch = component % 3;
   Colour colour = { self->yuv, scene_main (self->scene)->highest, self->wide };
   gdouble pixel[3];
 
   if (component == COMPONENT_A) {
-    const Picture *picture = is_read ? self->scene->inputs[value->index].frames[0] : NULL;
+    const Picture *picture = is_read ? source->frames[0] : NULL;
 
     return picture && !picture->alpha ? picture->highest : evaluate_channel (self, value, site, 3);
   }
-  if (is_read)
+  /* Under a named colour space each pixel is converted before any are blended, and else after. */
+  if (is_read && (self->scene->colorspace != SPACE_AUTO || input_space (source) != SPACE_RGB))
     return read_node (self, value, site, (Tap){ .space = space, .full_range = TRUE, .ch = ch });
   if (value->channels == 1 || space == self->space)
     return evaluate_channel (self, value, site, ch);
@@ -502,7 +504,7 @@ evaluate_component (const Reference *self, const Node *value, Component componen
     pixel[i] = evaluate_channel (self, value, site, i);
   if (space == SPACE_RGB)
     return colour_to_rgb (&colour, pixel, ch);
-  colour.colorimetry = full_range_of (&self->scene->inputs[0]);
+  colour.colorimetry = full_range_of (source);
   return colour_to_yuv (&colour, pixel, ch);
 }
 
