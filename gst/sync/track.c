@@ -46,12 +46,33 @@ gst_cuda_ops_track_index_at (const GstCudaOpsTrack *self, gint64 time)
   return (gint64) MIN (index, MAX_POSITION);
 }
 
+/* A parser of raw data tells its duration only after some frames, but can work it out from the
+ * start. @duration gets that of one that comes before @pad, by way of elements with one input. */
+static gboolean
+ask_raw_parser (GstPad *pad, gpointer duration)
+{
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
+  g_autoptr (GstElement) element = peer ? gst_pad_get_parent_element (peer) : NULL;
+  GType raw_parser = g_type_from_name ("GstRawBaseParse");
+  gint64 bytes;
+
+  if (!element || !raw_parser || element->numsinkpads != 1)
+    return FALSE;
+  if (!G_TYPE_CHECK_INSTANCE_TYPE (element, raw_parser))
+    return gst_pad_forward (peer, ask_raw_parser, duration);
+  return gst_pad_query_duration (peer, GST_FORMAT_BYTES, &bytes) && bytes >= 0 &&
+      gst_pad_query_convert (peer, GST_FORMAT_BYTES, bytes, GST_FORMAT_TIME, duration);
+}
+
 static gint64
 query_duration (const GstCudaOpsTrack *self, GstFormat format)
 {
-  gint64 duration;
+  gint64 duration = -1;
 
-  if (!gst_pad_peer_query_duration (self->port->pad, format, &duration) || duration < 0)
+  if ((!gst_pad_peer_query_duration (self->port->pad, format, &duration) || duration < 0) &&
+      format == GST_FORMAT_TIME)
+    ask_raw_parser (self->port->pad, &duration);
+  if (duration < 0)
     return -1;
   if (format == GST_FORMAT_BYTES)
     duration -= MIN (duration, (gint64) self->header_size);

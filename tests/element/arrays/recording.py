@@ -158,6 +158,11 @@ class Pipe(Case):
         equal(np.load(file), expected)
         self.assertEqual((file.read(), messages), (b"", ""))
 
+    def test_a_parser_that_has_not_estimated_its_length(self):
+        self.need("rawvideoparse")
+        x = np.random.RandomState(0).randint(0, 256, (7, 8, 16)).astype("u1")
+        self.check(video("x", x, "gray8", size=(8, 16)) + " ! identity sleep-time=20000", x)
+
     def test_known_lengths(self):
         self.need("wavparse", "rawvideoparse")
         x = np.random.RandomState(0).randint(0, 256, (7, 8, 16)).astype("u1")
