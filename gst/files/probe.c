@@ -118,16 +118,54 @@ note_missing_plugin (CudaOpsStreams *self, GstMessage *message)
 }
 
 static gboolean
-collect (CudaOpsStreams *self, GstBus *bus, GError **error)
+has_no_paused_task (GstElement *element, GstPad *pad, gpointer unused)
+{
+  return gst_pad_get_task_state (pad) != GST_TASK_PAUSED;
+}
+
+static void
+note_idle_demuxer (const GValue *item, gpointer found)
+{
+  GstElement *element = g_value_get_object (item);
+
+  *(gboolean *) found |= element->numsrcpads == 0 && element->numsinkpads > 0 &&
+      !gst_element_foreach_sink_pad (element, has_no_paused_task, NULL);
+}
+
+/* NULL if a demuxer has given up with no stream and no word. decodebin drops the error of one that
+ * fails while it is still being started. */
+static GstMessage *
+await_message (GstElement *pipeline)
+{
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  GstMessage *message = NULL;
+
+  for (gboolean has_given_up = FALSE; !message && !has_given_up;) {
+    GstIterator *elements = gst_bin_iterate_recurse (GST_BIN (pipeline));
+
+    gst_iterator_foreach (elements, note_idle_demuxer, &has_given_up);
+    gst_iterator_free (elements);
+    message = gst_bus_timed_pop_filtered (
+        bus, GST_SECOND / 2, GST_MESSAGE_APPLICATION | GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
+  }
+  return message;
+}
+
+static gboolean
+collect (CudaOpsStreams *self, GstElement *pipeline, GError **error)
 {
   gboolean is_complete = FALSE, has_picture = FALSE;
 
   while (!is_complete || has_picture != g_atomic_int_get (&self->has_video)) {
-    g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE,
-        GST_MESSAGE_APPLICATION | GST_MESSAGE_ELEMENT | GST_MESSAGE_ERROR);
-    const GstStructure *news = gst_message_get_structure (message);
+    g_autoptr (GstMessage) message = await_message (pipeline);
+    const GstStructure *news = message ? gst_message_get_structure (message) : NULL;
     GstCaps *caps;
 
+    if (!message) {
+      g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DEMUX,
+          "This file contains no playable streams.");
+      return FALSE;
+    }
     if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
       gst_message_parse_error (message, error, NULL);
       return FALSE;
@@ -152,12 +190,10 @@ cudaops_streams_probe (
 {
   g_autoptr (GstElement) pipeline = cudaops_launch_build (launch, error);
   g_autoptr (GstElement) decoder = NULL;
-  g_autoptr (GstBus) bus = NULL;
   gboolean is_done;
 
   if (!pipeline)
     return FALSE;
-  bus = gst_element_get_bus (pipeline);
   decoder = gst_bin_get_by_name (GST_BIN (pipeline), CUDAOPS_PROBE_DECODER);
   g_signal_connect (decoder, "pad-added", G_CALLBACK (on_pad_added), &self->has_video);
   g_signal_connect (decoder, "no-more-pads", G_CALLBACK (on_no_more_pads), NULL);
@@ -166,7 +202,7 @@ cudaops_streams_probe (
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   if (data)
     feed (pipeline, data);
-  is_done = collect (self, bus, error);
+  is_done = collect (self, pipeline, error);
   gst_element_set_state (pipeline, GST_STATE_NULL);
 
   if (!is_done && self->undecodable) {
